@@ -1,0 +1,54 @@
+import { parse } from "@oclif/core/parser";
+import { packageVersion } from "../io/package.js";
+import { InputError, messageOf } from "../model/input-error.js";
+import { didYouMean } from "../model/suggest.js";
+import type { ArgDefinitions, Command, FlagDefinitions, Input } from "./command.js";
+
+export type Commands = Readonly<Record<string, () => Promise<{ default: unknown }>>>;
+
+/** Runs one command line, and gives its exit code. */
+export async function launch(argv: readonly string[], commands: Commands): Promise<number> {
+  // A reader such as `head` may close the pipe early, which changes no verdict.
+  process.stdout.on("error", () => {});
+  try {
+    return await dispatch(argv, commands);
+  } catch (error) {
+    process.stderr.write(`error: ${messageOf(error).trim()}\n`);
+    if (error instanceof InputError && error.fix) process.stderr.write(`  fix: ${error.fix}\n`);
+    if (process.env.OUTBOX_SCHEMA_DEBUG) console.error(error);
+    return 2;
+  }
+}
+
+async function dispatch([name, ...rest]: readonly string[], commands: Commands): Promise<number> {
+  if (name === "--version" || name === "-v") {
+    process.stdout.write(`${packageVersion()}\n`);
+    return 0;
+  }
+  if (name === "help" && rest[0]) return dispatch([rest[0], "--help"], commands);
+  if (name === undefined || ["help", "--help", "-h"].includes(name)) {
+    const { overview } = await import("./help.js");
+    const all = await Promise.all(Object.keys(commands).map(async (id) => [id, await load(id, commands)] as const));
+    process.stdout.write(await overview(all));
+    return name === undefined ? 2 : 0;
+  }
+  const command = await load(name, commands);
+  if (rest.includes("--help") || rest.includes("-h")) {
+    const { commandHelp } = await import("./help.js");
+    process.stdout.write(await commandHelp(name, command));
+    return 0;
+  }
+  const { flags, args, strict = true } = command;
+  const input = await parse(rest, { flags, args, strict }).catch((cause: unknown) => {
+    const reason = messageOf(cause).replace(/\s*See more help with --help/, "");
+    throw new InputError(reason, { fix: `See \`outbox-schema ${name} --help\`.`, cause });
+  });
+  return command.run(input as Input<FlagDefinitions, ArgDefinitions>);
+}
+
+async function load(name: string, commands: Commands): Promise<Command> {
+  const module = Object.hasOwn(commands, name) ? await commands[name]?.() : undefined;
+  if (module) return module.default as Command;
+  const reason = `there is no command "${name}".${didYouMean(name, Object.keys(commands))}`;
+  throw new InputError(reason, { fix: "See `outbox-schema --help`." });
+}

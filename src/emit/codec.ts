@@ -1,0 +1,40 @@
+import type { Contract } from "../model/contract.js";
+import type { Code } from "./code.js";
+import type { ModuleWriter } from "./module.js";
+
+/**
+ * The names of generated functions from a payload to a validated, plain value (docs/values.md). Each throws
+ * `DecodeError`, with the field's path, and nothing else.
+ */
+export interface Decoders {
+  /** `(bytes: Uint8Array) => value`, with no framing. Absent for JSON Schema. */
+  readonly binary?: Code;
+  /** `(text: string) => value`. */
+  readonly text: Code;
+  /** `(json: unknown) => value`, for parsed JSON, in which a large integer is a `bigint`. It leaves `json` unchanged. */
+  readonly value: Code;
+}
+
+/** The names of generated functions from a value to a payload. Each validates, and throws `EncodeError`. */
+export interface Encoders {
+  /** `(value) => Uint8Array`. Absent for JSON Schema. */
+  readonly binary?: Code;
+  /** `(value) => string`: JSON, ProtoJSON, or Avro's plain JSON value. */
+  readonly text: Code;
+}
+
+/** Writes one format's codecs. `generate` and replay both run what it writes. Invariants are not its concern. */
+export interface CodecEmitter {
+  /** Reads what any version compatible with `reader` wrote. Only Avro needs to know the `writer` as well. */
+  decoders(module: ModuleWriter, writer: Contract, reader: Contract): Decoders;
+  encoders(module: ModuleWriter, contract: Contract): Encoders;
+  /** Set by a format whose bytes cannot be read without their writer's schema. */
+  readonly layouts?: {
+    /** Compact text that describes this version's bytes. It travels with the row. */
+    describe(writer: Contract): string;
+    /** Names `(bytes, layout: string) => value`, for a version that was released after the code was generated. */
+    decoder(module: ModuleWriter, reader: Contract): Code;
+  };
+  /** Protobuf's message indexes, within the file that the format's `print` gives. */
+  messageIndexes?(contract: Contract): readonly number[];
+}

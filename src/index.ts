@@ -1,0 +1,2 @@
+export type { Finding, Report } from "./model/finding.js";
+export { InputError } from "./model/input-error.js";

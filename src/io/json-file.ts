@@ -1,0 +1,76 @@
+import { findNodeAtLocation, type Node, type ParseError, parseTree, printParseErrorCode } from "jsonc-parser";
+import { InputError, messageOf } from "../model/input-error.js";
+import type { Json } from "../model/json.js";
+import type { SourceLocation } from "../model/location.js";
+import { parseExactJson } from "../runtime/exact-json.js";
+
+export type JsonPath = readonly (string | number)[];
+
+/** Schemas and settings nest far less; past this, recursive code could run out of stack. */
+export const MAX_JSON_DEPTH = 500;
+
+/** A parsed JSON file that can tell where each of its values is. */
+export class JsonFile {
+  readonly value: Json;
+  #tree: Node | undefined;
+
+  /** Throws `InputError` with the line of the first fault. */
+  constructor(
+    readonly file: string,
+    readonly text: string,
+  ) {
+    try {
+      this.value = parseExactJson(text) as Json;
+    } catch (cause) {
+      throw this.#syntaxError(cause);
+    }
+    if (nestsDeeperThan(this.value, MAX_JSON_DEPTH)) {
+      throw new InputError(`JSON nests deeper than the limit of ${MAX_JSON_DEPTH} levels.`, { file, line: 1 });
+    }
+  }
+
+  /** Where the value at `path` is declared, or else the nearest value that holds it. */
+  locate(path: JsonPath): SourceLocation {
+    this.#tree ??= parseTree(this.text);
+    for (let length = path.length; this.#tree && length > 0; length--) {
+      const node = findNodeAtLocation(this.#tree, path.slice(0, length));
+      if (node) return this.#at(node.parent?.type === "property" ? node.parent.offset : node.offset);
+    }
+    return this.#at(this.#tree?.offset ?? 0);
+  }
+
+  error(path: JsonPath, reason: string, fix?: string): InputError {
+    return new InputError(reason, { ...this.locate(path), fix });
+  }
+
+  #at(offset: number): SourceLocation {
+    const lines = this.text.slice(0, offset).split("\n");
+    return { file: this.file, line: lines.length, column: (lines.at(-1)?.length ?? 0) + 1 };
+  }
+
+  #syntaxError(cause: unknown): InputError {
+    const conflict = this.text.search(/^<{7} /m);
+    if (conflict >= 0)
+      return new InputError("the file holds an unresolved merge conflict.", { ...this.#at(conflict), cause });
+    const errors: ParseError[] = [];
+    try {
+      parseTree(this.text, errors, { disallowComments: true });
+    } catch {
+      // It nests too deep for the parser that knows positions.
+    }
+    const [first] = errors;
+    const words =
+      first &&
+      printParseErrorCode(first.error)
+        .replace(/\B[A-Z]/g, " $&")
+        .toLowerCase();
+    return new InputError(`not valid JSON: ${words ?? messageOf(cause)}.`, { ...this.#at(first?.offset ?? 0), cause });
+  }
+}
+
+function nestsDeeperThan(value: unknown, levels: number): boolean {
+  if (typeof value !== "object" || value === null) return false;
+  if (levels === 0) return true;
+  for (const inner of Object.values(value)) if (nestsDeeperThan(inner, levels - 1)) return true;
+  return false;
+}

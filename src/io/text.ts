@@ -1,0 +1,22 @@
+import { InputError } from "../model/input-error.js";
+
+/** Decodes a text file: UTF-8, or UTF-16 with a byte order mark. Line ends become LF. */
+export function decodeText(bytes: Uint8Array, file: string): string {
+  const encoding =
+    bytes[0] === 0xff && bytes[1] === 0xfe ? "utf-16le" : bytes[0] === 0xfe && bytes[1] === 0xff ? "utf-16be" : "utf-8";
+  try {
+    return cleanText(new TextDecoder(encoding, { fatal: true }).decode(bytes));
+  } catch (cause) {
+    const [before = ""] = new TextDecoder(encoding).decode(bytes).split("\ufffd", 1);
+    throw new InputError("the text is not valid UTF-8.", {
+      file,
+      line: before.split("\n").length,
+      fix: "Save the file as UTF-8.",
+      cause,
+    });
+  }
+}
+
+export function cleanText(text: string): string {
+  return text.replace(/^\ufeff/, "").replace(/\r\n?/g, "\n");
+}

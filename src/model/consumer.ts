@@ -1,0 +1,35 @@
+/** What one consumer needs from one event. */
+export interface ConsumedEvent {
+  /** The version that its code was built against. */
+  readonly version: number;
+  /** Paths such as `lines[].price`; a path covers all below it. Absent: it reads every field. */
+  readonly fields?: readonly string[];
+  /** The oldest version that it may have to read again. Absent: the whole history. */
+  readonly replaysFrom?: number;
+}
+
+/** `contracts/consumers/<name>.json`. */
+export interface Consumer {
+  readonly name: string;
+  readonly owner: string;
+  /** It fails on a JSON property that it does not know, as Jackson and Go's protojson do by default. */
+  readonly rejectsUnknownFields: boolean;
+  readonly events: Readonly<Record<string, ConsumedEvent>>;
+  /** Where it was declared. */
+  readonly file: string;
+}
+
+export function consumedEvent({ events }: Consumer, event: string): ConsumedEvent | undefined {
+  return Object.hasOwn(events, event) ? events[event] : undefined;
+}
+
+function withoutBrackets(path: string): string {
+  return `${path.replace(/\[\]|\{\}/g, "")}.`;
+}
+
+/** Whether it reads the field at `path`, something inside it, or something that holds it. */
+export function readsPath({ fields }: ConsumedEvent, path: string): boolean {
+  if (!fields || path === "") return true;
+  const wanted = withoutBrackets(path);
+  return fields.map(withoutBrackets).some((read) => read.startsWith(wanted) || wanted.startsWith(read));
+}

@@ -1,0 +1,45 @@
+import type { Json } from "./json.js";
+
+/** A payload with its transport wrappers (base64, hex, Confluent framing) taken off. */
+export type Payload =
+  | { readonly kind: "bytes"; readonly bytes: Uint8Array }
+  | { readonly kind: "text"; readonly text: string }
+  | { readonly kind: "value"; readonly value: Json };
+
+/** Where a row came from: a file and line, a table and key, or a topic and offset. Never holds a password. */
+export interface RowOrigin {
+  readonly source: string;
+  readonly line?: number;
+  readonly position?: string;
+}
+
+/** One stored event, whatever table, dump or topic it came from. */
+export interface Row {
+  /** Absent where the record names none; its schema id or `--event` then tells. */
+  readonly eventType?: string;
+  readonly eventId?: string;
+  readonly aggregateId?: string;
+  readonly aggregateType?: string;
+  readonly aggregateVersion?: number | bigint;
+  readonly schemaVersion?: number;
+  readonly minReader?: number;
+  /** The id in the payload's Confluent framing. */
+  readonly schemaId?: number;
+  /** Lets a reader decode Avro binary of a version newer than any that it knows. */
+  readonly writerLayout?: string;
+  /** ISO 8601, in UTC. */
+  readonly occurredAt?: string;
+  /** Absent for a tombstone or a NULL column. */
+  readonly payload?: Payload;
+  /** The row had no payload column, so the payload is the row less the columns above. */
+  readonly flat?: boolean;
+  /** Absent where the layout does not record delivery. */
+  readonly published?: boolean;
+  readonly kafka?: {
+    readonly topic?: string;
+    readonly partition?: number;
+    readonly offset?: string;
+    readonly key?: string;
+  };
+  readonly origin: RowOrigin;
+}
