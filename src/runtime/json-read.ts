@@ -1,0 +1,19 @@
+import { DecodeError } from "./errors.js";
+import { parseExactJson } from "./exact-json.js";
+
+/** `parseExactJson` for a payload. The parser's own message is dropped, since it quotes the text. */
+export function parseJsonPayload(text: string): unknown {
+  if (typeof text !== "string") throw new DecodeError("malformed", "", "the payload must be JSON text");
+  try {
+    return parseExactJson(text);
+  } catch (error) {
+    const position = /at position \d+/.exec(String(error))?.[0];
+    throw new DecodeError("malformed", "", `the payload is not valid JSON${position ? ` ${position}` : ""}`);
+  }
+}
+
+/** Sets an own property, whatever its name: assigning to `__proto__` would set the prototype. */
+export function setJsonMember(object: Record<string, unknown>, key: string, value: unknown): void {
+  if (key !== "__proto__") object[key] = value;
+  else Object.defineProperty(object, key, { value, enumerable: true, writable: true, configurable: true });
+}
