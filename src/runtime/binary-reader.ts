@@ -1,0 +1,107 @@
+// Generated decoders keep the bytes (`b`) and their position (`p`) in locals. A reader here takes both, returns the
+// value, and leaves the position after it in `input.next`. Errors have no path; the caller adds it with `within`.
+import { HIGH_HALF, int64Word, LOW_HALF, uint64Word, wordHalves } from "./binary-words.js";
+import { DecodeError } from "./errors.js";
+
+// Copying a payload here costs less than making a DataView of it, and decoders then see one kind of array.
+const scratch = Buffer.alloc(65536);
+const scratchView = new DataView(scratch.buffer, scratch.byteOffset, scratch.length);
+
+/** The payload being decoded. Decoding calls no foreign code, so there is only ever one. */
+export const input = {
+  view: scratchView as DataView,
+  end: 0,
+  next: 0,
+  /** The upper 32 bits of the last varint. */
+  high: 0,
+  /** The bytes from `textStart` to `textEnd` as Latin-1, from which ASCII strings are sliced. */
+  text: "",
+  textStart: 0,
+  textEnd: 0,
+};
+
+/** Gives the array to read from, at position 0. What it holds past `input.end` is junk. */
+export function openInput(bytes: Uint8Array): Buffer {
+  if (!ArrayBuffer.isView(bytes) || bytes.BYTES_PER_ELEMENT !== 1)
+    throw new DecodeError("type", "", "expected the payload as a Uint8Array");
+  const size = bytes.length;
+  input.end = size;
+  input.textEnd = 0;
+  if (size > scratch.length) {
+    input.view = new DataView(bytes.buffer, bytes.byteOffset, size);
+    return Buffer.from(bytes.buffer, bytes.byteOffset, size);
+  }
+  input.view = scratchView;
+  if (size > 0) scratch.set(bytes);
+  return scratch;
+}
+
+export function malformedBytes(reason: string): never {
+  throw new DecodeError("malformed", "", reason);
+}
+
+export function truncatedBytes(): never {
+  return malformedBytes("the bytes end in the middle of a value");
+}
+
+/** Gives the lower 32 bits, signed, and leaves the upper in `input.high`. */
+export function readVarint(b: Buffer, p: number): number {
+  let byte = b[p++] as number;
+  let low = byte & 127;
+  let high = 0;
+  for (let shift = 7; byte > 127; shift += 7) {
+    byte = b[p++] as number;
+    if (shift < 28) low |= (byte & 127) << shift;
+    else if (shift === 28) {
+      low |= byte << 28;
+      high = (byte & 127) >> 4;
+    } else if (shift < 63 || byte < 2) high |= (byte & 127) << (shift - 32);
+    else if (p <= input.end) malformedBytes("a varint holds more than 64 bits");
+    else break;
+  }
+  if (p > input.end) truncatedBytes();
+  input.next = p;
+  input.high = high;
+  return low;
+}
+
+export function readInt64(b: Buffer, p: number): bigint {
+  wordHalves[LOW_HALF] = readVarint(b, p);
+  wordHalves[HIGH_HALF] = input.high;
+  return int64Word[0] as bigint;
+}
+
+export function readUint64(b: Buffer, p: number): bigint {
+  wordHalves[LOW_HALF] = readVarint(b, p);
+  wordHalves[HIGH_HALF] = input.high;
+  return uint64Word[0] as bigint;
+}
+
+export function readZigzag64(b: Buffer, p: number): bigint {
+  const low = readVarint(b, p);
+  const sign = -(low & 1);
+  wordHalves[LOW_HALF] = ((low >>> 1) | (input.high << 31)) ^ sign;
+  wordHalves[HIGH_HALF] = (input.high >>> 1) ^ sign;
+  return int64Word[0] as bigint;
+}
+
+/** Takes four bytes, and leaves `input.next` alone. */
+export function readFloat(p: number): number {
+  if (p + 4 > input.end) truncatedBytes();
+  return input.view.getFloat32(p, true);
+}
+
+/** Takes eight bytes, and leaves `input.next` alone. */
+export function readDouble(p: number): number {
+  if (p + 8 > input.end) truncatedBytes();
+  return input.view.getFloat64(p, true);
+}
+
+/** A copy of the bytes from `start` to `end`, which the caller has checked to be in order and in the payload. */
+export function copyBytes(b: Buffer, start: number, end: number): Uint8Array {
+  const size = end - start;
+  const copy = new Uint8Array(size);
+  if (size > 64) copy.set(new Uint8Array(b.buffer, b.byteOffset + start, size));
+  else for (let index = 0; index < size; index++) copy[index] = b[start + index] as number;
+  return copy;
+}

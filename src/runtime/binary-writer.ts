@@ -1,0 +1,158 @@
+// A writer takes the buffer (`b`) and a position (`p`), and returns the position after what it wrote. None checks for
+// room: a typed array ignores writes past its end, and `encodeBytes` starts again in a larger buffer if there were any.
+import { HIGH_HALF, int64Word, LOW_HALF, wordHalves } from "./binary-words.js";
+import { EncodeError } from "./errors.js";
+
+const POOL_SIZE = 65536;
+const MOST_EXPECTED = 2 * 1024 * 1024;
+
+/** Results are views of a shared buffer, as small Buffers are. No part of it is used twice. */
+const pool = { bytes: Buffer.alloc(0), memory: new ArrayBuffer(0), used: 0, expected: 256 };
+
+function renewPool(size: number): void {
+  pool.memory = new ArrayBuffer(Math.max(POOL_SIZE, size));
+  pool.bytes = Buffer.from(pool.memory);
+  pool.used = 0;
+}
+
+/** Runs `write`, perhaps twice, and gives the bytes that it wrote. They stay valid after later calls. */
+export function encodeBytes<Value>(
+  write: (b: Buffer, p: number, value: Value, depth: number) => number,
+  value: Value,
+): Uint8Array {
+  if (pool.bytes.length - pool.used < pool.expected) renewPool(2 * pool.expected);
+  for (;;) {
+    const { bytes, memory, used: start } = pool;
+    // Taken whole for now, since a getter of the value may encode something too.
+    pool.used = bytes.length;
+    const end = write(bytes, start, value, 0);
+    const size = end - start;
+    if (end <= bytes.length) {
+      if (pool.bytes === bytes) pool.used = end;
+      pool.expected = Math.min(Math.max(size + (size >> 2), pool.expected - (pool.expected >> 4)), MOST_EXPECTED);
+      return new Uint8Array(memory, start, size);
+    }
+    renewPool(size);
+  }
+}
+
+/** Writes 32 bits as unsigned. */
+export function writeVarint32(b: Buffer, p: number, bits: number): number {
+  while ((bits & ~127) !== 0) {
+    b[p++] = bits | 128;
+    bits >>>= 7;
+  }
+  b[p] = bits;
+  return p + 1;
+}
+
+export function writeVarintHalves(b: Buffer, p: number, low: number, high: number): number {
+  while (high !== 0) {
+    b[p++] = low | 128;
+    low = (low >>> 7) | (high << 25);
+    high >>>= 7;
+  }
+  return writeVarint32(b, p, low);
+}
+
+/** Signed or unsigned; the caller has checked the range. */
+export function writeVarint64(b: Buffer, p: number, value: bigint): number {
+  int64Word[0] = value;
+  return writeVarintHalves(b, p, wordHalves[LOW_HALF] as number, wordHalves[HIGH_HALF] as number);
+}
+
+export function writeZigzag32(b: Buffer, p: number, value: number): number {
+  return writeVarint32(b, p, (value << 1) ^ (value >> 31));
+}
+
+export function writeZigzag64(b: Buffer, p: number, value: bigint): number {
+  int64Word[0] = value;
+  const low = wordHalves[LOW_HALF] as number;
+  const high = wordHalves[HIGH_HALF] as number;
+  const sign = high >> 31;
+  return writeVarintHalves(b, p, (low << 1) ^ sign, ((high << 1) | (low >>> 31)) ^ sign);
+}
+
+export function writeFixed32(b: Buffer, p: number, bits: number): number {
+  b[p] = bits;
+  b[p + 1] = bits >> 8;
+  b[p + 2] = bits >> 16;
+  b[p + 3] = bits >> 24;
+  return p + 4;
+}
+
+const floatBits = new DataView(new ArrayBuffer(8));
+
+export function writeFloat(b: Buffer, p: number, value: number): number {
+  floatBits.setFloat32(0, value, true);
+  return writeFixed32(b, p, floatBits.getInt32(0, true));
+}
+
+export function writeDouble(b: Buffer, p: number, value: number): number {
+  floatBits.setFloat64(0, value, true);
+  return writeFixed32(b, writeFixed32(b, p, floatBits.getInt32(0, true)), floatBits.getInt32(4, true));
+}
+
+/** The bytes alone, with no length. */
+export function writeRawBytes(b: Buffer, p: number, bytes: Uint8Array): number {
+  if (p + bytes.length <= b.length) b.set(bytes, p);
+  return p + bytes.length;
+}
+
+function varintSize(bits: number): number {
+  return bits < 128 ? 1 : ((38 - Math.clz32(bits)) / 7) | 0;
+}
+
+/** Puts `length` in the room from `at` to `start`, moving what lies from `start` to `end` if it needs more. */
+export function insertLength(b: Buffer, at: number, start: number, end: number, length: number): number {
+  const missing = at + varintSize(length) - start;
+  if (missing > 0) b.copyWithin(start + missing, start, end);
+  writeVarint32(b, at, length);
+  return end + missing;
+}
+
+/** Past this length the platform's own encoder is the faster. */
+const LONG_TEXT = 48;
+
+/** Writes the length in bytes, shifted left by `lengthShift` (1 makes it zig-zag), then the text as UTF-8. */
+export function writeUtf8(b: Buffer, at: number, text: string, lengthShift: 0 | 1, path: string): number {
+  const count = text.length;
+  if (count > LONG_TEXT) return writeLongUtf8(b, at, text, lengthShift, path);
+  let p = at + 1;
+  for (let index = 0; index < count; index++) {
+    const unit = text.charCodeAt(index);
+    if (unit < 0x80) b[p++] = unit;
+    else if (unit < 0x800) {
+      b[p++] = 0xc0 | (unit >> 6);
+      b[p++] = 0x80 | (unit & 63);
+    } else if ((unit & 0xf800) !== 0xd800) {
+      b[p++] = 0xe0 | (unit >> 12);
+      b[p++] = 0x80 | ((unit >> 6) & 63);
+      b[p++] = 0x80 | (unit & 63);
+    } else {
+      const point = text.codePointAt(index++) as number;
+      if (point < 0x10000) loneSurrogate(path);
+      b[p++] = 0xf0 | (point >> 18);
+      b[p++] = 0x80 | ((point >> 12) & 63);
+      b[p++] = 0x80 | ((point >> 6) & 63);
+      b[p++] = 0x80 | (point & 63);
+    }
+  }
+  const length = (p - at - 1) << lengthShift;
+  if (length > 127) return insertLength(b, at, at + 1, p, length);
+  b[at] = length;
+  return p;
+}
+
+function writeLongUtf8(b: Buffer, at: number, text: string, lengthShift: 0 | 1, path: string): number {
+  if (!(text as string & { isWellFormed(): boolean }).isWellFormed()) loneSurrogate(path);
+  const start = at + varintSize(text.length << lengthShift);
+  const surelyFits = start + 3 * text.length <= b.length;
+  const size = surelyFits ? b.write(text, start) : Buffer.byteLength(text);
+  if (!surelyFits && start + size <= b.length) b.write(text, start);
+  return insertLength(b, at, start, start + size, size << lengthShift);
+}
+
+function loneSurrogate(path: string): never {
+  throw new EncodeError("type", path, "expected text that UTF-8 can hold, with no lone surrogate");
+}
