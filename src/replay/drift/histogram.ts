@@ -1,0 +1,61 @@
+import { type Quantiles, RANKS } from "./shift.js";
+
+/** A bin is 26% wide: fine enough to tell conversion factors apart, and too coarse to give a value away. */
+export const BINS_PER_DECADE = 10;
+
+/**
+ * Counts of magnitudes on a logarithmic scale: `[rows, lowest bin, count, count, …]`. Whole counts add up the same in
+ * any order, so merging is exact. A bare array, because years of history make some hundred thousand of these.
+ */
+export type Histogram = number[];
+
+const ROWS = 0;
+const LOWEST = 1;
+const COUNTS = 2;
+
+export function binOf(magnitude: number): number {
+  return Math.round(Math.log10(magnitude) * BINS_PER_DECADE) | 0;
+}
+
+export function emptyHistogram(): Histogram {
+  return [0, 0];
+}
+
+export function rowsIn(histogram: Histogram): number {
+  return histogram[ROWS] as number;
+}
+
+export function record(histogram: Histogram, bin: number, count: number, rows: number): void {
+  if (histogram.length === COUNTS) histogram[LOWEST] = bin;
+  const below = (histogram[LOWEST] as number) - bin;
+  if (below > 0) histogram.splice(LOWEST, 1, bin, ...new Array<number>(below).fill(0));
+  const index = COUNTS + bin - (histogram[LOWEST] as number);
+  while (histogram.length <= index) histogram.push(0);
+  (histogram[index] as number) += count;
+  (histogram[ROWS] as number) += rows;
+}
+
+export function mergeInto(target: Histogram, source: Histogram): Histogram {
+  for (let index = COUNTS; index < source.length; index++)
+    record(target, (source[LOWEST] as number) + index - COUNTS, source[index] as number, 0);
+  (target[ROWS] as number) += rowsIn(source);
+  return target;
+}
+
+/** How many values are below `10 ** log`. */
+export function countBelow(histogram: Histogram, log = Number.POSITIVE_INFINITY): number {
+  const end = Math.min(histogram.length, COUNTS + log * BINS_PER_DECADE - (histogram[LOWEST] as number));
+  let count = 0;
+  for (let index = COUNTS; index < end; index++) count += histogram[index] as number;
+  return count;
+}
+
+export function histogramQuantiles(histogram: Histogram): Quantiles {
+  const total = countBelow(histogram);
+  let index = COUNTS - 1;
+  let seen = 0;
+  return RANKS.map((rank) => {
+    while (seen <= Math.floor(rank * total) && index < histogram.length - 1) seen += histogram[++index] as number;
+    return ((histogram[LOWEST] as number) + index - COUNTS) / BINS_PER_DECADE;
+  });
+}
