@@ -18,3 +18,6 @@ export const formatNames = Object.keys(extensions) as FormatName[];
 export function formatOfPath(path: string): FormatName | undefined {
   return formatNames.find((name) => path.toLowerCase().endsWith(extensions[name]));
 }
+
+/** Files beside the schemas, or at the project's root, that change how schemas load. */
+export const loaderSettings: readonly string[] = ["buf.yaml", "buf.work.yaml"];

@@ -28,14 +28,15 @@ export interface Upcaster {
 
 export interface Version {
   readonly version: number;
-  /** The oldest version that can read this one's rows. It equals `version` where the version breaks. */
+  /** The oldest version that can read this one's rows. */
   readonly minReader: number;
-  /** With any later erratum applied. */
   readonly contract: Contract;
-  /** On a breaking version: it takes a value of the newest version before this one that was not withdrawn. */
+  /** Marks a breaking version. It takes a value of the newest version before this one that was not withdrawn. */
   readonly upcaster?: Upcaster;
   /** Its rows still read, but nothing writes it any more. */
   readonly withdrawn?: boolean;
+  /** On a withdrawn breaking version, in place of `upcaster`: converts its value into one of the version `to`. */
+  readonly rollback?: { readonly to: number; readonly upcaster: Upcaster };
   readonly reason?: string;
 }
 
@@ -48,7 +49,10 @@ export interface VersionAssignment {
 /** All that is needed to read any row of an event as today's type. */
 export interface EventHistory {
   readonly event: string;
-  /** Oldest first and never empty. The last is today's: the working schema, whether it was released or not. */
+  /**
+   * Oldest first and never empty. The last is today's: the working schema, whether it was released or not. After a
+   * revert, a withdrawn version with a higher number stands before it.
+   */
   readonly versions: readonly Version[];
   /** Whether the last version is in the ledger. */
   readonly released: boolean;

@@ -63,6 +63,8 @@ export function finding(rule: Rule, { change, severity, fix, ...details }: Findi
     severity: severity ?? rule.severity,
     ...details,
     path: details.path || undefined,
+    // Messages may begin with a label such as "this change".
+    message: details.message.replace(/^th(?=e |is )/, "Th"),
     fix: fix ?? rule.fix,
   };
 }

@@ -1,0 +1,123 @@
+import { posix } from "node:path";
+import type { SchemaFiles } from "../formats/format.js";
+import { formatNames, schemaFormat } from "../formats/index.js";
+import { memoryFiles } from "../formats/memory-files.js";
+import { eventDefinitions } from "../history/event-definitions.js";
+import type { Contract, FormatName } from "../model/contract.js";
+import { type Finding, isError } from "../model/finding.js";
+import { InputError } from "../model/input-error.js";
+import type { Mode } from "../model/settings.js";
+import { type Encoding, type ObjectModel, structureRules } from "../model/structure.js";
+import { didYouMean } from "../model/suggest.js";
+import { compareWithBaselines } from "./compare.js";
+import { eventRemoved } from "./lifecycle.js";
+import { lint } from "./lint.js";
+
+/** A schema and the files that it refers to. */
+export interface SchemaSource {
+  readonly format: FormatName;
+  /** Texts, by path. */
+  readonly files: Readonly<Record<string, string>>;
+  readonly root: string;
+  /** Picks a Protobuf message or an Avro record, by its full or short name. By default, each event in `root` counts. */
+  readonly name?: string;
+}
+
+export interface DiffOptions {
+  /** By default, "full". */
+  readonly mode?: Mode;
+  /** By default, "declared". */
+  readonly objects?: ObjectModel;
+  /** For Protobuf. By default, the event's annotation, else "both". */
+  readonly encoding?: Encoding;
+}
+
+export interface DiffResult {
+  readonly verdict: "compatible" | "breaking" | "undecided";
+  readonly findings: Finding[];
+}
+
+const CHOICES = {
+  mode: ["backward", "forward", "full"],
+  objects: ["declared", "open"],
+  encoding: ["binary", "json", "both"],
+  format: formatNames,
+};
+
+/** A caller without types must not turn a check off by misspelling a value. */
+export function requireChoices(given: { readonly [K in keyof typeof CHOICES]?: string }): void {
+  for (const [name, choices] of Object.entries<readonly string[]>(CHOICES)) {
+    const value = given[name as keyof typeof CHOICES];
+    if (value !== undefined && !choices.includes(value))
+      throw new InputError(`${name} must be one of ${choices.join(", ")}, not "${value}".`);
+  }
+}
+
+/** Compares two versions of a schema, in structure and meaning. Throws `InputError` if either does not load. */
+export async function diff(older: SchemaSource, newer: SchemaSource, options: DiffOptions = {}): Promise<DiffResult> {
+  const load = (source: SchemaSource): Promise<Contract[]> => contractsIn(memoryFiles(source.files), source);
+  const [before, after] = await Promise.all([load(older), load(newer)]);
+  return diffContracts(before, after, options);
+}
+
+/** The events of one schema file, or the one definition that `name` picks. */
+export async function contractsIn(
+  files: SchemaFiles,
+  { format, root, name }: Omit<SchemaSource, "files">,
+): Promise<Contract[]> {
+  requireChoices({ format: String(format) });
+  const file = posix.normalize(root.replaceAll("\\", "/"));
+  if (files.read(file) === undefined) throw new InputError("there is no such file.", { file });
+  const loaded = await (await schemaFormat(format)).load(files, [file]);
+  const definitions = loaded.map((definition) => Object.assign(definition, { format }));
+  if (name === undefined) {
+    const { events } = eventDefinitions(definitions);
+    if (events.length === 0) throw new InputError("the file defines no event.", { file, line: 1 });
+    return events.map((definition) => definition.contract());
+  }
+  const named =
+    definitions.find(({ id }) => id === name.replace(/^\./, "")) ??
+    definitions.find(({ id, event }) => event === name || id.endsWith(`.${name}`));
+  if (!named)
+    throw new InputError(
+      `the file defines no "${name}".${didYouMean(
+        name,
+        definitions.flatMap(({ id, event }) => [event, id]),
+      )}`,
+      { file, line: 1 },
+    );
+  return [named.contract()];
+}
+
+/** A lone event is compared whatever it is called; several are matched by type. */
+export async function diffContracts(
+  before: readonly Contract[],
+  after: readonly Contract[],
+  options: DiffOptions,
+): Promise<DiffResult> {
+  requireChoices(options);
+  const { mode = "full", objects = "declared", encoding } = options;
+  const successors = new Map(after.map((contract) => [contract.event, contract]));
+  const findings: Finding[] = [];
+  for (const older of before) {
+    const newer = before.length === 1 && after.length === 1 ? after[0] : successors.get(older.event);
+    if (!newer) {
+      findings.push(eventRemoved(older.event, "The old schema"));
+      continue;
+    }
+    const baseline = { label: "the old schema", contract: older, guardsFields: true };
+    const changes = await compareWithBaselines(newer, [baseline], { mode, objects, encoding, label: "the new schema" });
+    findings.push(...(await newFaults(older, newer)), ...changes.map((change) => change.finding));
+  }
+  const errors = findings.filter(isError);
+  const proven = errors.some(({ rule }) => rule !== structureRules.undecided.id && !rule.startsWith("schema/"));
+  return { verdict: proven ? "breaking" : errors.length > 0 ? "undecided" : "compatible", findings };
+}
+
+async function newFaults(older: Contract, newer: Contract): Promise<Finding[]> {
+  const faults = await lint(newer);
+  const known = new Set(
+    faults.length > 0 ? (await lint(older)).map(({ rule, path, message }) => `${rule} ${path} ${message}`) : [],
+  );
+  return faults.filter(({ rule, path, message }) => !known.has(`${rule} ${path} ${message}`));
+}

@@ -1,0 +1,67 @@
+import type { Definition } from "../formats/format.js";
+import type { FormatName } from "../model/contract.js";
+
+interface Referrer {
+  readonly format: FormatName;
+  readonly id: string;
+  readonly file: string;
+  readonly annotated: boolean;
+  readonly uses: readonly string[];
+}
+
+interface Kept extends Referrer {
+  readonly files: object;
+}
+
+export interface EventDefinitions<D> {
+  /** The loaded definitions that are events, less the kept ones. */
+  readonly events: D[];
+  /** Kept events that the loaded definitions may change, so that they must be loaded too. */
+  readonly disturbed: string[];
+}
+
+/** An event has an event annotation or, lacking one, no other schema refers to it. */
+export function eventDefinitions<D extends Definition & Referrer>(
+  loaded: readonly D[],
+  kept: ReadonlyMap<string, Kept> = new Map(),
+  established: ReadonlySet<string> = new Set(),
+): EventDefinitions<D> {
+  const keyOf = ({ format }: Referrer, id: string): string => `${format} ${id}`;
+  const keptKeys = new Set([...kept.values()].map((record) => keyOf(record, `${record.id} ${record.file}`)));
+  const fresh = loaded.filter((definition) => !keptKeys.has(keyOf(definition, `${definition.id} ${definition.file}`)));
+  const referrers = new Map<string, Referrer[]>();
+  for (const referrer of [...kept.values(), ...fresh]) {
+    for (const id of referrer.uses) {
+      const key = keyOf(referrer, id);
+      if (id !== referrer.id) referrers.get(key)?.push(referrer) ?? referrers.set(key, [referrer]);
+    }
+  }
+  const referrersOf = (definition: Referrer): Referrer[] => referrers.get(keyOf(definition, definition.id)) ?? [];
+
+  // Of types that only refer to each other, the first stands for them all.
+  const events = new Set<Referrer>([...kept.values(), ...fresh.filter(({ annotated }) => annotated)]);
+  const isTop = (definition: Referrer): boolean =>
+    referrersOf(definition).every((other) => !events.has(other) && definition.uses.includes(other.id));
+  for (const definition of fresh) if (!definition.auxiliary && isTop(definition)) events.add(definition);
+
+  const taken = new Set([
+    ...kept.keys(),
+    ...fresh.filter((definition) => events.has(definition)).map(({ event }) => event),
+  ]);
+  for (const definition of fresh) {
+    if (!established.has(definition.event) || taken.has(definition.event)) continue;
+    events.add(definition);
+    taken.add(definition.event);
+  }
+
+  const definedIn = new Map(fresh.map((definition) => [keyOf(definition, definition.id), definition.file]));
+  const isDisturbed = (event: string, record: Kept): boolean =>
+    (!record.annotated && !established.has(event) && !isTop(record)) ||
+    [record.id, ...record.uses].some(
+      (id) => !Object.hasOwn(record.files, definedIn.get(keyOf(record, id)) ?? record.file),
+    );
+  return {
+    events: fresh.filter((definition) => events.has(definition)),
+    disturbed: [...kept].filter(([event, record]) => isDisturbed(event, record)).map(([event]) => event),
+  };
+}

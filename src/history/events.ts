@@ -1,0 +1,118 @@
+import { schemaFormat } from "../formats/index.js";
+import type { Contract, EventHistory, Upcaster, Version } from "../model/contract.js";
+import { InputError } from "../model/input-error.js";
+import { eventSettings, type Project, type Settings } from "../model/settings.js";
+import {
+  type Ledger,
+  latestRelease,
+  ledgerFiles,
+  nextVersion,
+  predecessor,
+  type Release,
+  readLedger,
+  rolledBackTo,
+} from "./ledger.js";
+import { loadEvents } from "./schemas.js";
+import { type Tree, WorkingTree } from "./tree.js";
+import { compileUpcaster, upcasterPath } from "./upcasters.js";
+
+/** Every event, from its released versions and its working schema. */
+export async function loadHistories(project: Project): Promise<EventHistory[]> {
+  const tree = new WorkingTree(project.root);
+  const files = ledgerFiles(tree, project.settings);
+  const working = await loadEvents(tree, project.settings, { established: new Set(files.keys()) });
+  return historiesOf(
+    tree,
+    project.settings,
+    new Map([...files.keys(), ...working.keys()].map((event) => [event, working.get(event)?.contract])),
+  );
+}
+
+/** Every released event, from the ledger alone. */
+export function releasedHistories({ root, settings }: Project): Promise<EventHistory[]> {
+  const tree = new WorkingTree(root);
+  return historiesOf(
+    tree,
+    settings,
+    new Map([...ledgerFiles(tree, settings).keys()].map((event) => [event, undefined])),
+  );
+}
+
+/** The histories of some events, each with its working schema if it has one. Sorted by type. */
+export async function historiesOf(
+  tree: Tree,
+  settings: Settings,
+  events: ReadonlyMap<string, Contract | undefined>,
+): Promise<EventHistory[]> {
+  const files = ledgerFiles(tree, settings);
+  const histories: EventHistory[] = [];
+  for (const event of [...events.keys()].sort()) {
+    const ledger = await readLedger(tree, settings, event, files.get(event));
+    const edited = ledger.releases.find(({ intact }) => !intact);
+    if (edited)
+      throw new InputError("this released version was edited.", {
+        file: edited.file,
+        line: 1,
+        fix: "Restore it from git.",
+      });
+    const history = await historyOf(tree, settings, ledger, events.get(event));
+    if (history) histories.push(history);
+  }
+  return histories;
+}
+
+/** Whether two contracts differ at most in docs and layout. */
+export async function sameSchema(a: Contract, b: Contract): Promise<boolean> {
+  const format = await schemaFormat(a.format);
+  return a.format === b.format && format.fingerprint(a) === format.fingerprint(b);
+}
+
+/** Undefined for an event with neither a release nor a schema. */
+export async function historyOf(
+  tree: Pick<Tree, "read">,
+  settings: Settings,
+  ledger: Ledger,
+  working: Contract | undefined,
+): Promise<EventHistory | undefined> {
+  const latest = latestRelease(ledger);
+  const released = latest !== undefined && (!working || (await sameSchema(latest.contract, working)));
+  const versions = await Promise.all(ledger.releases.map((release) => versionOf(tree, ledger, release)));
+  const standing = released ? versions.find(({ version }) => version === latest.version) : undefined;
+  const version = nextVersion(ledger);
+  const today = standing
+    ? { ...standing, contract: working ?? standing.contract }
+    : working && { version, minReader: latest?.minReader ?? version, contract: working };
+  const { assignVersions = [] } = eventSettings(settings, ledger.event);
+  return (
+    today && {
+      event: ledger.event,
+      versions: [...versions.filter((other) => other !== standing), today],
+      released,
+      assignVersions,
+    }
+  );
+}
+
+async function versionOf(tree: Pick<Tree, "read">, ledger: Ledger, release: Release): Promise<Version> {
+  const { version, minReader, contract, reason, kind, withdrawn } = release;
+  const load = (from: number, to: number): Promise<Upcaster> => {
+    const file = upcasterPath(ledger.folder, from, to);
+    const source = tree.read(file);
+    if (source === undefined)
+      throw new InputError(`rows of v${from} cannot be read without this upcaster, which is missing.`, {
+        file,
+        fix: "Restore it from git.",
+      });
+    return compileUpcaster(file, source);
+  };
+  const [before, back] = [predecessor(ledger, version), rolledBackTo(ledger, release)];
+  return {
+    version,
+    minReader,
+    contract,
+    reason,
+    withdrawn: withdrawn !== undefined,
+    upcaster: kind === "breaking" && before && !back ? await load(before.version, version) : undefined,
+    rollback: back && { to: back.version, upcaster: await load(version, back.version) },
+  };
+}

@@ -1,0 +1,128 @@
+import { posix } from "node:path";
+import type { Definition, SchemaFiles } from "../formats/format.js";
+import { formatNames, formatOfPath, loaderSettings, schemaFormat } from "../formats/index.js";
+import { packageVersion } from "../io/package.js";
+import type { Contract, FormatName } from "../model/contract.js";
+import { digest } from "../model/hash.js";
+import { InputError } from "../model/input-error.js";
+import type { Settings } from "../model/settings.js";
+import { eventDefinitions } from "./event-definitions.js";
+import { SETTINGS_FILE } from "./project.js";
+import { isInside, type Tree } from "./tree.js";
+
+/** What an event's schema was built from. It is plain JSON, so a later run can tell that nothing changed. */
+export interface SchemaRecord {
+  readonly format: FormatName;
+  readonly id: string;
+  readonly file: string;
+  readonly annotated: boolean;
+  readonly uses: readonly string[];
+  /** The tool's version and the settings that steer loading. */
+  readonly loader: string;
+  /** Each file's hash, and how many events it defines. */
+  readonly files: Readonly<Record<string, readonly [hash: string, events: number]>>;
+}
+
+export interface WorkingEvent {
+  readonly record: SchemaRecord;
+  /** Absent if its known record still holds and it was not `wanted`. */
+  readonly contract?: Contract;
+}
+
+export interface Knowledge {
+  /** Records from an earlier run, by event. Files that they account for are not compiled. */
+  readonly known?: ReadonlyMap<string, SchemaRecord>;
+  /** Events to load though their record holds. */
+  readonly wanted?: ReadonlySet<string>;
+  /** Events that stay events when another schema comes to refer to them. */
+  readonly established?: ReadonlySet<string>;
+}
+
+const NOT_SCHEMAS = [SETTINGS_FILE, "package.json", "package-lock.json", "tsconfig.json"];
+
+export function schemaFiles(tree: Tree, { schemas, fixtures, contracts, generated }: Settings): SchemaFiles {
+  const isOwn = (folder: string, path: string): boolean =>
+    !NOT_SCHEMAS.includes(posix.basename(path)) &&
+    ![fixtures, contracts, generated].some((other) => isInside(other, path) && !isInside(other, folder));
+  const paths = new Set(schemas.flatMap((folder) => tree.list(folder).filter((path) => isOwn(folder, path))));
+  return { folders: schemas, paths: [...paths], read: (path) => tree.read(path) };
+}
+
+/** Every event that the schemas define, by type, compiling only what `knowledge` does not account for. */
+export async function loadEvents(
+  tree: Tree,
+  settings: Settings,
+  knowledge: Knowledge = {},
+): Promise<Map<string, WorkingEvent>> {
+  const { known = new Map<string, SchemaRecord>(), wanted = new Set(), established = new Set() } = knowledge;
+  const files = schemaFiles(tree, settings);
+  const steering = ["", ...settings.schemas].flatMap((folder) =>
+    loaderSettings.map((name) => tree.hash(posix.join(folder, name))),
+  );
+  const loader = digest(JSON.stringify([packageVersion(), settings.schemas, steering]));
+  const holds = (record: SchemaRecord): boolean =>
+    record.loader === loader && Object.entries(record.files).every(([path, [hash]]) => tree.hash(path) === hash);
+  const kept = new Map([...known].filter(([event, record]) => !wanted.has(event) && holds(record)));
+
+  const roots = unaccounted(files.paths, known, kept);
+  const definitions = (await Promise.all(formatNames.map((name) => loadFormat(name, files, roots)))).flat();
+  const { events, disturbed } = eventDefinitions(definitions, kept, established);
+  if (disturbed.length > 0)
+    return loadEvents(tree, settings, { ...knowledge, wanted: new Set([...wanted, ...disturbed]) });
+
+  const eventsIn = countBy([...kept.values(), ...events], ({ file }) => file);
+  const found = new Map<string, WorkingEvent>([...kept].map(([event, record]) => [event, { record }]));
+  const spellings = new Map([...kept].map(([event, record]) => [event.toLowerCase(), record]));
+  for (const definition of events) {
+    const { format, id, event, file, annotated, uses } = definition;
+    const hashes = definition.files.toSorted().map((path) => [path, [tree.hash(path), eventsIn.get(path) ?? 0]]);
+    const record = { format, id, file, annotated, uses: uses.toSorted(), loader, files: Object.fromEntries(hashes) };
+    const contract = definition.contract();
+    const rival = spellings.get(event.toLowerCase());
+    if (rival) {
+      const fix = "Give one of them another `type` in its event annotation.";
+      throw new InputError(`the event type "${event}" is also defined by ${rival.id} in ${rival.file}.`, {
+        file,
+        ...contract.locate?.(),
+        fix,
+      });
+    }
+    spellings.set(event.toLowerCase(), record);
+    found.set(event, { record, contract });
+  }
+  return found;
+}
+
+async function loadFormat(
+  format: FormatName,
+  files: SchemaFiles,
+  paths: readonly string[],
+): Promise<(Definition & { format: FormatName })[]> {
+  const roots = paths.filter((path) => formatOfPath(path) === format);
+  if (roots.length === 0) return [];
+  const definitions = await (await schemaFormat(format)).load(files, roots);
+  return definitions.map((definition) => Object.assign(definition, { format }));
+}
+
+/** The files that may define an event other than the `kept` ones. */
+function unaccounted(
+  paths: readonly string[],
+  known: ReadonlyMap<string, SchemaRecord>,
+  kept: ReadonlyMap<string, SchemaRecord>,
+): string[] {
+  const keptIn = countBy(kept.values(), ({ file }) => file);
+  const accounted = new Set<string>();
+  for (const { files } of kept.values()) {
+    for (const [path, [, events]] of Object.entries(files)) if (events === (keptIn.get(path) ?? 0)) accounted.add(path);
+  }
+  // A type that a changed event used to refer to may now be an event itself.
+  for (const [event, { files }] of known)
+    if (!kept.has(event)) for (const path of Object.keys(files)) accounted.delete(path);
+  return paths.filter((path) => !accounted.has(path));
+}
+
+function countBy<T>(items: Iterable<T>, keyOf: (item: T) => string): Map<string, number> {
+  const counts = new Map<string, number>();
+  for (const item of items) counts.set(keyOf(item), (counts.get(keyOf(item)) ?? 0) + 1);
+  return counts;
+}

@@ -1,0 +1,33 @@
+import type { Upcaster } from "../model/contract.js";
+import { InputError, messageOf } from "../model/input-error.js";
+
+export function upcasterPath(folder: string, from: number, to: number): string {
+  return `${folder}/v${from}-to-v${to}.ts`;
+}
+
+/** Turns an upcaster's TypeScript into one expression, which generated code and replay both embed. */
+export async function compileUpcaster(file: string, source: string): Promise<Upcaster> {
+  const { transform } = await import("sucrase");
+  let code: string;
+  try {
+    code = transform(source, { transforms: ["typescript", "imports"], disableESTransforms: true }).code;
+  } catch (cause) {
+    throw new InputError(messageOf(cause), { file, line: (cause as { loc?: { line: number } }).loc?.line ?? 1, cause });
+  }
+  const lines = code.split("\n");
+  const importing = lines.findIndex((line) => /= require\(['"]/.test(line));
+  if (importing >= 0) {
+    const fix = "Use its second argument, `tools`, or copy the code in. `import type` is fine.";
+    throw new InputError("an upcaster cannot import code, since it is copied into generated codecs.", {
+      file,
+      line: importing + 1,
+      fix,
+    });
+  }
+  if (!/\bexports\. ?default =/.test(code))
+    throw new InputError("an upcaster must export its function as the default.", { file, line: 1 });
+  return {
+    file,
+    javascript: `((exports) => {\n${code.replace(/\n{3,}/g, "\n\n").trim()}\nreturn exports.default;\n})({})`,
+  };
+}

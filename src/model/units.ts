@@ -1,0 +1,85 @@
+import { multiply, ONE, power, powerOfTen, type Ratio } from "./ratio.js";
+import { parseUcum } from "./ucum.js";
+
+/** Two units convert exactly when their dimensions are equal; `factor` is the size of one in the dimension's base. */
+export interface Unit {
+  /** `money.minor`, `money.major`, `epoch`, or base units such as `m1 s-2`. */
+  readonly dimension: string;
+  readonly factor: Ratio;
+}
+
+const EPOCH = /^epoch\.(d|s|ms|us|ns)$/;
+const parsed = new Map<string, Unit | undefined>();
+
+function parse(code: string): Unit | undefined {
+  if (isMoney(code)) return { dimension: code, factor: ONE };
+  const tick = EPOCH.exec(code)?.[1];
+  const measure = parseUcum(tick ?? code);
+  if (!measure) return undefined;
+  const bases = Object.entries(measure.bases).filter(([, count]) => count !== 0);
+  return {
+    dimension: tick
+      ? "epoch"
+      : bases
+          .map((base) => base.join(""))
+          .sort()
+          .join(" "),
+    factor: measure.factor,
+  };
+}
+
+/** The unit that a value counts, where `scale` says that it counts 10^-scale of `code`. Undefined if unknown. */
+export function parseUnit(code: string, scale = 0): Unit | undefined {
+  if (!parsed.has(code)) parsed.set(code, parse(code));
+  const unit = parsed.get(code);
+  return unit && scale !== 0 ? { ...unit, factor: multiply(unit.factor, powerOfTen(-scale)) } : unit;
+}
+
+export function isMoney(code: string | undefined): boolean {
+  return code === "money.minor" || code === "money.major";
+}
+
+export function isEpoch(code: string | undefined): boolean {
+  return code !== undefined && EPOCH.test(code);
+}
+
+/** What to multiply a value by to count it in the other unit. */
+export function conversion(from: Unit, to: Unit): Ratio | undefined {
+  return from.dimension === to.dimension ? multiply(from.factor, power(to.factor, -1)) : undefined;
+}
+
+export function sameUnit(a: Unit, b: Unit): boolean {
+  return a.dimension === b.dimension && a.factor.times === b.factor.times && a.factor.per === b.factor.per;
+}
+
+/** The most used units, with their names in prose. */
+export const unitNames: ReadonlyMap<string, string> = new Map(
+  Object.entries({
+    "money.minor": "minor units",
+    "money.major": "major units",
+    "epoch.d": "days since 1970",
+    "epoch.s": "seconds since 1970",
+    "epoch.ms": "milliseconds since 1970",
+    "epoch.us": "microseconds since 1970",
+    "epoch.ns": "nanoseconds since 1970",
+    ns: "nanoseconds",
+    us: "microseconds",
+    ms: "milliseconds",
+    s: "seconds",
+    min: "minutes",
+    h: "hours",
+    d: "days",
+    m: "metres",
+    g: "grams",
+    kg: "kilograms",
+    By: "bytes",
+    "%": "percent",
+    "[g]": "standard gravities (g)",
+    "1": "plain numbers",
+  }),
+);
+
+export function describeUnit(code: string, scale = 0): string {
+  const name = unitNames.get(code) ?? code;
+  return scale === 0 ? name : `${name} at scale ${scale}`;
+}

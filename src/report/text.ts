@@ -1,0 +1,32 @@
+import { styleText } from "node:util";
+import type { Finding, Report, Severity } from "../model/finding.js";
+import { formatLocation } from "../model/location.js";
+import { detailLines, subjectOf, summaryLine } from "./wording.js";
+
+type Style = Parameters<typeof styleText>[0];
+
+const COLOURS: Record<Severity, Style> = { error: "red", warning: "yellow", note: "cyan" };
+
+/** A schema's or a row's text must not steer the terminal, nor look like a command to a CI runner. */
+export function inert(text: string): string {
+  return text
+    .replace(/\p{Cc}/gu, (character) => `\\x${character.charCodeAt(0).toString(16).padStart(2, "0")}`)
+    .replace(/^\s*:(?=:)|#(?=#(?:vso)?\[)/g, "$&\u200b");
+}
+
+export function renderText(report: Report, { colour }: { readonly colour: boolean }): string {
+  const paint = (style: Style, text: string): string => (colour ? styleText(style, text) : text);
+  const render = (found: Finding): string => {
+    const { severity, rule, location, id } = found;
+    const place = location && formatLocation({ file: location.file, line: location.line });
+    const heading = [
+      paint(COLOURS[severity], `${severity} ${rule}`),
+      paint("bold", inert(subjectOf(found))),
+      inert(place ?? ""),
+    ];
+    const lines = detailLines(found).map((line) => `  ${inert(line)}`);
+    const tag = severity === "note" ? [] : [paint("dim", `  id: ${id}`)];
+    return `${[heading.filter(Boolean).join("  "), ...lines, ...tag].join("\n")}\n\n`;
+  };
+  return `${report.findings.map(render).join("")}${paint(report.ok ? "green" : "red", summaryLine(report))}\n`;
+}

@@ -1,0 +1,157 @@
+import { canonicalJson } from "../model/json.js";
+import { childPath, type Field, isNull, type RecordShape, type Shape } from "../model/shape.js";
+import { isQuantity, type Leaf, leavesOf } from "./meaning.js";
+
+/** One side of a comparison. `field` and `record` are absent for the payload as a whole. */
+export interface Side {
+  readonly field?: Field;
+  readonly record?: RecordShape;
+  readonly path: string;
+}
+
+export interface FieldPair {
+  readonly older: Side;
+  readonly newer: Side;
+  /** The values that the field holds, paired. */
+  readonly leaves: readonly (readonly [Leaf, Leaf])[];
+}
+
+export interface LoneField {
+  readonly field: Field;
+  /** By the newer version's names, as far as it has them. */
+  readonly path: string;
+  readonly olderPath: string;
+}
+
+export interface Alignment {
+  readonly pairs: readonly FieldPair[];
+  readonly removed: readonly LoneField[];
+  readonly added: readonly LoneField[];
+}
+
+/** Pairs each field with itself in another version. A pair of records is visited once, at its shallowest path. */
+export function align(older: Shape, newer: Shape): Alignment {
+  const pairs: FieldPair[] = [{ older: { path: "" }, newer: { path: "" }, leaves: pairLeaves(older, newer) }];
+  const removed: LoneField[] = [];
+  const added: LoneField[] = [];
+  const visited = new Map<Shape, Set<Shape>>();
+
+  for (const pair of pairs) {
+    // A record that became several branches keeps a field while any of them has it.
+    const lost = new Map<Field, LoneField>();
+    const kept = new Set<Field>();
+    for (const [was, is] of pair.leaves) {
+      if (was.shape.kind !== "record" || is.shape.kind !== "record") continue;
+      const partners = visited.get(was.shape) ?? new Set();
+      if (partners.has(is.shape)) continue;
+      visited.set(was.shape, partners.add(is.shape));
+
+      const [olderPath, path] = [pair.older.path + was.step, pair.newer.path + is.step];
+      const lone = (field: Field): LoneField => ({
+        field,
+        path: childPath(path, field.name),
+        olderPath: childPath(olderPath, field.name),
+      });
+      const successorOf = successorsIn(is.shape);
+      const unmatched = new Set(is.shape.fields);
+      for (const field of was.shape.fields) {
+        const successor = successorOf(field);
+        if (!successor) {
+          lost.set(field, lone(field));
+          continue;
+        }
+        kept.add(field);
+        unmatched.delete(successor);
+        pairs.push({
+          older: { field, record: was.shape, path: childPath(olderPath, field.name) },
+          newer: { field: successor, record: is.shape, path: childPath(path, successor.name) },
+          leaves: pairLeaves(field.shape, successor.shape),
+        });
+      }
+      for (const field of unmatched) added.push(lone(field));
+    }
+    for (const [field, lone] of lost) if (!kept.has(field)) removed.push(lone);
+  }
+  return { pairs, removed, added };
+}
+
+/** Finds an older field in `record`: by its Protobuf number, else its name, else an Avro alias. */
+export function successorsIn(record: RecordShape): (older: Field) => Field | undefined {
+  const known = new Map<string | number, Field>();
+  for (const field of record.fields) for (const alias of field.aliases ?? []) known.set(alias, field);
+  for (const field of record.fields) known.set(field.name, field).set(field.number ?? field.name, field);
+  return ({ number, name, aliases = [] }) =>
+    known.get(number ?? name) ?? known.get(name) ?? record.fields.find((field) => aliases.includes(field.name));
+}
+
+function pairLeaves(older: Shape, newer: Shape): (readonly [Leaf, Leaf])[] {
+  const [before = [], after = []] = [older, newer].map((shape) =>
+    leavesOf(shape).filter((leaf) => !isNull(leaf.shape)),
+  );
+  if (before[0] && after[0] && before.length + after.length === 2) return [[before[0], after[0]]];
+  return before.flatMap((was) => closest(was, after).map((is) => [was, is] as const));
+}
+
+/** The branches that the older branch's values may be read as, narrowed by each likeness that some of them have. */
+function closest(was: Leaf, candidates: readonly Leaf[]): readonly Leaf[] {
+  const likenesses: ((leaf: Leaf) => unknown)[] = [
+    ({ step }) => step,
+    ({ position }) => position,
+    ({ shape }) => ("name" in shape ? shape.name?.split(".").at(-1) : undefined),
+    ({ shape }) =>
+      shape.kind === "record"
+        ? canonicalJson([...constantsOf(shape)].sort())
+        : shape.kind === "enum"
+          ? canonicalJson(shape.values.map(({ value }) => value))
+          : undefined,
+    ({ shape }) =>
+      shape.kind === "record"
+        ? shape.fields
+            .map(({ name }) => name)
+            .sort()
+            .join()
+        : shape.kind === "scalar"
+          ? shape.type
+          : undefined,
+    ({ shape }) => (shape.kind === "scalar" ? shape.label : undefined),
+    ({ shape }) => canonicalJson([shape.annotations, shape.doc]),
+  ];
+  let best = candidates.filter(
+    (is) => familyOf(is.shape) === familyOf(was.shape) && !discriminated(was.shape, is.shape),
+  );
+  for (const likeness of likenesses) {
+    if (best.length < 2) break;
+    const wanted = likeness(was);
+    const alike = best.filter((is) => likeness(is) === wanted);
+    if (alike.length > 0) best = alike;
+  }
+  return best;
+}
+
+function familyOf(shape: Shape): string {
+  if (shape.kind === "record") return "record";
+  return isQuantity(shape) ? "number" : shape.kind === "scalar" && shape.type === "boolean" ? "boolean" : "text";
+}
+
+const constants = new WeakMap<RecordShape, Map<string, string>>();
+
+/** The fields that always hold one value, and so tell the branches of a union apart. */
+function constantsOf(record: RecordShape): Map<string, string> {
+  const known =
+    constants.get(record) ??
+    new Map(
+      record.fields.flatMap(({ name, shape }) =>
+        shape.kind === "enum" && shape.values.length === 1
+          ? [[name, canonicalJson(shape.values[0]?.value)] as const]
+          : [],
+      ),
+    );
+  constants.set(record, known);
+  return known;
+}
+
+function discriminated(a: Shape, b: Shape): boolean {
+  if (a.kind !== "record" || b.kind !== "record") return false;
+  const others = constantsOf(b);
+  return [...constantsOf(a)].some(([name, value]) => (others.get(name) ?? value) !== value);
+}

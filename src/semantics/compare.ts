@@ -1,0 +1,48 @@
+import { eventAnnotations } from "../model/annotations.js";
+import type { Contract } from "../model/contract.js";
+import { finding, type Rule } from "../model/finding.js";
+import type { Alignment } from "./align.js";
+import type { Labels, MeaningChange } from "./change.js";
+import { compareField } from "./compare-fields.js";
+import { semanticsRules as rules } from "./rules.js";
+
+/** Everything that means something else in `newer`. Removed fields depend on history and consumers, so are not here. */
+export async function compareMeaning(
+  older: Contract,
+  newer: Contract,
+  alignment: Alignment,
+  labels: Labels,
+): Promise<MeaningChange[]> {
+  const { event } = newer;
+  const [before, after] = [eventAnnotations(older), eventAnnotations(newer)];
+  const changes: MeaningChange[] = [];
+  const report = (rule: Rule, was: string, is: string): void => {
+    const message = `${labels.older} ${was}; ${labels.newer} ${is}.`;
+    changes.push({
+      finding: finding(rule, {
+        event,
+        direction: "both",
+        change: `${was} > ${is}`,
+        message,
+        location: newer.locate?.(),
+      }),
+    });
+  };
+
+  if (before.key !== undefined) {
+    const key = alignment.pairs.find((pair) => pair.older.path === before.key)?.newer.path ?? before.key;
+    if (after.key === undefined) report(rules.meaningRemoved, `is keyed by ${before.key}`, "does not say");
+    else if (after.key !== key) report(rules.keyChanged, `is keyed by ${before.key}`, `is keyed by ${after.key}`);
+  }
+  const [oldKind, newKind] = [before.kind ?? "delta", after.kind ?? "delta"];
+  if (oldKind !== newKind) report(rules.kindChanged, `is a ${oldKind}`, `is a ${newKind}`);
+
+  const reworded = (before.invariants ?? []).filter((invariant) => !after.invariants?.includes(invariant));
+  if (reworded.length > 0) {
+    const { droppedInvariants } = await import("./invariants.js");
+    for (const invariant of droppedInvariants(reworded, after.invariants ?? [], alignment)) {
+      report(rules.invariantRemoved, `promises \`${invariant}\``, "does not");
+    }
+  }
+  return changes.concat(alignment.pairs.flatMap((pair) => compareField(event, pair, labels)));
+}

@@ -1,0 +1,169 @@
+import { type AnnotationKey, eventAnnotations, eventKeys, fieldAnnotations, fieldKeys } from "../model/annotations.js";
+import type { Contract } from "../model/contract.js";
+import { type Finding, finding, type Rule, type Severity } from "../model/finding.js";
+import { isJsonObject, type Json } from "../model/json.js";
+import { allFields, type Described, fieldsAlong, heldShapes, type PlacedField } from "../model/shape.js";
+import { didYouMean, nearest } from "../model/suggest.js";
+import { describeUnit, isMoney, parseUnit, unitNames } from "../model/units.js";
+import { currencyCodes, isCurrency } from "../runtime/currencies.js";
+import { canonicalZone } from "./compare-fields.js";
+import { describedUnits, isQuantity, type Leaf, leavesOf, meaningOf, valueKey } from "./meaning.js";
+import { schemaRules as rules } from "./rules.js";
+import { countsTheSame, fitsLoosely } from "./same-unit.js";
+import { unitInName } from "./unit-in-name.js";
+import { codeOfWord, unitWords } from "./unit-words.js";
+
+type Problem = readonly [rule: Rule, message: string, severity?: Severity];
+
+/** The `schema/` findings about a contract's annotations, in any format. */
+export async function lintAnnotations(contract: Contract): Promise<Finding[]> {
+  const { event, shape } = contract;
+  const findings: Finding[] = [];
+  const report = (problems: readonly Problem[], path: string, where: Pick<Described, "locate">): void => {
+    for (const [rule, message, severity] of problems) {
+      findings.push(finding(rule, { event, path, message, severity, change: message, location: where.locate?.() }));
+    }
+  };
+  // The payload as a whole is a value too, and a nested record may be an event of its own.
+  const eitherKeys = { ...eventKeys, ...fieldKeys };
+  report(
+    keyProblems(
+      contract.annotations,
+      shape.kind === "record" ? { ...eventKeys, sensitive: fieldKeys.sensitive } : eitherKeys,
+    ),
+    "",
+    contract,
+  );
+  report(await eventProblems(contract), "", contract);
+  for (const placed of allFields(shape)) {
+    const { field, path } = placed;
+    const holders = [field, ...heldShapes(field.shape)].filter(({ annotations }) => annotations !== undefined);
+    const keys = heldShapes(field.shape).some(({ kind }) => kind === "record") ? eitherKeys : fieldKeys;
+    for (const holder of holders)
+      report([...keyProblems(holder.annotations, keys), ...valueProblems(holder)], path, field);
+    if (holders.length > 0) report(fieldProblems(placed), path, field);
+    for (const leaf of leavesOf(field.shape))
+      if (isQuantity(leaf.shape)) report(unitConflicts(placed, leaf), path, field);
+  }
+  return findings;
+}
+
+function keyProblems(written: Json | undefined, keys: Readonly<Record<string, AnnotationKey>>): Problem[] {
+  if (written === undefined) return [];
+  if (!isJsonObject(written)) return [[rules.invalidAnnotation, "The annotation must be an object."]];
+  return Object.entries(written).flatMap(([name, value]): Problem[] => {
+    const key = Object.hasOwn(keys, name) ? keys[name] : undefined;
+    if (key)
+      return value === undefined || key.accepts(value)
+        ? []
+        : [[rules.invalidAnnotation, `"${name}" must be ${key.expected}.`]];
+    const home = Object.hasOwn(eventKeys, name) ? "the event" : Object.hasOwn(fieldKeys, name) ? "a field" : undefined;
+    return [
+      [
+        rules.unknownAnnotation,
+        home ? `"${name}" belongs on ${home}.` : `There is no key "${name}".${didYouMean(name, Object.keys(keys))}`,
+      ],
+    ];
+  });
+}
+
+async function eventProblems(contract: Contract): Promise<Problem[]> {
+  const { key, encoding } = eventAnnotations(contract);
+  const problems: Problem[] = [];
+  if (key !== undefined && fieldsAlong(contract.shape, key).length !== key.split(".").length) {
+    const paths = allFields(contract.shape).map(({ path }) => path);
+    problems.push([rules.invalidAnnotation, `The key "${key}" is not a field.${didYouMean(key, paths)}`]);
+  }
+  if (encoding !== undefined && contract.format !== "protobuf")
+    problems.push([rules.invalidAnnotation, '"encoding" is for Protobuf only.']);
+  return problems;
+}
+
+function valueProblems(holder: Described): Problem[] {
+  const { unit, currency, zone } = fieldAnnotations(holder);
+  const problems: Problem[] = [];
+  if (unit !== undefined && !parseUnit(unit)) {
+    const meant =
+      codeOfWord(unit) ?? nearest(unit, unitNames.keys()) ?? unitWords.get(nearest(unit, unitWords.keys()) ?? "");
+    problems.push([rules.unknownUnit, `There is no unit "${unit}".${meant ? ` Did you mean "${meant}"?` : ""}`]);
+  }
+  if (currency !== undefined && !isCurrency(currency)) {
+    problems.push([
+      rules.invalidAnnotation,
+      `"${currency}" is not an ISO 4217 code.${didYouMean(currency, currencyCodes())}`,
+    ]);
+  }
+  if (zone !== undefined && !canonicalZone(zone)) {
+    problems.push([
+      rules.invalidAnnotation,
+      `"${zone}" is not an IANA time zone.${didYouMean(zone, Intl.supportedValuesOf("timeZone"))}`,
+    ]);
+  }
+  return problems;
+}
+
+function fieldProblems({ field, record }: PlacedField): Problem[] {
+  const leaves = leavesOf(field.shape);
+  const symbols = leaves.flatMap(({ shape }) =>
+    shape.kind === "enum" ? shape.values.map(({ value }) => valueKey(value)) : [],
+  );
+  const messages = leaves.flatMap((leaf) => {
+    const { unit, unitSource, currency, currencyField, values = {} } = meaningOf(field, leaf);
+    const siblings = record.fields.filter((other) => other !== field).map(({ name }) => name);
+    return [
+      currency && currencyField && 'Give either "currency" or "currencyField", not both.',
+      currencyField &&
+        !siblings.includes(currencyField) &&
+        `The currency field "${currencyField}" is not beside this one.${didYouMean(currencyField, siblings)}`,
+      (currency ?? currencyField) &&
+        unitSource === "annotation" &&
+        parseUnit(unit ?? "") &&
+        !isMoney(unit) &&
+        `A currency needs a money unit, not "${unit}".`,
+      ...Object.keys(values).map(
+        (name) => !symbols.includes(name) && `"${name}" is not a value of this enum.${didYouMean(name, symbols)}`,
+      ),
+    ];
+  });
+  return [...new Set(messages)].flatMap((message): Problem[] => (message ? [[rules.invalidAnnotation, message]] : []));
+}
+
+function unitConflicts({ field }: PlacedField, leaf: Leaf): Problem[] {
+  const meaning = meaningOf(field, leaf);
+  if (meaning.unit === undefined || meaning.unitSource === "description" || !parseUnit(meaning.unit)) return [];
+  const say = (source: string, unit: string): string =>
+    `Its ${meaning.unitSource} says ${describeUnit(meaning.unit ?? "", meaning.scale)}, but its ${source} says ${describeUnit(unit)}.`;
+  const implied = leaf.shape.kind === "scalar" ? leaf.shape.implied?.unit : undefined;
+  if (implied !== undefined && !countsTheSame({ unit: implied }, meaning) && implied !== meaning.unit) {
+    return [[rules.unitConflict, say("type", implied), "error"]];
+  }
+  const described = describedUnits(field, leaf);
+  const hints = { name: unitInName(field.name), description: described.length === 1 ? described[0] : undefined };
+  return Object.entries(hints).flatMap(([source, hint]): Problem[] => {
+    const fits = !hint || hint.unit === meaning.unit || fitsLoosely(hint, meaning) || fitsLoosely(meaning, hint);
+    return fits ? [] : [[rules.unitConflict, say(source, hint.unit)]];
+  });
+}
+
+const LISTED = 8;
+
+/** One note for the numeric fields whose unit nothing tells. */
+export function missingUnits({ event, shape, locate }: Contract): Finding[] {
+  const paths = allFields(shape)
+    .filter(({ field, record }) => !record.name?.startsWith("google.") && !/(^id|_id|[a-z]Id|ID)s?$/.test(field.name))
+    .filter(({ field }) =>
+      leavesOf(field.shape).some(
+        (leaf) => leaf.shape.kind !== "enum" && isQuantity(leaf.shape) && !meaningOf(field, leaf).unit,
+      ),
+    )
+    .map(({ path }) => path);
+  if (paths.length === 0) return [];
+  const more = paths.length > LISTED ? `, and ${paths.length - LISTED} more` : "";
+  return [
+    finding(rules.unitMissing, {
+      event,
+      message: `No unit is known for ${paths.slice(0, LISTED).join(", ")}${more}.`,
+      location: locate?.(),
+    }),
+  ];
+}

@@ -1,0 +1,129 @@
+import { type FieldAnnotations, fieldAnnotations } from "../model/annotations.js";
+import type { Json } from "../model/json.js";
+import { type Described, type EnumValue, type Field, innerShapes, isNumeric, type Shape } from "../model/shape.js";
+import { unitInName } from "./unit-in-name.js";
+import { unitsInProse } from "./unit-in-prose.js";
+import type { InferredUnit } from "./unit-words.js";
+
+export type UnitSource = "annotation" | "type" | "name" | "description";
+
+/** What a value means: declared, else implied by its type, else inferred from its name or description. */
+export interface Meaning {
+  readonly unit?: string;
+  readonly unitSource?: UnitSource;
+  /** Of the decoded value, so not an Avro decimal's own scale. */
+  readonly scale?: number;
+  readonly currency?: string;
+  readonly currencyField?: string;
+  readonly zone?: string;
+  /** The `meaning` annotation. */
+  readonly label?: string;
+  readonly values?: FieldAnnotations["values"];
+  readonly open: boolean;
+  readonly sensitive: boolean;
+}
+
+/** A value that a field holds, directly or in lists, maps and unions. */
+export interface Leaf {
+  readonly shape: Shape;
+  /** What it adds to the field's path, such as `[]`. */
+  readonly step: string;
+  /** Its place in any tuples on the way, which paths do not show. */
+  readonly position: string;
+  /** From the field's own shape down to the leaf. */
+  readonly chain: readonly Shape[];
+}
+
+export function leavesOf(shape: Shape): Leaf[] {
+  const places: Leaf[] = [{ shape, step: "", position: "", chain: [shape] }];
+  const seen = new Set([shape]);
+  for (const { shape: outer, step, position, chain } of places) {
+    innerShapes(outer).forEach(([inner, more], index) => {
+      const inTuple = outer.kind === "list" && index < (outer.prefix?.length ?? 0);
+      if (seen.has(inner) && !(inTuple && innerShapes(inner).length === 0)) return;
+      seen.add(inner);
+      places.push({
+        shape: inner,
+        step: step + more,
+        position: inTuple ? `${position}/${index}` : position,
+        chain: [...chain, inner],
+      });
+    });
+  }
+  return places.filter((place) => !["list", "map", "union"].includes(place.shape.kind));
+}
+
+/** Whether a unit can apply: a number, or a Protobuf wrapper of one. */
+export function isQuantity(shape: Shape): boolean {
+  if (shape.kind === "record") return /^google\.protobuf\.(Double|Float|U?Int(32|64))Value$/.test(shape.name ?? "");
+  return shape.kind === "enum" ? shape.values.some(({ value }) => typeof value === "number") : isNumeric(shape);
+}
+
+function describersOf(field: Field | undefined, leaf: Shape | Leaf): Described[] {
+  const known =
+    "chain" in leaf
+      ? leaf
+      : field && field.shape !== leaf
+        ? leavesOf(field.shape).find(({ shape }) => shape === leaf)
+        : undefined;
+  const chain = known?.chain ?? [leaf as Shape];
+  return field ? [field, ...chain] : [...chain];
+}
+
+/** The units named by the nearest description that names any. */
+export function describedUnits(field: Field | undefined, leaf: Shape | Leaf): InferredUnit[] {
+  for (const { doc } of describersOf(field, leaf)) {
+    const units = doc ? unitsInProse(doc, field?.name) : [];
+    if (units.length > 0) return units;
+  }
+  return [];
+}
+
+/** The meaning of `leaf`, a shape that `field` holds. Without a field, it is the payload as a whole. */
+export function meaningOf(field: Field | undefined, leaf: Shape | Leaf): Meaning {
+  const shape = "chain" in leaf ? leaf.shape : leaf;
+  const annotated = describersOf(field, leaf).filter(({ annotations }) => annotations !== undefined);
+  const {
+    meaning: label,
+    open,
+    sensitive,
+    ...declared
+  }: FieldAnnotations = Object.assign({}, ...annotated.map(fieldAnnotations).reverse());
+  const implied =
+    shape.kind !== "scalar" ? {} : shape.type === "decimal" ? { ...shape.implied, scale: undefined } : shape.implied;
+  const stated = { ...implied, ...declared };
+  const unitSource = declared.unit ? "annotation" : stated.unit ? "type" : undefined;
+  return {
+    unitSource,
+    ...stated,
+    ...(unitSource === undefined && isQuantity(shape) ? inferredUnit(field, leaf, stated.scale) : undefined),
+    label,
+    open: open === true || (shape.kind === "enum" && shape.fallback !== undefined),
+    sensitive: sensitive === true,
+  };
+}
+
+function inferredUnit(
+  field: Field | undefined,
+  leaf: Shape | Leaf,
+  scale: number | undefined,
+): Partial<Meaning> | undefined {
+  const named = field && unitInName(field.name);
+  if (named) return { unit: named.unit, scale: scale ?? named.scale, unitSource: "name" };
+  const [described, another] = describedUnits(field, leaf);
+  return described && !another ? { unit: described.unit, unitSource: "description" } : undefined;
+}
+
+export function isInferred({ unitSource }: Meaning): boolean {
+  return unitSource === "name" || unitSource === "description";
+}
+
+/** An enum value's `meaning`: its own option in Protobuf, else the field's `values`. */
+export function valueLabel({ values = {} }: Meaning, value: EnumValue): string | undefined {
+  const key = valueKey(value.value);
+  return fieldAnnotations(value).meaning ?? (Object.hasOwn(values, key) ? values[key]?.meaning : undefined);
+}
+
+export function valueKey(value: Json): string {
+  return typeof value === "object" ? JSON.stringify(value) : String(value);
+}

@@ -1,0 +1,30 @@
+import { isEpoch, parseUnit, sameUnit, type Unit } from "../model/units.js";
+import { minorDigits } from "../runtime/currencies.js";
+import type { Meaning } from "./meaning.js";
+import { asEpoch } from "./unit-words.js";
+
+type Counted = Pick<Meaning, "unit" | "scale" | "currency">;
+
+/** In a fixed currency, minor units are just a scale of the major unit. */
+export function unitOf({ unit, scale = 0, currency }: Counted): Unit | undefined {
+  const digits = unit === "money.minor" && currency !== undefined ? minorDigits(currency) : undefined;
+  if (digits !== undefined) return parseUnit("money.major", scale + digits);
+  return unit === undefined ? undefined : parseUnit(unit, scale);
+}
+
+export function countsTheSame(a: Counted, b: Counted): boolean {
+  const currency = a.currency ?? b.currency;
+  const [first, second] = [unitOf({ ...a, currency }), unitOf({ ...b, currency })];
+  return first && second ? sameUnit(first, second) : a.unit === b.unit && (a.scale ?? 0) === (b.scale ?? 0);
+}
+
+/** Prose is loose: "in milliseconds" also fits a time since 1970, and "MB" is often meant as 2^20 bytes. */
+export function fitsLoosely(inferred: Counted, other: Counted): boolean {
+  const { unit = "" } = inferred;
+  const readings = [
+    unit,
+    isEpoch(other.unit) ? asEpoch(unit) : unit,
+    unit.replace(/^([kMGT])By$/, (_, prefix: string) => `${prefix.toUpperCase()}iBy`),
+  ];
+  return readings.some((reading) => countsTheSame({ ...inferred, unit: reading }, other));
+}

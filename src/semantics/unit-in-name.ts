@@ -1,0 +1,61 @@
+import { isMoney } from "../model/units.js";
+import { asEpoch, type InferredUnit, unitSymbols, unitWords } from "./unit-words.js";
+
+const TIME_WORDS =
+  /^(time|timestamp|ts|at|duration|timeout|delay|latency|interval|elapsed|ttl|wait|age|period|epoch|unix|uptime)$/;
+const MONEY_WORDS =
+  /^(amount|price|cost|fee|fees|total|subtotal|balance|budget|bid|revenue|spend|tax|discount|refund|payout|net|gross)$/;
+const INSTANT_WORDS = /^(epoch|unix|at)$/;
+// `hour` is a part of a date and `second` an ordinal more often than either is a unit.
+const NOT_A_SUFFIX = /^(second|minute|hour|day|week|month|year|bit|byte|degree|meter|foot|cent)$/;
+const SAFE_SYMBOLS = /^(ms|ns|kb|mb|gb|tb|mm|cm|km|mg|kg|ml|lb|oz|ft|deg|rad)$/;
+const TIME_SYMBOLS = /^(s|us|h|hr|nano)$/;
+const SIZED_BY = { m: /^(distance|length|height|width|depth|altitude|radius)$/, g: /^(weight|mass)$/ };
+
+function wordsOf(name: string): string[] {
+  const spaced = name
+    .replace(/([KMG])iB/g, "$1ib")
+    .replace(/([a-z\d])([A-Z])/g, "$1 $2")
+    .replace(/([A-Z])([A-Z][a-z])/g, "$1 $2");
+  return spaced
+    .toLowerCase()
+    .split(/[^a-z\d]+/)
+    .filter(Boolean);
+}
+
+function suffixCode(word: string, before: readonly string[]): string | undefined {
+  if (NOT_A_SUFFIX.test(word)) return undefined;
+  const context = word === "m" || word === "g" ? SIZED_BY[word] : TIME_SYMBOLS.test(word) ? TIME_WORDS : undefined;
+  const trusted = context
+    ? before.some((earlier) => context.test(earlier))
+    : SAFE_SYMBOLS.test(word) && before.length > 0;
+  return unitWords.get(word) ?? (trusted ? unitSymbols.get(word) : undefined);
+}
+
+/** The unit that a numeric field's name ends in: `timeout_ms`, `retrySeconds`, `bytes_per_second`, `cost_micros`. */
+export function unitInName(name: string): InferredUnit | undefined {
+  const before = wordsOf(name);
+  if (/^units?$/.test(before.at(-1) ?? "")) before.pop();
+  const last = before.pop() ?? "";
+
+  if (before.at(-1) === "per") {
+    const per = unitWords.get(last) ?? unitSymbols.get(last);
+    const counted = suffixCode(before.at(-2) ?? "", before.slice(0, -2)) ?? "1";
+    return per && ![per, counted].some((code) => isMoney(code) || code.includes("/"))
+      ? { unit: `${counted}/${per}` }
+      : undefined;
+  }
+  if (before.some((word) => MONEY_WORDS.test(word)) && !before.some((word) => TIME_WORDS.test(word))) {
+    if (last === "minor" || last === "major") return { unit: `money.${last}` };
+    // "total" and "net" come before times as often as before money.
+    if (last === "micros" && !/^(total|net)$/.test(before.join(" "))) return { unit: "money.major", scale: 6 };
+  }
+  const code = suffixCode(last, before);
+  if (code === undefined) return undefined;
+  return {
+    unit:
+      before.some((word) => INSTANT_WORDS.test(word)) && !before.includes("least") && !before.includes("most")
+        ? asEpoch(code)
+        : code,
+  };
+}

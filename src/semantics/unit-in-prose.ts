@@ -1,0 +1,62 @@
+import { isMoney, parseUnit } from "../model/units.js";
+import { asEpoch, codeOfWord, type InferredUnit, unitWords } from "./unit-words.js";
+
+// Descriptions state their unit early; this bounds the work on a pasted essay.
+const MAX_LENGTH = 2000;
+
+const TOKEN = String.raw`[\p{L}°º%]+(?:\^?[23](?!\d)|[²³])?`;
+const PHRASE = String.raw`((?:degrees? (?=celsius|celcius|centigrade|fahrenheit|kelvin))?${TOKEN}(?:(?: per | ?/ ?)${TOKEN})*(?: squared)?)(?![\p{L}\d_-])`;
+const FILLER = "(?:(?:whole|fractional|decimal|integer|unix|epoch|utc|units of|us|u\\.s\\.|euro) )*";
+
+/** Where a unit is expected. Only the first two take symbols such as "s" and "g". */
+const PLACES = [
+  String.raw`[(\[]\s*(?:in )?${FILLER}${PHRASE}(?=\s*[)\],;/]| since\b)`,
+  String.raw`\b(?:in|units?\s*[:=]|units? (?:is|are)) ${FILLER}${PHRASE}`,
+  String.raw`\b(?:number of|how many|count of|as(?: an?)?|unix|epoch) ${FILLER}${PHRASE}`,
+  String.raw`(?<![\d.] )\b${PHRASE} since\b`,
+  String.raw`(?:^|, )${PHRASE}(?= (?:of|spent|elapsed|until|before|after|between|from|to)\b|\.?$)`,
+].map((source) => new RegExp(source, "giu"));
+
+const MINOR_OR_MAJOR = /\b(?:(minor|smallest|lowest)|major) (?:currency )?(?:units?|denomination)\b/gi;
+const EPOCH = /\b(?:epoch|1970|unix time|posix time)/i;
+const GRAVITY = /accel|gravit/i;
+const CALENDAR_PART = /^(second|minute|hour|day|week|month|year)$/i;
+
+function termCode(term: string): string | undefined {
+  const [, word = "", exponent = ""] = /^(.*?)\^?([23²³]| squared)?$/.exec(term) ?? [];
+  const code = codeOfWord(word.replace(/^degrees? /i, ""));
+  if (code === undefined || exponent === "") return code;
+  return code + ("3³".includes(exponent) ? 3 : 2);
+}
+
+function phraseCode(phrase: string, symbols: boolean): string | undefined {
+  const [first = "", ...divisors] = phrase.split(/ per | ?\/ ?/i);
+  if (divisors.length === 0) {
+    const trusted = symbols || (unitWords.has(first.toLowerCase()) && !CALENDAR_PART.test(first)) || first === "ms";
+    return trusted ? termCode(first) : undefined;
+  }
+  const counted = termCode(first);
+  const pers = divisors.map(termCode);
+  // "Bytes per request" still counts bytes, and "requests per second" is a rate.
+  if (pers.includes(undefined) || isMoney(counted)) return symbols || first.length > 2 ? counted : undefined;
+  const code = [counted ?? "1", ...pers].join("/");
+  return parseUnit(code) ? code : undefined;
+}
+
+/** Each distinct unit that a description gives for its value. Quantities ("every 5 seconds") are not such mentions. */
+export function unitsInProse(description: string, name = ""): InferredUnit[] {
+  const text = description.slice(0, MAX_LENGTH).replace(/[`*]/g, "").replace(/\s+/g, " ").trim();
+  const codes = new Set<string>();
+  PLACES.forEach((place, index) => {
+    for (const match of text.matchAll(place)) {
+      // "item(s)" is a plural.
+      const plural = match[0] === "(s" && /\p{L}/u.test(text[match.index - 1] ?? "");
+      const code = plural ? undefined : phraseCode(match[1] ?? "", index < 2);
+      if (code !== undefined) codes.add(code);
+    }
+  });
+  for (const [, minor] of text.matchAll(MINOR_OR_MAJOR)) codes.add(minor ? "money.minor" : "money.major");
+  const refine = (code: string): string =>
+    code === "g" && GRAVITY.test(`${name} ${text}`) ? "[g]" : EPOCH.test(text) ? asEpoch(code) : code;
+  return [...codes].map((code) => ({ unit: refine(code) }));
+}

@@ -1,0 +1,108 @@
+/**
+ * How people write units: each line is a UCUM code, then its spellings. A word is trusted wherever it stands. A symbol
+ * (after "|") could be something else, so it counts only where a unit is expected, and its case matters.
+ */
+const SPELLINGS = `
+  ns       nanosecond nanoseconds nanos nanosecs nsec nsecs | ns nano
+  us       microsecond microseconds micros microsecs usec usecs | us µs μs
+  ms       millisecond milliseconds millis millisec millisecs msec msecs miliseconds | ms
+  s        second seconds sec secs | s
+  min      minute minutes mins | min
+  h        hour hours hrs | h hr
+  d        day days
+  wk       week weeks
+  mo       month months
+  a        year years
+  bit      bit bits
+  By       byte bytes octets
+  kBy      kilobyte kilobytes | kB KB kb
+  MBy      megabyte megabytes | MB mb
+  GBy      gigabyte gigabytes | GB gb
+  TBy      terabyte terabytes | TB tb
+  KiBy     kibibyte kibibytes kib
+  MiBy     mebibyte mebibytes mib
+  GiBy     gibibyte gibibytes gib
+  kbit/s   kbps
+  Mbit/s   mbps
+  Gbit/s   gbps
+  mm       millimeter millimeters millimetre millimetres | mm
+  cm       centimeter centimeters centimetre centimetres | cm
+  m        meter meters metre metres | m
+  km       kilometer kilometers kilometre kilometres | km
+  [in_i]   inch inches
+  [ft_i]   foot feet | ft
+  [mi_i]   mile miles | mi
+  km/h     kmh kph kmph
+  [mi_i]/h mph
+  [kn_i]   knots
+  mg       milligram milligrams | mg
+  g        gram grams grammes | g
+  kg       kilogram kilograms kilos kgs | kg
+  t        tonne tonnes
+  [lb_av]  lbs | lb
+  [oz_av]  ounce ounces | oz
+  mL       milliliter milliliters millilitre millilitres | ml mL
+  L        liter liters litre litres | L
+  [gal_us] gallon gallons
+  %        percent percentage pct | %
+  [ppm]    ppm
+  Hz       hertz hz
+  kHz      kilohertz khz
+  MHz      megahertz | MHz
+  /min     bpm rpm
+  Cel      celsius celcius centigrade | °C ºC degC
+  [degF]   fahrenheit | °F ºF degF
+  K        kelvin | K
+  deg      degree degrees | deg °
+  rad      radian radians | rad
+  V        volt volts | V
+  mV       millivolt millivolts | mV
+  uV       microvolt microvolts | uV µV μV
+  A        ampere amperes amps
+  mA       milliamps milliamperes | mA
+  Ohm      ohm ohms
+  kOhm     kohm
+  uS       microsiemens | µS μS
+  uT       microtesla | µT μT uT
+  W        watt watts | W
+  kW       kilowatt kilowatts | kW
+  W.h      | Wh
+  kW.h     kwh
+  J        joule joules | J
+  kJ       kilojoule kilojoules | kJ
+  kcal     kilocalorie kilocalories kcal
+  Pa       pascal pascals | Pa
+  hPa      hectopascals hpa millibar millibars mbar
+  kPa      kilopascals kpa
+  [psi]    psi
+  mm[Hg]   mmhg
+  lx       lux | lx
+  dB       decibel decibels | dB
+  [g]      gravities
+  money.minor  cent cents pence pennies
+  money.major  dollar dollars euro euros`;
+
+export const unitWords = new Map<string, string>();
+export const unitSymbols = new Map<string, string>();
+
+for (const line of SPELLINGS.trim().split("\n")) {
+  const [words = "", symbols = ""] = line.split("|");
+  const [code = "", ...spellings] = words.trim().split(/\s+/);
+  for (const word of spellings) unitWords.set(word, code);
+  for (const symbol of symbols.split(" ").filter(Boolean)) unitSymbols.set(symbol, code);
+}
+
+/** A unit that was worked out rather than declared. */
+export interface InferredUnit {
+  readonly unit: string;
+  readonly scale?: number;
+}
+
+export function asEpoch(code: string): string {
+  return ["d", "s", "ms", "us", "ns"].includes(code) ? `epoch.${code}` : code;
+}
+
+/** The code that someone who wrote `word` as a unit most likely meant. */
+export function codeOfWord(word: string): string | undefined {
+  return unitSymbols.get(word) ?? unitWords.get(word.toLowerCase());
+}
