@@ -1,0 +1,121 @@
+import { Code, join, js, literal } from "../emit/code.js";
+import type { CodecEmitter, Decoders } from "../emit/codec.js";
+import type { ModuleWriter } from "../emit/module.js";
+import { codecEmitter } from "../formats/index.js";
+import { eventAnnotations } from "../model/annotations.js";
+import type { Contract, EventHistory, FormatName } from "../model/contract.js";
+import { InputError } from "../model/input-error.js";
+import { type Era, erasOf } from "./eras.js";
+
+export type Emitters = (contract: Contract) => CodecEmitter;
+
+/** Loads the emitter of each format that the event has had. */
+export async function emittersFor({ versions }: EventHistory): Promise<Emitters> {
+  const loaded = new Map<FormatName, CodecEmitter>();
+  for (const { contract } of versions) loaded.set(contract.format, await codecEmitter(contract.format));
+  return ({ format }) => loaded.get(format) as CodecEmitter;
+}
+
+export interface Decoding {
+  /** Names the event's `Versions`. */
+  readonly versions: Code;
+  /** Decodes a payload of today's version, with no choice to make. */
+  readonly today: Decoders;
+  /** A payload with no version can go straight to `today`. */
+  readonly unambiguous: boolean;
+}
+
+/** Writes all that reads any version of an event as today's type. `generate` and replay both run this. */
+export async function emitDecoding(module: ModuleWriter, history: EventHistory): Promise<Decoding> {
+  const emitters = await emittersFor(history);
+  const eras = erasOf(history);
+  const readings = eras.flatMap((era) => {
+    const emitter = emitters(era.head.contract);
+    const upcast = emitUpcast(module, emitters, eras, era);
+    const others = era.members.filter((member) => member !== era.head).reverse();
+    const groups = emitter.layouts ? [era.head, ...others].map((member) => [member]) : [era.members];
+    return groups.map((members) => {
+      const writer = (emitter.layouts ? (members[0] ?? era.head) : era.head).contract;
+      const decoders = emitter.decoders(module, writer, era.head.contract);
+      const fields = [
+        js`versions: ${literal(members.map(({ version }) => version))}`,
+        js`era: ${era.first.version}`,
+        decoders.binary && js`binary: ${decoders.binary}`,
+        js`text: ${decoders.text}`,
+        js`value: ${decoders.value}`,
+        emitter.layouts && js`layout: ${layoutOf(module, emitter, writer)}`,
+        upcast && js`upcast: ${upcast}`,
+      ];
+      return { decoders, code: js`{ ${join(fields, ", ")} }` };
+    });
+  });
+  const [{ head }] = eras as [Era];
+  const byLayout = emitters(head.contract).layouts?.decoder(module, head.contract);
+  const table = [
+    js`event: ${history.event}`,
+    js`current: ${head.version}`,
+    js`readings: [\n${join(
+      readings.map(({ code }) => code),
+      ",\n",
+    )}\n]`,
+    byLayout && js`byLayout: ${byLayout}`,
+    history.assignVersions.length > 0 && js`assignments: [\n${join(await emitAssignments(module, history), ",\n")}\n]`,
+  ];
+  return {
+    versions: module.constant(
+      "versions",
+      js`new ${module.runtime("versions", "Versions")}({\n${join(table, ",\n")}\n})`,
+    ),
+    today: readings[0]?.decoders as Decoders,
+    unambiguous: readings.length === 1 && history.assignVersions.length === 0,
+  };
+}
+
+export function layoutOf(module: ModuleWriter, { layouts }: CodecEmitter, contract: Contract): Code | undefined {
+  return layouts && module.constant("layout", literal(layouts.describe(contract)));
+}
+
+/** Names a function from a value of the era's head to one of today's version. */
+function emitUpcast(module: ModuleWriter, emitters: Emitters, eras: readonly Era[], era: Era): Code | undefined {
+  if (!era.exit) return undefined;
+  const { upcaster, to } = era.exit;
+  const next = eras.find(({ members }) => members.includes(to)) ?? era;
+  const from = era.head.version;
+  return module.function(era, `upcastV${from}`, (name) => {
+    const failure = module.runtime("versions", "upcastError");
+    if (!upcaster) {
+      const cause = js`new ${module.runtime("errors", "DecodeError")}("upcast", "", "no upcaster was released")`;
+      return js`function ${name}() {\nthrow ${failure}(${cause}, ${from}, ${to.version});\n}`;
+    }
+    const convert = module.constant(`v${from}ToV${to.version}`, new Code(upcaster.javascript));
+    // Going through the new version's codec proves the result valid, and applies what changed after the break.
+    const emitter = emitters(to.contract);
+    const encoders = emitter.encoders(module, to.contract);
+    const decoders = emitter.decoders(module, to.contract, next.head.contract);
+    const form = encoders.binary && eventAnnotations(to.contract).encoding !== "json" ? "binary" : "text";
+    const onward = emitUpcast(module, emitters, eras, next);
+    return js`function ${name}(old) {
+let value;
+try {
+value = ${decoders[form]}(${encoders[form]}(${convert}(old, ${module.runtime("upcast", "tools")})));
+} catch (error) {
+throw ${failure}(error, ${from}, ${to.version});
+}
+return ${onward ? js`${onward}(value)` : js`value`};
+}`;
+  });
+}
+
+async function emitAssignments(module: ModuleWriter, { event, assignVersions }: EventHistory): Promise<Code[]> {
+  const { assignmentProblem, assignmentShape, emitPredicate } = await import("../emit/cel.js");
+  return assignVersions.map(({ when, version }) => {
+    const problem = assignmentProblem(when);
+    if (problem)
+      throw new InputError(`assignVersions of ${event}, ${JSON.stringify(when)}: ${problem}`, {
+        file: "outbox-schema.json",
+      });
+    const { test, paths } = emitPredicate(module, when, assignmentShape);
+    const readsPayload = paths.some((path) => path.startsWith("payload")) || /\bthis\b/.test(when);
+    return js`{ when: ${test}, version: ${version}, readsPayload: ${literal(readsPayload)} }`;
+  });
+}

@@ -1,0 +1,93 @@
+import { join, js } from "../emit/code.js";
+import { ModuleWriter } from "../emit/module.js";
+import { eventAnnotations } from "../model/annotations.js";
+import { type Contract, currentVersion, type EventHistory } from "../model/contract.js";
+import type { Payload } from "../model/row.js";
+import type { Form, Versions } from "../runtime/versions.js";
+import type { Written } from "../runtime/written.js";
+import { emitDecoding } from "./decoding.js";
+import { evaluate } from "./evaluate.js";
+import { exemptRows } from "./invariant-history.js";
+
+export interface Invariant {
+  readonly expression: string;
+  /** The deepest fields that it reads. */
+  readonly paths: readonly string[];
+  /** Never throws. It holds where it needs a field that is absent, or that the row's `version` did not have. */
+  holds(value: unknown, version?: number): boolean;
+}
+
+/** Reads rows with the code that `generate` writes. Its methods throw `DecodeError`, and can be passed on unbound. */
+export interface EventReader {
+  readonly event: string;
+  /** Today's value, validated and upcast. Invariants and currencies are not checked. */
+  read(payload: Payload, written: Written): unknown;
+  /** `read`, for JSON text. */
+  readText(text: string, written: Written): unknown;
+  /** The version that the row names, or else that the settings assign to it. */
+  versionOf(payload: Payload, written: Written): number | undefined;
+  /** Today's, less any that does not compile. */
+  readonly invariants: readonly Invariant[];
+}
+
+export async function compileReader(history: EventHistory): Promise<EventReader> {
+  const module = new ModuleWriter();
+  const { versions: table, today, unambiguous } = await emitDecoding(module, history);
+  const [versions, text] = await evaluate<[Versions, (text: string) => unknown]>(module, js`[${table}, ${today.text}]`);
+  const current = currentVersion(history).version;
+  return {
+    event: history.event,
+    read: (payload, written) => versions.read(formOf(payload), contentOf(payload), written),
+    readText(payload, written): unknown {
+      const version = written.schemaVersion;
+      const direct = version === current || (unambiguous && version === undefined);
+      return direct ? text(payload) : versions.read("text", payload, written);
+    },
+    versionOf: (payload, written) => versions.versionOf(formOf(payload), contentOf(payload), written),
+    invariants: await compileInvariants(history),
+  };
+}
+
+/** Reads payloads as exactly one version, with no upcasting. */
+export async function compileDecoder(contract: Contract): Promise<(payload: Payload) => unknown> {
+  const module = new ModuleWriter();
+  const alone = {
+    event: contract.event,
+    versions: [{ version: 1, minReader: 1, contract }],
+    released: true,
+    assignVersions: [],
+  };
+  const versions = await evaluate<Versions>(module, (await emitDecoding(module, alone)).versions);
+  return (payload) => versions.read(formOf(payload), contentOf(payload), {});
+}
+
+function formOf({ kind }: Payload): Form {
+  return kind === "bytes" ? "binary" : kind;
+}
+
+function contentOf(payload: Payload): unknown {
+  return payload.kind === "bytes" ? payload.bytes : payload.kind === "text" ? payload.text : payload.value;
+}
+
+async function compileInvariants(history: EventHistory): Promise<Invariant[]> {
+  const { contract } = currentVersion(history);
+  const { invariants = [] } = eventAnnotations(contract);
+  if (invariants.length === 0) return [];
+  const { celProblem, emitPredicate } = await import("../emit/cel.js");
+  const module = new ModuleWriter();
+  const compiled = invariants
+    .filter((expression) => !celProblem(expression, contract.shape))
+    .map((expression) => ({ expression, ...emitPredicate(module, expression, contract.shape) }));
+  const tests = await evaluate<((value: unknown) => boolean | undefined)[]>(
+    module,
+    js`[${join(
+      compiled.map(({ test }) => test),
+      ", ",
+    )}]`,
+  );
+  return compiled.map(({ expression, paths }, index) => {
+    const test = tests[index] as (value: unknown) => boolean | undefined;
+    const exempt = exemptRows(history, paths);
+    return { expression, paths, holds: (value, version) => test(value) !== false || exempt(value, version) };
+  });
+}

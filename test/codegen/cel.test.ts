@@ -1,0 +1,206 @@
+import { Environment } from "@marcbachmann/cel-js";
+import fc from "fast-check";
+import { describe, expect, test } from "vitest";
+import { evaluate } from "../../src/codegen/evaluate.js";
+import { assignmentProblem, celPaths, celProblem, emitPredicate } from "../../src/emit/cel.js";
+import { ModuleWriter } from "../../src/emit/module.js";
+
+const scalar = (type, more = {}) => ({ kind: "scalar", type, ...more });
+const field = (name, shape, more = {}) => ({ name, shape, optional: false, deprecated: false, ...more });
+const record = (fields, more = {}) => ({ kind: "record", fields, ...more });
+const timestamp = record([field("seconds", scalar("int64")), field("nanos", scalar("integer"))], {
+  name: "google.protobuf.Timestamp",
+});
+
+const shape = record([
+  ...["a", "b"].map((name) => field(name, scalar("int64"))),
+  field("n", scalar("integer")),
+  ...["x", "y", "z"].map((name) => field(name, scalar("float"))),
+  ...["s", "t", "constructor", "odd-name", "namespace"].map((name) => field(name, scalar("string"))),
+  field("flag", scalar("boolean")),
+  field("ns", { kind: "list", item: scalar("integer") }),
+  field("rates", { kind: "map", value: scalar("int64") }),
+  field("price", scalar("decimal")),
+  field("fee", scalar("integer"), { optional: true }),
+  field("tip", { kind: "union", branches: [scalar("null"), scalar("int64")] }),
+  field("count", scalar("integer"), { number: 1 }),
+  field("status", { kind: "enum", values: [{ value: "NONE" }, { value: "SETTLED" }] }, { number: 2 }),
+  field("lines", {
+    kind: "list",
+    item: record([field("price", scalar("float")), field("cut", scalar("integer"), { optional: true })]),
+  }),
+  field("refund", record([field("reason", scalar("string"))]), { optional: true }),
+  ...["from", "to"].map((name) => field(name, scalar("string", { label: "date-time" }))),
+  field("at", timestamp),
+  field("at_ms", scalar("int64", { implied: { unit: "epoch.ms" } })),
+  field("at_s", scalar("integer"), { annotations: { unit: "epoch.s" } }),
+  field("any", { kind: "unknown" }),
+]);
+
+async function compile(expression) {
+  const module = new ModuleWriter();
+  return evaluate(module, emitPredicate(module, expression, shape).test);
+}
+
+test("agrees with cel-js on generated expressions", async () => {
+  const call = (format, ...parts) => fc.tuple(...parts).map((texts) => format.replace(/#(\d)/g, (_, at) => texts[at]));
+  const order = fc.constantFrom("==", "!=", "<", "<=", ">", ">=");
+  const pick = (leaves, ...branches) =>
+    fc.oneof({ maxDepth: 3, depthIdentifier: "cel" }, fc.constantFrom(...leaves), ...branches);
+  const { bool } = fc.letrec((tie) => ({
+    int: pick(
+      ["a", "b", "n", "0", "1", "2", "9007199254740993"],
+      call("(#0 #1 #2)", tie("int"), fc.constantFrom("+", "-", "*", "/", "%"), tie("int")),
+      call("-(#0)", tie("int")),
+      call("size(#0)", fc.oneof(tie("string"), tie("list"))),
+      call("#0[#1]", tie("list"), fc.constantFrom("0", "1", "n")),
+      call("(#0 ? #1 : #2)", tie("bool"), tie("int"), tie("int")),
+    ),
+    string: pick(
+      ["s", "t", '"a"', '""', '"é"'],
+      call("(#0 + #1)", tie("string"), tie("string")),
+      call("string(#0)", tie("int")),
+      call("#0.trim()", tie("string")),
+      call('#0.split("a").join("-")', tie("string")),
+    ),
+    list: pick(
+      ["ns"],
+      call("[#0, #1]", tie("int"), tie("int")),
+      call("(#0 + #1)", tie("list"), tie("list")),
+      call("#0.filter(i, i #1 #2)", tie("list"), order, tie("int")),
+      call("#0.map(i, i * #1)", tie("list"), tie("int")),
+    ),
+    bool: fc.oneof(
+      { maxDepth: 3, depthIdentifier: "cel" },
+      call("(#0 #1 #2)", tie("int"), order, tie("int")),
+      call("(#0 #1 #2)", tie("string"), order, tie("string")),
+      call("(#0 #1 #2)", tie("int"), fc.constantFrom("<", ">="), fc.constantFrom("x", "1.5")),
+      call("(#0 #1 #2)", tie("bool"), fc.constantFrom("&&", "||", "=="), tie("bool")),
+      call("!(#0)", tie("bool")),
+      call("(#0 in #1)", tie("int"), tie("list")),
+      call("(#0 in rates)", tie("string")),
+      call("(#0 == #1)", tie("list"), tie("list")),
+      call("#0.#1(#2)", tie("string"), fc.constantFrom("startsWith", "endsWith", "contains"), tie("string")),
+      call("#0.#1(i, 6 / i #2 #3)", tie("list"), fc.constantFrom("all", "exists", "exists_one"), order, tie("int")),
+    ),
+  }));
+  const small = fc.integer({ min: -3, max: 3 });
+  const text = fc.string({ unit: fc.constantFrom("a", "b", " ", "é", "😀"), maxLength: 3 });
+  const values = fc.record({
+    a: fc.oneof(small.map(BigInt), fc.bigInt(-(2n ** 62n), 2n ** 62n)),
+    b: small.map(BigInt),
+    n: fc.oneof(small, fc.maxSafeInteger()),
+    x: fc.double(),
+    s: text,
+    t: text,
+    ns: fc.array(small, { maxLength: 3 }),
+    rates: fc.dictionary(text, small.map(BigInt), { noNullPrototype: true }),
+  });
+  const oracle = new Environment({ unlistedVariablesAreDyn: true, homogeneousAggregateLiterals: false });
+  const seen = { true: 0, false: 0, error: 0 };
+  await fc.assert(
+    fc.asyncProperty(bool, fc.array(values, { minLength: 4, maxLength: 4 }), async (expression, rows) => {
+      const [holds, fails] = [await compile(expression), await compile(`!(${expression})`)];
+      for (const row of rows) {
+        let expected = "error";
+        try {
+          expected = oracle.evaluate(expression, { ...row, n: BigInt(row.n), ns: row.ns.map(BigInt) });
+        } catch (error) {
+          if (
+            !["division_by_zero", "modulo_by_zero", "no_such_key", "index_out_of_bounds", "numeric_overflow"].includes(
+              error.code,
+            )
+          )
+            throw error;
+        }
+        // Integers here have no upper limit, so there is nothing to compare where CEL's may have overflowed.
+        if (/9007|\*/.test(expression) && (expected === "error" || /\|\||&&|all|exists/.test(expression))) continue;
+        seen[expected]++;
+        expect([holds(row), fails(row)]).toEqual([expected === true, expected === false]);
+      }
+    }),
+    { seed: 4, numRuns: 1500 },
+  );
+  expect(Math.min(...Object.values(seen))).toBeGreaterThan(100);
+});
+
+describe("beyond plain CEL", () => {
+  const noon = {
+    from: "2026-03-01T12:00:00Z",
+    at: { seconds: 1772366400n, nanos: 5 },
+    at_ms: 1772366400000n,
+    at_s: 1772366400,
+  };
+  test.each([
+    ["a == b + n", { a: 2n ** 63n, b: 2n ** 63n - 1n, n: 1 }, true],
+    ["a == b + n", { a: 2n ** 60n, b: 2n ** 60n, n: 1 }, false],
+    ["n * n == a", { n: 94906267, a: 9007199515875289n }, true],
+    ["x == y + z", { x: 0.3, y: 0.1, z: 0.2 }, true],
+    ["x == y + z", { x: 0.1 + 0.2, y: 0.1, z: 0.2 }, true],
+    ["x == y + z", { x: 0.31, y: 0.1, z: 0.2 }, false],
+    ["a == x * 100", { a: 1999n, x: 19.99 }, true],
+    ["a == int(x * 100.0)", { a: 1999n, x: 19.99 }, true],
+    ["a == x * 100", { a: 1998n, x: 19.99 }, false],
+    ["x == lines.map(l, l.price).sum()", { x: 0.3, lines: [{ price: 0.1 }, { price: 0.2 }] }, true],
+    ["a == ns.sum()", { a: 6n, ns: [1, 2, 3] }, true],
+    ["price * 100 == a && price > 12.4", { price: "12.50", a: 1250n }, true],
+    ["price < 9", { price: "12.50" }, false],
+    ["a == n + fee", { a: 1n, n: 2 }, undefined],
+    ["a == n + tip", { a: 1n, n: 2, tip: null }, undefined],
+    ["fee > 0 && n > 0", { n: 0 }, false],
+    ["fee > 0 || n > 0", { n: 1 }, true],
+    ["has(fee)", {}, false],
+    ["has(fee) && tip == null && !has(tip)", { fee: 0, tip: null }, true],
+    ["has(refund.reason)", {}, false],
+    ["!has(count) && !has(status)", { count: 0, status: "NONE" }, true],
+    ["has(count) && has(status)", { count: 2, status: { unknown: 7 } }, true],
+    ['status != "SETTLED"', { status: { unknown: 7 } }, true],
+    ["lines.all(l, l.cut > 0)", { lines: [{}, { cut: 0 }] }, false],
+    ["lines.all(l, l.cut > 0)", { lines: [{}, { cut: 1 }] }, undefined],
+    ["(n > 0 ? fee : 1) == 1", { n: 0 }, true],
+    ['rates.EUR == 1 && rates["__proto__"] == null && rates.all(k, size(k) == 3)', { rates: { EUR: 1n } }, true],
+    ['constructor == this["odd-name"] + this.namespace', { constructor: "ab", "odd-name": "a", namespace: "b" }, true],
+    ["from < to", { from: "2026-03-01T12:00:00+02:00", to: "2026-03-01T11:00:00Z" }, true],
+    ['at > from && at - from == duration("5ns") && at.nanos == 5', noon, true],
+    ["at_ms == at_s && timestamp(at_ms) == from && int(timestamp(from)) == at_s", noon, true],
+    ['from + duration("1h30m") == "2026-03-01T13:30:00Z" && at.getHours() == 12', noon, true],
+    ["from < to", { from: "yesterday", to: "today" }, false],
+    ['s.matches("(?i)^ab\\\\-\\\\d$") && s.upperAscii().substring(1, 2) == "B"', { s: "Ab-1" }, true],
+    ['s.indexOf("b") == 1', { s: "😀b" }, true],
+    ["cel.bind(d, a - b, d * d == 4)", { a: 1n, b: 3n }, true],
+    ['any.k[0] + 1 == 2.5 && any.name.startsWith("a")', { any: { k: [1.5], name: "ab" } }, true],
+    ["any.k > 1", { any: { k: "text" } }, false],
+    ['s != "*/ `a` \\u2028"', { s: "" }, true],
+  ])("%s", async (expression, value, expected) => expect((await compile(expression))(value)).toBe(expected));
+});
+
+test.each([
+  ["a == ", "not valid CEL at character 6"],
+  ["stauts == 1", 'there is no field "stauts". Did you mean "status"?'],
+  ["lines.all(l, l.prise > 0)", 'lines[] has no field "prise". Did you mean "price"?'],
+  ['status == "SETLED"', 'status has no value "SETLED". Did you mean "SETTLED"?'],
+  ['status in ["NONE", "SETLED"]', 'no value "SETLED"'],
+  ["status == 1", "An enum is its value's name"],
+  ["a + s == 1", '"+" cannot take an int (a) and a string (s).'],
+  ["a + 1", "needs a bool, not an int"],
+  ['s.startWith("a")', 'startWith() is not supported. Did you mean "startsWith"?'],
+  ["s.toString() == s", "not supported"],
+  ["size(a) > 0", "size() cannot take an int (a)."],
+  ['s.matches("(")', "is not valid"],
+  ['from < "soon"', '"soon" is not a timestamp'],
+  ['namespace == ""', "write this.namespace"],
+  ["a.all(i, true)", "needs a list or a map"],
+])("explains %s", (expression, message) => expect(celProblem(expression, shape)).toContain(message));
+
+test("lists the deepest fields that an expression reads", () => {
+  expect(celPaths("lines.all(l, l.price > x) && has(refund.reason)", shape)).toEqual([
+    "lines[].price",
+    "x",
+    "refund.reason",
+  ]);
+});
+
+test("checks version assignments", () => {
+  expect(assignmentProblem('occurredAt < "2026-01-01" && !has(payload.amount_minor)')).toBeUndefined();
+  expect(assignmentProblem("ocurredAt < 1")).toContain('Did you mean "occurredAt"?');
+});
