@@ -17,11 +17,9 @@ export interface TokenPlan {
   readonly kind: "string" | "integer" | "bigint" | "number" | "boolean" | "null";
   /** For `integer` and `bigint`: the digits may stand in quotes, as in ProtoJSON. */
   readonly quotable?: boolean;
-  /** For `string`: only take what this expression matches. It has no captures, and matches nothing that JSON escapes. */
-  readonly spelling?: string;
 }
 
-/** One of a few strings, numbers, booleans or null, each with the expression that it decodes to. */
+/** One of a few strings, numbers, booleans or null, each with the primitive that it decodes to. */
 export interface ConstantsPlan {
   readonly kind: "constants";
   readonly values: readonly (readonly [written: Json, decoded: Code])[];
@@ -45,7 +43,7 @@ export interface RecordPlan {
   readonly name: string;
   /** In the order that the format's encoder writes them. */
   readonly members: () => readonly MemberPlan[];
-  /** What an unknown key does: `report` skips it and tells `undeclaredProperties`. */
+  /** What an unknown key does: `report` skips it, but gives up while `undeclaredProperties` wants its path. */
   readonly unknown: "skip" | "report" | "give-up";
 }
 
@@ -59,7 +57,7 @@ export interface MemberPlan {
   readonly absent: "give-up" | "omit" | Code;
 }
 
-/** The first branch that can start with the value's first character decides. */
+/** The first branch that reads the value decides. */
 export interface ChoicePlan {
   readonly kind: "choice";
   readonly branches: readonly JsonPlan[];

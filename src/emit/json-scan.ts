@@ -1,15 +1,156 @@
-import { type Code, js } from "./code.js";
-import type { JsonPlan } from "./json-plan.js";
+import { canonicalJson } from "../model/json.js";
+import { Code, join, js, key, literal, local, set } from "./code.js";
+import type { ChoicePlan, JsonPlan, ListPlan, MapPlan, MemberPlan, RecordPlan } from "./json-plan.js";
+import { PlanWriter } from "./json-plan-writer.js";
 import type { ModuleWriter } from "./module.js";
 
 /** Names `(text) => value`. `fromParsed` names the decoder of parsed JSON, which takes what the plan does not cover. */
 export function textDecoder(module: ModuleWriter, hint: string, plan: JsonPlan, fromParsed: Code): Code {
-  const parse = module.runtime("json-read", "parseJsonPayload");
-  return module.function(
-    plan,
-    `${hint}FromText`,
-    (name) => js`function ${name}(text) {
-return ${fromParsed}(${parse}(text));
-}`,
+  return module.function(plan, `${hint}FromText`, (name) => {
+    const decode =
+      plan.kind === "any"
+        ? js`${fromParsed}(${module.runtime("json-read", "parseJsonPayload")}(text))`
+        : js`${module.runtime("json-scan", "scanJson")}(text, ${new ScanWriter(module).function(plan, hint)}, ${fromParsed})`;
+    return js`function ${name}(text) {\nreturn ${decode};\n}`;
+  });
+}
+
+const tokenScanners = {
+  string: "scanString",
+  integer: "scanInteger",
+  bigint: "scanBigInt",
+  number: "scanNumber",
+  boolean: "scanBoolean",
+  null: "scanNull",
+};
+
+/** Writes functions `(depth) => value`, which give `undefined` where the scan gives up. */
+class ScanWriter extends PlanWriter {
+  constructor(module: ModuleWriter) {
+    super(module, "scan", js`depth`);
+  }
+
+  function(plan: JsonPlan, hint: string): Code {
+    const container = !plan.accepts && !plan.convert && this.container(plan, hint);
+    return (
+      container || this.checked(plan, hint, () => js`let value;\n${this.read(plan, js`value`, hint)}\nreturn value;`)
+    );
+  }
+
+  private helper(name: string): Code {
+    return this.module.runtime("json-scan", name);
+  }
+
+  private scanMark(mark: "{" | "}" | "[" | "]" | "," | ":"): Code {
+    return js`${this.helper("scanMark")}(${this.mark(mark)})`;
+  }
+
+  /** Statements that put the decoded value in `target`, or return. */
+  private read(plan: JsonPlan, target: Code, hint: string): Code {
+    const refused = plan.accepts && js` || !(${plan.accepts(target)})`;
+    const read = js`if ((${target} = ${this.expression(plan, hint)}) === undefined${refused}) return;`;
+    return plan.convert ? js`${read}\n${target} = ${plan.convert(target)};` : read;
+  }
+
+  private expression(plan: JsonPlan, hint: string): Code {
+    switch (plan.kind) {
+      case "any":
+        return js`${this.helper("scanAny")}(depth + 1)`;
+      case "constants": {
+        const pairs = plan.values.map(([written, decoded]) => js`[${canonicalJson(written)}, ${decoded}]`);
+        const table = js`${this.module.runtime("json-tokens", "jsonTokens")}([${join(pairs, ", ")}])`;
+        return js`${this.module.runtime("json-tokens", "scanConstant")}(${this.module.constant("constants", table)})`;
+      }
+      case "list":
+      case "map":
+      case "record":
+      case "choice":
+        return js`${this.container(plan, hint)}(depth + 1)`;
+      default: {
+        const scan = this.helper(tokenScanners[plan.kind]);
+        return plan.quotable ? js`${this.helper("scanQuotable")}(${scan})` : js`${scan}()`;
+      }
+    }
+  }
+
+  /** Runs `each` for every item or member. */
+  private loop(open: "[" | "{", variables: Code, each: Code): Code {
+    const close = this.scanMark(open === "[" ? "]" : "}");
+    return js`if (depth > ${this.buffer("MAX_FAST_DEPTH")} || !${this.scanMark(open)}) return;
+${variables}
+if (!${close}) {
+do {
+${each}
+} while (${this.scanMark(",")});
+if (!${close}) return;
+}`;
+  }
+
+  protected list({ item }: ListPlan, hint: string): Code {
+    const each = js`${this.read(item, js`item`, `${hint}_item`)}\nlist.push(item);`;
+    return js`${this.loop("[", js`const list = [];\nlet item;`, each)}\nreturn list;`;
+  }
+
+  protected map({ value }: MapPlan, hint: string): Code {
+    const each = js`const key = ${this.helper("scanString")}();
+if (key === undefined || !${this.scanMark(":")}) return;
+${this.read(value, js`item`, `${hint}_item`)}
+${this.module.runtime("json-read", "setJsonMember")}(map, key, item);`;
+    return js`${this.loop("{", js`const map = {};\nlet item;`, each)}\nreturn map;`;
+  }
+
+  protected choice({ branches }: ChoicePlan, hint: string): Code {
+    const attempts = branches.map((branch, index) => {
+      const isPlain = !branch.accepts && !branch.convert;
+      const attempt = isPlain ? this.expression(branch, hint) : js`${this.function(branch, hint)}(depth)`;
+      if (index === branches.length - 1) return js`return ${attempt};`;
+      return js`if ((value = ${attempt}) !== undefined || !${this.buffer("retryFrom")}(start)) return value;`;
+    });
+    return js`const start = ${this.buffer("jsonCursor")}.at;\nlet value;\n${attempts}`;
+  }
+
+  protected record(plan: RecordPlan): Code {
+    const members = plan.members().map((member, index) => ({ ...member, variable: local("f", index) }));
+    const spellings = members.map(({ keys }) => literal(keys.length === 1 ? keys[0] : keys));
+    const table = js`${this.module.runtime("json-tokens", "jsonKeys")}(${join(spellings, ", ")})`;
+    const keys = this.module.constant("keys", table);
+    const cases = members.map(({ name, keys, plan: inner, variable }, index) => {
+      const once = keys.length > 1 && js`if (${variable} !== undefined) return;\n`;
+      return js`case ${index}:\n${once}${this.read(inner, variable, name)}\nbreak;`;
+    });
+    const each = js`if ((key = ${this.module.runtime("json-tokens", "scanKey")}(${keys}, key)) === undefined) return;
+switch (key.value) {
+${[cases, js`default:\n${this.unknownKey(plan)}`]}
+}`;
+    const variables = join([js`key = ${keys}.opening`, ...members.map(({ variable }) => variable)], ", ");
+    return js`${this.loop("{", js`let ${variables};`, each)}\n${build(members)}`;
+  }
+
+  private unknownKey({ unknown }: RecordPlan): Code {
+    if (unknown === "give-up") return js`return;`;
+    const wanted = unknown === "report" && js`${this.module.runtime("json-read", "undeclaredProperties")}.paths || `;
+    return js`if (${wanted}!${this.helper("skipJsonValue")}(depth + 1)) return;`;
+  }
+}
+
+/** Returns the record: one literal, and then the properties that may be left out. */
+function build(members: readonly (MemberPlan & { readonly variable: Code })[]): Code {
+  const missing = members
+    .filter(({ absent }) => absent === "give-up")
+    .map(({ variable }) => js`${variable} === undefined`);
+  const fixed = members.map(({ name, absent, variable }) => {
+    if (absent instanceof Code) return js`${key(name)}: ${variable} === undefined ? ${absent} : ${variable}`;
+    return absent === "give-up" && js`${key(name)}: ${variable}`;
+  });
+  const optional = members
+    .filter(({ absent }) => absent === "omit")
+    .map(({ name, variable }) => js`if (${variable} !== undefined) ${set(js`record`, name, variable)}`);
+  const record = js`{ ${join(fixed, ", ")} }`;
+  return join(
+    [
+      missing.length > 0 && js`if (${join(missing, " || ")}) return;`,
+      optional.length === 0 ? js`return ${record};` : [js`const record = ${record};`, optional, js`return record;`],
+    ],
+    "\n",
   );
 }

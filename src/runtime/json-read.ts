@@ -17,3 +17,6 @@ export function setJsonMember(object: Record<string, unknown>, key: string, valu
   if (key !== "__proto__") object[key] = value;
   else Object.defineProperty(object, key, { value, enumerable: true, writable: true, configurable: true });
 }
+
+/** While `paths` is set, decoders add to it the path of each undeclared property that they skip. */
+export const undeclaredProperties: { paths: Set<string> | undefined } = { paths: undefined };

@@ -1,0 +1,65 @@
+import { type Code, js } from "./code.js";
+import type { ChoicePlan, JsonPlan, ListPlan, MapPlan, RecordPlan } from "./json-plan.js";
+import type { ModuleWriter } from "./module.js";
+
+const marks = {
+  "{": "OPEN_BRACE",
+  "}": "CLOSE_BRACE",
+  "[": "OPEN_BRACKET",
+  "]": "CLOSE_BRACKET",
+  ",": "COMMA",
+  ":": "COLON",
+};
+
+/** Declares one function for each list, map, choice and record of a plan. A subclass writes their bodies. */
+export abstract class PlanWriter {
+  /** The first hint names a plan's function, so that a recursive plan comes back to it. */
+  readonly #hints = new Map<unknown, string>();
+
+  constructor(
+    protected readonly module: ModuleWriter,
+    private readonly verb: string,
+    private readonly parameters: Code,
+  ) {}
+
+  protected abstract list(plan: ListPlan, hint: string): Code;
+  protected abstract map(plan: MapPlan, hint: string): Code;
+  protected abstract choice(plan: ChoicePlan, hint: string): Code;
+  protected abstract record(plan: RecordPlan): Code;
+
+  protected buffer(name: string): Code {
+    return this.module.runtime("json-buffer", name);
+  }
+
+  protected mark(mark: keyof typeof marks): Code {
+    return this.buffer(marks[mark]);
+  }
+
+  /** Names the function for the plan's structure, which leaves `accepts` and `convert` to its caller. */
+  protected container(plan: JsonPlan, hint: string): Code | undefined {
+    switch (plan.kind) {
+      case "list":
+        return this.#declare(plan, hint, "", () => this.list(plan, hint));
+      case "map":
+        return this.#declare(plan, hint, "", () => this.map(plan, hint));
+      case "choice":
+        return this.#declare(plan, hint, "", () => this.choice(plan, hint));
+      case "record":
+        return this.#declare(plan.members, plan.name, "", () => this.record(plan));
+      default:
+        return undefined;
+    }
+  }
+
+  /** Names a function for the whole plan. */
+  protected checked(plan: JsonPlan, hint: string, body: () => Code): Code {
+    return this.#declare(plan, hint, "_checked", body);
+  }
+
+  #declare(subject: unknown, hint: string, ending: string, body: () => Code): Code {
+    const first = this.#hints.get(subject) ?? hint.slice(0, 60);
+    this.#hints.set(subject, first);
+    const build = (name: Code): Code => js`function ${name}(${this.parameters}) {\n${body()}\n}`;
+    return this.module.function(subject, `${this.verb}_${first}${ending}`, build);
+  }
+}

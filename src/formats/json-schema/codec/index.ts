@@ -1,0 +1,63 @@
+import { type Code, js } from "../../../emit/code.js";
+import type { CodecEmitter } from "../../../emit/codec.js";
+import type { JsonPlan } from "../../../emit/json-plan.js";
+import { textDecoder } from "../../../emit/json-scan.js";
+import type { ModuleWriter } from "../../../emit/module.js";
+import type { Contract } from "../../../model/contract.js";
+import { jsonPatternEngine } from "../../../runtime/json-scalars.js";
+import type { JsonSchemaContract } from "../node.js";
+import { boundedPattern } from "./bounded-pattern.js";
+import { Planner } from "./plan.js";
+import { PrintWriter } from "./print.js";
+import { RuleWriter } from "./written-rule.js";
+
+// Code that runs in this process holds patterns from whoever opened the pull request. Generated files have their own
+// copy of the runtime, which uses `RegExp`.
+jsonPatternEngine.compile = boundedPattern;
+
+interface Prepared {
+  readonly rule: Code;
+  readonly planner: Planner;
+  readonly plan: JsonPlan;
+}
+
+const preparations = new WeakMap<ModuleWriter, Map<Contract, Prepared>>();
+
+function prepare(module: ModuleWriter, contract: Contract): Prepared {
+  const prepared = preparations.get(module) ?? new Map<Contract, Prepared>();
+  preparations.set(module, prepared);
+  const known = prepared.get(contract);
+  if (known) return known;
+  const { root, event } = contract as JsonSchemaContract;
+  const rules = new RuleWriter(module, root);
+  const planner = new Planner(module, rules, root);
+  const made = { rule: rules.named(root, event), planner, plan: planner.plan([root], event) };
+  prepared.set(contract, made);
+  return made;
+}
+
+/** Each codec has a fast path, written for the schema's usual values, and behind it the runtime's general path. */
+export const emitter: CodecEmitter = {
+  decoders(module, _writer, reader) {
+    const { rule, plan } = prepare(module, reader);
+    const value = module.function(
+      reader,
+      `${reader.event}FromValue`,
+      (name) => js`function ${name}(json) {
+return ${module.runtime("json-values", "decodeJsonValue")}(${rule}, json);
+}`,
+    );
+    return { value, text: textDecoder(module, reader.event, plan, value) };
+  },
+
+  encoders(module, contract) {
+    const { rule, plan, planner } = prepare(module, contract);
+    const text = module.function(contract, `${contract.event}ToText`, (name) => {
+      const general = js`${module.runtime("json-values", "encodeJsonValue")}(${rule}, value)`;
+      if (plan.kind === "any") return js`function ${name}(value) {\nreturn ${general};\n}`;
+      const print = new PrintWriter(module, planner).function(plan, contract.event);
+      return js`function ${name}(value) {\nreturn ${module.runtime("json-print", "printJson")}(value, ${print}) ?? ${general};\n}`;
+    });
+    return { text };
+  },
+};

@@ -1,0 +1,231 @@
+// Reads the JSON value at the cursor, which is never at white space. Each scanner gives `undefined` or `false` for text
+// that is unusual or wrong; the caller then starts again with `JSON.parse`.
+import { HIGH_HALF, int64Word, LOW_HALF, wordHalves } from "./binary-words.js";
+import { CodecError } from "./errors.js";
+import { parseExactJson } from "./exact-json.js";
+import { JSON_CAPACITY, jsonBuffer, jsonCursor, jsonUnits, MAX_FAST_DEPTH } from "./json-buffer.js";
+import { parseJsonPayload } from "./json-read.js";
+
+/** A slice keeps its source alive, so strings are cut from pieces of the text that are no longer than this. */
+const PIECE_LENGTH = 4096;
+
+const source = { piece: "", start: 0, end: 0, length: 0 };
+
+export function scanJson(
+  text: string,
+  scan: (depth: number) => unknown,
+  fromParsed: (json: unknown) => unknown,
+): unknown {
+  if (typeof text === "string" && text.length <= JSON_CAPACITY && !jsonCursor.busy) {
+    const { length } = text;
+    jsonBuffer.ucs2Write(text, 0);
+    jsonUnits[length] = 0;
+    source.piece = length <= PIECE_LENGTH ? text : "";
+    source.start = 0;
+    source.end = source.piece.length;
+    source.length = length;
+    jsonCursor.retries = 8 * length;
+    jsonCursor.at = afterSpace(0);
+    jsonCursor.busy = true;
+    try {
+      const value = scan(0);
+      if (value !== undefined && afterSpace(jsonCursor.at) === length) return value;
+    } catch (error) {
+      if (!(error instanceof CodecError || error instanceof RangeError)) throw error;
+    } finally {
+      jsonCursor.busy = false;
+    }
+  }
+  return fromParsed(parseJsonPayload(text));
+}
+
+export function afterSpace(from: number): number {
+  let at = from;
+  let unit = jsonUnits[at] as number;
+  while (unit <= 32 && (unit === 32 || unit === 10 || unit === 13 || unit === 9)) unit = jsonUnits[++at] as number;
+  return at;
+}
+
+function textBetween(start: number, end: number): string {
+  if (end > source.end || start < source.start) {
+    source.start = start;
+    source.end = Math.max(end, Math.min(start + PIECE_LENGTH, source.length));
+    source.piece = jsonBuffer.ucs2Slice(2 * start, 2 * source.end);
+  }
+  return source.piece.slice(start - source.start, end - source.start);
+}
+
+/** Where the first quote, backslash or control character is. */
+function plainEnd(from: number): number {
+  for (let at = from; ; at++) {
+    const unit = jsonUnits[at] as number;
+    if (unit <= 34 ? unit === 34 || unit < 32 : unit === 92) return at;
+  }
+}
+
+function isHexDigit(at: number): boolean {
+  const unit = jsonUnits[at] as number;
+  return (unit >= 48 && unit <= 57) || ((unit | 32) >= 97 && (unit | 32) <= 102);
+}
+
+/** Moves past the closing quote of the string that `from` is inside. */
+function skipRestOfString(from: number): boolean {
+  let at = plainEnd(from);
+  while (jsonUnits[at] === 92) {
+    const escaped = jsonUnits[at + 1] as number;
+    if (escaped === 117 && isHexDigit(at + 2) && isHexDigit(at + 3) && isHexDigit(at + 4) && isHexDigit(at + 5))
+      at += 6;
+    else if ('"\\/bfnrt'.includes(String.fromCharCode(escaped))) at += 2;
+    else return false;
+    at = plainEnd(at);
+  }
+  jsonCursor.at = at + 1;
+  return jsonUnits[at] === 34;
+}
+
+export function scanString(): string | undefined {
+  const start = jsonCursor.at;
+  if (jsonUnits[start] !== 34) return undefined;
+  const end = plainEnd(start + 1);
+  if (jsonUnits[end] !== 34) return skipRestOfString(end) ? JSON.parse(textBetween(start, jsonCursor.at)) : undefined;
+  jsonCursor.at = end + 1;
+  return textBetween(start + 1, end);
+}
+
+/** Appends the digits at `from` to `leading`, and moves past them. The result is exact while it is a safe integer. */
+function scanDigits(from: number, leading: number): number {
+  let at = from;
+  let value = leading;
+  for (let digit = (jsonUnits[at] as number) - 48; digit >= 0 && digit <= 9; digit = (jsonUnits[++at] as number) - 48)
+    value = value * 10 + digit;
+  jsonCursor.at = at;
+  return value;
+}
+
+/** The digits before any point, without their sign; -1 if there are none, or a zero leads. */
+function scanMagnitude(from: number): number {
+  const value = scanDigits(from, 0);
+  const count = jsonCursor.at - from;
+  return count === 0 || (count > 1 && jsonUnits[from] === 48) ? -1 : value;
+}
+
+/** A fraction or exponent is left unread, so whatever is scanned next gives up. */
+export function scanInteger(): number | undefined {
+  const negative = jsonUnits[jsonCursor.at] === 45;
+  const value = scanMagnitude(negative ? jsonCursor.at + 1 : jsonCursor.at);
+  if (value < (negative ? 1 : 0) || value > Number.MAX_SAFE_INTEGER) return undefined;
+  return negative ? -value : value;
+}
+
+function widen(value: number): bigint {
+  wordHalves[LOW_HALF] = value;
+  wordHalves[HIGH_HALF] = Math.floor(value / 2 ** 32);
+  return int64Word[0] as bigint;
+}
+
+export function scanBigInt(): bigint | undefined {
+  const negative = jsonUnits[jsonCursor.at] === 45;
+  const start = negative ? jsonCursor.at + 1 : jsonCursor.at;
+  const value = scanMagnitude(start);
+  const end = jsonCursor.at;
+  if (value < (negative ? 1 : 0) || end - start > 20) return undefined;
+  if (value <= Number.MAX_SAFE_INTEGER) return widen(negative ? -value : value);
+  // The rounded value is within thousands of the true one, which its last nine digits then settle.
+  const low = scanDigits(end - 9, 0);
+  const high = Math.round((value - low) / 1e9);
+  return widen(negative ? -high : high) * 1_000_000_000n + widen(negative ? -low : low);
+}
+
+/** Takes what `scan` takes, bare or in quotes. */
+export function scanQuotable<Value>(scan: () => Value | undefined): Value | undefined {
+  if (jsonUnits[jsonCursor.at] !== 34) return scan();
+  jsonCursor.at++;
+  const value = scan();
+  return jsonUnits[jsonCursor.at++] === 34 ? value : undefined;
+}
+
+const POWERS_OF_TEN = Array.from({ length: 23 }, (_, exponent) => Number(`1e${exponent}`));
+
+export function scanNumber(): number | undefined {
+  const start = jsonCursor.at;
+  const negative = jsonUnits[start] === 45;
+  let digits = scanMagnitude(negative ? start + 1 : start);
+  if (digits < 0 || digits > Number.MAX_SAFE_INTEGER) return undefined;
+  let places = 0;
+  if (jsonUnits[jsonCursor.at] === 46) {
+    const fraction = jsonCursor.at + 1;
+    digits = scanDigits(fraction, digits);
+    places = jsonCursor.at - fraction;
+    if (places === 0) return undefined;
+  }
+  if (((jsonUnits[jsonCursor.at] as number) | 32) === 101) {
+    const sign = jsonUnits[jsonCursor.at + 1];
+    scanDigits(jsonCursor.at + (sign === 43 || sign === 45 ? 2 : 1), 0);
+  } else if (digits <= Number.MAX_SAFE_INTEGER && places < POWERS_OF_TEN.length) {
+    // Both are exact, so the quotient is rounded once, as the parser would round it.
+    return (negative ? -digits : digits) / (POWERS_OF_TEN[places] as number);
+  }
+  const value = Number(textBetween(start, jsonCursor.at));
+  return Number.isFinite(value) ? value : undefined;
+}
+
+function skipFour(at: number, first: number, second: number, third: number, fourth: number): boolean {
+  if (jsonUnits[at] !== first || jsonUnits[at + 1] !== second) return false;
+  if (jsonUnits[at + 2] !== third || jsonUnits[at + 3] !== fourth) return false;
+  jsonCursor.at = at + 4;
+  return true;
+}
+
+export function scanBoolean(): boolean | undefined {
+  const { at } = jsonCursor;
+  if (jsonUnits[at] === 102) return skipFour(at + 1, 97, 108, 115, 101) ? false : undefined;
+  return skipFour(at, 116, 114, 117, 101) ? true : undefined;
+}
+
+export function scanNull(): null | undefined {
+  return skipFour(jsonCursor.at, 110, 117, 108, 108) ? null : undefined;
+}
+
+/** Moves past one punctuation mark and the white space around it, if that mark is next. */
+export function scanMark(mark: number): boolean {
+  let { at } = jsonCursor;
+  if (jsonUnits[at] !== mark) {
+    at = afterSpace(at);
+    if (jsonUnits[at] !== mark) return false;
+  }
+  jsonCursor.at = afterSpace(at + 1);
+  return true;
+}
+
+export function skipJsonString(): boolean {
+  return jsonUnits[jsonCursor.at] === 34 && skipRestOfString(jsonCursor.at + 1);
+}
+
+/** Checks the syntax of any value and moves past it. */
+export function skipJsonValue(depth: number): boolean {
+  const first = jsonUnits[jsonCursor.at] as number;
+  if (first === 34) return skipJsonString();
+  if (first === 110) return scanNull() === null;
+  if (first === 116 || first === 102) return scanBoolean() !== undefined;
+  if (first !== 91 && first !== 123) {
+    const start = jsonCursor.at;
+    if (scanNumber() !== undefined) return true;
+    jsonCursor.at = start;
+    return scanBigInt() !== undefined;
+  }
+  if (depth >= MAX_FAST_DEPTH) return false;
+  scanMark(first);
+  const closing = first + 2;
+  if (scanMark(closing)) return true;
+  do {
+    if (first === 123 && !(skipJsonString() && scanMark(58))) return false;
+    if (!skipJsonValue(depth + 1)) return false;
+  } while (scanMark(44));
+  return scanMark(closing);
+}
+
+export function scanAny(depth: number): unknown {
+  const start = jsonCursor.at;
+  if (jsonUnits[start] === 34) return scanString();
+  return skipJsonValue(depth) ? parseExactJson(textBetween(start, jsonCursor.at)) : undefined;
+}
