@@ -6,7 +6,7 @@ import type { TextTest } from "../../../runtime/json-rule.js";
 const MAX_BACKTRACKING_STEPS = 1e6;
 const TIME_LIMIT_MS = 1000;
 
-const ESCAPE_OR_CLASS = /\\[^]|\[(?:\\[^]|[^\]\\])*\]/g;
+const ESCAPE_OR_CLASS = /\\.|\[(?:\\.|[^\]\\])*\]/gs;
 
 /** The longest text on which even the worst backtracking stays within the limit; -1 if that cannot be told. */
 function safeLength(source: string): number {

@@ -1,5 +1,5 @@
 import { type Code, js } from "../../../emit/code.js";
-import type { CodecEmitter } from "../../../emit/codec.js";
+import type { CodecEmitter, Decoders, Encoders } from "../../../emit/codec.js";
 import type { JsonPlan } from "../../../emit/json-plan.js";
 import { textDecoder } from "../../../emit/json-scan.js";
 import type { ModuleWriter } from "../../../emit/module.js";
@@ -38,7 +38,7 @@ function prepare(module: ModuleWriter, contract: Contract): Prepared {
 
 /** Each codec has a fast path, written for the schema's usual values, and behind it the runtime's general path. */
 export const emitter: CodecEmitter = {
-  decoders(module, _writer, reader) {
+  decoders(module, _writer, reader): Decoders {
     const { rule, plan } = prepare(module, reader);
     const value = module.function(
       reader,
@@ -50,7 +50,7 @@ return ${module.runtime("json-values", "decodeJsonValue")}(${rule}, json);
     return { value, text: textDecoder(module, reader.event, plan, value) };
   },
 
-  encoders(module, contract) {
+  encoders(module, contract): Encoders {
     const { rule, plan, planner } = prepare(module, contract);
     const text = module.function(contract, `${contract.event}ToText`, (name) => {
       const general = js`${module.runtime("json-values", "encodeJsonValue")}(${rule}, value)`;
