@@ -1,5 +1,6 @@
 // Generated decoders keep the bytes (`b`) and their position (`p`) in locals. A reader here takes both, returns the
 // value, and leaves the position after it in `input.next`. Errors have no path; the caller adds it with `within`.
+import { isByteArray } from "./binary-values.js";
 import { HIGH_HALF, int64Word, LOW_HALF, uint64Word, wordHalves } from "./binary-words.js";
 import { DecodeError } from "./errors.js";
 
@@ -22,17 +23,18 @@ export const input = {
 
 /** Gives the array to read from, at position 0. What it holds past `input.end` is junk. */
 export function openInput(bytes: Uint8Array): Buffer {
-  if (!ArrayBuffer.isView(bytes) || bytes.BYTES_PER_ELEMENT !== 1)
-    throw new DecodeError("type", "", "expected the payload as a Uint8Array");
+  if (!isByteArray(bytes)) throw new DecodeError("type", "", "expected the payload as a Uint8Array");
   const size = bytes.length;
   input.end = size;
   input.textEnd = 0;
-  if (size > scratch.length) {
+  if (size >= scratch.length) {
     input.view = new DataView(bytes.buffer, bytes.byteOffset, size);
     return Buffer.from(bytes.buffer, bytes.byteOffset, size);
   }
   input.view = scratchView;
   if (size > 0) scratch.set(bytes);
+  // An unfinished varint, so that a decoder that reads one byte too far finds the payload truncated.
+  scratch[size] = 128;
   return scratch;
 }
 

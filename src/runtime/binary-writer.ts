@@ -1,5 +1,6 @@
 // A writer takes the buffer (`b`) and a position (`p`), and returns the position after what it wrote. None checks for
 // room: a typed array ignores writes past its end, and `encodeBytes` starts again in a larger buffer if there were any.
+import { fitsUtf8 } from "./binary-values.js";
 import { HIGH_HALF, int64Word, LOW_HALF, wordHalves } from "./binary-words.js";
 import { EncodeError } from "./errors.js";
 
@@ -145,7 +146,7 @@ export function writeUtf8(b: Buffer, at: number, text: string, lengthShift: 0 | 
 }
 
 function writeLongUtf8(b: Buffer, at: number, text: string, lengthShift: 0 | 1, path: string): number {
-  if (!(text as string & { isWellFormed(): boolean }).isWellFormed()) loneSurrogate(path);
+  if (!fitsUtf8(text)) loneSurrogate(path);
   const start = at + varintSize(text.length << lengthShift);
   const surelyFits = start + 3 * text.length <= b.length;
   const size = surelyFits ? b.write(text, start) : Buffer.byteLength(text);
@@ -153,6 +154,6 @@ function writeLongUtf8(b: Buffer, at: number, text: string, lengthShift: 0 | 1, 
   return insertLength(b, at, start, start + size, size << lengthShift);
 }
 
-function loneSurrogate(path: string): never {
+export function loneSurrogate(path: string): never {
   throw new EncodeError("type", path, "expected text that UTF-8 can hold, with no lone surrogate");
 }

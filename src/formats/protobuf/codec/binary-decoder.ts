@@ -1,0 +1,193 @@
+import { type Code, join, js, key } from "../../../emit/code.js";
+import type { ModuleWriter } from "../../../emit/module.js";
+import { enumFromNumber } from "./enums.js";
+import { absentValue, type Element, type Field, type Message, oneofsOf, wireType } from "./model.js";
+import { checkRequired } from "./required.js";
+import { type Scalar, WIRE } from "./scalars.js";
+
+/** Names `(bytes) => value`. */
+export function binaryDecoder(module: ModuleWriter, message: Message): Code {
+  return module.function(message, `decode${message.name}`, (name) => {
+    const open = module.runtime("binary-reader", "openInput");
+    const value = js`${messageReader(module, message)}(${open}(bytes), 0, bytes.length, 0)`;
+    return js`function ${name}(bytes) {
+return ${checkRequired(module, message, value)};
+}`;
+  });
+}
+
+/** Names `(b, p, end, depth, earlier) => value`, where `earlier` is what the pieces before this one gave. */
+export function messageReader(module: ModuleWriter, message: Message): Code {
+  return module.function(message, `read${message.name}`, (name) => {
+    const { fields } = message;
+    const members = fields.map((field) => js`${key(field.name)}: ${field.local}`);
+    const merges = message.merges && fields.length > 0;
+    const tooDeep = js`${module.runtime("proto-errors", "protoTooDeep")}(${module.runtime("errors", "DecodeError")})`;
+    return js`function ${name}(b, p, end, depth${merges && js`, earlier`}) {
+${[
+  js`if (depth >= ${module.runtime("errors", "MAX_DEPTH")}) ${tooDeep};`,
+  declarations(fields),
+  merges && js`if (earlier !== undefined) ({ ${join(members, ", ")} } = earlier);`,
+  fieldLoop(module, fields, oneofsOf(message)),
+]}
+return { ${join(members, ", ")} };
+}`;
+  });
+}
+
+function declarations(fields: readonly Field[]): Code {
+  const starts = fields.map((field) => {
+    const absent = absentValue(field);
+    return absent.text === "undefined" ? field.local : js`${field.local} = ${absent}`;
+  });
+  return js`let ${join([...starts, js`tag = 0`], ", ")};`;
+}
+
+function fieldLoop(module: ModuleWriter, fields: readonly Field[], oneofs: Map<string, Field[]>): Code {
+  const input = module.runtime("binary-reader", "input");
+  const paths = fields.filter(({ path }) => path !== "").map(({ number, path }) => js`${number}: ${path}`);
+  const loop = js`while (p < end) {
+if ((tag = b[p++]) > 127) { tag = ${module.runtime("proto-read", "readProtoTag")}(b, p - 1); p = ${input}.next; }
+switch (tag >>> 3) {
+${fields.map((field) => fieldCase(module, field, oneofs.get(field.oneof ?? "") ?? []))}
+default:
+p = ${module.runtime("proto-read", "skipProtoField")}(b, p, end, tag, depth);
+continue;
+}
+${module.runtime("proto-read", "wrongWireType")}();
+}
+if (p > end) ${module.runtime("binary-reader", "truncatedBytes")}();`;
+  if (paths.length === 0) return loop;
+  return js`try {
+${loop}
+} catch (error) {
+throw ${module.runtime("proto-read", "withinProtoField")}(error, tag, { ${join(paths, ", ")} });
+}`;
+}
+
+/** Each case reads its field and continues the loop, or breaks if the wire type is not the field's. */
+function fieldCase(module: ModuleWriter, field: Field, oneof: readonly Field[]): Code {
+  const { number, local, element, cardinality } = field;
+  const wire = cardinality === "map" ? WIRE.length : wireType(element);
+  const body = field.key
+    ? readEntry(module, field, field.key)
+    : cardinality === "list"
+      ? readItem(module, field)
+      : readElement(module, element, local, js`end`, local);
+  const packable = cardinality === "list" && wire !== WIRE.length && wire !== WIRE.startGroup;
+  return js`case ${number}: {
+${[
+  packable && js`if (tag === ${number * 8 + WIRE.length}) {\n${readPacked(module, field)}\ncontinue;\n}`,
+  js`if (tag !== ${number * 8 + wire}) break;`,
+  body,
+  oneof.length > 0 && clearRivals(field, oneof),
+]}
+continue;
+}`;
+}
+
+function clearRivals(field: Field, oneof: readonly Field[]): Code {
+  const cleared = oneof.reduceRight(
+    (rest, rival) => (rival === field ? rest : js`${rival.local} = ${rest}`),
+    js`undefined`,
+  );
+  return js`${cleared};`;
+}
+
+function readItem(module: ModuleWriter, { local, element }: Field, end = js`end`): Code {
+  const item = element.is === "message" ? checkRequired(module, element.message, js`item`) : js`item`;
+  return js`let item;
+${readElement(module, element, js`item`, end)}
+${local}.push(${item});`;
+}
+
+function readPacked(module: ModuleWriter, field: Field): Code {
+  return js`const stop = ${module.runtime("proto-read", "readProtoExtent")}(b, p, end);
+for (p = ${module.runtime("binary-reader", "input")}.next; p < stop; ) {
+${readItem(module, field, js`stop`)}
+}
+if (p > stop) ${module.runtime("binary-reader", "truncatedBytes")}();`;
+}
+
+function readEntry(module: ModuleWriter, field: Field, keyType: Scalar): Code {
+  return js`const stop = ${module.runtime("proto-read", "readProtoExtent")}(b, p, end);
+${entryReader(module, field, keyType)}(b, ${module.runtime("binary-reader", "input")}.next, stop, depth, ${field.local});
+p = stop;`;
+}
+
+/** Names `(b, p, end, depth, map) => void`. An entry is a message whose key is field 1 and whose value is field 2. */
+function entryReader(module: ModuleWriter, field: Field, scalar: Scalar): Code {
+  return module.function(field, `read_${field.name}_entry`, (name) => {
+    const { element } = field;
+    const part = { ...field, path: "", cardinality: "implicit", key: undefined } as const;
+    const parts: Field[] = [
+      { ...part, number: 1, local: js`key`, element: { is: "scalar", scalar } },
+      { ...part, number: 2, local: js`value` },
+    ];
+    const value =
+      element.is === "message"
+        ? checkRequired(
+            module,
+            element.message,
+            js`value ?? ${messageReader(module, element.message)}(b, p, p, depth + 1)`,
+          )
+        : js`value`;
+    return js`function ${name}(b, p, end, depth, map) {
+${declarations(parts)}
+${fieldLoop(module, parts, new Map())}
+${module.runtime("json-read", "setJsonMember")}(map, ${scalar.kind === "string" ? js`key` : js`String(key)`}, ${value});
+}`;
+  });
+}
+
+/** Statements that read one value into `target` and move `p` past it. */
+function readElement(module: ModuleWriter, element: Element, target: Code, end: Code, earlier?: Code): Code {
+  if (element.is === "scalar") return readScalar(module, element.scalar, target, end);
+  if (element.is === "enum")
+    return js`${readBits(module, target)}\n${target} = ${enumFromNumber(module, element, target)};`;
+  const input = module.runtime("binary-reader", "input");
+  const read = (start: Code): Code =>
+    js`${target} = ${messageReader(module, element.message)}(b, ${start}, stop, depth + 1${earlier && js`, ${earlier}`});`;
+  if (element.delimited)
+    return js`const stop = ${module.runtime("proto-read", "findProtoGroupEnd")}(b, p, ${end}, tag, depth), after = ${input}.next;
+${read(js`p`)}
+p = after;`;
+  return js`const stop = ${module.runtime("proto-read", "readProtoExtent")}(b, p, ${end});
+${read(js`${input}.next`)}
+p = stop;`;
+}
+
+/** The lower 32 bits of a varint, signed. */
+function readBits(module: ModuleWriter, target: Code): Code {
+  const read = module.runtime("binary-reader", "readVarint");
+  return js`if ((${target} = b[p++]) > 127) { ${target} = ${read}(b, p - 1); p = ${module.runtime("binary-reader", "input")}.next; }`;
+}
+
+function readScalar(module: ModuleWriter, { kind, wire, zigzag }: Scalar, target: Code, end: Code): Code {
+  const shared = (name: string): Code => module.runtime("binary-reader", name);
+  const own = (name: string): Code => module.runtime("proto-read", name);
+  const thenNext = (call: Code): Code => js`${target} = ${call}; p = ${shared("input")}.next;`;
+  if (wire === WIRE.fixed32) {
+    const read = kind === "float" ? shared("readFloat") : own("readProtoFixed32");
+    return js`${target} = ${read}(p)${kind === "uint32" && js` >>> 0`}; p += 4;`;
+  }
+  if (kind === "double") return js`${target} = ${shared("readDouble")}(p); p += 8;`;
+  if (wire === WIRE.fixed64)
+    return js`${target} = ${own("readProtoFixed64")}(p, ${kind === "int64" || js`false`}); p += 8;`;
+  switch (kind) {
+    case "string":
+      return thenNext(js`${own("readProtoString")}(b, p, ${end})`);
+    case "bytes":
+      return thenNext(js`${own("readProtoBytes")}(b, p, ${end})`);
+    case "bool":
+      return js`if (b[p] < 2) ${target} = b[p++] === 1;\nelse { ${thenNext(js`${own("readProtoBool")}(b, p)`)} }`;
+    case "int64":
+      return thenNext(js`${shared(zigzag ? "readZigzag64" : "readInt64")}(b, p)`);
+    case "uint64":
+      return thenNext(js`${shared("readUint64")}(b, p)`);
+    case "uint32":
+      return js`${readBits(module, target)}\n${target} >>>= 0;`;
+    default:
+      return js`${[readBits(module, target), zigzag && js`${target} = (${target} >>> 1) ^ -(${target} & 1);`]}`;
+  }
+}

@@ -1,0 +1,36 @@
+import type { CodecEmitter, Decoders, Encoders } from "../../../emit/codec.js";
+import { textDecoder } from "../../../emit/json-scan.js";
+import type { ModuleWriter } from "../../../emit/module.js";
+import type { Contract } from "../../../model/contract.js";
+import type { ProtobufContract } from "../contract.js";
+import { binaryDecoder } from "./binary-decoder.js";
+import { binaryEncoder } from "./binary-encoder.js";
+import { jsonDecoder } from "./json-decoder.js";
+import { jsonEncoder } from "./json-encoder.js";
+import { jsonPlan } from "./json-plan.js";
+import { type Message, messageModel } from "./model.js";
+
+const models = new WeakMap<Contract, Message>();
+
+/** One model a contract, so that a module declares each of its functions once. */
+function modelOf(contract: Contract): Message {
+  const model = models.get(contract) ?? messageModel((contract as ProtobufContract).message, contract.shape);
+  models.set(contract, model);
+  return model;
+}
+
+export const emitter: CodecEmitter = {
+  decoders(module: ModuleWriter, _writer: Contract, reader: Contract): Decoders {
+    const message = modelOf(reader);
+    const value = jsonDecoder(module, message);
+    const text = textDecoder(module, message.name, jsonPlan(module, message), value);
+    return { binary: binaryDecoder(module, message), text, value };
+  },
+
+  encoders(module: ModuleWriter, contract: Contract): Encoders {
+    const message = modelOf(contract);
+    return { binary: binaryEncoder(module, message), text: jsonEncoder(module, message) };
+  },
+
+  messageIndexes: () => [0],
+};
