@@ -113,14 +113,26 @@ export function insertLength(b: Buffer, at: number, start: number, end: number, 
 }
 
 /** Past this length the platform's own encoder is the faster. */
-const LONG_TEXT = 48;
+const LONG_TEXT = 44;
 
 /** Writes the length in bytes, shifted left by `lengthShift` (1 makes it zig-zag), then the text as UTF-8. */
 export function writeUtf8(b: Buffer, at: number, text: string, lengthShift: 0 | 1, path: string): number {
   const count = text.length;
   if (count > LONG_TEXT) return writeLongUtf8(b, at, text, lengthShift, path);
   let p = at + 1;
-  for (let index = 0; index < count; index++) {
+  let index = 0;
+  for (; index + 4 <= count; index += 4, p += 4) {
+    const first = text.charCodeAt(index);
+    const second = text.charCodeAt(index + 1);
+    const third = text.charCodeAt(index + 2);
+    const fourth = text.charCodeAt(index + 3);
+    if ((first | second | third | fourth) > 127) break;
+    b[p] = first;
+    b[p + 1] = second;
+    b[p + 2] = third;
+    b[p + 3] = fourth;
+  }
+  for (; index < count; index++) {
     const unit = text.charCodeAt(index);
     if (unit < 0x80) b[p++] = unit;
     else if (unit < 0x800) {
