@@ -1,0 +1,91 @@
+import type { Described, ScalarShape, ScalarType, Shape, Field as ShapeField } from "../../model/shape.js";
+import { avroBranchName, avroIsTagged, avroLogical } from "../../runtime/avro-types.js";
+import { logicalTypes } from "./logical.js";
+import { annotationsOf, type Field, label, type Type, type Written } from "./schema.js";
+
+const SCALARS: Record<string, ScalarType> = {
+  null: "null",
+  boolean: "boolean",
+  int: "integer",
+  long: "int64",
+  float: "float",
+  double: "float",
+  string: "string",
+};
+
+export function described(part: Written): Described {
+  const { doc } = part.json;
+  return {
+    doc: typeof doc === "string" ? doc : undefined,
+    annotations: annotationsOf(part),
+    locate: () => part.source.locate(part.json.name === undefined ? part.path : [...part.path, "name"]),
+  };
+}
+
+/** `"deprecated": true`, or a text that says what to use. */
+export function isDeprecated({ json }: Written): boolean {
+  return Boolean(json.deprecated) && json.deprecated !== "false";
+}
+
+export function shapeOf(root: Type): Shape {
+  const shapes = new Map<Type, Shape>();
+
+  function convert(type: Type): Shape {
+    const known = shapes.get(type);
+    if (known) return known;
+    const fields: ShapeField[] = [];
+    const shape = outline(type, fields);
+    shapes.set(type, shape);
+    if (type.kind === "record") for (const field of type.fields) fields.push(convertField(field));
+    return shape;
+  }
+
+  function outline(type: Type, fields: ShapeField[]): Shape {
+    const common = described(type);
+    switch (type.kind) {
+      case "record":
+        return { kind: "record", name: type.name, fields, ...common };
+      case "array":
+        return { kind: "list", item: convert(type.item), ...common };
+      case "map":
+        return { kind: "map", value: convert(type.item), ...common };
+      case "union": {
+        const tags = avroIsTagged(type) ? type.branches.map(avroBranchName) : undefined;
+        return { kind: "union", branches: type.branches.map(convert), tags, ...common };
+      }
+      case "enum": {
+        const values = type.symbols.map((value, index) => ({
+          value,
+          locate: () => type.source.locate([...type.path, "symbols", index]),
+        }));
+        return { kind: "enum", name: type.name, values, fallback: type.fallback, ...common };
+      }
+      default:
+        return { ...scalar(type), ...common };
+    }
+  }
+
+  function convertField(field: Field): ShapeField {
+    return {
+      name: field.name,
+      aliases: field.aliases,
+      shape: convert(field.type),
+      optional: false,
+      default: field.json.default,
+      deprecated: isDeprecated(field),
+      ...described(field),
+    };
+  }
+
+  return convert(root);
+}
+
+function scalar(type: Type): ScalarShape {
+  const logical = avroLogical(type);
+  return {
+    kind: "scalar",
+    type: logical?.digits ? "decimal" : (SCALARS[type.kind] ?? "bytes"),
+    label: label(type),
+    implied: logical?.digits ? { scale: logical.digits.scale } : logical && logicalTypes.get(logical.name)?.implied,
+  };
+}
