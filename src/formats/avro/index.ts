@@ -1,5 +1,5 @@
 import { formatJson } from "../../model/json.js";
-import { structureRules } from "../../model/structure.js";
+import { type StructuralBreak, structureRules } from "../../model/structure.js";
 import type { SchemaFormat } from "../format.js";
 import { compare, MAX_PAIRS } from "./compare.js";
 import { fingerprintOf } from "./document.js";
@@ -13,7 +13,7 @@ export const format: SchemaFormat = {
   lint,
   fingerprint: (contract) => fingerprintOf(rootOf(contract)),
   print: (contract) => `${formatJson(contract.document)}\n`,
-  async read(writer, reader, options) {
+  async read(writer, reader, options): Promise<StructuralBreak[]> {
     const mismatches = compare(rootOf(writer), rootOf(reader), options);
     if (!mismatches) {
       const message = `The comparison was stopped at its limit of ${MAX_PAIRS.toLocaleString("en")} pairs of types.`;
