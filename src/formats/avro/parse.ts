@@ -123,7 +123,7 @@ export class ParsedFile {
     fields.forEach((json: Json, index) => {
       const path = [...record.path, "fields", index];
       if (!isJsonObject(json)) throw source.error(path, 'a field must be an object with a "name" and a "type".');
-      const at = { json, source, path };
+      const at: Written = { json, source, path };
       const field = { name: this.#name(at, "field"), aliases: this.#strings(at, "aliases", []), ...at } as Field;
       if (names.has(field.name)) throw source.error(path, `"${record.name}" has two fields called "${field.name}".`);
       names.add(field.name);
