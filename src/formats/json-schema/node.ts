@@ -104,3 +104,14 @@ export function conjuncts(node: SchemaNode): SchemaNode[] {
   for (const next of found) for (const part of next.allOf ?? []) found.add(part);
   return [...found];
 }
+
+export function typeAllows({ types }: SchemaNode, type: JsonType): boolean {
+  return !types || types.includes(type) || (type === "integer" && types.includes("number"));
+}
+
+/** The narrowest type, so `number` only for a value with a fraction. */
+export function typeOfValue(value: Json): JsonType {
+  if (value === null) return "null";
+  if (typeof value === "bigint" || Number.isInteger(value)) return "integer";
+  return Array.isArray(value) ? "array" : (typeof value as JsonType);
+}

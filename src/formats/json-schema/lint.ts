@@ -1,0 +1,56 @@
+import { type Finding, finding, type Rule } from "../../model/finding.js";
+import { childPath } from "../../model/shape.js";
+import { didYouMean, nearest } from "../../model/suggest.js";
+import type { Graph } from "./compile.js";
+import { knownFormats } from "./formats.js";
+import { eachChild, knownKeywords, remarks } from "./keywords.js";
+import type { SchemaNode } from "./node.js";
+import { jsonSchemaRules } from "./rules.js";
+
+/** Each node with the path of the shallowest value that it describes. */
+function pathsOf(root: SchemaNode): Map<SchemaNode, string> {
+  const paths = new Map([[root, ""]]);
+  for (const [node, path] of paths) {
+    const add = (child: SchemaNode | undefined, at: string): unknown =>
+      !child || paths.has(child) || paths.set(child, at);
+    for (const [name, child] of node.properties ?? []) add(child, childPath(path, name));
+    for (const child of node.prefixItems ?? []) add(child, `${path}[]`);
+    for (const child of node.patternProperties?.values() ?? []) add(child, `${path}{}`);
+    add(node.items, `${path}[]`);
+    add(node.additionalProperties, `${path}{}`);
+    eachChild(node, (child) => add(child, path));
+  }
+  return paths;
+}
+
+export function lintGraph(event: string, { root, skipped }: Graph): Finding[] {
+  const findings: Finding[] = [];
+  const foreign = new Set<string>();
+  for (const [node, path] of pathsOf(root)) {
+    const report = (rule: Rule, keyword: string, message: string, severity?: "note"): unknown =>
+      findings.push(
+        finding(rule, { event, path, change: message, message, severity, location: node.locate?.(keyword) }),
+      );
+    /** What resembles nothing known is likely another tool's, and is mentioned once. */
+    const unknown = (keyword: string, word: string, kind: string, known: Iterable<string>): void => {
+      const message = `The ${kind} ${JSON.stringify(word)} is unknown, so it constrains nothing.`;
+      if (foreign.has(message)) return;
+      if (nearest(word, known)) report(jsonSchemaRules.unknownKeyword, keyword, message + didYouMean(word, known));
+      else {
+        foreign.add(message);
+        report(jsonSchemaRules.unknownKeyword, keyword, message, "note");
+      }
+    };
+    for (const { keyword, why, reason } of skipped.get(node) ?? []) {
+      if (why === "malformed") report(jsonSchemaRules.malformedKeyword, keyword, `"${keyword}" ${reason}`);
+      else report(jsonSchemaRules.ignoredKeyword, keyword, `"${keyword}" is ignored: it ${reason}`);
+    }
+    for (const keyword of node.extras ? Object.keys(node.extras) : []) {
+      const deliberate = remarks.has(keyword) || (keyword.startsWith("x-") && !nearest(keyword, ["x-outbox"]));
+      if (!deliberate) unknown(keyword, keyword, "keyword", knownKeywords);
+    }
+    if (node.format !== undefined && !knownFormats.has(node.format))
+      unknown("format", node.format, "format", knownFormats);
+  }
+  return findings;
+}

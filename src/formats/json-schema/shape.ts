@@ -1,0 +1,258 @@
+import { eventKeys } from "../../model/annotations.js";
+import { canonicalJson, isJsonObject, type Json } from "../../model/json.js";
+import type { Described, EnumValue, Field, RecordShape, ScalarShape, Shape } from "../../model/shape.js";
+import { isWide } from "./formats.js";
+import { branchesOf, syntaxOf } from "./keywords.js";
+import { conjuncts, isNever, type JsonType, jsonTypes, type SchemaNode, typeAllows, typeOfValue } from "./node.js";
+
+/** The schemas of one value: those that always apply, and those that apply under some condition. */
+interface Applying {
+  readonly always: readonly SchemaNode[];
+  readonly sometimes: readonly SchemaNode[];
+}
+
+/** Combining recursive schemas can give exponentially many shapes. Past this, combinations are no longer made. */
+const MAX_COMBINED_SHAPES = 20_000;
+
+const hints: readonly [JsonType, readonly (keyof SchemaNode)[]][] = [
+  ["object", ["properties", "patternProperties", "additionalProperties", "required"]],
+  ["array", ["items", "prefixItems", "contains"]],
+  ["number", ["minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf"]],
+  ["string", ["pattern", "minLength", "maxLength"]],
+];
+
+function first<Key extends keyof SchemaNode>(nodes: readonly SchemaNode[], key: Key): SchemaNode[Key] | undefined {
+  return nodes.find((node) => node[key] !== undefined)?.[key];
+}
+
+/** An event that another one embeds brings its event annotation along, which says nothing about a field. */
+function isEventAnnotation({ name, annotations }: SchemaNode): boolean {
+  return (
+    name !== undefined &&
+    isJsonObject(annotations) &&
+    Object.keys(annotations).every((key) => Object.hasOwn(eventKeys, key))
+  );
+}
+
+function mergedAnnotations(nodes: readonly SchemaNode[]): Json | undefined {
+  const written = nodes
+    .filter((node) => node.annotations !== undefined && !isEventAnnotation(node))
+    .map((node) => node.annotations);
+  if (written.length <= 1) return written[0];
+  return written.find((value) => !isJsonObject(value)) ?? Object.assign({}, ...written.reverse());
+}
+
+/** The nodes, and all that may apply to the same value through them. */
+function withBranches(nodes: readonly SchemaNode[]): SchemaNode[] {
+  const found = new Set(nodes);
+  for (const node of found) for (const inner of [...(node.allOf ?? []), ...branchesOf(node)]) found.add(inner);
+  return [...found];
+}
+
+function declaredTypes(nodes: readonly SchemaNode[]): JsonType[] | undefined {
+  if (!nodes.some((node) => node.types)) return undefined;
+  const types = jsonTypes.filter((type) => nodes.every((node) => typeAllows(node, type)));
+  return types.includes("number") ? types.filter((type) => type !== "integer") : types;
+}
+
+function hintedTypes(nodes: readonly SchemaNode[]): JsonType[] {
+  return hints
+    .filter(([, keys]) => nodes.some((node) => keys.some((key) => node[key] !== undefined)))
+    .map(([type]) => type);
+}
+
+class ShapeBuilder {
+  readonly #numbers = new Map<SchemaNode, number>();
+  readonly #shapes = new Map<SchemaNode | string, Shape>();
+  readonly #stripped = new Map<SchemaNode, SchemaNode>();
+  readonly #pending: (() => void)[] = [];
+
+  constructor(readonly root: SchemaNode) {}
+
+  build(): Shape {
+    const shape = this.#shape({ always: [this.root], sometimes: [] });
+    for (const fill of this.#pending) fill();
+    return shape;
+  }
+
+  #key(nodes: readonly SchemaNode[]): string {
+    for (const node of nodes) if (!this.#numbers.has(node)) this.#numbers.set(node, this.#numbers.size);
+    return nodes.map((node) => this.#numbers.get(node)).join();
+  }
+
+  /** It is filled in later, so that neither depth nor recursion reaches the stack. `owner`'s annotations are a field's. */
+  #shape(applying: Applying, owner?: SchemaNode): Shape {
+    const [only, ...more] = [...applying.always, ...applying.sometimes];
+    if (!only) return { kind: "unknown" };
+    if (more.length > 0 && this.#shapes.size > MAX_COMBINED_SHAPES)
+      return this.#shape({ always: [only], sometimes: [] });
+    // A reference with only remarks beside it shares its target's shape, when a field carries the remarks.
+    const [target] = only.allOf ?? [];
+    if (more.length === 0 && only === owner && target && isWrapper(only))
+      return this.#shape({ always: [target], sometimes: [] });
+    const key = more.length === 0 ? only : `${this.#key(applying.always)}|${this.#key(applying.sometimes)}`;
+    let shape = this.#shapes.get(key);
+    if (!shape) {
+      const empty = {} as Shape;
+      this.#pending.push(() => Object.assign(empty, this.#describe(applying, owner)));
+      this.#shapes.set(key, empty);
+      shape = empty;
+    }
+    return shape;
+  }
+
+  #describe({ always, sometimes }: Applying, owner?: SchemaNode): Shape {
+    const parts = always.length === 1 ? conjuncts(always[0] as SchemaNode) : [...new Set(always.flatMap(conjuncts))];
+    const annotated = parts.filter((node) => node !== owner && node !== this.root);
+    const described: Described = {
+      doc: first(parts, "description"),
+      annotations: mergedAnnotations(annotated),
+      locate: (annotated.find((node) => node.annotations !== undefined) ?? parts[0] ?? sometimes[0])?.locate,
+    };
+    const declared = declaredTypes(parts);
+    const values = this.#values(parts);
+    if (values) return { ...described, kind: "enum", name: first(parts, "name"), values };
+
+    const unions = parts.flatMap((node) => [node.anyOf ?? [], node.oneOf ?? []]).filter((union) => union.length > 0);
+    const split = parts.some((node) => node.properties) || unions.length > 1 ? undefined : unions[0];
+    const distinct = sometimes.some((node) => conjuncts(node).some((part) => part.annotations !== undefined));
+    const choices = split ?? (sometimes.length > 0 && (parts.length === 0 || distinct) ? sometimes : undefined);
+    if (choices) {
+      const shared = parts.every(isMereUnion) ? [] : parts.map((node) => this.#withoutUnions(node));
+      const branches = choices.map((choice) =>
+        this.#shape({ always: [choice, ...shared], sometimes: split ? sometimes : [] }),
+      );
+      return { ...described, kind: "union", branches: [...new Set(branches)] };
+    }
+
+    const conditional = [...sometimes, ...parts.flatMap(branchesOf)];
+    const maybe = conditional.length > 0 ? withBranches(conditional) : [];
+    const types = declared ?? hintedTypes([...parts, ...maybe]);
+    const branches = types.map((type) => this.#ofType(type, parts, maybe));
+    if (branches.length > 1) return { ...described, kind: "union", branches };
+    return { ...described, ...(branches[0] ?? { kind: "unknown" }) };
+  }
+
+  /** What a node adds to each branch of its union. */
+  #withoutUnions(node: SchemaNode): SchemaNode {
+    const { allOf: _all, anyOf: _any, oneOf: _one, annotations: _annotations, ...rest } = node;
+    if (!this.#stripped.has(node)) this.#stripped.set(node, rest).set(rest, rest);
+    return this.#stripped.get(node) as SchemaNode;
+  }
+
+  /** An `enum`, or a union whose every branch is one. */
+  #values(parts: readonly SchemaNode[]): EnumValue[] | undefined {
+    const lists = parts.filter((node) => node.enum);
+    const union = parts
+      .map((node) => node.oneOf ?? node.anyOf)
+      .find((branches) => branches?.every((branch) => branch.enum?.length === 1));
+    const [list, ...others] = lists;
+    const values = list
+      ? list.enum?.map((value): EnumValue => ({ value }))
+      : union?.map(({ enum: [value = null] = [], description, annotations, locate }) => ({
+          value,
+          doc: description,
+          annotations,
+          locate,
+        }));
+    const filters = others.map((node) => new Set(node.enum?.map(canonicalJson)));
+    return values?.filter(
+      ({ value }) =>
+        parts.every((node) => typeAllows(node, typeOfValue(value))) &&
+        filters.every((filter) => filter.has(canonicalJson(value))),
+    );
+  }
+
+  #ofType(type: JsonType, parts: readonly SchemaNode[], maybe: readonly SchemaNode[]): Shape {
+    const inner = (pick: (node: SchemaNode) => readonly (SchemaNode | undefined)[]): Applying => ({
+      always: present(parts.flatMap(pick)),
+      sometimes: present(maybe.flatMap(pick)),
+    });
+    if (type === "array") {
+      const length = Math.max(0, ...[...parts, ...maybe].map((node) => node.prefixItems?.length ?? 0));
+      const prefix = Array.from({ length }, (_, index) =>
+        this.#shape(inner((node) => [node.prefixItems?.[index] ?? node.items])),
+      );
+      const item = this.#shape(inner((node) => [node.items ?? node.unevaluatedItems]));
+      return length > 0 ? { kind: "list", item, prefix } : { kind: "list", item };
+    }
+    if (type !== "object") return scalar(type, first(parts, "format"));
+    const others = [...parts, ...maybe].flatMap((node) => [
+      ...(node.patternProperties?.values() ?? []),
+      node.additionalProperties ?? node.unevaluatedProperties,
+    ]);
+    const rests = present(others).filter((node) => Object.keys(node).some((key) => key !== "locate"));
+    const rest = rests.length > 0 ? this.#shape(oneOrSome(rests)) : undefined;
+    const fields = this.#fields(parts, maybe);
+    if (
+      fields.length === 0 &&
+      !parts.some((node) => node.additionalProperties && isNever(node.additionalProperties) && !rest)
+    ) {
+      return { kind: "map", value: rest ?? { kind: "unknown" } };
+    }
+    return { kind: "record", name: first(parts, "name"), fields, rest } satisfies RecordShape;
+  }
+
+  #fields(parts: readonly SchemaNode[], maybe: readonly SchemaNode[]): Field[] {
+    const all = [...parts, ...maybe];
+    const required = new Set(parts.flatMap((node) => node.required ?? []));
+    const declarers = new Map<string, SchemaNode>();
+    const tests = withBranches(present(all.map((node) => node.condition)));
+    for (const node of all)
+      for (const name of node.properties?.keys() ?? []) if (!declarers.has(name)) declarers.set(name, node);
+    for (const node of [...all, ...tests]) {
+      for (const name of [...(node.properties?.keys() ?? []), ...(node.required ?? [])])
+        if (!declarers.has(name)) declarers.set(name, node);
+    }
+    const fields: Field[] = [];
+    for (const [name, declarer] of declarers) {
+      const always = parts.flatMap((node) => node.properties?.get(name) ?? []);
+      const sometimes = present(maybe.map((node) => node.properties?.get(name)));
+      if (always.some(isNever)) continue;
+      const applying = always.length > 0 ? { always, sometimes } : oneOrSome(sometimes);
+      const [head] = applying.always;
+      const owner = head?.name === undefined ? head : undefined;
+      const nodes = [...always, ...sometimes].flatMap(conjuncts);
+      fields.push({
+        name,
+        shape: this.#shape(applying, owner),
+        optional: !required.has(name),
+        default: first(nodes, "default"),
+        deprecated: first(nodes, "deprecated") ?? false,
+        doc: first(nodes, "description"),
+        annotations: owner?.annotations,
+        locate: declarer.locate && (() => declarer.locate?.("properties", name)),
+      });
+    }
+    return fields;
+  }
+}
+
+function present(nodes: readonly (SchemaNode | undefined)[]): SchemaNode[] {
+  return [...new Set(nodes)].filter((node): node is SchemaNode => node !== undefined && !isNever(node));
+}
+
+function oneOrSome(nodes: readonly SchemaNode[]): Applying {
+  return nodes.length === 1 ? { always: nodes, sometimes: [] } : { always: [], sometimes: nodes };
+}
+
+function constrainsOnlyWith(node: SchemaNode, fields: readonly string[]): boolean {
+  return Object.keys(node).every((field) => !syntaxOf.has(field) || fields.includes(field));
+}
+
+const isWrapper = (node: SchemaNode): boolean => node.allOf?.length === 1 && constrainsOnlyWith(node, ["allOf"]);
+const isMereUnion = (node: SchemaNode): boolean => constrainsOnlyWith(node, ["allOf", "anyOf", "oneOf"]);
+
+function scalar(type: Exclude<JsonType, "array" | "object">, format: string | undefined): ScalarShape {
+  const numeric = type === "integer" || type === "number";
+  if (numeric && isWide(format)) return { kind: "scalar", type: "int64", label: format };
+  return {
+    kind: "scalar",
+    type: type === "number" ? "float" : type,
+    label: numeric || type === "string" ? (format ?? type) : type,
+  };
+}
+
+export function shapeOf(root: SchemaNode): Shape {
+  return new ShapeBuilder(root).build();
+}
