@@ -149,3 +149,22 @@ const UUID = /^[\dA-Fa-f]{8}-[\dA-Fa-f]{4}-[\dA-Fa-f]{4}-[\dA-Fa-f]{4}-[\dA-Fa-f
 export function avroIsUuid(text: string): boolean {
   return UUID.test(text);
 }
+
+/** The most items in one payload that take no bytes, such as those of an array of nulls. */
+export const AVRO_MAX_EMPTY_VALUES = 100_000;
+
+const emptyRecords = new WeakMap<AvroType, boolean>();
+
+/** Whether the values of a type take no bytes. */
+export function avroIsEmpty(type: AvroType): boolean {
+  if (type.kind !== "record") return type.kind === "null" || (type.kind === "fixed" && type.size === 0);
+  if (!emptyRecords.has(type)) {
+    // A record that holds itself has no values at all.
+    emptyRecords.set(type, false);
+    emptyRecords.set(
+      type,
+      type.fields.every((field) => avroIsEmpty(field.type)),
+    );
+  }
+  return emptyRecords.get(type) as boolean;
+}

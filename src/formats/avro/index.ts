@@ -19,6 +19,8 @@ export const format: SchemaFormat = {
       const message = `The comparison was stopped at its limit of ${MAX_PAIRS.toLocaleString("en")} pairs of types.`;
       return [{ rule: structureRules.undecided, path: "", change: "too large", message }];
     }
-    return mismatches.map(({ rule, path, change, message }) => ({ rule, path, change, message }));
+    if (mismatches.length === 0) return [];
+    const { witnessed } = await import("./witness.js");
+    return witnessed(rootOf(writer), mismatches, options);
   },
 };

@@ -1,8 +1,8 @@
 import { isJsonObject, type Json } from "../../model/json.js";
-import { avroDecimalExact, avroDecimalText } from "../../runtime/avro-decimal.js";
+import { avroDecimalText } from "../../runtime/avro-decimal.js";
+import { avroJsonBytes, avroJsonDecimal, avroJsonDouble, avroJsonInt, avroJsonLong } from "../../runtime/avro-json.js";
 import { avroBranchName, avroIsTagged, avroLogical, avroValueKind } from "../../runtime/avro-types.js";
 import { MAX_DEPTH } from "../../runtime/errors.js";
-import { isWithin } from "./logical.js";
 import type { Field, RecordType, Type, UnionType } from "./schema.js";
 
 /** A decoded value (docs/values.md). `undefined` stands for none. */
@@ -12,7 +12,7 @@ export interface ValueObject {
   readonly [key: string]: Value;
 }
 
-/** A default spells a decimal as its bytes, and a payload as its digits. */
+/** A default spells a decimal as its bytes. A payload spells it as digits, and must hold no undeclared field. */
 type Spelling = "default" | "payload";
 
 /** Defaults that fill in other defaults can double at each level. */
@@ -46,6 +46,8 @@ export function valueFrom(root: Type, written: Json | undefined, spelling: Spell
         return objectOf(Object.entries(json).map(([key, item]) => [key, inner(type.item, item)]));
       case "record":
         if (!isJsonObject(json)) return undefined;
+        if (as === "payload" && Object.keys(json).some((key) => type.fields.every(({ name }) => name !== key)))
+          return undefined;
         return recordOf(type, (field) =>
           Object.hasOwn(json, field.name)
             ? inner(field.type, json[field.name])
@@ -61,31 +63,27 @@ export function valueFrom(root: Type, written: Json | undefined, spelling: Spell
 
 function scalarOf(type: Type, json: Json, spelling: Spelling): Value | undefined {
   const digits = avroLogical(type)?.digits;
-  if (digits && spelling === "payload") return avroDecimalExact(String(json), digits.precision, digits.scale);
+  const size = type.kind === "fixed" ? type.size : undefined;
+  if (digits && spelling === "payload") return avroJsonDecimal(json, digits.precision, digits.scale, size);
   switch (type.kind) {
     case "null":
       return json === null ? null : undefined;
     case "int":
-      return isWithin(json, -(2 ** 31), 2 ** 31 - 1) ? json : undefined;
+      return avroJsonInt(json);
     case "long":
-      if (Number.isSafeInteger(json)) return BigInt(json as number);
-      return typeof json === "bigint" && BigInt.asIntN(64, json) === json ? json : undefined;
+      return avroJsonLong(json);
     case "float":
-    case "double": {
-      const isNumber = typeof json === "number" || typeof json === "bigint";
-      return isNumber || ["NaN", "Infinity", "-Infinity"].includes(json as string) ? Number(json) : undefined;
-    }
+    case "double":
+      return avroJsonDouble(json);
     case "enum":
       return type.symbols.find((symbol) => symbol === json);
     case "bytes":
     case "fixed": {
-      if (typeof json !== "string" || /[\u0100-\uffff]/.test(json)) return undefined;
-      if (type.kind === "fixed" && json.length !== type.size) return undefined;
-      const bytes = new Uint8Array(Buffer.from(json, "latin1"));
-      return digits ? avroDecimalText(bytes, 0, bytes.length, digits.precision, digits.scale) : bytes;
+      const bytes = avroJsonBytes(json, size);
+      return bytes && digits ? avroDecimalText(bytes, 0, bytes.length, digits.precision, digits.scale) : bytes;
     }
     default:
-      return typeof json === avroValueKind(type) ? (json as string | boolean) : undefined;
+      return typeof json === type.kind ? (json as string | boolean) : undefined;
   }
 }
 
@@ -100,4 +98,47 @@ function objectOf(entries: [string, Value | undefined][]): Value | undefined {
 
 export function inUnion(union: UnionType, branch: Type, value: Value): Value {
   return value !== null && avroIsTagged(union) ? { [avroBranchName(branch)]: value } : value;
+}
+
+/** The branch that a value of a union belongs to, and the value without its tag. */
+export function outOfUnion(union: UnionType, value: Value): [Type, Value] {
+  const [tag, inner] = value !== null && avroIsTagged(union) ? (Object.entries(value)[0] ?? []) : [];
+  const branch = union.branches.find((type) =>
+    tag === undefined ? avroValueKind(type) === kindOf(value) : avroBranchName(type) === tag,
+  );
+  if (!branch) throw new Error("The value is not of its union.");
+  return [branch, tag === undefined ? value : (inner as Value)];
+}
+
+function kindOf(value: Value): string {
+  if (value === null) return "null";
+  return Array.isArray(value) ? "array" : value instanceof Uint8Array ? "bytes" : typeof value;
+}
+
+export interface Conversion {
+  scalar(type: Type, value: Value): unknown;
+  /** Whether a union's value is put under its branch's name. */
+  namesBranch(union: UnionType, value: Value): boolean;
+}
+
+/** A value in another spelling. */
+export function convertValue(type: Type, value: Value, conversion: Conversion): unknown {
+  const inner = (item: Type, held: Value | undefined): unknown => convertValue(item, held ?? null, conversion);
+  switch (type.kind) {
+    case "union": {
+      const [branch, held] = outOfUnion(type, value);
+      const isNamed = held !== null && conversion.namesBranch(type, held);
+      return isNamed ? { [avroBranchName(branch)]: inner(branch, held) } : inner(branch, held);
+    }
+    case "array":
+      return (value as Value[]).map((item) => inner(type.item, item));
+    case "map":
+      return Object.fromEntries(
+        Object.entries(value as ValueObject).map(([key, item]) => [key, inner(type.item, item)]),
+      );
+    case "record":
+      return Object.fromEntries(type.fields.map(({ name, type }) => [name, inner(type, (value as ValueObject)[name])]));
+    default:
+      return conversion.scalar(type, value);
+  }
 }

@@ -1,0 +1,29 @@
+import type { CodecEmitter, Decoders } from "../../../emit/codec.js";
+import { textDecoder } from "../../../emit/json-scan.js";
+import { rootOf } from "../schema.js";
+import { describeLayout, layoutDecoder } from "./layout.js";
+import { jsonPlan } from "./plan.js";
+import { binaryDecoder } from "./read-binary.js";
+import { valueDecoder } from "./read-json.js";
+import { binaryEncoder } from "./write-binary.js";
+import { textEncoder } from "./write-json.js";
+
+export const emitter: CodecEmitter = {
+  decoders(module, written, read): Decoders {
+    const [writer, reader] = [rootOf(written), rootOf(read)];
+    const value = valueDecoder(module, writer, reader);
+    return {
+      binary: binaryDecoder(module, writer, reader),
+      text: textDecoder(module, read.event, jsonPlan(module, { writer, reader }), value),
+      value,
+    };
+  },
+  encoders: (module, contract) => ({
+    binary: binaryEncoder(module, rootOf(contract)),
+    text: textEncoder(module, rootOf(contract)),
+  }),
+  layouts: {
+    describe: (writer) => describeLayout(rootOf(writer)),
+    decoder: (module, reader) => layoutDecoder(module, rootOf(reader)),
+  },
+};

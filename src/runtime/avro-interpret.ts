@@ -1,0 +1,190 @@
+import {
+  avroClose,
+  avroCountEmpty,
+  avroOpen,
+  avroPromote,
+  avroReadBlock,
+  avroReadBoolean,
+  avroReadBytes,
+  avroReadDecimal,
+  avroReadDouble,
+  avroReadFloat,
+  avroReadInt,
+  avroReadLong,
+  avroReadString,
+  avroReadUuid,
+  avroReject,
+  avroRejectDepth,
+  avroRejectIndex,
+} from "./avro-read.js";
+import {
+  type AvroEnum,
+  type AvroRecord,
+  type AvroType,
+  avroBranchFor,
+  avroBranchName,
+  avroIsEmpty,
+  avroIsTagged,
+  avroLogical,
+  avroReadable,
+  avroSources,
+} from "./avro-types.js";
+import { input } from "./binary-reader.js";
+import { MAX_DEPTH, within } from "./errors.js";
+import { setJsonMember } from "./json-read.js";
+
+export interface AvroReading {
+  /** On a field: makes its default. */
+  readonly absent?: () => unknown;
+  /** On an enum: it keeps symbols that it does not know. */
+  readonly open?: boolean;
+}
+
+type Reader = AvroType<AvroReading>;
+type Read = (b: Buffer, depth: number) => unknown;
+
+/** Decodes as generated code does, for a writer that was unknown when the code was generated. */
+export function avroInterpreter(writer: AvroType, reader: Reader): (bytes: Uint8Array) => unknown {
+  const read = new Resolution().of(writer, reader);
+  return (bytes) => avroClose(read(avroOpen(bytes), 0));
+}
+
+class Resolution {
+  readonly #records = new Map<AvroType, Map<Reader, Read>>();
+
+  of(writer: AvroType, reader: Reader): Read {
+    if (writer.kind === "union") {
+      const branches = writer.branches.map((branch) => this.of(branch, reader));
+      return (b, depth) => (branches[avroReadInt(b)] ?? avroRejectIndex("union"))(b, depth);
+    }
+    const branch = reader.kind === "union" ? avroBranchFor(writer, reader.branches) : reader;
+    if (!branch || !avroReadable(writer, branch))
+      return () => avroReject("type", `this version cannot read the written ${writer.kind}`);
+    const read = this.#value(writer, branch);
+    if (reader.kind !== "union" || branch.kind === "null" || !avroIsTagged(reader)) return read;
+    return (b, depth) => ({ [avroBranchName(branch)]: read(b, depth) });
+  }
+
+  #value(writer: AvroType, reader: Reader): Read {
+    if (writer.kind === "record" && reader.kind === "record") return this.#record(writer, reader);
+    if (writer.kind === "enum" && reader.kind === "enum") return enumReader(writer, reader);
+    if (!("item" in writer && "item" in reader)) return scalarReader(writer, reader);
+    const item = this.of(writer.item, reader.item);
+    return writer.kind === "array" ? arrayReader(item, avroIsEmpty(writer.item)) : mapReader(item);
+  }
+
+  #record(writer: AvroRecord<unknown>, reader: AvroRecord<AvroReading>): Read {
+    const known = this.#records.get(writer) ?? new Map<Reader, Read>();
+    this.#records.set(writer, known);
+    // Fields are resolved on first use, which ends recursion and spares types that no payload holds.
+    let fields: Read | undefined;
+    const read: Read =
+      known.get(reader) ??
+      ((b, depth) => {
+        if (depth >= MAX_DEPTH) avroRejectDepth();
+        fields ??= this.#fields(writer, reader);
+        return fields(b, depth + 1);
+      });
+    known.set(reader, read);
+    return read;
+  }
+
+  #fields(writer: AvroRecord<unknown>, reader: AvroRecord<AvroReading>): Read {
+    const sources = avroSources(writer.fields, reader.fields);
+    const steps = writer.fields.flatMap((written) => {
+      const targets = reader.fields.flatMap(({ name, type }, slot) =>
+        sources[slot] === written ? [{ name, slot, read: this.of(written.type, type) }] : [],
+      );
+      const skip = { name: written.name, slot: reader.fields.length, again: false };
+      if (targets.length === 0) return [{ ...skip, read: this.of(written.type, written.type as Reader) }];
+      return targets.map((target, index) => ({ ...target, again: index > 0 }));
+    });
+    // A few bytes of layout can describe a vast tree of empty records.
+    const emptyFields = writer.fields.filter(({ type }) => type.kind === "record" && avroIsEmpty(type)).length;
+    return (b, depth) => {
+      const values: unknown[] = [];
+      const record: Record<string, unknown> = {};
+      let at = "";
+      let start = 0;
+      avroCountEmpty(emptyFields);
+      try {
+        for (const { name, slot, read, again } of steps) {
+          at = name;
+          if (again) input.next = start;
+          start = input.next;
+          values[slot] = read(b, depth);
+        }
+        reader.fields.forEach(({ name, absent }, slot) => {
+          at = name;
+          if (!sources[slot] && !absent) avroReject("required", "it was not written, and has no default");
+          setJsonMember(record, name, sources[slot] ? values[slot] : absent?.());
+        });
+      } catch (error) {
+        throw within(error, at);
+      }
+      return record;
+    };
+  }
+}
+
+function blocks(step: string, itemsAreEmpty: boolean, b: Buffer, depth: number, readItem: () => void): void {
+  if (depth >= MAX_DEPTH) avroRejectDepth();
+  for (let count = avroReadBlock(b, itemsAreEmpty); count > 0; count = avroReadBlock(b, itemsAreEmpty)) {
+    try {
+      while (count-- > 0) readItem();
+    } catch (error) {
+      throw within(error, step);
+    }
+  }
+}
+
+function arrayReader(item: Read, itemsAreEmpty: boolean): Read {
+  return (b, depth) => {
+    const items: unknown[] = [];
+    blocks("[]", itemsAreEmpty, b, depth, () => items.push(item(b, depth + 1)));
+    return items;
+  };
+}
+
+function mapReader(item: Read): Read {
+  return (b, depth) => {
+    const map: Record<string, unknown> = {};
+    blocks("{}", false, b, depth, () => setJsonMember(map, avroReadString(b), item(b, depth + 1)));
+    return map;
+  };
+}
+
+function enumReader(writer: AvroEnum, reader: AvroEnum & AvroReading): Read {
+  const known = new Set(reader.symbols);
+  return (b) => {
+    const symbol = writer.symbols[avroReadInt(b)] ?? avroRejectIndex("enum");
+    if (known.has(symbol)) return symbol;
+    return reader.fallback ?? (reader.open ? { unknown: symbol } : avroReject("enum", "the symbol is unknown"));
+  };
+}
+
+function scalarReader(writer: AvroType, reader: Reader): Read {
+  const logical = avroLogical(reader);
+  const size = reader.kind === "fixed" ? reader.size : undefined;
+  const { kind } = reader;
+  switch (kind) {
+    case "null":
+      return () => null;
+    case "boolean":
+      return avroReadBoolean;
+    case "int":
+      return avroReadInt;
+    case "long":
+      return avroReadLong;
+    case "float":
+    case "double":
+      if (writer.kind === "float") return avroReadFloat;
+      return writer.kind === "double" ? avroReadDouble : (b) => avroPromote(avroReadLong(b), kind);
+    case "string":
+      return logical ? avroReadUuid : avroReadString;
+    default: {
+      const digits = logical?.digits;
+      return digits ? (b) => avroReadDecimal(b, digits.precision, digits.scale, size) : (b) => avroReadBytes(b, size);
+    }
+  }
+}
