@@ -1,0 +1,28 @@
+import type { Row, RowOrigin } from "../model/row.js";
+import type { Envelope } from "../runtime/envelope.js";
+import { DecodeError } from "../runtime/errors.js";
+import type { RowBatch, SourceOptions, UnreadableRow } from "./part.js";
+
+export class Batch implements RowBatch {
+  readonly rows: Row[] = [];
+  readonly unreadable: UnreadableRow[] = [];
+  readonly #since: string | undefined;
+
+  constructor({ since }: SourceOptions) {
+    this.#since = since;
+  }
+
+  add(envelope: Envelope | undefined, origin: RowOrigin): void {
+    if (envelope === undefined) return;
+    if (this.#since !== undefined && envelope.occurredAt !== undefined && envelope.occurredAt < this.#since) return;
+    const row = envelope as Envelope & { origin: RowOrigin };
+    row.origin = origin;
+    this.rows.push(row as Row);
+  }
+
+  /** Notes a record that the envelope reader refused. Any other error is thrown again. */
+  refuse(error: unknown, origin: RowOrigin): void {
+    if (!(error instanceof DecodeError)) throw error;
+    this.unreadable.push({ origin, reason: error.message });
+  }
+}

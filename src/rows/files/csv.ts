@@ -1,0 +1,134 @@
+import { isUtf8 } from "node:buffer";
+import Papa from "papaparse";
+import { InputError } from "../../model/input-error.js";
+import type { Envelope } from "../../runtime/envelope.js";
+import { Columns } from "../../runtime/envelope-columns.js";
+import { COLUMN_NAMES, LAYOUTS } from "../../runtime/envelope-layouts.js";
+import { plainName } from "../../runtime/envelope-values.js";
+import { DecodeError } from "../../runtime/errors.js";
+import { parseExactJson } from "../../runtime/exact-json.js";
+import type { SourceOptions } from "../part.js";
+import { countLines, type Dialect, errorAt, type FileFormat, NOT_UTF8, truncated } from "./format.js";
+
+interface CsvDialect extends Dialect {
+  readonly delimiter: string;
+  readonly header: readonly string[];
+}
+
+const DELIMITERS = [",", ";", "\t", "|"];
+const MAX_TITLE_LINES = 20;
+
+/** CSV with a header, as `\copy` and spreadsheets write it. */
+export const format: FileFormat<CsvDialect> = {
+  seekable: false,
+  dialect: findHeader,
+  nextRecord(bytes, from) {
+    let quoted = false;
+    for (let at = 0; at < bytes.length - 1; at++) {
+      if (bytes[at] === 0x22) quoted = !quoted;
+      else if (bytes[at] === 10 && !quoted && at + 1 >= from) return at + 1;
+    }
+    return -1;
+  },
+  reader({ delimiter, header }, options) {
+    const read = cellReader(header, options);
+    return ({ bytes, last, originAt }, batch) => {
+      const text = bytes.toString();
+      const damaged = !isUtf8(bytes);
+      const newline = "\n";
+      const lines = countLines(text);
+      let line = 0;
+      Papa.parse<string[]>(text.includes("\r") ? text.replaceAll("\r\n", newline) : text, {
+        delimiter,
+        newline,
+        step({ data: cells, errors }) {
+          const origin = originAt(line);
+          line += 1 + cells.reduce((sum, cell) => sum + countLines(cell), 0);
+          const atEnd = last && !text.endsWith(newline) && line > lines;
+          if (errors.some(({ code }) => code === "MissingQuotes"))
+            throw last && errors.length === 1 ? truncated(origin) : errorAt(origin, "a quote is not closed.");
+          if (cells.every((cell) => cell.trim() === "")) return;
+          if (atEnd && cells.length < header.length) throw truncated(origin);
+          try {
+            if (errors.length > 0)
+              throw new DecodeError("malformed", "", "a quote inside a quoted cell is not doubled");
+            if (damaged && cells.some((cell) => cell.includes("\ufffd")))
+              throw new DecodeError("malformed", "", NOT_UTF8);
+            if (cells.length < header.length || cells.slice(header.length).some(Boolean))
+              throw new DecodeError(
+                "malformed",
+                "",
+                `the row has ${cells.length} cells and the header ${header.length}`,
+              );
+            if (cells[0] !== header[0] || cells[1] !== header[1]) batch.add(read(cells), origin);
+          } catch (error) {
+            batch.refuse(error, origin);
+          }
+        },
+      });
+      return lines;
+    };
+  },
+};
+
+/** The header is the first line that names a known column, so a title or `sep=;` may stand above it. */
+function findHeader(head: Buffer, file: string, options: SourceOptions): CsvDialect {
+  const known = new Set([
+    ...Object.values(COLUMN_NAMES).flat(),
+    ...LAYOUTS.flatMap(({ marks }) => marks),
+    ...[...Object.values(options.columns ?? {}), ...Object.values(options.fields ?? {}).flat()].map(plainName),
+  ]);
+  let best: (CsvDialect & { score: number; line: number }) | undefined;
+  for (let line = 1, start = 0; line <= MAX_TITLE_LINES && start < head.length && (best?.score ?? 0) < 2; line++) {
+    const skip = head.indexOf(10, start) + 1 || head.length;
+    const text = head.toString("utf8", start, skip).replace(/[\r\n]+$/, "");
+    for (const delimiter of DELIMITERS) {
+      const header = (Papa.parse<string[]>(text, { delimiter }).data[0] ?? []).map((name) => name.trim());
+      while (header.at(-1) === "") header.pop();
+      const score = header.filter((name) => name.length < 64 && known.has(plainName(name))).length;
+      if (score > (best?.score ?? 0)) best = { skip, delimiter, header, score, line };
+    }
+    start = skip;
+  }
+  if (head.toString("latin1").trim() === "") return { skip: 0, delimiter: ",", header: [] };
+  if (best === undefined) {
+    const fix =
+      "Export it with `csv header`, or name its columns with --column payload=NAME and --column eventType=NAME.";
+    throw new InputError("this is neither JSON nor CSV with a header that names an outbox column.", {
+      file,
+      line: 1,
+      fix,
+    });
+  }
+  try {
+    new Columns(best.header, options);
+  } catch (cause) {
+    throw new InputError(`${(cause as DecodeError).message}.`, { file, line: best.line, cause });
+  }
+  return { skip: best.skip, delimiter: best.delimiter, header: best.header };
+}
+
+function cellReader(header: readonly string[], options: SourceOptions): (cells: readonly string[]) => Envelope {
+  const columns = new Columns(header, options);
+  return (cells) => {
+    const values = cells.map((cell) => (cell === "" ? undefined : cell));
+    const envelope = columns.read(values);
+    if (!envelope.flat) return envelope;
+    const { textFields = {} } = options;
+    const type = envelope.eventType ?? "";
+    const texts = new Set(Object.hasOwn(textFields, type) ? textFields[type]?.map(plainName) : []);
+    const typed = values.map((cell, index) => (texts.has(plainName(header[index] ?? "")) ? cell : jsonIn(cell)));
+    return { ...envelope, payload: columns.read(typed).payload };
+  };
+}
+
+/** A flat row's cell, which says nothing of its type. */
+function jsonIn(cell: string | undefined): unknown {
+  if (cell === undefined) return undefined;
+  if (/^(?:t|true|f|false)$/i.test(cell)) return /^t/i.test(cell);
+  try {
+    return parseExactJson(cell);
+  } catch {
+    return cell;
+  }
+}

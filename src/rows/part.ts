@@ -1,0 +1,49 @@
+import type { Row, RowOrigin } from "../model/row.js";
+import type { EnvelopeOptions } from "../runtime/envelope.js";
+
+export const DUMP_FORMATS = ["json", "copy", "csv", "console"] as const;
+
+/** How to read a source. It is plain data, so it can go to a worker thread. */
+export interface SourceOptions extends EnvelopeOptions {
+  /** Relative paths start here, and so do the file names in a row's origin. The default is the current directory. */
+  readonly cwd?: string;
+  /** Each known event's top-level fields that hold text, so that a flat CSV row's `007` stays a string. */
+  readonly textFields?: Readonly<Record<string, readonly string[]>>;
+  /** A file's format, where its content does not tell. */
+  readonly dump?: (typeof DUMP_FORMATS)[number];
+  readonly table?: string;
+  /** ISO 8601 in UTC. Earlier rows are left out; rows without a time are kept. */
+  readonly since?: string;
+}
+
+/** A piece of a source that can be read by itself. It is plain data, and may hold a password: store only its `id`. */
+export interface Part {
+  /** The same on every machine and in every run, while the source stays the same. */
+  readonly id: string;
+  readonly kind: "file" | "postgres" | "kafka";
+  /** Its share of the source, for progress: bytes, or offsets of a topic. It is 0 where that is not known. */
+  readonly size: number;
+  /** It can only be read from its start, and `subdivide` cuts it into parts while it does so. */
+  readonly streamed?: boolean;
+  /** Standard input, which only the main thread can read. */
+  readonly mainThread?: boolean;
+  readonly options: SourceOptions;
+}
+
+export interface UnreadableRow {
+  readonly origin: RowOrigin;
+  /** It never quotes the row's values. */
+  readonly reason: string;
+}
+
+export interface RowBatch {
+  readonly rows: Row[];
+  readonly unreadable: UnreadableRow[];
+}
+
+/** One kind of SOURCE. Each function throws `InputError` if the source cannot be read to its end. */
+export interface Source<P extends Part = Part> {
+  plan(source: string, options: SourceOptions): Promise<P[]>;
+  read(part: P): AsyncIterable<RowBatch>;
+  subdivide?(part: P): AsyncIterable<P>;
+}
