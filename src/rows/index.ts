@@ -1,12 +1,9 @@
-import { existsSync } from "node:fs";
-import { resolve } from "node:path";
 import { InputError } from "../model/input-error.js";
 import type { Row } from "../model/row.js";
-import type { Project } from "../model/settings.js";
-import { rowFilesIn } from "./files/folder.js";
 import type { Part, RowBatch, Source, SourceOptions, UnreadableRow } from "./part.js";
 
 export { eventFields } from "./event-fields.js";
+export { fixtureFiles } from "./fixture-files.js";
 export type { Part, RowBatch, SourceOptions, UnreadableRow };
 
 const sources: Record<Part["kind"], () => Promise<{ source: Source }>> = {
@@ -61,10 +58,4 @@ export async function readAllRows(source: string, options: SourceOptions = {}): 
 export function unreadableError({ origin, reason }: UnreadableRow): InputError {
   const file = origin.position === undefined ? origin.source : `${origin.source} at ${origin.position}`;
   return new InputError(`${reason}.`, { file, line: origin.line });
-}
-
-/** The project's files of rows, sorted and relative to its root. */
-export function fixtureFiles({ root, settings }: Project): string[] {
-  const folder = resolve(root, settings.fixtures);
-  return existsSync(folder) ? rowFilesIn(folder, root) : [];
 }

@@ -58,7 +58,7 @@ export const LAYOUTS: readonly Layout[] = [
     // `SentTime` is when the row was written.
     columns: { occurredAt: ["senttime"] },
     qualifiedTypes: true,
-    derive(column) {
+    derive(column): RoleValues {
       if (!/masstransit/i.test(asText(column("contenttype")) ?? "masstransit")) return {};
       const body = objectIn(column("body"), "Body");
       return isObject(body.message) && "messageType" in body ? { payload: body.message } : {};
@@ -76,7 +76,7 @@ export const LAYOUTS: readonly Layout[] = [
     marks: ["destination", "headers", "payload", "creationtime"],
     columns: { occurredAt: ["creationtime"] },
     qualifiedTypes: true,
-    derive(column) {
+    derive(column): RoleValues {
       const entries = Object.entries(objectIn(column("headers"), "headers"));
       const headers = new Map(entries.map(([name, value]) => [plainName(name), value]));
       return {

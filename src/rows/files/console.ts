@@ -2,7 +2,7 @@ import { EnvelopeReader, type KafkaRecord } from "../../runtime/envelope.js";
 import { COLUMN_NAMES } from "../../runtime/envelope-layouts.js";
 import { plainName } from "../../runtime/envelope-values.js";
 import { unwrapPayload } from "../../runtime/payload.js";
-import { countLines, type Dialect, type FileFormat, truncated } from "./format.js";
+import { type ChunkReader, countLines, type Dialect, type FileFormat, truncated } from "./format.js";
 
 interface ConsoleDialect extends Dialect {
   /** What every record begins with. Where it is empty, each line is a record; otherwise a value may span lines. */
@@ -18,7 +18,7 @@ const KNOWN_HEADERS = new Set<string>(Object.values(COLUMN_NAMES).flat());
 /** What `kafka-console-consumer` prints, with any of its `print.*` properties, and bare values in base64. */
 export const format: FileFormat<ConsoleDialect> = {
   seekable: true,
-  dialect(head) {
+  dialect(head): ConsoleDialect {
     const first = head.toString("latin1").trimStart().split("\n", 1)[0] ?? "";
     const fields = first.replace(LABELS, "").split("\t").slice(0, -1);
     const headers = looksLikeHeaders(fields[0] ?? "");
@@ -26,7 +26,7 @@ export const format: FileFormat<ConsoleDialect> = {
     return { skip: 0, label: /^(?:CreateTime|LogAppendTime|Partition|Offset):/.exec(first)?.[0] ?? "", headers, key };
   },
   nextRecord: (bytes, from, { label }) => bytes.indexOf(`\n${label}`, from - 1) + 1 || -1,
-  reader(dialect, options) {
+  reader(dialect, options): ChunkReader {
     const envelopes = new EnvelopeReader(options);
     return ({ bytes, last, originAt }, batch) => {
       let line = 0;

@@ -8,7 +8,7 @@ import { plainName } from "../../runtime/envelope-values.js";
 import { DecodeError } from "../../runtime/errors.js";
 import { parseExactJson } from "../../runtime/exact-json.js";
 import type { SourceOptions } from "../part.js";
-import { countLines, type Dialect, errorAt, type FileFormat, NOT_UTF8, truncated } from "./format.js";
+import { type ChunkReader, countLines, type Dialect, errorAt, type FileFormat, NOT_UTF8, truncated } from "./format.js";
 
 interface CsvDialect extends Dialect {
   readonly delimiter: string;
@@ -22,7 +22,7 @@ const MAX_TITLE_LINES = 20;
 export const format: FileFormat<CsvDialect> = {
   seekable: false,
   dialect: findHeader,
-  nextRecord(bytes, from) {
+  nextRecord(bytes, from): number {
     let quoted = false;
     for (let at = 0; at < bytes.length - 1; at++) {
       if (bytes[at] === 0x22) quoted = !quoted;
@@ -30,7 +30,7 @@ export const format: FileFormat<CsvDialect> = {
     }
     return -1;
   },
-  reader({ delimiter, header }, options) {
+  reader({ delimiter, header }, options): ChunkReader {
     const read = cellReader(header, options);
     return ({ bytes, last, originAt }, batch) => {
       const text = bytes.toString();

@@ -15,6 +15,9 @@ export interface Chunk {
   originAt(line: number): RowOrigin;
 }
 
+/** Adds a chunk's rows to the batch, and gives the number of line ends in the chunk. */
+export type ChunkReader = (chunk: Chunk, batch: Batch) => number;
+
 /** What the start of a file says about the rest. It is plain data. */
 export interface Dialect {
   /** The bytes before the first record. */
@@ -29,8 +32,7 @@ export interface FileFormat<D extends Dialect = Dialect> {
   readonly seekable: boolean;
   /** The first place at or after `from` where a record begins, or -1 if these bytes do not show one. */
   nextRecord(bytes: Buffer, from: number, dialect: D): number;
-  /** The reader adds a chunk's rows to the batch, and gives the number of line ends in the chunk. */
-  reader(dialect: D, options: SourceOptions): (chunk: Chunk, batch: Batch) => number;
+  reader(dialect: D, options: SourceOptions): ChunkReader;
 }
 
 export function countLines(text: Buffer | string, start = 0, end = text.length): number {

@@ -1,7 +1,7 @@
 import { isUtf8 } from "node:buffer";
 import { EnvelopeReader } from "../../runtime/envelope.js";
 import { parseExactJson } from "../../runtime/exact-json.js";
-import { countLines, errorAt, type FileFormat, truncated } from "./format.js";
+import { type ChunkReader, countLines, errorAt, type FileFormat, truncated } from "./format.js";
 import { readJsonRecord } from "./json-record.js";
 
 const [QUOTE, BACKSLASH, COMMA, CLOSE] = [0x22, 0x5c, 0x2c, 0x5d];
@@ -24,12 +24,12 @@ function endOfItem(bytes: Buffer, start: number): number {
 export const format: FileFormat = {
   seekable: false,
   dialect: (head) => ({ skip: head.indexOf("[") + 1 }),
-  nextRecord(bytes, from) {
+  nextRecord(bytes, from): number {
     for (let end = endOfItem(bytes, 0); bytes[end] === COMMA; end = endOfItem(bytes, end + 1))
       if (end + 1 >= from) return end + 1;
     return -1;
   },
-  reader(_dialect, options) {
+  reader(_dialect, options): ChunkReader {
     const envelopes = new EnvelopeReader(options);
     return ({ bytes, last, originAt }, batch) => {
       let line = 0;

@@ -4,7 +4,16 @@ import { isObject } from "../../runtime/envelope-values.js";
 import { parseExactJson } from "../../runtime/exact-json.js";
 import type { Batch } from "../batch.js";
 import { couldBeCopy, type Escapes, escapesIn, undoCopy } from "./copy-text.js";
-import { type Chunk, countLines, type Dialect, errorAt, type FileFormat, NOT_UTF8, truncated } from "./format.js";
+import {
+  type Chunk,
+  type ChunkReader,
+  countLines,
+  type Dialect,
+  errorAt,
+  type FileFormat,
+  NOT_UTF8,
+  truncated,
+} from "./format.js";
 import { isKafkaDump, readJsonRecord } from "./json-record.js";
 import { LineScanner } from "./json-scanner.js";
 
@@ -21,14 +30,14 @@ const BETWEEN_RECORDS = /\}\s*\n(?=\{)/g;
 /** JSON objects, one after another: one a line, or each over several lines, as rpk and `json` columns print them. */
 export const format: FileFormat<JsonDialect> = {
   seekable: true,
-  dialect(head, file, { dump }) {
+  dialect(head, file, { dump }): JsonDialect {
     const chosen = dump ?? (/\.copy\.\w/i.test(file) ? "copy" : /\.plain\.\w/i.test(file) ? "json" : undefined);
     return {
       skip: 0,
       escapes: chosen === "json" || chosen === "copy" ? chosen : escapesIn(head.toString("latin1")),
     };
   },
-  nextRecord(bytes, from) {
+  nextRecord(bytes, from): number {
     for (let at = bytes.indexOf("\n{", from - 1); at >= 0; at = bytes.indexOf("\n{", at + 1)) {
       let before = at;
       while (at - before < 512 && (bytes[before] ?? 0xff) <= 0x20) before--;
@@ -36,7 +45,7 @@ export const format: FileFormat<JsonDialect> = {
     }
     return -1;
   },
-  reader(dialect, options) {
+  reader(dialect, options): ChunkReader {
     const reader = new JsonLinesReader(new EnvelopeReader(options), dialect.escapes);
     return (chunk, batch) => reader.read(chunk, batch);
   },

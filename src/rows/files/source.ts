@@ -41,7 +41,7 @@ interface HeldPart extends Recognised {
 type FilePart = StreamPart | RangePart | HeldPart;
 
 export const source: Source<FilePart> = {
-  async plan(name, options) {
+  async plan(name, options): Promise<FilePart[]> {
     if (name === "-")
       return [{ id: "-", kind: "file", file: "stdin", size: 0, streamed: true, mainThread: true, options }];
     const cwd = options.cwd ?? process.cwd();
@@ -56,7 +56,7 @@ export const source: Source<FilePart> = {
     return parts;
   },
   subdivide: (part) => holdParts(part as StreamPart),
-  async *read(part) {
+  async *read(part): AsyncGenerator<RowBatch> {
     if ("start" in part) yield* readRange(part);
     else for await (const held of "held" in part ? [part] : holdParts(part)) yield* readHeld(held);
   },
