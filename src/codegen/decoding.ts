@@ -37,16 +37,19 @@ export async function emitDecoding(module: ModuleWriter, history: EventHistory):
     return groups.map((members) => {
       const writer = (emitter.layouts ? (members[0] ?? era.head) : era.head).contract;
       const decoders = emitter.decoders(module, writer, era.head.contract);
+      const indexes = emitter.messageIndexes?.(writer);
       const fields = [
         js`versions: ${literal(members.map(({ version }) => version))}`,
-        js`era: ${era.first.version}`,
+        js`era: ${era.since}`,
+        js`format: ${writer.format}`,
+        indexes && js`messageIndexes: ${literal(indexes)}`,
         decoders.binary && js`binary: ${decoders.binary}`,
         js`text: ${decoders.text}`,
         js`value: ${decoders.value}`,
         emitter.layouts && js`layout: ${layoutOf(module, emitter, writer)}`,
         upcast && js`upcast: ${upcast}`,
       ];
-      return { decoders, code: js`{ ${join(fields, ", ")} }` };
+      return { decoders, code: js`{\n${join(fields, ",\n")}\n}` };
     });
   });
   const [{ head }] = eras as [Era];

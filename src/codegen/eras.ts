@@ -1,10 +1,10 @@
-import { currentVersion, type EventHistory, type Version as Released, type Upcaster } from "../model/contract.js";
-
-type Version = Released & { readonly rollback?: { readonly to: number; readonly upcaster: Upcaster } };
+import { currentVersion, type EventHistory, type Upcaster, type Version } from "../model/contract.js";
 
 /** A run of versions without a break between them. */
 export interface Era {
   readonly first: Version;
+  /** The number of the version that began it, which the ledger may no longer hold. */
+  readonly since: number;
   /** The version whose type their payloads are decoded to. */
   readonly head: Version;
   readonly members: readonly Version[];
@@ -14,27 +14,23 @@ export interface Era {
 
 /** Today's era first, then the newest first. */
 export function erasOf(history: EventHistory): Era[] {
-  const today: Version = currentVersion(history);
-  const versions: Version[] = history.versions
-    .filter((version) => version === today || version.version !== today.version)
-    .sort((a, b) => a.version - b.version);
+  const today = currentVersion(history);
+  const versions = history.versions.toSorted((a, b) => a.version - b.version);
   const live = versions.filter((version) => version === today || !version.withdrawn);
   const starts = live.filter(
     ({ upcaster, contract }, index) => upcaster || contract.format !== live[index - 1]?.contract.format,
   );
   const rolledBack = versions.filter((version) => version !== today && version.rollback);
-  const startOf = (member: Version): Version => {
-    const lastLive = live.findLast(({ version }) => version <= member.version)?.version ?? 0;
-    const withdrawn = rolledBack.findLast(({ version }) => version > lastLive && version <= member.minReader);
-    return withdrawn ?? starts.findLast(({ version }) => version <= member.version) ?? starts[0] ?? today;
-  };
+  const startOf = (member: Version): Version | undefined =>
+    rolledBack.includes(member) ? member : (starts.findLast(({ version }) => version <= member.version) ?? starts[0]);
   const eras = [...starts, ...rolledBack].map((first): Era => {
     const members = versions.filter((member) => startOf(member) === first);
     const head = members.findLast((member) => live.includes(member)) ?? first;
-    if (head === today) return { first, head, members };
+    const since = first === starts[0] ? first.minReader : first.version;
+    if (head === today) return { first, since, head, members };
     const { rollback } = first;
     const to = rollback ? versions.find(({ version }) => version === rollback.to) : starts[starts.indexOf(first) + 1];
-    return { first, head, members, exit: { upcaster: to && (rollback ?? to).upcaster, to: to ?? today } };
+    return { first, since, head, members, exit: { upcaster: to && (rollback ?? to).upcaster, to: to ?? today } };
   });
   return eras.sort((a, b) => Number(b.head === today) - Number(a.head === today) || b.first.version - a.first.version);
 }

@@ -3,7 +3,7 @@ import { ModuleWriter } from "../emit/module.js";
 import { eventAnnotations } from "../model/annotations.js";
 import { type Contract, currentVersion, type EventHistory } from "../model/contract.js";
 import type { Payload } from "../model/row.js";
-import type { Form, Versions } from "../runtime/versions.js";
+import type { Versions } from "../runtime/versions.js";
 import type { Written } from "../runtime/written.js";
 import { emitDecoding } from "./decoding.js";
 import { evaluate } from "./evaluate.js";
@@ -37,13 +37,13 @@ export async function compileReader(history: EventHistory): Promise<EventReader>
   const current = currentVersion(history).version;
   return {
     event: history.event,
-    read: (payload, written) => versions.read(formOf(payload), contentOf(payload), written),
+    read: (payload, written) => versions.read(payload, written),
     readText(payload, written): unknown {
       const version = written.schemaVersion;
       const direct = version === current || (unambiguous && version === undefined);
-      return direct ? text(payload) : versions.read("text", payload, written);
+      return direct ? text(payload) : versions.read({ kind: "text", text: payload }, written);
     },
-    versionOf: (payload, written) => versions.versionOf(formOf(payload), contentOf(payload), written),
+    versionOf: (payload, written) => versions.versionOf(payload, written),
     invariants: await compileInvariants(history),
   };
 }
@@ -58,15 +58,7 @@ export async function compileDecoder(contract: Contract): Promise<(payload: Payl
     assignVersions: [],
   };
   const versions = await evaluate<Versions>(module, (await emitDecoding(module, alone)).versions);
-  return (payload) => versions.read(formOf(payload), contentOf(payload), {});
-}
-
-function formOf({ kind }: Payload): Form {
-  return kind === "bytes" ? "binary" : kind;
-}
-
-function contentOf(payload: Payload): unknown {
-  return payload.kind === "bytes" ? payload.bytes : payload.kind === "text" ? payload.text : payload.value;
+  return (payload) => versions.read(payload, {});
 }
 
 async function compileInvariants(history: EventHistory): Promise<Invariant[]> {

@@ -1,24 +1,17 @@
 import { CodecError, DecodeError } from "./errors.js";
 import { parseJsonPayload } from "./json-read.js";
+import { decodePayload, jsonWithin, type PayloadDecoders, type StoredPayload } from "./payload.js";
 import { sameValue } from "./same.js";
 import type { Written } from "./written.js";
 
-/** How a payload is held: bare bytes, JSON text, or parsed JSON. */
-export type Form = "binary" | "text" | "value";
-
-type Convert = (input: never) => unknown;
-
 /** The decoders for some versions of an event. */
-export interface Reading {
+export interface Reading extends PayloadDecoders<unknown> {
   readonly versions: readonly number[];
   /** The first version of the run without a break that they belong to. */
   readonly era: number;
-  readonly binary?: Convert;
-  readonly text: Convert;
-  readonly value: Convert;
   readonly layout?: string;
   /** Takes what the decoders give to today's type. */
-  readonly upcast?: Convert;
+  readonly upcast?: (decoded: unknown) => unknown;
 }
 
 export interface VersionTable {
@@ -35,6 +28,8 @@ export interface VersionTable {
   }[];
 }
 
+const ANY_JSON: PayloadDecoders<unknown> = { format: "json-schema", text: parseJsonPayload, value: (json) => json };
+
 /** Chooses the decoder for each payload of one event, and refuses where the choice would be a guess. */
 export class Versions {
   readonly #table: VersionTable;
@@ -46,39 +41,51 @@ export class Versions {
     if (table.readings.length === 1) this.#byNumber.set(undefined, table.readings[0]);
   }
 
+  /** `read`, for what a codec's `decode` is given. */
+  decode(payload: unknown, written?: number | Written | null): unknown {
+    const named = typeof written === "object" ? (written ?? {}) : { schemaVersion: written };
+    if (typeof payload === "string") return this.read({ kind: "text", text: payload }, named);
+    if (!(payload instanceof Uint8Array)) return this.read({ kind: "value", value: payload }, named);
+    // Only Avro's own bytes can look like Confluent's framing.
+    const framed = this.#table.readings[0].format === "avro" ? false : undefined;
+    return this.read({ kind: "bytes", bytes: payload, framed }, named);
+  }
+
   /** Today's value. Throws `DecodeError`. */
-  read(form: Form, payload: unknown, written: Written): unknown {
-    const { writerLayout } = written;
-    const version = this.versionOf(form, payload, written);
-    const reading = this.#byNumber.get(version) ?? (version === undefined ? undefined : this.#newer(version, written));
+  read(payload: StoredPayload, written: Written): unknown {
+    const layout = written.writerLayout ?? undefined;
+    const version = this.versionOf(payload, written);
+    const known = this.#byNumber.get(version);
+    const reading = known ?? (version === undefined ? undefined : this.#newer(version, written));
+    if (!reading) return this.#unnamed(payload, layout);
     const { byLayout, readings } = this.#table;
-    if (form === "binary" && byLayout && reading?.era === readings[0].era) {
-      if (writerLayout !== undefined && writerLayout !== reading.layout)
-        return byLayout(payload as Uint8Array, writerLayout);
-      if (writerLayout === undefined && !this.#byNumber.has(version))
-        throw this.#unknown(version, "its Avro bytes came without their writerLayout");
-    }
-    return reading ? upcastWith(reading, decodeAs(reading, form, payload)) : this.#unnamed(form, payload, writerLayout);
+    const described = known && (layout === undefined || layout === known.layout);
+    if (described || !byLayout || reading.era !== readings[0].era)
+      return upcastWith(reading, decodePayload(payload, reading));
+    const binary = (bytes: Uint8Array): unknown => {
+      if (layout === undefined) throw this.#unknown(version, "its Avro bytes came without their writerLayout");
+      return byLayout(bytes, layout);
+    };
+    return decodePayload(payload, { ...reading, binary });
   }
 
   /** The version that the row names, or else that the settings assign to it. */
-  versionOf(form: Form, payload: unknown, written: Written): number | undefined {
-    const named = written.schemaVersion ?? undefined;
-    if (named !== undefined) return named;
-    return this.#table.assignments?.find(({ when, version, readsPayload }) =>
-      when({ ...written, payload: readsPayload ? this.#peek(version, form, payload) : undefined }),
-    )?.version;
+  versionOf(payload: StoredPayload, written: Written): number | undefined {
+    return (
+      written.schemaVersion ??
+      this.#table.assignments?.find(({ when, version, readsPayload }) =>
+        when({ ...written, payload: readsPayload ? this.#peek(version, payload) : undefined }),
+      )?.version
+    );
   }
 
   /** What a predicate sees: the fields as that version reads them, over whatever else the JSON holds. */
-  #peek(version: number, form: Form, payload: unknown): unknown {
-    const reading = this.#byNumber.get(version);
-    const json = attempt(() =>
-      form === "value" ? payload : parseJsonPayload(form === "text" ? (payload as string) : textOf(payload)),
-    );
-    const decoded = attempt(() => reading && decodeAs(reading, form, payload));
-    const views = [json, decoded].filter((view) => !(view instanceof DecodeError));
-    return views.length === 2 && views.every(isRecord) ? { ...(json as object), ...(decoded as object) } : views.at(-1);
+  #peek(version: number, payload: StoredPayload): unknown {
+    const views = [ANY_JSON, this.#byNumber.get(version) ?? ANY_JSON]
+      .map((decoders) => attempt(() => decodePayload(payload, decoders)))
+      .filter((view) => !(view instanceof DecodeError));
+    const [json, decoded] = views;
+    return isRecord(json) && isRecord(decoded) ? { ...json, ...decoded } : views.at(-1);
   }
 
   #newer(version: number, { minReader }: Written): Reading {
@@ -98,15 +105,16 @@ export class Versions {
   }
 
   /** With no version to go by, every version that can read the payload has to agree. */
-  #unnamed(form: Form, payload: unknown, layout: string | undefined): unknown {
+  #unnamed(payload: StoredPayload, layout: string | undefined): unknown {
     const { event, readings } = this.#table;
-    const byLayout = form === "binary" && layout !== undefined ? readings.filter((one) => one.layout === layout) : [];
+    const byLayout = layout === undefined ? [] : readings.filter((one) => one.layout === layout);
+    const isJson = payload.kind !== "bytes" || jsonWithin(payload.bytes)?.kind === "text";
     const results: [Reading, unknown][] = [];
     let failure: unknown;
     for (const reading of byLayout.length > 0 ? byLayout : readings) {
       // JSON names its fields, so the newest version of an era that can read it speaks for the others.
-      if (form !== "binary" && results.some(([{ era }]) => era === reading.era)) continue;
-      const decoded = attempt(() => decodeAs(reading, form, payload));
+      if (isJson && results.some(([{ era }]) => era === reading.era)) continue;
+      const decoded = attempt(() => decodePayload(payload, reading));
       if (decoded instanceof DecodeError) failure ??= decoded;
       else results.push([reading, attempt(() => upcastWith(reading, decoded))]);
     }
@@ -126,7 +134,7 @@ export class Versions {
   }
 }
 
-function isRecord(value: unknown): boolean {
+function isRecord(value: unknown): value is object {
   return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 
@@ -140,23 +148,8 @@ function attempt(work: () => unknown): unknown {
   }
 }
 
-const utf8 = new TextDecoder("utf-8", { fatal: true });
-
-function textOf(bytes: unknown): string {
-  try {
-    return utf8.decode(bytes as Uint8Array);
-  } catch {
-    throw new DecodeError("malformed", "", "the payload is not UTF-8 text");
-  }
-}
-
-function decodeAs({ binary, text, value }: Reading, form: Form, payload: unknown): unknown {
-  if (form === "binary") return binary ? binary(payload as never) : text(textOf(payload) as never);
-  return form === "text" ? text(payload as never) : value(payload as never);
-}
-
 function upcastWith({ upcast }: Reading, decoded: unknown): unknown {
-  return upcast ? upcast(decoded as never) : decoded;
+  return upcast ? upcast(decoded) : decoded;
 }
 
 /** Says which step of a chain of upcasters failed. Only a codec's own words are repeated, since others may quote a value. */

@@ -1,0 +1,52 @@
+import { relative, sep } from "node:path";
+import { watch } from "chokidar";
+import { openProject, SETTINGS_FILE } from "../history/project.js";
+import { isInside, isListed } from "../history/tree.js";
+import { defaultSettings, type Settings } from "../model/settings.js";
+
+/** An editor's save, or a git checkout, is several changes. */
+const QUIET_MS = 50;
+
+/** Runs `work` now, and again after each change to the project's schemas, contracts or settings, until `signal` aborts. */
+export async function watchProject(cwd: string, work: () => Promise<void>, signal: AbortSignal): Promise<void> {
+  while (!signal.aborted) await watchUntilSettingsChange(cwd, work, signal);
+}
+
+function settingsOf(cwd: string): Settings {
+  try {
+    return openProject(cwd).settings;
+  } catch {
+    // `work` reports the fault, and fixing it starts the watch again.
+    return defaultSettings;
+  }
+}
+
+async function watchUntilSettingsChange(cwd: string, work: () => Promise<void>, signal: AbortSignal): Promise<void> {
+  const { schemas, contracts } = settingsOf(cwd);
+  const inputs = [...schemas, contracts];
+  const pathOf = (file: string): string => relative(cwd, file).replaceAll(sep, "/");
+  const isInput = (path: string): boolean =>
+    path.split("/").every(isListed) &&
+    !/\.(js|d\.ts)$/.test(path) &&
+    (/^[^/]+\.(json|yaml|lock)$/.test(path) ||
+      inputs.some((folder) => isInside(folder, path) || isInside(path, folder)));
+  const watcher = watch(cwd, { ignoreInitial: true, ignored: (file) => !isInput(pathOf(file)) });
+  let running = Promise.resolve();
+  let timer: NodeJS.Timeout | undefined;
+  const schedule = (): void => {
+    clearTimeout(timer);
+    timer = setTimeout(() => {
+      running = running.then(work);
+    }, QUIET_MS);
+  };
+  try {
+    await new Promise<unknown>((done, fail) => {
+      signal.addEventListener("abort", done, { once: true });
+      watcher.on("ready", schedule).on("error", fail);
+      watcher.on("all", (_, file) => (pathOf(file) === SETTINGS_FILE ? done(file) : schedule()));
+    });
+  } finally {
+    clearTimeout(timer);
+    await Promise.all([watcher.close(), running]);
+  }
+}

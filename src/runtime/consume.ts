@@ -1,0 +1,84 @@
+import type { DecodedEvent, DecodeOptions, EventInfo } from "./codec.js";
+import { type Envelope, EnvelopeReader } from "./envelope.js";
+import { DecodeError } from "./errors.js";
+import type { StoredPayload } from "./payload.js";
+import type { Versions } from "./versions.js";
+
+interface Codec extends EventInfo {
+  /** Absent from a codec's public type. `fields` are the payload's own, at the top. */
+  readonly reader: { readonly versions: Versions; readonly fields: readonly string[] };
+}
+
+/** Makes `decodeEvent` for a project's codecs, which are keyed by event type. */
+export function eventDecoder(
+  codecs: Readonly<Record<string, Codec>>,
+): (record: object, options?: DecodeOptions) => DecodedEvent<string, unknown> {
+  const byType = new Map(Object.entries(codecs));
+  const fields = Object.fromEntries([...byType].map(([type, { reader }]) => [type, reader.fields]));
+  const bySchemaId = new Map<number | undefined, Codec | undefined>();
+  for (const codec of byType.values()) {
+    // Events with one and the same schema share an id, which then tells no type.
+    for (const id of new Set(Object.values(codec.schemaIds)))
+      bySchemaId.set(id, bySchemaId.has(id) ? undefined : codec);
+  }
+  const readers = new Map<string | undefined, EnvelopeReader>();
+
+  return (record, options) => {
+    if (typeof record !== "object" || record === null)
+      throw new DecodeError("malformed", "", "expected a row or a message");
+    const event = options?.eventType;
+    if (event !== undefined && !byType.has(event)) throw unknownEvent(event);
+    if (!readers.has(event)) readers.set(event, new EnvelopeReader({ fields, event }));
+    const envelope = readers.get(event)?.read(record);
+    if (!envelope)
+      throw new DecodeError("unknown-event", "", "the record is a change to the outbox, and not a new event");
+    const codec = envelope.eventType === undefined ? bySchemaId.get(envelope.schemaId) : byType.get(envelope.eventType);
+    if (!codec) throw unknownEvent(envelope.eventType);
+    const payload = readPayload(codec, envelope);
+    const { eventId, aggregateId, aggregateType, aggregateVersion, schemaVersion, minReader, occurredAt } = envelope;
+    return {
+      eventType: codec.eventType,
+      eventId,
+      aggregateId,
+      aggregateType,
+      aggregateVersion,
+      schemaVersion,
+      minReader,
+      occurredAt,
+      payload,
+    };
+  };
+}
+
+function unknownEvent(type: string | undefined): DecodeError {
+  const reason =
+    type === undefined
+      ? "the record names no event type; pass one as `eventType`"
+      : `there is no codec for the event ${JSON.stringify(type.slice(0, 100))}`;
+  return new DecodeError("unknown-event", "", reason);
+}
+
+/** Fills in the envelope's version where its schema id tells it. */
+function readPayload({ eventType, format, schemaIds, reader: { versions } }: Codec, envelope: Envelope): unknown {
+  const { payload, schemaId } = envelope;
+  if (payload === undefined) throw new DecodeError("malformed", "", "the record has no payload");
+  if (envelope.schemaVersion !== undefined || schemaId === undefined) return versions.read(payload, envelope);
+  const published = Object.keys(schemaIds).map(Number);
+  const framed = (is: boolean): StoredPayload =>
+    payload.kind === "bytes" ? { ...payload, framed: payload.framed ?? is } : payload;
+  envelope.schemaVersion = published.findLast((version) => schemaIds[version] === schemaId);
+  if (envelope.schemaVersion !== undefined) return versions.read(framed(true), envelope);
+  if (published.length === 0) return versions.read(payload, envelope);
+  // An id that was not recorded may be of a later version that breaks. In Avro it may also be the first bytes of data.
+  const unknown = new DecodeError(
+    "unknown-version",
+    "",
+    `schema id ${schemaId} is no version of ${eventType} that this code knows`,
+  );
+  if (format !== "avro" || payload.kind !== "bytes" || payload.framed !== undefined) throw unknown;
+  try {
+    return versions.read(framed(false), envelope);
+  } catch {
+    throw unknown;
+  }
+}

@@ -1,0 +1,183 @@
+import { describe, expect, test } from "vitest";
+import { compileDecoder, compileReader } from "../../src/codegen/reader.js";
+import { loadHistories } from "../../src/history/events.js";
+import { formatMarkerFile } from "../../src/history/ledger-file.js";
+import { openProject } from "../../src/history/project.js";
+import { project } from "../support/cli.js";
+import { codecsFor, codecsOf, failure, ledger, object, proto } from "./support.js";
+
+const historyOf = async (files) => (await loadHistories(openProject(project(files).root)))[0];
+
+/** `Job`, with integer fields. Those after the first may be missing from older payloads. */
+const job = {
+  protobuf: (...names) => proto(`message Job { ${names.map((name, at) => `int32 ${name} = ${at + 1};`).join(" ")} }`),
+  "json-schema": (...names) =>
+    object(Object.fromEntries(names.map((name) => [name, { type: "integer" }])), { required: names.slice(0, 1) }),
+  avro: (...names) => ({
+    type: "record",
+    name: "Job",
+    fields: names.map((name, at) => ({ name, type: "int", ...(at > 0 && { default: 0 }) })),
+  }),
+};
+
+describe.each(Object.keys(job))("%s", (format) => {
+  const schema = job[format];
+  const versions = [
+    { schema: schema("wait") },
+    { schema: schema("wait", "tries") },
+    { schema: schema("wait", "tries"), kind: "breaking", upcaster: "(old: any) => ({ ...old, wait: old.wait * 60 })" },
+    { schema: schema("wait", "tries", "rank") },
+    {
+      schema: schema("wait", "tries", "rank"),
+      kind: "breaking",
+      upcaster: "(old: any) => ({ ...old, wait: old.wait * 1000 + (old.rank ?? 0) })",
+    },
+  ];
+  const at = async (version, files = {}) =>
+    codecsFor({ ...(await ledger("Job", format, versions.slice(0, version))), ...files });
+  const rowsOf = ({ Job }, value) =>
+    ["json", "binary"].map((encoding) => Job.toRow(value, { aggregateId: "a", encoding }));
+
+  test("reads every version through the chain of upcasters, and newer ones only if they allow it", async () => {
+    const [v1, v2, v3, v4, v5] = await Promise.all([1, 2, 3, 4, 5].map((version) => at(version)));
+    for (const row of rowsOf(v1, { wait: 2 }))
+      expect(v5.decodeEvent(row)).toMatchObject({ schemaVersion: 1, payload: { wait: 120_000 } });
+    for (const row of rowsOf(v2, { wait: 2, tries: 3 })) {
+      expect(v4.Job.decode(row.payload, 2)).toMatchObject({ wait: 120, tries: 3 });
+      expect(v1.decodeEvent(row).payload).toEqual({ wait: 2 });
+      expect(v1.Job.decode(row.payload, row)).toEqual({ wait: 2 });
+      expect(failure(() => v1.Job.decode(row.payload, 2)).code).toBe("unknown-version");
+    }
+    for (const row of rowsOf(v4, { wait: 2, tries: 3, rank: 4 })) {
+      expect(v5.decodeEvent(row).payload).toEqual({ wait: 2004, tries: 3, rank: 4 });
+      expect(v3.decodeEvent(row).payload).toEqual({ wait: 2, tries: 3 });
+      const error = failure(() => v2.decodeEvent(row));
+      expect(error).toBeInstanceOf(v2.DecodeError);
+      expect(error).toMatchObject({
+        code: "unknown-version",
+        message: expect.stringContaining("a reader of v3 or later"),
+      });
+    }
+    for (const version of [0, -1, 1.5, "1", Number.NaN])
+      expect(failure(() => v2.Job.decode('{"wait":1}', version)).code).toBe("unknown-version");
+  });
+
+  test("never guesses the version of a payload", async () => {
+    const [v1, v2, v3] = await Promise.all([1, 2, 3].map((version) => at(version)));
+    for (const { payload } of rowsOf(v1, { wait: 2 })) expect(v2.Job.decode(payload).wait).toBe(2);
+    for (const { payload } of rowsOf(v2, { wait: 2, tries: 3 })) {
+      expect(v2.Job.decode(payload)).toEqual({ wait: 2, tries: 3 });
+      expect(failure(() => v3.Job.decode(payload)).code).toBe("ambiguous-version");
+    }
+    for (const { payload } of rowsOf(v2, { wait: 0, tries: 3 }))
+      expect(v3.Job.decode(payload)).toEqual({ wait: 0, tries: 3 });
+
+    const assignVersions = [
+      { when: 'occurredAt < "2026-01-01"', version: 2 },
+      { when: "payload.tries >= 100", version: 3 },
+    ];
+    const { decodeEvent } = await at(3, { "outbox-schema.json": { events: { Job: { assignVersions } } } });
+    const read = ({ payload }, created_at) => decodeEvent({ event_type: "Job", payload, created_at }).payload.wait;
+    for (const row of rowsOf(v2, { wait: 2, tries: 3 })) {
+      expect(read(row, new Date("2025-12-31T23:59:59Z"))).toBe(120);
+      expect(failure(() => read(row, new Date("2026-01-01"))).code).toBe("ambiguous-version");
+      expect(failure(() => read(row, undefined)).code).toBe("ambiguous-version");
+    }
+    for (const row of rowsOf(v3, { wait: 2, tries: 100 })) expect(read(row, new Date("2026-02-01"))).toBe(2);
+  });
+
+  test("a withdrawn version still reads, and is no longer written", async () => {
+    const withdrawn = (version) => ({
+      [`contracts/events/Job/v${version}.withdrawn.json`]: formatMarkerFile("undone"),
+    });
+    const back = {
+      "contracts/events/Job/v3-to-v2.ts": "export default (old: any) => ({ ...old, wait: old.wait / 60 });",
+    };
+    const [v2, v3, lessV2, lessV3] = await Promise.all([
+      at(2),
+      at(3),
+      at(2, withdrawn(2)),
+      at(3, { ...withdrawn(3), ...back }),
+    ]);
+    expect([lessV2.Job.schemaVersion, lessV3.Job.schemaVersion]).toEqual([1, 2]);
+    for (const row of rowsOf(v2, { wait: 2, tries: 3 })) expect(lessV2.decodeEvent(row).payload).toEqual({ wait: 2 });
+    for (const row of rowsOf(v3, { wait: 120, tries: 3 }))
+      expect(lessV3.decodeEvent(row).payload).toEqual({ wait: 2, tries: 3 });
+    // What follows the withdrawal goes on from v2, in v2's units.
+    expect(failure(() => v3.Job.decode('{"wait":2}', { schemaVersion: 4, minReader: 1 })).code).toBe("unknown-version");
+  });
+});
+
+test("an upcaster that fails, or gives an invalid value, is a typed error that quotes no value", async () => {
+  const schema = job["json-schema"]("wait");
+  const upcaster =
+    "(old: any) => { if (old.wait === 7) throw new Error('secret 7'); const note = `a\n    b`; return { wait: old.wait === 1 ? 'x' : note.length }; }";
+  const { Job } = await codecsFor(
+    await ledger("Job", "json-schema", [{ schema }, { schema, kind: "breaking", upcaster }]),
+  );
+  expect(failure(() => Job.decode({ wait: 1 }, 1))).toMatchObject({ code: "upcast", path: "wait" });
+  expect(failure(() => Job.decode({ wait: 7 }, 1))).toMatchObject({
+    code: "upcast",
+    message: expect.not.stringContaining("secret"),
+  });
+  expect(failure(() => Job.decode({ wait: 7 })).code).toBe("ambiguous-version");
+  expect(Job.decode({ wait: 2 }, 1)).toEqual({ wait: 7 });
+});
+
+test("newer Avro bytes need their layout", async () => {
+  const versions = [{ schema: job.avro("wait") }, { schema: job.avro("wait", "tries") }];
+  const [v1, v2] = await Promise.all(
+    [1, 2].map(async (count) => codecsFor(await ledger("Job", "avro", versions.slice(0, count)))),
+  );
+  const message = v2.Job.toKafka({ wait: 1, tries: 2 });
+  expect(v1.decodeEvent(message).payload).toEqual({ wait: 1 });
+  delete message.headers.writerLayout;
+  expect(() => v1.decodeEvent(message)).toThrow("without their writerLayout");
+});
+
+test("rows of an unreleased change take a new number, which no released reader trusts", async () => {
+  const schema = job["json-schema"];
+  const folder = project({
+    ...(await ledger("Job", "json-schema", [{ schema: schema("wait") }])),
+    "schemas/Job.json": schema("wait", "tries"),
+  });
+  const [draft, released] = [await codecsOf(folder), await codecsOf(folder, { released: true })];
+  const row = draft.Job.toRow({ wait: 1 }, { aggregateId: "a" });
+  expect(row).toMatchObject({ schemaVersion: 2, minReader: 2 });
+  expect([draft.Job.released, released.Job.released]).toEqual([false, true]);
+  expect(draft.decodeEvent(row).payload).toEqual({ wait: 1 });
+  expect(failure(() => released.decodeEvent(row)).code).toBe("unknown-version");
+  expect((await folder.run("generate")).stdout).toContain("not released: Job");
+});
+
+test("a change of format that was not released refuses the old rows", async () => {
+  const files = await ledger("Job", "json-schema", [{ schema: job["json-schema"]("wait") }]);
+  const { Job } = await codecsFor({ ...files, "schemas/Job.avsc": job.avro("wait") });
+  expect(failure(() => Job.decode('{"wait":1}', 1)).code).toBe("upcast");
+});
+
+describe("the in-process reader", () => {
+  const invariants = 'option (outbox.v1.event) = { invariants: ["millis == wait * 1000", "wait < 10", "nonsense >"] };';
+  const files = async () => ({
+    ...(await ledger("Job", "protobuf", [{ schema: job.protobuf("wait") }])),
+    "schemas/job.proto": proto(`message Job { ${invariants} int32 wait = 1; int32 millis = 2; }`),
+  });
+
+  test("does not hold a row to an invariant about a field that its version lacked", async () => {
+    const reader = await compileReader(await historyOf(await files()));
+    const broken = (text, schemaVersion) => {
+      const value = reader.readText(text, { schemaVersion });
+      return reader.invariants.filter(({ holds }) => !holds(value, schemaVersion)).map(({ expression }) => expression);
+    };
+    expect(broken('{"wait":2}', 1)).toEqual([]);
+    expect(broken('{"wait":2}', undefined)).toEqual([]);
+    expect(broken('{"wait":20}', 1)).toEqual(["wait < 10"]);
+    expect(broken('{"wait":2}', 2)).toEqual(["millis == wait * 1000"]);
+    expect(broken('{"wait":20,"millis":2}', undefined)).toEqual(["millis == wait * 1000", "wait < 10"]);
+  });
+
+  test("reads a payload as one version", async () => {
+    const decode = await compileDecoder((await historyOf(await files())).versions[0].contract);
+    expect(decode({ kind: "bytes", bytes: Uint8Array.of(8, 2, 16, 9) })).toEqual({ wait: 2 });
+  });
+});
