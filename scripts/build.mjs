@@ -8,7 +8,7 @@ const manifest = JSON.parse(readFileSync("package.json", "utf8"));
 const sources = readdirSync("src", { recursive: true }).map((path) => path.replaceAll("\\", "/"));
 
 // Start-up time is mostly spent finding and reading modules, so these are bundled.
-const bundled = ["@oclif/core", "valibot", "fastest-levenshtein"];
+const bundled = ["@oclif/core", "@bufbuild/protobuf", "valibot", "fastest-levenshtein"];
 
 /** Each file that is loaded by path: the CLI, the package's exports, and worker threads. */
 const entryPoints = {

@@ -11,7 +11,6 @@ import { type Encoding, type ObjectModel, type StructuralBreak, structureRules }
 import { align } from "../semantics/align.js";
 import type { MeaningChange } from "../semantics/change.js";
 import { compareMeaning } from "../semantics/compare.js";
-import { semanticsRules } from "../semantics/rules.js";
 import { removals, reusedNumbers } from "./removals.js";
 
 /** A version that a schema is held to. */
@@ -24,8 +23,6 @@ export interface Baseline {
   readonly unserved?: boolean;
   /** A field that it has may only go if it deprecates it. The newest version that was merged is such a one. */
   readonly guardsFields?: boolean;
-  /** What it alone said about meaning was taken back with it. */
-  readonly withdrawn?: boolean;
 }
 
 export interface CompareOptions {
@@ -63,10 +60,7 @@ export async function compareWithBaselines(
       ...(options.mode === "backward" || baseline.unserved ? [] : removals(contract, baseline, alignment, options)),
       ...reusedNumbers(contract, baseline, alignment, baselines.slice(0, index)),
     ];
-    const said = meanings.filter(
-      (change) => !baseline.withdrawn || change.finding.rule !== semanticsRules.meaningRemoved.id,
-    );
-    for (const change of [...said, ...findings.map((found) => ({ finding: found }))]) {
+    for (const change of [...meanings, ...findings.map((found) => ({ finding: found }))]) {
       if (!changes.has(change.finding.id)) changes.set(change.finding.id, { ...change, baseline });
     }
   }

@@ -1,6 +1,6 @@
 import { posix } from "node:path";
 import type { SchemaFiles } from "../formats/format.js";
-import { formatNames, schemaFormat } from "../formats/index.js";
+import { formatOfPath, schemaFormat } from "../formats/index.js";
 import { memoryFiles } from "../formats/memory-files.js";
 import { eventDefinitions } from "../history/event-definitions.js";
 import type { Contract, FormatName } from "../model/contract.js";
@@ -9,13 +9,15 @@ import { InputError } from "../model/input-error.js";
 import type { Mode } from "../model/settings.js";
 import { type Encoding, type ObjectModel, structureRules } from "../model/structure.js";
 import { didYouMean } from "../model/suggest.js";
+import { requireChoices } from "./choices.js";
 import { compareWithBaselines } from "./compare.js";
 import { eventRemoved } from "./lifecycle.js";
 import { lint } from "./lint.js";
 
 /** A schema and the files that it refers to. */
 export interface SchemaSource {
-  readonly format: FormatName;
+  /** By default, what the ending of `root` says; JSON Schema if it says nothing. */
+  readonly format?: FormatName;
   /** Texts, by path. */
   readonly files: Readonly<Record<string, string>>;
   readonly root: string;
@@ -37,22 +39,6 @@ export interface DiffResult {
   readonly findings: Finding[];
 }
 
-const CHOICES = {
-  mode: ["backward", "forward", "full"],
-  objects: ["declared", "open"],
-  encoding: ["binary", "json", "both"],
-  format: formatNames,
-};
-
-/** A caller without types must not turn a check off by misspelling a value. */
-export function requireChoices(given: { readonly [K in keyof typeof CHOICES]?: string }): void {
-  for (const [name, choices] of Object.entries<readonly string[]>(CHOICES)) {
-    const value = given[name as keyof typeof CHOICES];
-    if (value !== undefined && !choices.includes(value))
-      throw new InputError(`${name} must be one of ${choices.join(", ")}, not "${value}".`);
-  }
-}
-
 /** Compares two versions of a schema, in structure and meaning. Throws `InputError` if either does not load. */
 export async function diff(older: SchemaSource, newer: SchemaSource, options: DiffOptions = {}): Promise<DiffResult> {
   const load = (source: SchemaSource): Promise<Contract[]> => contractsIn(memoryFiles(source.files), source);
@@ -63,15 +49,16 @@ export async function diff(older: SchemaSource, newer: SchemaSource, options: Di
 /** The events of one schema file, or the one definition that `name` picks. */
 export async function contractsIn(
   files: SchemaFiles,
-  { format, root, name }: Omit<SchemaSource, "files">,
+  { root, name, format = formatOfPath(root) ?? "json-schema" }: Omit<SchemaSource, "files">,
 ): Promise<Contract[]> {
-  requireChoices({ format: String(format) });
+  requireChoices({ format });
   const file = posix.normalize(root.replaceAll("\\", "/"));
   if (files.read(file) === undefined) throw new InputError("there is no such file.", { file });
   const loaded = await (await schemaFormat(format)).load(files, [file]);
   const definitions = loaded.map((definition) => Object.assign(definition, { format }));
   if (name === undefined) {
-    const { events } = eventDefinitions(definitions);
+    const whole = definitions.find((definition) => definition.whole);
+    const events = whole ? [whole] : eventDefinitions(definitions).events;
     if (events.length === 0) throw new InputError("the file defines no event.", { file, line: 1 });
     return events.map((definition) => definition.contract());
   }

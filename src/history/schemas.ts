@@ -101,7 +101,7 @@ async function loadFormat(
   const roots = paths.filter((path) => formatOfPath(path) === format);
   if (roots.length === 0) return [];
   const definitions = await (await schemaFormat(format)).load(files, roots);
-  return definitions.map((definition) => Object.assign(definition, { format }));
+  return definitions.filter(({ whole }) => !whole).map((definition) => Object.assign(definition, { format }));
 }
 
 /** The files that may define an event other than the `kept` ones. */

@@ -1,8 +1,11 @@
 import type { Json } from "./json.js";
 
-/** A payload with its transport wrappers (base64, hex, Confluent framing) taken off. */
+/**
+ * A payload with its text wrappers (base64, hex) taken off. Bytes keep any Confluent prefix until they are decoded,
+ * since bare Avro can begin with 0x00 too.
+ */
 export type Payload =
-  | { readonly kind: "bytes"; readonly bytes: Uint8Array }
+  | { readonly kind: "bytes"; readonly bytes: Uint8Array; readonly framed?: boolean }
   | { readonly kind: "text"; readonly text: string }
   | { readonly kind: "value"; readonly value: Json };
 
@@ -25,6 +28,8 @@ export interface Row {
   readonly minReader?: number;
   /** The id in the payload's Confluent framing. */
   readonly schemaId?: number;
+  /** The schema's GUID, from Confluent's header. */
+  readonly schemaGuid?: string;
   /** Lets a reader decode Avro binary of a version newer than any that it knows. */
   readonly writerLayout?: string;
   /** ISO 8601, in UTC. */

@@ -62,8 +62,8 @@ export function compareField(event: string, pair: FieldPair, labels: Labels): Me
       before: meaningOf(older.field, leaves[0]),
       after: meaningOf(newer.field, leaves[1]),
     };
-    for (const difference of [units, decimals, currencies, zones, labelsOf, enumValues, secrecy].flatMap((compare) =>
-      compare(compared),
+    for (const difference of [units, decimals, currencies, zones, labelsOf, enumValues, fallbacks, secrecy].flatMap(
+      (compare) => compare(compared),
     )) {
       changes.push({ ...report(difference, leaves[0].step), before: compared.before, after: compared.after });
     }
@@ -192,6 +192,19 @@ function enumValues({ leaves: [{ shape: older }, { shape: newer }], before, afte
       },
     ];
   });
+}
+
+function fallbacks({ leaves: [{ shape: older }, { shape: newer }] }: Compared): Difference[] {
+  if (older.kind !== "enum" || newer.kind !== "enum" || newer.fallback === undefined) return [];
+  const kept = new Set(newer.values.map(({ value }) => value));
+  return older.values
+    .filter(({ value }) => !kept.has(value))
+    .map(({ value }) => ({
+      rule: rules.enumValueRemoved,
+      was: `can write ${value}`,
+      is: `reads it as ${newer.fallback}`,
+      value,
+    }));
 }
 
 function secrecy({ before, after }: Compared): Difference[] {

@@ -68,7 +68,7 @@ function keyProblems(written: Json | undefined, keys: Readonly<Record<string, An
 }
 
 async function eventProblems(contract: Contract): Promise<Problem[]> {
-  const { key, encoding } = eventAnnotations(contract);
+  const { key, encoding, invariants = [] } = eventAnnotations(contract);
   const problems: Problem[] = [];
   if (key !== undefined && fieldsAlong(contract.shape, key).length !== key.split(".").length) {
     const paths = allFields(contract.shape).map(({ path }) => path);
@@ -76,6 +76,11 @@ async function eventProblems(contract: Contract): Promise<Problem[]> {
   }
   if (encoding !== undefined && contract.format !== "protobuf")
     problems.push([rules.invalidAnnotation, '"encoding" is for Protobuf only.']);
+  for (const invariant of invariants) {
+    const { celProblem } = await import("../emit/cel.js");
+    const problem = celProblem(invariant, contract.shape);
+    if (problem) problems.push([rules.invalidInvariant, `\`${invariant}\`: ${problem}`]);
+  }
   return problems;
 }
 

@@ -94,6 +94,15 @@ export const semanticsRules = {
     example: "- optional int32 hold = 16;\n+ reserved 16;",
     fix: "Release the field as deprecated first, or declare every consumer and set the event's `consumersComplete`.",
   },
+  enumValueRemoved: {
+    id: "semantics/enum-value-removed",
+    severity: "error",
+    summary: "An Avro enum with a `default` lost a symbol.",
+    reason: "Stored events that hold the symbol still decode, and silently read as the default.",
+    example:
+      '- "symbols": ["UNKNOWN", "FINAL", "HELD"], "default": "UNKNOWN"\n+ "symbols": ["UNKNOWN", "FINAL"], "default": "UNKNOWN"',
+    fix: "Keep the symbol, and stop writing it.",
+  },
   numberReused: {
     id: "semantics/number-reused",
     severity: "error",

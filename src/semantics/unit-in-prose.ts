@@ -15,8 +15,10 @@ const PLACES = [
   String.raw`\b(?:number of|how many|count of|as(?: an?)?|unix|epoch) ${FILLER}${PHRASE}`,
   String.raw`(?<![\d.] )\b${PHRASE} since\b`,
   String.raw`(?:^|, )${PHRASE}(?= (?:of|spent|elapsed|until|before|after|between|from|to)\b|\.?$)`,
+  String.raw`(?<![\d.] )\b(percent|percentage)\b`,
 ].map((source) => new RegExp(source, "giu"));
 
+const ALTERNATIVE = /^(?:,|,? or|,? and) (\p{L}+)/u;
 const MINOR_OR_MAJOR = /\b(?:(minor|smallest|lowest)|major) (?:currency )?(?:units?|denomination)\b/gi;
 const EPOCH = /\b(?:epoch|1970|unix time|posix time)/i;
 const GRAVITY = /accel|gravit/i;
@@ -29,16 +31,18 @@ function termCode(term: string): string | undefined {
   return code + ("3³".includes(exponent) ? 3 : 2);
 }
 
-function phraseCode(phrase: string, symbols: boolean): string | undefined {
+function phraseCode(phrase: string, symbols: boolean, following: string): string | undefined {
   const [first = "", ...divisors] = phrase.split(/ per | ?\/ ?/i);
   if (divisors.length === 0) {
+    // "In second place" and "in year 2020" name no unit; "in millisecond." and "in second." do.
+    if (CALENDAR_PART.test(first) && /^ [\p{L}\d]/u.test(following)) return undefined;
     const trusted = symbols || (unitWords.has(first.toLowerCase()) && !CALENDAR_PART.test(first)) || first === "ms";
     return trusted ? termCode(first) : undefined;
   }
   const counted = termCode(first);
   const pers = divisors.map(termCode);
   // "Bytes per request" still counts bytes, and "requests per second" is a rate.
-  if (pers.includes(undefined) || isMoney(counted)) return symbols || first.length > 2 ? counted : undefined;
+  if (pers.includes(undefined) || isMoney(counted)) return unitWords.has(first.toLowerCase()) ? counted : undefined;
   const code = [counted ?? "1", ...pers].join("/");
   return parseUnit(code) ? code : undefined;
 }
@@ -51,8 +55,11 @@ export function unitsInProse(description: string, name = ""): InferredUnit[] {
     for (const match of text.matchAll(place)) {
       // "item(s)" is a plural.
       const plural = match[0] === "(s" && /\p{L}/u.test(text[match.index - 1] ?? "");
-      const code = plural ? undefined : phraseCode(match[1] ?? "", index < 2);
-      if (code !== undefined) codes.add(code);
+      const following = text.slice(match.index + match[0].length);
+      const code = plural ? undefined : phraseCode(match[1] ?? "", index < 2, following);
+      if (code === undefined) continue;
+      // "In minutes or hours" names two.
+      codes.add(code).add(unitWords.get(ALTERNATIVE.exec(following)?.[1]?.toLowerCase() ?? "") ?? code);
     }
   });
   for (const [, minor] of text.matchAll(MINOR_OR_MAJOR)) codes.add(minor ? "money.minor" : "money.major");
