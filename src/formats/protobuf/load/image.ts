@@ -20,7 +20,18 @@ import {
   type NumberRange,
   qualified,
 } from "../document.js";
-import { Tag } from "../tags.js";
+
+/** The field numbers in descriptor.proto that make up the path of a source position. */
+const Tag = {
+  fileMessage: 4,
+  fileEnum: 5,
+  fileExtension: 7,
+  field: 2,
+  nestedMessage: 3,
+  nestedEnum: 4,
+  nestedExtension: 6,
+  enumValue: 2,
+} as const;
 
 const PROTO2: FeatureSetJson = {
   fieldPresence: "EXPLICIT",

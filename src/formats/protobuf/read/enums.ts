@@ -1,0 +1,88 @@
+import type { DescEnum, DescEnumValue } from "@bufbuild/protobuf";
+import { structureRules } from "../../../model/structure.js";
+import { protobufRules } from "../rules.js";
+import { type FieldPair, listed, type Trial, trialOf, type Walk } from "./claim.js";
+import { undeclaredNumber } from "./leaf.js";
+import { compareReservedValues } from "./reserved.js";
+import { lacksPresence } from "./samples.js";
+
+/** Whether the reader gets each of the writer's values. */
+export function compareEnums(walk: Walk, pair: FieldPair, writer: DescEnum, reader: DescEnum): boolean {
+  const { wire, labels } = walk;
+  const numbers = new Map(reader.values.map(({ name, number }) => [name, number]));
+  const expectsNew = walk.newer === "writer" && walk.expectsNewValues(pair.read.field);
+  const moved: DescEnumValue[] = [];
+  const renamed: DescEnumValue[] = [];
+  const unknown: DescEnumValue[] = [];
+  // Of several aliases, only the first is ever written.
+  for (const value of writer.values.filter((each) => writer.value[each.number] === each)) {
+    const namesake = numbers.get(value.name);
+    const numbered = reader.value[value.number];
+    if (namesake !== undefined) {
+      if (namesake !== value.number) moved.push(value);
+    } else if (!numbered) {
+      if (!expectsNew && (wire === "json" || !reader.open)) unknown.push(value);
+    } else if (wire === "json" && (value.number !== 0 || !lacksPresence(pair.read.field))) {
+      // A reader that skips the zero value's name still gets zero, unless the field has presence.
+      renamed.push(value);
+    }
+  }
+  const trial = (values: readonly DescEnumValue[], on = wire): Trial =>
+    trialOf(on, pair, () => values.map(({ number }) => number));
+  const { path } = pair;
+
+  if (moved.length > 0) {
+    const moves = moved.map(({ name, number }) => `${name} ${number} > ${numbers.get(name)}`);
+    const words = moved.map(({ name, number }) => `${name} (${number}, not ${numbers.get(name)})`);
+    walk.claim({
+      rule: protobufRules.fieldRenumbered,
+      path,
+      aspect: "value numbers",
+      change: moves.sort().join(", "),
+      message: `${labels.writer} writes other numbers than ${labels.reader} expects for ${listed(words)}.`,
+      // ProtoJSON may hold numbers too, so this breaks whatever the encoding.
+      trial: trial(moved, "binary"),
+    });
+  }
+  if (renamed.length > 0) {
+    const names = renamed.map(({ name, number }) => [name, reader.value[number]?.name]);
+    walk.claim({
+      rule: protobufRules.jsonNameChanged,
+      path,
+      aspect: "value names",
+      change: names
+        .map((both) => both.join(" > "))
+        .sort()
+        .join(", "),
+      message: `In ProtoJSON, ${labels.writer} writes ${listed(renamed.map(({ name }) => name))}; ${labels.reader} knows only ${listed(names.map(([, name]) => String(name)))}.`,
+      fix: "Keep the old name first, and add the new one after it with `option allow_alias = true`.",
+      trial: trial(renamed),
+    });
+  }
+  if (unknown.length > 0) {
+    const names = unknown.map(({ name }) => name);
+    const fate = wire === "json" ? "skips in ProtoJSON" : "drops, since its enum is closed";
+    walk.claim({
+      rule: structureRules.enumValueUnknown,
+      path,
+      aspect: "values",
+      change: names.toSorted().join(", "),
+      message: `${labels.writer} can write ${listed(names)}, which ${labels.reader} does not know and ${fate}.`,
+      trial: trial(unknown),
+    });
+  }
+  const closes = writer.open && !reader.open && !expectsNew;
+  if (closes) {
+    walk.claim({
+      rule: structureRules.enumValueUnknown,
+      path,
+      aspect: "values",
+      change: "open > closed",
+      message: `The enum is open in ${labels.writer}, which can write any number, and closed in ${labels.reader}, which drops those that it does not declare.`,
+      fix: "Keep the enum open or closed as it was; in an edition, `features.enum_type` says which.",
+      trial: trialOf(wire, pair, () => [undeclaredNumber(reader, 1)]),
+    });
+  }
+  compareReservedValues(walk, pair, writer, reader);
+  return moved.length + renamed.length + unknown.length === 0 && !closes;
+}
