@@ -1,4 +1,5 @@
 import type { Contract } from "../../model/contract.js";
+import type { StructuralBreak } from "../../model/structure.js";
 import type { SchemaFormat } from "../format.js";
 import { contractOf, type ProtobufContract } from "./contract.js";
 import { fingerprintOf } from "./fingerprint.js";
@@ -15,7 +16,7 @@ export const format: SchemaFormat = {
   fingerprint: (contract) => fingerprintOf(own(contract).document),
   // The compiler refuses all that is malformed.
   lint: () => [],
-  async read(writer, reader, options) {
+  async read(writer, reader, options): Promise<StructuralBreak[]> {
     return format.fingerprint(writer) === format.fingerprint(reader) ? [] : breaksOf(own(writer), own(reader), options);
   },
   print: (contract) => printEvent(own(contract).document),

@@ -58,7 +58,7 @@ function walkSchemas(
     newer,
     claim,
     expectsNewValues: (field) => openFields.has(fieldKey(field)),
-    descend({ written, read, path }, writerType, readerType) {
+    descend({ written, read, path }, writerType, readerType): void {
       // A change within a type has one cause, however many fields hold it. A field that takes another type is its own.
       const key =
         writerType.name === readerType.name
