@@ -28,6 +28,7 @@ import {
   avroLogical,
   avroReadable,
   avroSources,
+  avroTargets,
 } from "./avro-types.js";
 import { input } from "./binary-reader.js";
 import { MAX_DEPTH, within } from "./errors.js";
@@ -91,16 +92,16 @@ class Resolution {
 
   #fields(writer: AvroRecord<unknown>, reader: AvroRecord<AvroReading>): Read {
     const sources = avroSources(writer.fields, reader.fields);
-    const steps = writer.fields.flatMap((written) => {
-      const targets = reader.fields.flatMap(({ name, type }, slot) =>
-        sources[slot] === written ? [{ name, slot, read: this.of(written.type, type) }] : [],
-      );
-      const skip = { name: written.name, slot: reader.fields.length, again: false };
-      if (targets.length === 0) return [{ ...skip, read: this.of(written.type, written.type as Reader) }];
-      return targets.map((target, index) => ({ ...target, again: index > 0 }));
-    });
+    const targets = avroTargets(sources);
+    const steps = writer.fields.flatMap((written) =>
+      // A field that the reader lacks is read as it was written, into a spare slot.
+      (targets.get(written) ?? [reader.fields.length]).map((slot, turn) => {
+        const { name, type } = reader.fields[slot] ?? written;
+        return { name, slot, again: turn > 0, read: this.of(written.type, type as Reader) };
+      }),
+    );
     // A few bytes of layout can describe a vast tree of empty records.
-    const emptyFields = writer.fields.filter(({ type }) => type.kind === "record" && avroIsEmpty(type)).length;
+    const emptyFields = writer.fields.filter(({ type }) => avroIsEmpty(type)).length;
     return (b, depth) => {
       const values: unknown[] = [];
       const record: Record<string, unknown> = {};

@@ -20,7 +20,7 @@ const emptyValues = { left: 0 };
 export function avroOpen(bytes: Uint8Array): Buffer {
   const b = openInput(bytes);
   input.next = 0;
-  emptyValues.left = AVRO_MAX_EMPTY_VALUES;
+  emptyValues.left = AVRO_MAX_EMPTY_VALUES + input.end;
   return b;
 }
 

@@ -1,3 +1,5 @@
+import { MAX_DEPTH } from "./errors.js";
+
 export type AvroPrimitiveKind = "null" | "boolean" | "int" | "long" | "float" | "double" | "bytes" | "string";
 
 export interface AvroLogical {
@@ -109,6 +111,14 @@ export function avroSources<Field extends AvroNamed>(
   return read.map(({ name, aliases }) => byName.get([name, ...aliases].find((known) => byName.has(known)) ?? name));
 }
 
+/** For each written field that is read, the positions of the reader's fields that take it. Aliases can make several. */
+export function avroTargets<Field>(sources: readonly (Field | undefined)[]): Map<Field, number[]> {
+  const targets = new Map<Field, number[]>();
+  for (const [slot, source] of sources.entries())
+    if (source) targets.set(source, [...(targets.get(source) ?? []), slot]);
+  return targets;
+}
+
 /** Whether a value of one type, which is no union, can be had from the other at all. Names do not reach the bytes. */
 export function avroReadable(writer: AvroType, reader: AvroType): boolean {
   if (writer.kind === "fixed" && reader.kind === "fixed") return writer.size === reader.size;
@@ -150,20 +160,22 @@ export function avroIsUuid(text: string): boolean {
   return UUID.test(text);
 }
 
-/** The most items in one payload that take no bytes, such as those of an array of nulls. */
+/** Values that take no bytes, such as the items of an array of nulls, may outnumber a payload's bytes by this. */
 export const AVRO_MAX_EMPTY_VALUES = 100_000;
 
 const emptyRecords = new WeakMap<AvroType, boolean>();
 
 /** Whether the values of a type take no bytes. */
-export function avroIsEmpty(type: AvroType): boolean {
+export function avroIsEmpty(type: AvroType, depth = 0): boolean {
   if (type.kind !== "record") return type.kind === "null" || (type.kind === "fixed" && type.size === 0);
+  // Nothing this deep can be read, and empty values are the more closely counted.
+  if (depth > MAX_DEPTH) return true;
   if (!emptyRecords.has(type)) {
     // A record that holds itself has no values at all.
     emptyRecords.set(type, false);
     emptyRecords.set(
       type,
-      type.fields.every((field) => avroIsEmpty(field.type)),
+      type.fields.every((field) => avroIsEmpty(field.type, depth + 1)),
     );
   }
   return emptyRecords.get(type) as boolean;

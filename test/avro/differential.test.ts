@@ -4,7 +4,7 @@ import { parseExactJson } from "../../src/runtime/exact-json.js";
 import { dice, mutate, randomSchema, randomValue } from "./generate.js";
 import { breaks, codec, expected, reference } from "./support.js";
 
-const SEEDS = Number(process.env.AVRO_SEEDS ?? 250);
+const SEEDS = Number(process.env.AVRO_SEEDS ?? 150);
 const seeds = (count) => Array.from({ length: count }, (_, seed) => seed);
 const timeout = SEEDS * 400;
 

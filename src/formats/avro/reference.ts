@@ -74,8 +74,10 @@ export function referenceOutcome(mismatch: Mismatch, value: Value | undefined): 
   try {
     resolver = read.createResolver(written, { ignoreNamespaces: mismatch.rule !== avroRules.nameChanged });
   } catch (error) {
-    const lacked = writer.kind === "enum" && mismatch.shows ? `, which has no symbol ${value}` : "";
-    return `${messageOf(error).slice(0, 300)}${lacked}`;
+    // avsc names only the types, which may well be called the same.
+    const symbol = writer.kind === "enum" && mismatch.shows ? `, which has no symbol ${value}` : "";
+    const size = writer.kind === "fixed" && reader.kind === "fixed" ? `, which has ${reader.size} bytes` : "";
+    return `${messageOf(error).slice(0, 300)}${symbol}${size}`;
   }
   if (value === undefined) return undefined;
   const bytes = referenceBytes(writer, value);
@@ -103,7 +105,7 @@ const MILLISECONDS: Record<string, number> = { "epoch.d": 86_400e3, "epoch.ms": 
 function meaningOf(type: Type, raw: unknown): string {
   const logical = avroLogical(type);
   if (Buffer.isBuffer(raw)) {
-    const bytes = `the bytes ${raw.toString("hex") || "(none)"}${logical ? ` as ${logical.name}` : ""}`;
+    const bytes = `hex ${raw.toString("hex") || "(none)"}${logical ? ` as ${logical.name}` : ""}`;
     if (!logical?.digits) return bytes;
     const { precision, scale } = logical.digits;
     return avroDecimalText(raw, 0, raw.length, precision, scale) ?? `more digits than ${label(type)} holds`;

@@ -1,6 +1,6 @@
 import type { Described, ScalarShape, ScalarType, Shape, Field as ShapeField } from "../../model/shape.js";
 import { avroBranchName, avroIsTagged, avroLogical } from "../../runtime/avro-types.js";
-import { logicalTypes } from "./logical.js";
+import { connectUnits, logicalTypes } from "./logical.js";
 import { annotationsOf, type Field, label, type Type, type Written } from "./schema.js";
 
 const SCALARS: Record<string, ScalarType> = {
@@ -86,6 +86,13 @@ function scalar(type: Type): ScalarShape {
     kind: "scalar",
     type: logical?.digits ? "decimal" : (SCALARS[type.kind] ?? "bytes"),
     label: label(type),
-    implied: logical?.digits ? { scale: logical.digits.scale } : logical && logicalTypes.get(logical.name)?.implied,
+    implied: impliedBy(type),
   };
+}
+
+function impliedBy(type: Type): ScalarShape["implied"] {
+  const logical = avroLogical(type);
+  if (logical) return logical.digits ? { scale: logical.digits.scale } : logicalTypes.get(logical.name)?.implied;
+  const unit = connectUnits.get(String(type.json["connect.name"]));
+  return unit ? { unit } : undefined;
 }

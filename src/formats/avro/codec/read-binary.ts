@@ -1,6 +1,6 @@
 import { type Code, join, js, key, literal, local } from "../../../emit/code.js";
 import type { ModuleWriter } from "../../../emit/module.js";
-import { avroIsEmpty, avroLogical, avroSources } from "../../../runtime/avro-types.js";
+import { avroIsEmpty, avroLogical, avroSources, avroTargets } from "../../../runtime/avro-types.js";
 import { type CollectionType, type EnumType, itemStep, type RecordType, type Type } from "../schema.js";
 import { defaultOf } from "../values.js";
 import {
@@ -59,13 +59,11 @@ default: return ${helper(module, "avroRejectIndex")}("union");
 
 function record(module: ModuleWriter, { writer, reader }: Reading<RecordType>): Code {
   const sources = avroSources(writer.fields, reader.fields);
-  const slots = new Map(writer.fields.map((written): [unknown, number[]] => [written, []]));
-  for (const [slot, source] of sources.entries()) slots.get(source)?.push(slot);
+  const slots = avroTargets(sources);
   const steps = writer.fields.flatMap((written, index) => {
     const targets = slots.get(written) ?? [];
     const skipped = { writer: written.type, reader: written.type, field: written };
     if (targets.length === 0) return js`at = ${written.name};\n${read(module, skipped)};`;
-    // Aliases can give one written field to several of the reader's.
     const mark = targets.length > 1 && js`${module.runtime("binary-reader", "input")}.next`;
     return targets.flatMap((slot, turn) => {
       const field = reader.fields[slot] ?? written;
