@@ -1,5 +1,6 @@
 import { type Finding, finding, type Severity } from "../model/finding.js";
 import type { Row, RowOrigin } from "../model/row.js";
+import { counted } from "../model/words.js";
 import { causeKey, type Fault } from "./fault.js";
 import { driftRules, replayRules } from "./rules.js";
 
@@ -49,6 +50,11 @@ export function compareRows(a: Witness, b: Witness): number {
   );
 }
 
+/** A source's own origin may work its line out only when asked, and cannot go to another thread. */
+export function plainOrigin({ source, line, position }: RowOrigin): RowOrigin {
+  return { source, line, position };
+}
+
 /** An event id is shown unless it was built from the aggregate id or an address. */
 export function shownEventId({ eventId, aggregateId = "" }: Witness): string | undefined {
   if (eventId === undefined || eventId.includes("@")) return undefined;
@@ -68,7 +74,8 @@ export class Causes {
     const latest = cause.examples[EXAMPLES - 1];
     if (latest && compareRows(row, latest) > 0) return;
     // A copy, since a slice would keep the whole chunk of input alive.
-    const { occurredAt, origin } = row;
+    const { occurredAt } = row;
+    const origin = plainOrigin(row.origin);
     keepEarliest(cause, [structuredClone({ occurredAt, eventId: shownEventId(row), origin, message })]);
   }
 
@@ -138,7 +145,7 @@ function findingOf({ rule, event, path, change, severity, fix, count, first, las
     change,
     severity,
     fix,
-    message: pooled + earliest.message + place,
+    message: `${pooled}${earliest.message}\n${counted(count, "row")} affected.${place}`,
     location: line === undefined ? undefined : { file: source, line },
     count,
     rows: { first, last, examples: [...new Set(examples.flatMap(({ eventId }) => eventId ?? []))] },

@@ -16,3 +16,8 @@ export interface Fault {
 export function causeKey({ rule, event = "", path = "", change }: Fault): string {
   return `${rule.id}\n${event}\n${path}\n${change}`;
 }
+
+/** Names a fault of a captured row's original, across schema changes. */
+export function faultLabel({ rule, path = "" }: Fault): string {
+  return `${rule.id} ${path}`.trim();
+}

@@ -1,3 +1,5 @@
+import { grouped } from "../../model/words.js";
+
 /** Fewer rows than this on either side say too little about a distribution. */
 export const MIN_ROWS = 30;
 /** How far, in log10, a quantile's move may be from a conversion factor. */
@@ -33,11 +35,11 @@ export function shiftBetween(before: Quantiles, after: Quantiles, isMoney: boole
 }
 
 export function describeShift({ direction, factor }: Shift): string {
-  return `about ${factor.toLocaleString("en")} times ${direction === "up" ? "larger" : "smaller"}`;
+  return `about ${grouped(factor)} times ${direction === "up" ? "larger" : "smaller"}`;
 }
 
 export function describeQuantiles(before: Quantiles, after: Quantiles): string {
   const list = (quantiles: Quantiles): string =>
-    quantiles.map((log) => (10 ** log).toLocaleString("en", { maximumSignificantDigits: 2 })).join(" / ");
+    quantiles.map((log) => grouped(Number((10 ** log).toPrecision(2)))).join(" / ");
   return `p10 / p50 / p90 went from about ${list(before)} to ${list(after)}`;
 }

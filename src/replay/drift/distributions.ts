@@ -1,0 +1,75 @@
+import { currentVersion } from "../../model/contract.js";
+import { type Finding, finding } from "../../model/finding.js";
+import { isEpoch, isMoney } from "../../model/units.js";
+import type { Meaning } from "../../semantics/meaning.js";
+import { compareText } from "../causes.js";
+import type { EventJudge } from "../judge.js";
+import type { Profile, Sketch } from "../profile-file.js";
+import { compileMagnitudes, isUnpublishable, type Magnitude } from "../quantities.js";
+import { driftRules } from "../rules.js";
+import { BINS_PER_DECADE } from "./histogram.js";
+import { describeQuantiles, describeShift, MIN_ROWS, quantilesOf, shiftBetween } from "./shift.js";
+
+export function unitLabel({ unit, scale }: Meaning): string | undefined {
+  return unit !== undefined && scale ? `${unit} scale ${scale}` : unit;
+}
+
+/** A sketch holds values as they were read when it was captured. Across a break, only its unit vouches for it. */
+export function stillApplies({ version, unit }: Sketch, meaning: Meaning, { history }: EventJudge): boolean {
+  const today = currentVersion(history);
+  return (version >= today.minReader && version <= today.version) || (unit !== undefined && unit === unitLabel(meaning));
+}
+
+type Series = Omit<Magnitude, "log"> & { readonly logs: number[] };
+
+function seriesOf(judge: EventJudge, values: readonly unknown[]): Map<string, Series> {
+  const magnitudesOf = compileMagnitudes(judge);
+  const all = new Map<string, Series>();
+  for (const value of values)
+    for (const [key, { site, currency, log }] of magnitudesOf(value)) {
+      const series = all.get(key) ?? { site, currency, logs: [] };
+      all.set(key, series);
+      series.logs.push(log);
+    }
+  return all;
+}
+
+/** Compares each field's magnitudes in the samples, by currency, with those of the fixtures and the sketches. */
+export function shiftedScales(
+  judge: EventJudge,
+  { fixtures, profile, samples }: { fixtures: readonly unknown[]; profile: Profile; samples: readonly unknown[] },
+): Finding[] {
+  const stored = seriesOf(judge, fixtures);
+  const causes = new Map<string, { first: Series; direction: string; lines: string[]; count: number }>();
+  for (const [key, series] of [...seriesOf(judge, samples)].sort(([a], [b]) => compareText(a, b))) {
+    const { site, currency, logs } = series;
+    const sketch = profile.sketches.get(key);
+    const sketched = sketch && stillApplies(sketch, site.meaning, judge) ? sketch.sample : [];
+    const history = [...(stored.get(key)?.logs ?? []), ...sketched.map(([, bin]) => bin / BINS_PER_DECADE)];
+    if (history.length < MIN_ROWS || logs.length < MIN_ROWS) continue;
+    const [before, after] = [quantilesOf(history), quantilesOf(logs)];
+    const shift = shiftBetween(before, after, isMoney(site.meaning.unit));
+    if (!shift) continue;
+    const hidden = isUnpublishable(site, judge.privacy);
+    const shown = !hidden && (judge.privacy.shows(site) || isEpoch(site.meaning.unit));
+    const subject = currency === "" || hidden ? "values" : `${currency} values`;
+    const id = `${site.path} ${shift.direction}`;
+    const cause = causes.get(id) ?? { first: series, direction: shift.direction, lines: [], count: 0 };
+    causes.set(id, cause);
+    cause.count += logs.length;
+    cause.lines.push(
+      `The samples' ${subject} are ${describeShift(shift)} than history's${shown ? `: ${describeQuantiles(before, after)}` : ""}.`,
+    );
+  }
+  return [...causes.values()].map(({ first: { site }, direction, lines, count }) =>
+    finding(driftRules.scaleShifted, {
+      event: judge.event,
+      path: site.path,
+      change: direction,
+      severity: site.meaning.unit === undefined ? "warning" : "error",
+      message: [...new Set(lines)].join("\n"),
+      location: site.field?.locate?.(),
+      count,
+    }),
+  );
+}

@@ -1,0 +1,75 @@
+import { canonicalJson } from "../../model/json.js";
+import { fieldsAlong } from "../../model/shape.js";
+import { isEpoch } from "../../model/units.js";
+import { isCurrency } from "../../runtime/currencies.js";
+import { holdsCurrency } from "../currency.js";
+import type { Fault } from "../fault.js";
+import type { EventJudge } from "../judge.js";
+import { inWords } from "../privacy.js";
+import { isMeasured } from "../quantities.js";
+import { driftRules } from "../rules.js";
+import type { Site } from "../site.js";
+import { compileLeaves } from "../walk.js";
+
+const CLOCK_NAME = /(^|_)(at|on|time|timestamp|ts|date|created|updated|expires|expiry)(_(s|ms|us|ns))?$/;
+const MAX_SHOWN = 80;
+
+interface Held {
+  readonly site: Site;
+  /** Sorted, since the order of a list or a map is not what a value means. */
+  readonly values: string[];
+}
+
+function isClock({ meaning, field, holder }: Site, value: unknown): boolean {
+  if (holder?.shape.kind === "record" && holder.shape.name === "google.protobuf.Timestamp") return true;
+  if (meaning.unit !== undefined) return isEpoch(meaning.unit);
+  return CLOCK_NAME.test(inWords(field?.name ?? "")) && !(Math.abs(Number(value)) < 10_000);
+}
+
+/** Gives a function that compares a sample with the fixture of the same event id. */
+export function compileScenarios(
+  judge: EventJudge,
+): (fixture: unknown, sample: unknown, redacted: readonly string[]) => Fault[] {
+  const { event, root, privacy, history } = judge;
+  const leavesOf = compileLeaves(root);
+
+  const comparable = (value: unknown): Map<string, Held> => {
+    const found = new Map<string, Held>();
+    for (const { site, value: held } of leavesOf(value)) {
+      const isQuantity = isMeasured(site, privacy) && !isClock(site, held);
+      const isCode = typeof held === "string" && holdsCurrency(site) && isCurrency(held);
+      if (!isQuantity && !isCode && site.shape.kind !== "enum") continue;
+      const { values } = found.get(site.path) ?? { values: [] as string[] };
+      found.set(site.path, { site, values });
+      values.push(isQuantity ? String(held).replace(/(\.\d*?)0+$/, "$1").replace(/\.$/, "") : canonicalJson(held));
+    }
+    for (const { values } of found.values()) values.sort();
+    return found;
+  };
+
+  /** What a decoder fills in for a field that was not written. */
+  const isUnset = ({ site: { shape, field }, values }: Held): boolean => {
+    const zero = shape.kind === "enum" ? shape.values[0]?.value : 0;
+    return values.every((value) => value === canonicalJson(field?.default ?? zero));
+  };
+  const isNew = ({ path }: Site): boolean =>
+    history.versions.some(({ contract }) => fieldsAlong(contract.shape, path).length < path.split(".").length);
+
+  return (fixture, sample, redacted) => {
+    const now = comparable(sample);
+    return [...comparable(fixture)].flatMap(([path, before]) => {
+      const { site } = before;
+      const after = now.get(path);
+      if (redacted.includes(path) || before.values.join() === after?.values.join()) return [];
+      if (isUnset(before) && isNew(site)) return [];
+      if (site.field?.deprecated && (!after || isUnset(after))) return [];
+      const shown = !privacy.isSecret(site) && (!site.isNumber || privacy.shows(site));
+      // An open enum's unknown value is free text.
+      const list = ({ values }: Held): string => values.join(", ").replace(/\{.*\}/, "an unknown value").slice(0, MAX_SHOWN);
+      const message = shown
+        ? `The fixture with this event id has ${list(before)}; the sample has ${after ? list(after) : "no value"}.`
+        : "The sample's value differs from that of the fixture with the same event id.";
+      return { rule: driftRules.valueChanged, event, path, change: "changed", message };
+    });
+  };
+}

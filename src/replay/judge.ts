@@ -1,0 +1,124 @@
+import { compileReader, type EventReader } from "../codegen/reader.js";
+import { currentVersion, type EventHistory } from "../model/contract.js";
+import type { Rule } from "../model/finding.js";
+import type { Payload, Row } from "../model/row.js";
+import type { ObjectModel } from "../model/structure.js";
+import { type CodecErrorCode, DecodeError } from "../runtime/errors.js";
+import { undeclaredProperties } from "../runtime/json-read.js";
+import { currencyReader } from "./currency.js";
+import { causeKey, type Fault } from "./fault.js";
+import { localTimeCheck, type QuantityCheck, quantityChecks } from "./plausible.js";
+import { Privacy } from "./privacy.js";
+import { replayRules } from "./rules.js";
+import { Site } from "./site.js";
+import { undeclaredFault } from "./undeclared.js";
+import { compileWalk, type Visit } from "./walk.js";
+
+const NO_FAULTS: readonly Fault[] = [];
+const MAX_REMEMBERED = 10_000;
+
+const rulesByCode: Partial<Record<CodecErrorCode, Rule>> = {
+  upcast: replayRules.upcastFailed,
+  "unknown-version": replayRules.unknownVersion,
+  "ambiguous-version": replayRules.ambiguousVersion,
+};
+
+/** Watches a numeric site on the same pass that checks it. */
+export type Meter = (site: Site, judge: EventJudge) => QuantityCheck | undefined;
+
+/** Says what is wrong with rows of one event: decoding, invariants and plausible values. */
+export class EventJudge {
+  readonly event: string;
+  readonly root: Site;
+  readonly privacy: Privacy;
+  /** The row that was judged last, and its value as today's type; `undefined` if it did not decode. */
+  row: Row | undefined;
+  value: unknown;
+  #faults = NO_FAULTS;
+  readonly #inspect: (value: unknown) => void;
+  readonly #skipped: Set<string> | undefined;
+  readonly #undeclared = new Map<string, Fault | undefined>();
+
+  static async of(history: EventHistory, objects: ObjectModel, meter?: Meter): Promise<EventJudge> {
+    return new EventJudge(history, await compileReader(history), objects, meter);
+  }
+
+  private constructor(
+    readonly history: EventHistory,
+    readonly reader: EventReader,
+    objects: ObjectModel,
+    meter: Meter | undefined,
+  ) {
+    const { contract } = currentVersion(history);
+    const shapes = history.versions.map((version) => version.contract.shape);
+    this.event = history.event;
+    this.root = Site.root(contract.shape, shapes);
+    this.privacy = new Privacy(contract, this.root, reader.invariants.map(({ paths }) => paths));
+    this.#inspect = compileWalk(this.root, (site) => this.#visitorFor(site, meter));
+    this.#skipped = objects === "declared" && contract.format === "json-schema" ? new Set() : undefined;
+  }
+
+  /** Each cause at most once. */
+  judge(row: Row, payload: Payload): readonly Fault[] {
+    const { reader } = this;
+    this.#faults = NO_FAULTS;
+    this.row = row;
+    undeclaredProperties.paths = this.#skipped;
+    try {
+      this.value = payload.kind === "text" ? reader.readText(payload.text, row) : reader.read(payload, row);
+    } catch (error) {
+      if (!(error instanceof DecodeError)) throw error;
+      this.value = undefined;
+      this.#report(this.#decodeFault(error));
+    }
+    undeclaredProperties.paths = undefined;
+    if (this.#skipped?.size) this.#reportUndeclared(this.#skipped);
+    const { value } = this;
+    if (value === undefined) return this.#faults;
+    for (const { holds, expression, paths } of reader.invariants) {
+      if (holds(value) || holds(value, reader.versionOf(payload, row))) continue;
+      const message = `The invariant \`${expression}\` does not hold.`;
+      this.#report({ rule: replayRules.invariantBroken, path: paths[0], change: expression, message });
+    }
+    this.#inspect(value);
+    return this.#faults;
+  }
+
+  readonly #report = (found: Fault): void => {
+    const fault = { ...found, event: this.event };
+    if (!this.#faults.some((other) => causeKey(other) === causeKey(fault))) this.#faults = [...this.#faults, fault];
+  };
+
+  #decodeFault({ code, path, reason }: DecodeError): Fault {
+    const rule = rulesByCode[code] ?? replayRules.undecodable;
+    const sentence = rule === replayRules.undecodable ? `It does not decode as ${this.event}: ${reason}` : reason;
+    // A waiver for one version must not cover another.
+    const change = rule === replayRules.unknownVersion ? `v${this.row?.schemaVersion}` : code;
+    return { rule, path, change, message: `${sentence.replace(/^(?!v\d)./, (first) => first.toUpperCase())}.` };
+  }
+
+  #reportUndeclared(paths: Set<string>): void {
+    if (this.#undeclared.size > MAX_REMEMBERED) this.#undeclared.clear();
+    for (const path of paths) {
+      if (!this.#undeclared.has(path)) {
+        const copy = structuredClone(path);
+        this.#undeclared.set(copy, undeclaredFault(this.history, copy));
+      }
+      const fault = this.#undeclared.get(path);
+      if (fault) this.#report(fault);
+    }
+    paths.clear();
+  }
+
+  #visitorFor(site: Site, meter: Meter | undefined): Visit | undefined {
+    if (!site.isNumber) return localTimeCheck(site, this.#report);
+    const checks = [...quantityChecks(site, this.privacy, this.#report), meter?.(site, this) ?? []].flat();
+    if (checks.length === 0) return undefined;
+    const currencyIn = currencyReader(site);
+    return (value, record) => {
+      const amount = typeof value === "number" ? value : Number(value);
+      const currency = currencyIn(record);
+      for (const check of checks) check(amount, currency, value);
+    };
+  }
+}

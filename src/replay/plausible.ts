@@ -1,0 +1,92 @@
+import { describeUnit, isMoney } from "../model/units.js";
+import { isCurrency, minorDigits } from "../runtime/currencies.js";
+import { isInferred } from "../semantics/meaning.js";
+import { currencySite } from "./currency.js";
+import { likelierEpochUnit, secondsPerTick } from "./epochs.js";
+import type { Fault } from "./fault.js";
+import { localTimeProblems } from "./local-time.js";
+import type { Privacy } from "./privacy.js";
+import { replayRules } from "./rules.js";
+import type { Site } from "./site.js";
+import type { Visit } from "./walk.js";
+
+export type ReportFault = (fault: Fault) => void;
+
+/** Is given a quantity as a double, its currency as written, and the quantity as it was decoded. */
+export type QuantityCheck = (amount: number, currency: string, exact: unknown) => void;
+
+/** A guessed unit may be wrong, so what follows from it only warns. */
+function trust({ meaning }: Site): Pick<Fault, "severity" | "fix"> {
+  const fix = `The unit was inferred from the field's ${meaning.unitSource}. Declare the right one with \`unit\`.`;
+  return isInferred(meaning) ? { severity: "warning", fix } : {};
+}
+
+function currencyCheck(site: Site, report: ReportFault): QuantityCheck | undefined {
+  const source = site.meaning.currencyField === undefined ? undefined : currencySite(site);
+  if (!source) return undefined;
+  const cause = { rule: replayRules.currencyUnknown, path: source.path };
+  return (amount, currency) => {
+    if (isCurrency(currency)) return;
+    if (currency === "") {
+      const message = "An amount that is not zero has no currency.";
+      if (amount !== 0) report({ ...cause, change: "missing", severity: "warning", message });
+      return;
+    }
+    // Anything longer than a mistyped code could be a value that strayed into the field.
+    const shown = !source.sensitive && /^[A-Za-z]{1,4}$/.test(currency) ? `"${currency}"` : "The value";
+    report({ ...cause, change: "unknown", message: `${shown} is not an ISO 4217 currency code.` });
+  };
+}
+
+function hasMoreDecimals(amount: number, exact: unknown, digits: number): boolean {
+  if (typeof exact === "string" && !/e/i.test(exact)) return (/\.(\d*[1-9])/.exec(exact)?.[1]?.length ?? 0) > digits;
+  if (Number.isInteger(amount) || !Number.isFinite(amount)) return false;
+  const rounded = Math.round(amount * 10 ** digits) / 10 ** digits;
+  // Neither a sum of doubles nor a 32-bit float lands exactly on a cent.
+  return Math.abs(rounded - amount) > 1e-9 + Math.abs(amount) * 1e-14 && Math.fround(rounded) !== amount;
+}
+
+function precisionCheck(site: Site, privacy: Privacy, report: ReportFault): QuantityCheck | undefined {
+  const { shape, meaning, path } = site;
+  if (!isMoney(meaning.unit) || (shape.kind === "scalar" && ["integer", "int64"].includes(shape.type))) return undefined;
+  const counted = meaning.unit === "money.minor" || (meaning.scale ?? 0) > 0;
+  const shown = privacy.shows(site) && !currencySite(site)?.sensitive;
+  return (amount, currency, exact) => {
+    const digits = counted ? 0 : minorDigits(currency);
+    if (digits === undefined || !hasMoreDecimals(amount, exact, digits)) return;
+    const problem = counted
+      ? `is not a whole number of ${describeUnit(meaning.unit ?? "", meaning.scale)}`
+      : `has more decimals than ${shown ? `the ${digits} of ${currency}` : "its currency"}`;
+    const message = `${shown ? amount : "The amount"} ${problem}.`;
+    report({ rule: replayRules.amountTooPrecise, path, change: counted ? "fraction" : "decimals", message, ...trust(site) });
+  };
+}
+
+function epochCheck(site: Site, report: ReportFault): QuantityCheck | undefined {
+  const { meaning, path } = site;
+  const tick = secondsPerTick(meaning);
+  if (tick === undefined) return undefined;
+  const mayBeBirth = /birth|born|dob/i.test(path);
+  return (ticks) => {
+    const likelier = likelierEpochUnit(ticks, tick, mayBeBirth);
+    if (likelier === undefined) return;
+    const lands = ticks * tick < 1e9 ? "in the first weeks of 1970" : "past the year 9999";
+    const declared = describeUnit(meaning.unit ?? "", meaning.scale);
+    const message = `In ${declared} the value lands ${lands}; in ${describeUnit(likelier)} it is an ordinary time.`;
+    report({ rule: replayRules.epochUnit, path, change: `${meaning.unit} > ${likelier}`, message, ...trust(site) });
+  };
+}
+
+export function quantityChecks(site: Site, privacy: Privacy, report: ReportFault): QuantityCheck[] {
+  const checks = [currencyCheck(site, report), precisionCheck(site, privacy, report), epochCheck(site, report)];
+  return checks.filter((check) => check !== undefined);
+}
+
+export function localTimeCheck({ meaning: { zone }, path }: Site, report: ReportFault): Visit | undefined {
+  if (zone === undefined) return undefined;
+  const problemOf = localTimeProblems(zone);
+  return (value) => {
+    const problem = typeof value === "string" ? problemOf(value) : undefined;
+    if (problem) report({ rule: replayRules.localTimeInvalid, path, change: problem, message: `The value ${problem}.` });
+  };
+}

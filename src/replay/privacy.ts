@@ -1,0 +1,73 @@
+import { eventAnnotations } from "../model/annotations.js";
+import type { Contract } from "../model/contract.js";
+import { isEpoch } from "../model/units.js";
+import type { Site } from "./site.js";
+
+const IDENTIFIER = /(^|[_\-. ])(ids?|uuid|key|no|number|seq|sequence|nonce|version|offset|code|hash|seed|pin)$/;
+
+export function inWords(name: string): string {
+  return name.replace(/([a-z\d])([A-Z])/g, "$1_$2").toLowerCase();
+}
+
+/** A number that names something and measures nothing. */
+export function isIdentifier({ field, meaning }: Site): boolean {
+  return meaning.unit === undefined && IDENTIFIER.test(inWords(field?.name ?? ""));
+}
+
+/** A property name that a programmer chose, unlike a key that came from data. */
+export function isPlainName(name: string): boolean {
+  return /^[$@_]*[A-Za-z][A-Za-z_-]{0,40}\d{0,2}(?:[A-Z_][A-Za-z_]{0,20})?$/.test(name);
+}
+
+function isWithin(path: string, outer: string): boolean {
+  return path.startsWith(outer) && /^($|[.[{])/.test(path.slice(outer.length));
+}
+
+/** Decides which of an event's numbers may be seen in a fixture or a report. */
+export class Privacy {
+  readonly #key: string | undefined;
+  readonly #inInvariants: ReadonlySet<string>;
+  /** Paths from which an invariant would give a sensitive value away, as `net = gross - tax` does. */
+  readonly #telling: string[] = [];
+
+  constructor(contract: Contract, root: Site, invariants: readonly (readonly string[])[]) {
+    this.#key = eventAnnotations(contract).key;
+    this.#inInvariants = new Set(invariants.flat());
+    const tells = (path: string): boolean => this.#telling.includes(path) || reachesSensitive(root, path);
+    const left = new Set(invariants);
+    for (let size = -1; size !== left.size; ) {
+      size = left.size;
+      for (const paths of left) if (paths.some(tells) && left.delete(paths)) this.#telling.push(...paths);
+    }
+  }
+
+  /** Nothing at all is told of it, not even its order of magnitude. */
+  isSecret(site: Site): boolean {
+    return site.sensitive || (site.isNumber && this.#telling.includes(site.path));
+  }
+
+  isKey({ path }: Site): boolean {
+    return this.#key !== undefined && isWithin(path, this.#key);
+  }
+
+  inInvariant({ path }: Site): boolean {
+    return this.#inInvariants.has(path);
+  }
+
+  /** A quantity with a unit or in an invariant. A point in time is a date, such as a birthday, and not a quantity. */
+  shows(site: Site): boolean {
+    if (!site.isNumber || this.isSecret(site) || this.isKey(site) || isIdentifier(site)) return false;
+    const { unit } = site.meaning;
+    return !isEpoch(unit) && (unit !== undefined || this.inInvariant(site));
+  }
+}
+
+function reachesSensitive(root: Site, path: string): boolean {
+  const sites = new Set([root]);
+  for (const site of sites) {
+    if (site.path === path && site.sensitive) return true;
+    for (const next of [...site.fields.values(), ...site.inner])
+      if (next.path === "" || isWithin(path, next.path)) sites.add(next);
+  }
+  return false;
+}

@@ -1,0 +1,53 @@
+import { isCurrency } from "../runtime/currencies.js";
+import { currencyReader, currencySite } from "./currency.js";
+import type { EventJudge } from "./judge.js";
+import { isIdentifier, type Privacy } from "./privacy.js";
+import type { Site } from "./site.js";
+import { compileWalk } from "./walk.js";
+
+/** Whether the site holds numbers whose scale means something. */
+export function isMeasured(site: Site, privacy: Privacy): boolean {
+  return site.isNumber && !isIdentifier(site) && !privacy.isKey(site);
+}
+
+/** Whether even a rough distribution of the site, by currency, would tell something sensitive. */
+export function isUnpublishable(site: Site, privacy: Privacy): boolean {
+  return privacy.isSecret(site) || currencySite(site)?.sensitive === true;
+}
+
+/** What a series is named by: a valid code, or nothing. Any other text could be a value that strayed there. */
+export function seriesCurrency(written: string): string {
+  const code = written.toUpperCase();
+  return isCurrency(code) ? code : "";
+}
+
+export interface Magnitude {
+  readonly site: Site;
+  readonly currency: string;
+  /** Its log10. */
+  readonly log: number;
+}
+
+export function seriesKey({ path }: Pick<Site, "path">, currency: string): string {
+  return currency === "" ? path : `${path} in ${currency}`;
+}
+
+/** A function that gives a decoded event's first magnitude in each series, so that each row counts once. */
+export function compileMagnitudes({ root, privacy }: EventJudge): (value: unknown) => Map<string, Magnitude> {
+  let found = new Map<string, Magnitude>();
+  const walk = compileWalk(root, (site) => {
+    if (!isMeasured(site, privacy)) return undefined;
+    const currencyIn = currencyReader(site);
+    return (value, record) => {
+      const log = Math.log10(Math.abs(Number(value)));
+      const currency = seriesCurrency(currencyIn(record));
+      const key = seriesKey(site, currency);
+      if (Number.isFinite(log) && !found.has(key)) found.set(key, { site, currency, log });
+    };
+  });
+  return (value) => {
+    found = new Map();
+    walk(value);
+    return found;
+  };
+}

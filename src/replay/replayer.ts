@@ -1,0 +1,114 @@
+import { readRegistryIds } from "../history/registry-ids.js";
+import type { EventHistory } from "../model/contract.js";
+import type { Row } from "../model/row.js";
+import type { Project } from "../model/settings.js";
+import { didYouMean } from "../model/suggest.js";
+import type { RowBatch } from "../rows/index.js";
+import { Causes } from "./causes.js";
+import { EventTypes } from "./event-types.js";
+import type { Fault } from "./fault.js";
+import type { EventJudge, Meter } from "./judge.js";
+import { replayRules } from "./rules.js";
+
+const MAX_TYPE_LENGTH = 200;
+
+export interface ReplaySetup {
+  readonly project: Project;
+  readonly histories: readonly EventHistory[];
+  /** Known types that this run skips. */
+  readonly otherEvents?: readonly string[];
+}
+
+export interface ReplayHooks {
+  readonly meter?: Meter;
+  /** Is told of each row whose type is missing or unknown. */
+  stranger?(row: Row): void;
+  /** Is told of each row of a known type; a skipped type has no judge. It gives the faults that count. */
+  judged?(row: Row, event: string, faults: readonly Fault[], judge: EventJudge | undefined): readonly Fault[];
+}
+
+/** What some rows came to. */
+export class Counts {
+  rows = 0;
+  /** Rows of a known type. */
+  known = 0;
+  readonly causes = new Causes();
+}
+
+/** Takes rows of any type to their event's judge, which it compiles when the first such row arrives. */
+export class Replayer {
+  readonly #types: EventTypes;
+  readonly #histories: ReadonlyMap<string, EventHistory>;
+  readonly #judges = new Map<string, EventJudge>();
+  #lastUnknown: [type: string, fault: Fault] | undefined;
+
+  constructor(
+    private readonly setup: ReplaySetup,
+    private readonly hooks: ReplayHooks,
+  ) {
+    const { project, histories, otherEvents = [] } = setup;
+    this.#histories = new Map(histories.map((history) => [history.event, history]));
+    this.#types = new EventTypes([...this.#histories.keys(), ...otherEvents], readRegistryIds(project));
+  }
+
+  async judgeOf(history: EventHistory): Promise<EventJudge> {
+    const { objects } = this.setup.project.settings;
+    const { EventJudge } = await import("./judge.js");
+    const judge = this.#judges.get(history.event) ?? (await EventJudge.of(history, objects, this.hooks.meter));
+    this.#judges.set(history.event, judge);
+    return judge;
+  }
+
+  async replay({ rows, unreadable }: RowBatch, counts: Counts): Promise<void> {
+    counts.rows += rows.length + unreadable.length;
+    for (const { origin, reason } of unreadable) {
+      const message = `A record could not be read: ${reason}.`;
+      counts.causes.add({ rule: replayRules.unreadableRow, change: reason.replace(/\d+/g, "N"), message }, { origin });
+    }
+    for (let index = this.#run(rows, 0, counts); index < rows.length; index = this.#run(rows, index, counts)) {
+      const { eventType = "" } = this.#types.completed(rows[index] as Row);
+      await this.judgeOf(this.#histories.get(this.#types.named(eventType) ?? "") as EventHistory);
+    }
+  }
+
+  /** Stops at the first row whose judge is not compiled yet, and gives its index. */
+  #run(rows: readonly Row[], start: number, counts: Counts): number {
+    for (let index = start; index < rows.length; index++) {
+      const row = this.#types.completed(rows[index] as Row);
+      const { eventType, payload } = row;
+      const event = eventType === undefined ? undefined : this.#types.named(eventType);
+      if (event === undefined) {
+        counts.causes.add(this.#strangerFault(row), row);
+        this.hooks.stranger?.(row);
+        continue;
+      }
+      const judge = this.#judges.get(event);
+      if (!judge && this.#histories.has(event)) return index;
+      counts.known++;
+      let faults = !judge ? [] : payload ? judge.judge(row, payload) : [emptyFault(row, event)];
+      faults = this.hooks.judged?.(row, event, faults, payload && judge) ?? faults;
+      for (const fault of faults) counts.causes.add(fault, row);
+    }
+    return rows.length;
+  }
+
+  #strangerFault(row: Row): Fault {
+    const { eventType, schemaId } = row;
+    if (eventType === undefined) {
+      if (!row.payload) return emptyFault(row, undefined);
+      const id = schemaId === undefined ? "" : `, and schema id ${schemaId} is not known`;
+      return { rule: replayRules.untypedRow, change: "untyped", message: `The row names no event type${id}.` };
+    }
+    if (this.#lastUnknown?.[0] === eventType) return this.#lastUnknown[1];
+    const event = eventType.slice(0, MAX_TYPE_LENGTH);
+    const message = `No schema declares the event type "${event}".${didYouMean(event, this.#types.known)}`;
+    this.#lastUnknown = [eventType, { rule: replayRules.unknownEvent, event, change: "unknown", message }];
+    return this.#lastUnknown[1];
+  }
+}
+
+function emptyFault({ kafka }: Row, event: string | undefined): Fault {
+  const rule = replayRules.noPayload;
+  if (!kafka) return { rule, event, change: "null", message: "The row has no payload." };
+  return { rule, event, change: "tombstone", severity: "note", message: "The record is a tombstone." };
+}

@@ -1,0 +1,33 @@
+import { loadHistories } from "../history/events.js";
+import { openProject } from "../history/project.js";
+import { InputError } from "../model/input-error.js";
+import { didYouMean } from "../model/suggest.js";
+import { eventFields, type SourceOptions } from "../rows/index.js";
+import { EventTypes } from "./event-types.js";
+import type { ReplaySetup } from "./replayer.js";
+import type { ScanOptions } from "./stream/scan.js";
+
+/** What `replay` and `capture` both take. */
+export interface HistoryOptions extends Omit<SourceOptions, "fields" | "textFields">, ScanOptions {
+  /** Files, folders, `-`, `postgres://…` or `kafka://…`. Paths start at `cwd`, which is the project's folder. */
+  readonly sources: readonly string[];
+}
+
+/** The project's events, and the options to read its rows with. */
+export async function openHistory({
+  cwd,
+  table,
+  since,
+  event,
+  columns,
+  dump,
+}: HistoryOptions): Promise<ReplaySetup & { readonly reading: SourceOptions }> {
+  const project = openProject(cwd);
+  const histories = await loadHistories(project);
+  if (histories.length === 0)
+    throw new InputError("the project has no events to read rows as.", { fix: "Add a schema, or run `outbox-schema init`." });
+  const events = histories.map((history) => history.event);
+  if (event !== undefined && new EventTypes(events, {}).named(event) === undefined)
+    throw new InputError(`there is no event "${event}".${didYouMean(event, events)}`);
+  return { project, histories, reading: { cwd: project.root, table, since, event, columns, dump, ...eventFields(histories) } };
+}

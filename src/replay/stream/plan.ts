@@ -1,0 +1,75 @@
+import { InputError } from "../../model/input-error.js";
+import { type Part, planParts, type SourceOptions, subdivide } from "../../rows/index.js";
+
+/** The `index`th of `count` jobs, from 1. */
+export interface Shard {
+  readonly index: number;
+  readonly count: number;
+}
+
+export function parseShard(text: string): Shard {
+  const [, index = 0, count = 0] = /^(\d+)\/(\d+)$/.exec(text)?.map(Number) ?? [];
+  if (index >= 1 && index <= count) return { index, count };
+  throw new InputError(`--shard takes i/n with i from 1 to n, such as 2/4, and not "${text}".`);
+}
+
+/** The parts of some sources, and which of them this run has to read. */
+export class Plan {
+  /** The ids of parts that an earlier run has read. */
+  finished: ReadonlySet<string> = new Set();
+
+  private constructor(
+    readonly parts: readonly Part[],
+    private readonly shard: Shard,
+  ) {}
+
+  static async of(sources: readonly string[], options: SourceOptions, shard: Shard = { index: 1, count: 1 }): Promise<Plan> {
+    const planned = await Promise.all(sources.map((source) => planParts(source, options)));
+    // A file that is named twice, or also lies in a named folder, is read once.
+    return new Plan([...new Map(planned.flat().map((part) => [part.id, part])).values()], shard);
+  }
+
+  /** A table or a topic, whose parts may differ from one plan to the next. */
+  get isLive(): boolean {
+    return this.parts.some(({ kind }) => kind !== "file");
+  }
+
+  /** What is left to read of the files. */
+  get bytes(): number {
+    return sum(this.#left().filter(({ kind }) => kind === "file"));
+  }
+
+  /** In the parts' own measure. That of a stream is not known before it is unpacked. */
+  get size(): number | undefined {
+    const left = this.#left();
+    return left.some(({ streamed, size }) => streamed || size === 0) ? undefined : sum(left);
+  }
+
+  async *remaining(): AsyncGenerator<Part> {
+    for (const part of this.#left()) {
+      let index = 0;
+      for await (const piece of subdivide(part))
+        if (!this.finished.has(piece.id) && (!this.#isShared(part) || this.#isMine(index++))) yield piece;
+    }
+  }
+
+  /** With too few parts to go round, every shard unpacks a stream and replays its own pieces of it. */
+  #isShared({ streamed }: Part): boolean {
+    return streamed === true && this.parts.length < this.shard.count;
+  }
+
+  #isMine(ordinal: number): boolean {
+    return ordinal % this.shard.count === this.shard.index - 1;
+  }
+
+  #left(): Part[] {
+    // Files are counted apart from live parts, whose number can change between two jobs' plans.
+    let files = 0;
+    const mine = this.parts.filter((part) => this.#isMine(part.ordinal ?? files++) || this.#isShared(part));
+    return mine.filter(({ id }) => !this.finished.has(id));
+  }
+}
+
+function sum(parts: readonly Part[]): number {
+  return parts.reduce((total, { size }) => total + size, 0);
+}

@@ -1,0 +1,78 @@
+import { availableParallelism } from "node:os";
+import { setImmediate } from "node:timers/promises";
+import type { Part } from "../../rows/index.js";
+import type { ReplaySetup } from "../replayer.js";
+import { type Job, type JobSpec, openJob } from "./job.js";
+import type { Plan } from "./plan.js";
+import { JobThread } from "./thread.js";
+import { packHistory } from "./transfer.js";
+
+/** One core reads this much in about the time that a thread takes to start and warm up. */
+const BYTES_PER_THREAD = 16 * 2 ** 20;
+
+export interface Progress {
+  readonly rows: number;
+  /** From 0 to 1, where the source's size is known. */
+  readonly share?: number;
+}
+
+export interface ScanOptions {
+  /** The most threads to read with; by default, one a core. */
+  readonly threads?: number | undefined;
+  readonly onProgress?: ((progress: Progress) => void) | undefined;
+}
+
+/** Runs a job on every part of a plan, on this thread and on as many more as the input is worth. */
+export async function scan<Result extends { readonly rows: number }>(
+  spec: JobSpec,
+  setup: ReplaySetup,
+  plan: Plan,
+  { threads = availableParallelism(), onProgress }: ScanOptions,
+  take: (result: Result, part: Part) => void,
+): Promise<void> {
+  const parts = plan.remaining();
+  const workers: JobThread[] = [];
+  const lanes: Promise<void>[] = [];
+  let [rows, size, finished] = [0, 0, false];
+  let fail: (error: unknown) => void = () => {};
+  const failed = new Promise<never>((_, reject) => {
+    fail = reject;
+  });
+
+  const drain = async (run: Job<unknown>): Promise<void> => {
+    for (let next = await parts.next(); !next.done && !finished; next = await parts.next()) {
+      const result = (await run(next.value)) as Result;
+      if (finished) return;
+      take(result, next.value);
+      rows += result.rows;
+      size += next.value.size;
+      onProgress?.({ rows, share: plan.size === undefined ? undefined : Math.min(1, size / plan.size) });
+      addThreads(size / BYTES_PER_THREAD);
+      // Files are read synchronously, so let the other threads' replies in.
+      await setImmediate();
+    }
+  };
+  const start = (run: Job<unknown>): unknown => lanes.push(drain(run).catch(fail));
+
+  const addThreads = (wanted: number): void => {
+    while (workers.length + 1 < Math.min(threads, wanted)) {
+      const worker = new JobThread({ spec, project: setup.project, histories: setup.histories.map(packHistory) });
+      workers.push(worker);
+      start(worker.run);
+      // A second part waits at the worker, which then never idles while this thread is busy.
+      if (!plan.isLive) start(worker.run);
+    }
+  };
+
+  try {
+    const local = openJob(spec, setup);
+    start(async (part) => (await local)(part));
+    addThreads(plan.isLive ? plan.parts.length : plan.bytes / BYTES_PER_THREAD);
+    await local;
+    for (let index = 0; index < lanes.length; index++) await Promise.race([failed, lanes[index]]);
+    await Promise.race([failed, setImmediate()]);
+  } finally {
+    finished = true;
+    await Promise.all(workers.map((worker) => worker.stop()));
+  }
+}
