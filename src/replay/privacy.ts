@@ -19,7 +19,7 @@ export function isPlainName(name: string): boolean {
   return /^[$@_]*[A-Za-z][A-Za-z_-]{0,40}\d{0,2}(?:[A-Z_][A-Za-z_]{0,20})?$/.test(name);
 }
 
-function isWithin(path: string, outer: string): boolean {
+export function isWithin(path: string, outer: string): boolean {
   return path.startsWith(outer) && /^($|[.[{])/.test(path.slice(outer.length));
 }
 

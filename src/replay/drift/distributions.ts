@@ -15,9 +15,9 @@ export function unitLabel({ unit, scale }: Meaning): string | undefined {
 }
 
 /** A sketch holds values as they were read when it was captured. Across a break, only its unit vouches for it. */
-export function stillApplies({ version, unit }: Sketch, meaning: Meaning, { history }: EventJudge): boolean {
+export function stillApplies({ version, unit }: Sketch, unitToday: string | undefined, { history }: EventJudge): boolean {
   const today = currentVersion(history);
-  return (version >= today.minReader && version <= today.version) || (unit !== undefined && unit === unitLabel(meaning));
+  return (version >= today.minReader && version <= today.version) || (unit !== undefined && unit === unitToday);
 }
 
 type Series = Omit<Magnitude, "log"> & { readonly logs: number[] };
@@ -44,7 +44,7 @@ export function shiftedScales(
   for (const [key, series] of [...seriesOf(judge, samples)].sort(([a], [b]) => compareText(a, b))) {
     const { site, currency, logs } = series;
     const sketch = profile.sketches.get(key);
-    const sketched = sketch && stillApplies(sketch, site.meaning, judge) ? sketch.sample : [];
+    const sketched = sketch && stillApplies(sketch, unitLabel(site.meaning), judge) ? sketch.sample : [];
     const history = [...(stored.get(key)?.logs ?? []), ...sketched.map(([, bin]) => bin / BINS_PER_DECADE)];
     if (history.length < MIN_ROWS || logs.length < MIN_ROWS) continue;
     const [before, after] = [quantilesOf(history), quantilesOf(logs)];

@@ -15,11 +15,3 @@ export function offer(sample: RowSample, hash: number, bin: number): void {
   else sample.splice(after + 1, 0, [hash, bin]);
   sample.length = Math.min(sample.length, SAMPLE_SIZE);
 }
-
-export function mergeSamples(into: Map<string, RowSample>, more: Iterable<readonly [string, RowSample]>): void {
-  for (const [key, other] of more) {
-    const sample = into.get(key) ?? [];
-    into.set(key, sample);
-    for (const [hash, bin] of other) offer(sample, hash, bin);
-  }
-}

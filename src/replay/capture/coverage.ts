@@ -1,0 +1,37 @@
+import type { Row } from "../../model/row.js";
+import { compareRows } from "../causes.js";
+
+/** The best row may turn out impossible to redact, so there are spares. */
+const CANDIDATES = 3;
+/** Optional fields combine in more ways than a repository should hold. Each is also covered by itself. */
+export const MAX_PER_FAMILY = 64;
+const BOUNDLESS_FAMILIES = ["shape ", "fault ", "version "];
+
+export interface Candidate {
+  readonly score: number;
+  readonly row: Row;
+}
+
+/** The best rows of one event for each feature: the highest scores, then the earliest. */
+export type Coverage = Map<string, Candidate[]>;
+
+function compare(a: Candidate, b: Candidate): number {
+  return a.score === b.score ? compareRows(a.row, b.row) : b.score - a.score;
+}
+
+export function wouldKeep(coverage: Coverage, feature: string, candidate: Candidate): boolean {
+  const worst = coverage.get(feature)?.[CANDIDATES - 1];
+  return !worst || compare(candidate, worst) < 0;
+}
+
+export function keep(coverage: Coverage, feature: string, more: readonly Candidate[]): void {
+  coverage.set(feature, [...(coverage.get(feature) ?? []), ...more].sort(compare).slice(0, CANDIDATES));
+}
+
+/** Drops the same features whichever parts were merged first. */
+export function prune(coverage: Coverage): void {
+  for (const family of BOUNDLESS_FAMILIES) {
+    const features = [...coverage.keys()].filter((feature) => feature.startsWith(family));
+    for (const feature of features.sort().slice(MAX_PER_FAMILY)) coverage.delete(feature);
+  }
+}

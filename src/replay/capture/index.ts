@@ -1,0 +1,123 @@
+import { resolve } from "node:path";
+import { writeAtomically } from "../../io/write.js";
+import { currentVersion, type EventHistory } from "../../model/contract.js";
+import { type Finding, type Report, reportOf } from "../../model/finding.js";
+import { InputError } from "../../model/input-error.js";
+import { fieldsAlong } from "../../model/shape.js";
+import { capturedPath, readCaptured } from "../captured-file.js";
+import { Causes } from "../causes.js";
+import { stillApplies } from "../drift/distributions.js";
+import { offer } from "../drift/sample.js";
+import { MIN_ROWS } from "../drift/shift.js";
+import { EventJudge } from "../judge.js";
+import { formatProfile, type Profile, profilePath, readProfile, type Sketch } from "../profile-file.js";
+import { Pseudonyms } from "../pseudonym.js";
+import { loadKey } from "../pseudonym-key.js";
+import { replayRules } from "../rules.js";
+import { type HistoryOptions, openHistory } from "../setup.js";
+import { Plan } from "../stream/plan.js";
+import { scan } from "../stream/scan.js";
+import { Tally } from "../tally.js";
+import { keep, prune } from "./coverage.js";
+import type { CoverageResult, EventCoverage } from "./coverage-job.js";
+import { Redactor } from "./redactor.js";
+import { selectLines } from "./select.js";
+import { capturedEvents } from "./stored.js";
+
+export interface CaptureOptions extends HistoryOptions {
+  /** `Event.path` of fields to leave in the clear. It never applies to a key or a sensitive field. */
+  readonly keep?: readonly string[] | undefined;
+}
+
+export interface CaptureReport extends Report {
+  /** Each file of captured rows that the source had rows for, relative to the project. */
+  readonly captured: readonly { readonly file: string; readonly added: number; readonly rows: number }[];
+}
+
+const NOT_EVENTS: readonly string[] = [
+  replayRules.unknownEvent.id,
+  replayRules.untypedRow.id,
+  replayRules.unreadableRow.id,
+  replayRules.noRows.id,
+];
+
+function keptPaths(keeps: readonly string[], histories: readonly EventHistory[]): Map<string, string[]> {
+  const paths = new Map<string, string[]>();
+  for (const given of keeps) {
+    const history = histories.findLast(({ event }) => given.startsWith(`${event}.`));
+    const path = given.slice((history?.event.length ?? 0) + 1);
+    if (!history || fieldsAlong(currentVersion(history).contract.shape, path).length < path.split(".").length)
+      throw new InputError(`--keep takes an event and one of its fields, such as OrderPlaced.lines[].sku; "${given}" is none.`);
+    paths.set(history.event, [...(paths.get(history.event) ?? []), path]);
+  }
+  return paths;
+}
+
+function mergeSketch<S extends Sketch>(into: Map<string, S>, series: string, sketch: S): void {
+  const sample = into.get(series)?.sample ?? [];
+  for (const [hash, bin] of sketch.sample) offer(sample, hash, bin);
+  into.set(series, { ...sketch, sample });
+}
+
+function mergeCoverage(into: EventCoverage, { coverage, sketches }: EventCoverage): void {
+  for (const [feature, candidates] of coverage) keep(into.coverage, feature, candidates);
+  prune(into.coverage);
+  for (const [series, sketch] of sketches) mergeSketch(into.sketches, series, sketch);
+}
+
+function addSketches({ sketches }: Profile, found: EventCoverage["sketches"], judge: EventJudge): void {
+  for (const [series, { clear, ...sketch }] of found) {
+    const known = sketches.get(series);
+    if (known && !stillApplies(known, sketch.unit, judge)) sketches.delete(series);
+    // A sketch of a few hidden numbers would come close to showing them.
+    if (clear || sketches.has(series) || sketch.sample.length >= MIN_ROWS) mergeSketch(sketches, series, sketch);
+  }
+}
+
+/** Adds to the fixtures the few redacted rows, and the sketches, that cover a history. Writes nothing if it throws. */
+export async function capture(options: CaptureOptions): Promise<CaptureReport> {
+  const { reading, ...setup } = await openHistory(options);
+  const { project, histories } = setup;
+  const kept = keptPaths(options.keep ?? [], histories);
+  const key = loadKey(project.root);
+  const pseudonyms = new Pseudonyms(key);
+  const forgotten = new Set(capturedEvents(project).flatMap((event) => [...readProfile(project, event).forgotten]));
+
+  const tally = new Tally();
+  const events = new Map<string, EventCoverage>();
+  const plan = await Plan.of(options.sources, reading);
+  await scan<CoverageResult>({ kind: "capture", key, forgotten }, setup, plan, options, (result) => {
+    tally.add({ ...result, timelines: [] });
+    for (const [event, found] of result.events) {
+      const known = events.get(event);
+      if (known) mergeCoverage(known, found);
+      else events.set(event, found);
+    }
+  });
+
+  const omitted = new Causes();
+  const files = new Map<string, string>();
+  const captured: CaptureReport["captured"][number][] = [];
+  for (const history of histories) {
+    const { event } = history;
+    const found = events.get(event);
+    if (!found) continue;
+    const judge = await EventJudge.of(history, project.settings.objects);
+    const redactor = await Redactor.of(judge, pseudonyms, kept.get(event) ?? []);
+    const file = capturedPath(project, event);
+    const stored = readCaptured(project, file);
+    const added = selectLines(found.coverage, stored, { judge, redactor, pseudonyms, omitted });
+    if (added.length > 0) files.set(file, `${[...stored.map(({ text }) => text), ...added].join("\n")}\n`);
+    captured.push({ file, added: added.length, rows: stored.length + added.length });
+    const profile = readProfile(project, event);
+    addSketches(profile, found.sketches, judge);
+    if (profile.sketches.size + profile.forgotten.size > 0) files.set(profilePath(project, event), formatProfile(event, profile));
+  }
+  for (const [file, text] of files) writeAtomically(resolve(project.root, file), text);
+
+  const { findings, summary } = tally.report(histories.length, true);
+  // A row that fails is worth capturing, and `check` will fail on it. Only rows that are no events fail this command.
+  const weigh = (found: Finding): Finding =>
+    NOT_EVENTS.includes(found.rule) || found.severity !== "error" ? found : { ...found, severity: "warning" };
+  return { ...reportOf([...findings.map(weigh), ...omitted.findings()], summary), captured };
+}

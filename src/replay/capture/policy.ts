@@ -1,0 +1,52 @@
+import { fieldAnnotations } from "../../model/annotations.js";
+import { allFields, heldShapes } from "../../model/shape.js";
+import { holdsCurrency } from "../currency.js";
+import { isEventTime, secondsPerTick } from "../epochs.js";
+import type { EventJudge } from "../judge.js";
+import { isWithin } from "../privacy.js";
+import { seriesCurrency } from "../quantities.js";
+import type { Site } from "../site.js";
+import { isDeclared, type Policy } from "./draft.js";
+
+/** What stays in the clear in a row of today's type. `kept` are the paths that the user lets through. */
+export function todaysPolicy({ privacy }: EventJudge, occurredAt: string | undefined, kept: readonly string[]): Policy {
+  return {
+    isSecret: (site) => privacy.isSecret(site),
+    isKey: (site) => privacy.isKey(site),
+    keeps(site: Site, value: unknown): boolean {
+      const { shape, meaning } = site;
+      if (privacy.isKey(site)) return false;
+      if (typeof value === "boolean" || kept.some((path) => isWithin(site.path, path))) return true;
+      if (shape.kind === "enum") return isDeclared(shape, value);
+      if (shape.kind === "record")
+        return shape.name === "google.protobuf.Timestamp" && isEventTime(Date.parse(String(value)), occurredAt);
+      if (!site.isNumber) return typeof value === "string" && holdsCurrency(site) && seriesCurrency(value) !== "";
+      // Text in a numeric field is a mistake, and could be anything.
+      if (!/^-?\d+(\.\d+)?(e[+-]?\d+)?$/i.test(String(value))) return false;
+      const tick = secondsPerTick(meaning);
+      return tick === undefined ? privacy.shows(site) : isEventTime(Number(value) * tick * 1000, occurredAt);
+    },
+  };
+}
+
+export function hasSensitiveFields({ root }: EventJudge): boolean {
+  const described = allFields(root.shape).flatMap(({ field }) => [field, ...heldShapes(field.shape)]);
+  return described.some((one) => fieldAnnotations(one).sensitive);
+}
+
+/**
+ * For a row in an older type. An upcaster may move any of its fields into one that is sensitive today, so where there
+ * is such a field, only paths that are clear today stay so.
+ */
+export function olderPolicy(today: Policy, clearToday: ReadonlySet<string>, anySensitive: boolean): Policy {
+  return {
+    isKey: today.isKey,
+    isSecret: (site) =>
+      today.isSecret(site) || (anySensitive && !clearToday.has(site.path) && (site.isNumber || !isText(site))),
+    keeps: (site, value) => today.keeps(site, value) || (site.isNumber && typeof value !== "string" && clearToday.has(site.path)),
+  };
+}
+
+function isText(site: Site): boolean {
+  return site.shape.kind === "scalar" && site.shape.type === "string" && !holdsCurrency(site);
+}

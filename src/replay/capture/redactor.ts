@@ -1,0 +1,150 @@
+import { canonicalJson, type Json } from "../../model/json.js";
+import type { Payload, Row } from "../../model/row.js";
+import { CodecError } from "../../runtime/errors.js";
+import { parseExactJson } from "../../runtime/exact-json.js";
+import { jsonWithin } from "../../runtime/payload.js";
+import { sameValue } from "../../runtime/same.js";
+import { shownEventId } from "../causes.js";
+import { causeKey } from "../fault.js";
+import type { EventJudge } from "../judge.js";
+import type { Pseudonyms } from "../pseudonym.js";
+import { compileLeaves, type Leaf } from "../walk.js";
+import { Draft, type Policy } from "./draft.js";
+import { hasSensitiveFields, olderPolicy, todaysPolicy } from "./policy.js";
+import { settle } from "./settle.js";
+import { type VersionCodec, versionCodecs } from "./version-codecs.js";
+
+export interface Redacted {
+  readonly row: Row;
+  /** The paths, in today's type, whose values are not the original's. */
+  readonly redacted: string[];
+}
+
+/** A payload's content, and the way back to a payload. */
+interface Form {
+  readonly content: unknown;
+  readonly isJson: boolean;
+  toPayload(content: unknown): Payload;
+}
+
+function orCodecError<T>(work: () => T): T | CodecError {
+  try {
+    return work();
+  } catch (error) {
+    if (error instanceof CodecError) return error;
+    throw error;
+  }
+}
+
+export function jsonOf(given: Payload): Json | undefined {
+  const payload = given.kind === "bytes" ? jsonWithin(given.bytes) : given;
+  if (payload?.kind !== "text") return payload?.kind === "value" ? (payload.value as Json) : undefined;
+  try {
+    return parseExactJson(payload.text) as Json;
+  } catch {
+    return undefined;
+  }
+}
+
+/** Makes copies of one event's rows that hold pseudonyms, and that pass and fail as the originals do. */
+export class Redactor {
+  readonly #leavesOf: (value: unknown) => Leaf[];
+  readonly #schemaText: string;
+
+  static async of(judge: EventJudge, pseudonyms: Pseudonyms, kept: readonly string[]): Promise<Redactor> {
+    return new Redactor(judge, await versionCodecs(judge.history), pseudonyms, kept);
+  }
+
+  private constructor(
+    private readonly judge: EventJudge,
+    private readonly codecs: readonly VersionCodec[],
+    private readonly pseudonyms: Pseudonyms,
+    private readonly kept: readonly string[],
+  ) {
+    this.#leavesOf = compileLeaves(judge.root);
+    const sources = codecs.map(({ contract, upcaster }) => [contract.document, upcaster?.javascript]);
+    this.#schemaText = canonicalJson([sources, judge.history.assignVersions]);
+  }
+
+  /** What today's reader and each version by itself make of a row. */
+  verdict(row: Row): string {
+    const { payload } = row;
+    if (!payload) return "";
+    const alone = this.codecs.map(({ decode }) => orCodecError(() => decode(payload)));
+    const errors = alone.map((result) => (result instanceof CodecError ? [result.code, result.path] : []));
+    const faults = this.judge.judge(row, payload).map(causeKey);
+    return canonicalJson([faults.sort(), errors, this.judge.reader.versionOf(payload, row)]);
+  }
+
+  /** `undefined` if no faithful copy was found. */
+  redact(row: Row, payload: Payload): Redacted | undefined {
+    const { judge, codecs } = this;
+    const today = todaysPolicy(judge, row.occurredAt, this.kept);
+    judge.judge(row, payload);
+    const leaves = this.#leavesOf(judge.value);
+    const isClear = ({ site, value }: Leaf): boolean => !today.isSecret(site) && today.keeps(site, value);
+    const [clear, hidden] = [leaves.filter(isClear), leaves.filter((leaf) => !isClear(leaf))];
+
+    const named = judge.reader.versionOf(payload, row);
+    const reads = (codec: VersionCodec): boolean => !(orCodecError(() => codec.decode(payload)) instanceof CodecError);
+    const writer = (codecs.find(({ version }) => version === named) ?? codecs.find(reads) ?? codecs[0]) as VersionCodec;
+    const clearPaths = new Set(clear.map(({ site }) => site.path));
+    const policy = writer === codecs[0] ? today : olderPolicy(today, clearPaths, hasSensitiveFields(judge));
+
+    let best: (Redacted & { lost: number }) | undefined;
+    for (const form of this.#forms(payload, writer)) {
+      const copy = this.#copy(row, form, writer, policy);
+      if (!copy?.payload) continue;
+      judge.judge(copy, copy.payload);
+      const now = new Map<string, unknown[]>();
+      for (const { site, value } of this.#leavesOf(judge.value)) now.set(site.path, [...(now.get(site.path) ?? []), value]);
+      const survived = ({ site, value }: Leaf): boolean => now.get(site.path)?.some((other) => sameValue(other, value)) ?? false;
+      if (hidden.some((leaf) => this.#isTelling(leaf.value) && survived(leaf))) continue;
+      const lost = clear.filter((leaf) => !survived(leaf));
+      const redacted = [...new Set([...hidden, ...lost].map(({ site }) => site.path))].sort();
+      if (!best || lost.length < best.lost) best = { row: copy, redacted, lost: lost.length };
+      if (lost.length === 0) break;
+    }
+    return best;
+  }
+
+  /** The last check, made on the result: a hidden value of any length that the schema does not spell must be gone. */
+  #isTelling(value: unknown): boolean {
+    const text = typeof value === "object" ? "" : String(value);
+    return text.replace(/[\0-/:-@[-`{-\x7f]/g, "").length > 5 && text !== "Infinity" && !this.#schemaText.includes(text);
+  }
+
+  /** JSON is redacted as it stands, which keeps unknown fields and mistakes. Anything else is decoded and encoded. */
+  *#forms(payload: Payload, writer: VersionCodec): Generator<Form> {
+    const json = jsonOf(payload);
+    if (json !== undefined) yield { content: json, isJson: true, toPayload: (value) => ({ kind: "value", value: value as Json }) };
+    const content = orCodecError(() => writer.decode(payload));
+    if (!(content instanceof CodecError)) yield { content, isJson: false, toPayload: (value) => writer.encode(value, json === undefined) };
+  }
+
+  #copy(row: Row, { content, isJson, toPayload }: Form, writer: VersionCodec, policy: Policy): Row | undefined {
+    const draft = new Draft(policy, isJson);
+    const build = draft.value(writer.root, content);
+    const optional = (text: string | undefined): (() => string | undefined) => (text === undefined ? () => text : draft.text(text));
+    const aggregateId = optional(row.aggregateId);
+    // Only a setting that assigns versions has any use for it.
+    const aggregateType = optional(this.#schemaText.includes("aggregateType") ? row.aggregateType : undefined);
+    const shown = shownEventId(row);
+    const revealing = draft.slots.some(({ original }) => typeof original === "string" && original.length > 3 && shown?.includes(original));
+    const eventId = shown === undefined || revealing ? optional(row.eventId) : () => shown;
+
+    const { aggregateVersion, schemaVersion, minReader, writerLayout, occurredAt, origin } = row;
+    const current = (): Row => ({
+      eventId: eventId(),
+      eventType: this.judge.event,
+      aggregateId: aggregateId(),
+      aggregateType: aggregateType(),
+      ...{ aggregateVersion, schemaVersion, minReader, writerLayout, occurredAt, origin },
+      payload: toPayload(build()),
+    });
+    const wanted = this.verdict(row);
+    const passes = (): boolean => orCodecError(() => this.verdict(current())) === wanted;
+    const search = { pseudonyms: this.pseudonyms, passes, schemaText: this.#schemaText };
+    return passes() && settle(draft.slots, search) && passes() ? current() : undefined;
+  }
+}

@@ -1,0 +1,91 @@
+import { FORMAT_VERSION } from "../../io/stored-file.js";
+import { canonicalJson } from "../../model/json.js";
+import type { Row } from "../../model/row.js";
+import { EnvelopeReader } from "../../runtime/envelope.js";
+import { DecodeError } from "../../runtime/errors.js";
+import { parseExactJson } from "../../runtime/exact-json.js";
+import type { CapturedLine, CaptureNote } from "../captured-file.js";
+import { type Causes, compareText } from "../causes.js";
+import { faultLabel } from "../fault.js";
+import type { EventJudge } from "../judge.js";
+import type { Pseudonyms } from "../pseudonym.js";
+import { replayRules } from "../rules.js";
+import { aggregateOf, aggregateTag } from "./aggregate.js";
+import type { Coverage } from "./coverage.js";
+import { compileFeatures, type Features, rowIdentity } from "./features.js";
+import { jsonOf, type Redactor } from "./redactor.js";
+
+function lineOf({ payload, origin: _, ...columns }: Row, captured: CaptureNote): string {
+  const content = payload?.kind === "bytes" ? `\\x${Buffer.from(payload.bytes).toString("hex")}` : payload && jsonOf(payload);
+  const members = Object.entries({ ...columns, payload: content, captured }).filter(([, value]) => value !== undefined);
+  return `{${members.map(([name, value]) => `"${name}":${canonicalJson(value)}`).join(",")}}`;
+}
+
+/** The row as `check` will read it. */
+function rowOf(line: string): Row | undefined {
+  try {
+    const envelope = line.trim() === "" ? undefined : new EnvelopeReader().row(parseExactJson(line) as Record<string, unknown>);
+    return envelope && ({ ...envelope, origin: { source: "" } } as Row);
+  } catch (error) {
+    if (error instanceof DecodeError) return undefined;
+    throw error;
+  }
+}
+
+export interface Selection {
+  readonly judge: EventJudge;
+  readonly redactor: Redactor;
+  readonly pseudonyms: Pseudonyms;
+  /** Is told of each row that had to be left out. */
+  readonly omitted: Causes;
+}
+
+/** The redacted lines that add something to those that are already stored. */
+export function selectLines(coverage: Coverage, stored: readonly CapturedLine[], { judge, redactor, pseudonyms, omitted }: Selection): string[] {
+  const featuresOf = compileFeatures(judge);
+  const covered: Features = new Map();
+  const cover = (row: Row | undefined): void => {
+    for (const [feature, score] of row?.payload ? featuresOf(row, judge.judge(row, row.payload)) : [])
+      covered.set(feature, Math.max(score, covered.get(feature) ?? score));
+  };
+  for (const { text } of stored) cover(rowOf(text));
+
+  const lines: string[] = [];
+  /** Whether each row that was tried, or is already stored, is in the file. */
+  const outcomes = new Map(stored.map(({ note }) => [note?.row, true]));
+  const add = (row: Row): boolean => {
+    if (!row.payload) return false;
+    const faults = judge.judge(row, row.payload).map(faultLabel);
+    const tag = pseudonyms.tag(`row ${rowIdentity(row, judge.value)}`);
+    const aggregate = aggregateOf(row, judge);
+    if (outcomes.has(tag)) return outcomes.get(tag) === true;
+    outcomes.set(tag, false);
+    const copy = redactor.redact(row, row.payload);
+    if (!copy) return false;
+    const line = lineOf(copy.row, {
+      formatVersion: FORMAT_VERSION,
+      key: pseudonyms.fingerprint,
+      row: tag,
+      aggregate: aggregate === undefined ? undefined : aggregateTag(pseudonyms, aggregate),
+      redacted: copy.redacted,
+      faults: faults.length > 0 ? faults : undefined,
+    });
+    const written = rowOf(line);
+    if (!written || redactor.verdict(written) !== redactor.verdict(row)) return false;
+    lines.push(line);
+    cover(written);
+    outcomes.set(tag, true);
+    return true;
+  };
+
+  // Extremes sort first. Each needs a row of its own, which then often covers the rest.
+  const missed = [...coverage].sort(([a], [b]) => compareText(a, b)).filter(([feature, candidates]) => {
+    const isCovered = (score: number): boolean => (covered.get(feature) ?? Number.NaN) >= score;
+    return !candidates.some(({ score, row }) => isCovered(score) || add(row));
+  });
+  const message = "No redacted copy of the row passed and failed as it does, and no other row stands in for it.";
+  const lost = missed.filter(([feature]) => !covered.has(feature)).flatMap(([, [best]]) => best?.row ?? []);
+  for (const row of new Map(lost.map((one) => [canonicalJson(one.origin), one])).values())
+    omitted.add({ rule: replayRules.notCaptured, event: judge.event, change: "omitted", message }, row);
+  return lines;
+}
