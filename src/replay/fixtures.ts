@@ -56,7 +56,11 @@ function onCapturedRow(faults: readonly Fault[], { redacted, faults: original = 
 
 /** A waiver for what is stored must not cover what new code writes. */
 function onSample(fault: Fault): Fault {
-  return { ...fault, change: `${fault.change} (samples)`, fix: fault.fix ?? "Fix the producer that wrote the samples." };
+  return {
+    ...fault,
+    change: `${fault.change} (samples)`,
+    fix: fault.fix ?? "Fix the producer that wrote the samples.",
+  };
 }
 
 /** Replays the fixtures and any samples, and looks for drift between them. An unreadable row throws `InputError`. */

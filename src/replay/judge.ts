@@ -53,7 +53,11 @@ export class EventJudge {
     const shapes = history.versions.map((version) => version.contract.shape);
     this.event = history.event;
     this.root = Site.root(contract.shape, shapes);
-    this.privacy = new Privacy(contract, this.root, reader.invariants.map(({ paths }) => paths));
+    this.privacy = new Privacy(
+      contract,
+      this.root,
+      reader.invariants.map(({ paths }) => paths),
+    );
     this.#inspect = compileWalk(this.root, (site) => this.#visitorFor(site, meter));
     this.#skipped = objects === "declared" && contract.format === "json-schema" ? new Set() : undefined;
   }

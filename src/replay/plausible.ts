@@ -48,7 +48,8 @@ function hasMoreDecimals(amount: number, exact: unknown, digits: number): boolea
 
 function precisionCheck(site: Site, privacy: Privacy, report: ReportFault): QuantityCheck | undefined {
   const { shape, meaning, path } = site;
-  if (!isMoney(meaning.unit) || (shape.kind === "scalar" && ["integer", "int64"].includes(shape.type))) return undefined;
+  if (!isMoney(meaning.unit) || (shape.kind === "scalar" && ["integer", "int64"].includes(shape.type)))
+    return undefined;
   const counted = meaning.unit === "money.minor" || (meaning.scale ?? 0) > 0;
   const shown = privacy.shows(site) && !currencySite(site)?.sensitive;
   return (amount, currency, exact) => {
@@ -58,7 +59,13 @@ function precisionCheck(site: Site, privacy: Privacy, report: ReportFault): Quan
       ? `is not a whole number of ${describeUnit(meaning.unit ?? "", meaning.scale)}`
       : `has more decimals than ${shown ? `the ${digits} of ${currency}` : "its currency"}`;
     const message = `${shown ? amount : "The amount"} ${problem}.`;
-    report({ rule: replayRules.amountTooPrecise, path, change: counted ? "fraction" : "decimals", message, ...trust(site) });
+    report({
+      rule: replayRules.amountTooPrecise,
+      path,
+      change: counted ? "fraction" : "decimals",
+      message,
+      ...trust(site),
+    });
   };
 }
 
@@ -87,6 +94,7 @@ export function localTimeCheck({ meaning: { zone }, path }: Site, report: Report
   const problemOf = localTimeProblems(zone);
   return (value) => {
     const problem = typeof value === "string" ? problemOf(value) : undefined;
-    if (problem) report({ rule: replayRules.localTimeInvalid, path, change: problem, message: `The value ${problem}.` });
+    if (problem)
+      report({ rule: replayRules.localTimeInvalid, path, change: problem, message: `The value ${problem}.` });
   };
 }

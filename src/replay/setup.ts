@@ -25,9 +25,15 @@ export async function openHistory({
   const project = openProject(cwd);
   const histories = await loadHistories(project);
   if (histories.length === 0)
-    throw new InputError("the project has no events to read rows as.", { fix: "Add a schema, or run `outbox-schema init`." });
+    throw new InputError("the project has no events to read rows as.", {
+      fix: "Add a schema, or run `outbox-schema init`.",
+    });
   const events = histories.map((history) => history.event);
   if (event !== undefined && new EventTypes(events, {}).named(event) === undefined)
     throw new InputError(`there is no event "${event}".${didYouMean(event, events)}`);
-  return { project, histories, reading: { cwd: project.root, table, since, event, columns, dump, ...eventFields(histories) } };
+  return {
+    project,
+    histories,
+    reading: { cwd: project.root, table, since, event, columns, dump, ...eventFields(histories) },
+  };
 }

@@ -20,7 +20,13 @@ const shardFile = v.object({
   summary: v.object({ events: v.number() }),
   shard: v.optional(v.looseObject({ formatVersion: v.number() })),
 });
-const shardState = v.object({ ...commonKeys, index: v.number(), count: v.number(), inputs: v.string(), tally: v.string() });
+const shardState = v.object({
+  ...commonKeys,
+  index: v.number(),
+  count: v.number(),
+  inputs: v.string(),
+  tally: v.string(),
+});
 
 function readShard(file: string): v.InferOutput<typeof shardState> & { file: string; events: number } {
   let bytes: Buffer;
@@ -31,7 +37,10 @@ function readShard(file: string): v.InferOutput<typeof shardState> & { file: str
   }
   const { summary, shard } = parseStored(shardFile, file, decodeText(bytes, file));
   if (shard) return { ...parseStored(shardState, file, JSON.stringify(shard)), file, events: summary.events };
-  throw new InputError("this is not a shard's report.", { file, fix: "Write it with `replay --shard i/n --format json`." });
+  throw new InputError("this is not a shard's report.", {
+    file,
+    fix: "Write it with `replay --shard i/n --format json`.",
+  });
 }
 
 /** The report that one run over the whole history gives. Throws `InputError` unless each shard is there once. */
@@ -43,11 +52,16 @@ export function mergeShards(files: readonly string[]): Report {
   const missing = new Set(Array.from({ length: first.count }, (_, index) => index + 1));
   for (const { file, index, count, inputs, tally: text } of shards) {
     if (count !== first.count || inputs !== first.inputs)
-      throw new InputError(`this shard and ${first.file} are not of one run: their schemas, sources or counts differ.`, { file });
+      throw new InputError(
+        `this shard and ${first.file} are not of one run: their schemas, sources or counts differ.`,
+        { file },
+      );
     if (!missing.delete(index)) throw new InputError(`shard ${index}/${count} is given twice.`, { file });
     tally.add(parseStored(tallySchema, file, text));
   }
   if (missing.size > 0)
-    throw new InputError(`no report was given for shard ${[...missing].map((index) => `${index}/${first.count}`).join(", ")}.`);
+    throw new InputError(
+      `no report was given for shard ${[...missing].map((index) => `${index}/${first.count}`).join(", ")}.`,
+    );
   return tally.report(first.events, true);
 }

@@ -87,7 +87,7 @@ export class Site implements Place {
     let best: Site | undefined;
     let bestFit = 0;
     for (const site of this.inner) {
-      const score = fit(site.shape, value, 2);
+      const score = fitness(site.shape, value, 2);
       if (score > bestFit) [best, bestFit] = [site, score];
     }
     return best && [best, value];
@@ -121,7 +121,7 @@ function isSameField(a: Field, b: Field): boolean {
 }
 
 /** Zero if `shape` cannot hold `value`; otherwise, the more it declares of the value, the higher. */
-function fit(shape: Shape, value: unknown, depth: number): number {
+function fitness(shape: Shape, value: unknown, depth: number): number {
   switch (shape.kind) {
     case "unknown":
       return 0.5;
@@ -129,7 +129,7 @@ function fit(shape: Shape, value: unknown, depth: number): number {
       if (shape.values.some((known) => sameValue(known.value, value))) return 2;
       return isJsonObject(value) && "unknown" in value ? 0.5 : 0;
     case "union":
-      return depth < 0 ? 0.5 : Math.max(0, ...shape.branches.map((branch) => fit(branch, value, depth - 1)));
+      return depth < 0 ? 0.5 : Math.max(0, ...shape.branches.map((branch) => fitness(branch, value, depth - 1)));
     case "list":
       return Number(Array.isArray(value));
     case "map":
@@ -140,7 +140,7 @@ function fit(shape: Shape, value: unknown, depth: number): number {
       for (const field of depth > 0 ? shape.fields : []) {
         const held = Object.hasOwn(value, field.name) ? value[field.name] : undefined;
         if (held === undefined && field.optional) continue;
-        const inner = held === undefined ? 0 : fit(field.shape, held, depth - 1);
+        const inner = held === undefined ? 0 : fitness(field.shape, held, depth - 1);
         if (inner === 0) return 0.25;
         score += inner;
       }

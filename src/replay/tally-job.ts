@@ -36,7 +36,10 @@ export function tallyJob(setup: ReplaySetup): Job<TallyData> {
       const currency = seriesCurrency(written);
       const known = byCurrency.get(currency);
       if (known) return known;
-      const recording = { about: { event, path: site.path, currency, unit, clear: privacy.shows(site) }, days: new Map() };
+      const recording = {
+        about: { event, path: site.path, currency, unit, clear: privacy.shows(site) },
+        days: new Map(),
+      };
       byCurrency.set(currency, recording);
       recordings.push(recording);
       return recording;
@@ -64,8 +67,11 @@ export function tallyJob(setup: ReplaySetup): Job<TallyData> {
   return async (part) => {
     const counts = new Counts();
     for await (const batch of readPart(part)) await replayer.replay(batch, counts);
-    const timelines = recordings.flatMap(({ about, days }) => (days.size > 0 ? { ...about, days: Object.fromEntries(days) } : []));
-    for (const recording of recordings) Object.assign(recording, { days: new Map(), histogram: undefined, row: undefined });
+    const timelines = recordings.flatMap(({ about, days }) =>
+      days.size > 0 ? { ...about, days: Object.fromEntries(days) } : [],
+    );
+    for (const recording of recordings)
+      Object.assign(recording, { days: new Map(), histogram: undefined, row: undefined });
     return { rows: counts.rows, known: counts.known, causes: counts.causes.list(), timelines };
   };
 }

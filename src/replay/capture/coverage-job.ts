@@ -60,7 +60,12 @@ export function coverageJob(setup: ReplaySetup, { key, forgotten }: CoverageOpti
       for (const [series, { site, log }] of magnitudesOf(judge.value)) {
         if (isUnpublishable(site, judge.privacy)) continue;
         if (!found.sketches.has(series))
-          found.sketches.set(series, { unit: unitLabel(site.meaning), version, clear: judge.privacy.shows(site), sample: [] });
+          found.sketches.set(series, {
+            unit: unitLabel(site.meaning),
+            version,
+            clear: judge.privacy.shows(site),
+            sample: [],
+          });
         offer(found.sketches.get(series)?.sample ?? [], hash, Math.round(log * BINS_PER_DECADE) | 0);
       }
     };
@@ -85,7 +90,10 @@ export function coverageJob(setup: ReplaySetup, { key, forgotten }: CoverageOpti
     for (const { coverage } of events.values()) {
       prune(coverage);
       for (const [feature, candidates] of coverage)
-        coverage.set(feature, candidates.map(({ score, row }) => ({ score, row: copyOf(row) })));
+        coverage.set(
+          feature,
+          candidates.map(({ score, row }) => ({ score, row: copyOf(row) })),
+        );
     }
     return { rows: counts.rows, known: counts.known, causes: counts.causes.list(), events };
   };

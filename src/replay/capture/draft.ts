@@ -28,7 +28,9 @@ const NUMERAL = /^-?\d+(\.\d+)?(e[+-]?\d+)?$/i;
 const NO_CURRENCY = ["XXX", "XTS", "USD", "EUR"];
 
 export function isDeclared({ values }: EnumShape, value: unknown): boolean {
-  return values.some((known) => sameValue(known.value, value) || (known.number !== undefined && known.number === value));
+  return values.some(
+    (known) => sameValue(known.value, value) || (known.number !== undefined && known.number === value),
+  );
 }
 
 function fieldCalled(site: Site, key: string): Site | undefined {
@@ -65,7 +67,9 @@ export class Draft {
     if (site?.shape.kind === "union") return this.#union(site, value, secret);
     if (site?.shape.kind === "enum" && isDeclared(site.shape, value)) return this.#leaf(site, value, secret);
     if (Array.isArray(value)) {
-      const items = value.map((item, index) => this.value(site?.shape.kind === "list" ? site.item(index) : undefined, item, secret));
+      const items = value.map((item, index) =>
+        this.value(site?.shape.kind === "list" ? site.item(index) : undefined, item, secret),
+      );
       return () => items.map((item) => item());
     }
     if (isJsonObject(value)) return this.#object(site, value, secret);
@@ -100,7 +104,10 @@ export class Draft {
     const secret = inSecret || (site !== undefined && this.policy.isSecret(site));
     if (!secret && (typeof value === "boolean" || (site && this.policy.keeps(site, value)))) return () => value;
     if (site?.shape.kind === "enum" && isDeclared(site.shape, value))
-      return this.#choice(value, site.shape.values.map((known) => known.value));
+      return this.#choice(
+        value,
+        site.shape.values.map((known) => known.value),
+      );
     if (typeof value === "boolean") return this.#choice(value, [false, true]);
     if (value instanceof Uint8Array) return this.#add({ kind: "bytes", original: value, value, secret });
     const original = String(value);
@@ -111,7 +118,9 @@ export class Draft {
     // Zero is how Protobuf says that a field is not set. Infinity and NaN are nobody's data.
     if (isNumber ? Number(original) === 0 && !secret : typeof value === "number") return () => value;
     const isText = !isNumber || (site !== undefined && this.policy.isKey(site));
-    const build = isText ? this.text(original, secret) : this.#add({ kind: "number", original, value: original, secret });
+    const build = isText
+      ? this.text(original, secret)
+      : this.#add({ kind: "number", original, value: original, secret });
     return () => typed(build());
   }
 

@@ -28,7 +28,8 @@ export function compileFeatures(judge: EventJudge): (row: Row, faults: readonly 
   let lastRecord: Values | undefined;
 
   const noteGaps = (site: Site, record: Values): void => {
-    for (const [name, field] of site.fields) if (isAbsent(record[name])) features.set(`lacks ${field.path} ${typeof record[name]}`, 0);
+    for (const [name, field] of site.fields)
+      if (isAbsent(record[name])) features.set(`lacks ${field.path} ${typeof record[name]}`, 0);
   };
 
   const valueFeatures = (site: Site): Visit | undefined => {
@@ -69,14 +70,20 @@ export function compileFeatures(judge: EventJudge): (row: Row, faults: readonly 
     [features, present, lastRecord] = [new Map(), new Set(), undefined];
     for (const fault of faults) features.set(`fault ${causeKey(fault)}`, 0);
     if (judge.value === undefined || !row.payload) return features;
-    features.set(`version ${reader.versionOf(row.payload, row)} ${row.writerLayout} ${row.payload.kind === "bytes"}`, 0);
+    features.set(
+      `version ${reader.versionOf(row.payload, row)} ${row.writerLayout} ${row.payload.kind === "bytes"}`,
+      0,
+    );
     walk(judge.value);
     return features.set(`shape ${digest([...present].sort().join())}`, 0);
   };
 }
 
 /** The same for one event, whichever table, topic or dump it is read from. */
-export function rowIdentity({ eventId, aggregateId, aggregateVersion, occurredAt, payload }: Row, value: unknown): string {
+export function rowIdentity(
+  { eventId, aggregateId, aggregateVersion, occurredAt, payload }: Row,
+  value: unknown,
+): string {
   const content = value ?? (payload?.kind === "bytes" ? Buffer.from(payload.bytes).toString("hex") : payload);
   return canonicalJson([eventId ?? [aggregateId, aggregateVersion, occurredAt], content]);
 }

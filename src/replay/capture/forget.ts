@@ -40,9 +40,15 @@ export async function forget(project: Project, aggregates: readonly string[]): P
   const look = ({ origin }: Parameters<Causes["add"]>[1], aggregate: string | undefined): void => {
     const note = lines[(origin.line ?? 0) - 1]?.note;
     if (note && note.key !== pseudonyms.fingerprint)
-      left.add({ rule, change: note.key, message: "This row was captured with another key, so it may be the aggregate's." }, { origin });
+      left.add(
+        { rule, change: note.key, message: "This row was captured with another key, so it may be the aggregate's." },
+        { origin },
+      );
     if (!note && aggregate !== undefined && aggregates.includes(aggregate))
-      left.add({ rule, change: origin.source, message: "This row is the aggregate's, and `capture` did not write it." }, { origin });
+      left.add(
+        { rule, change: origin.source, message: "This row is the aggregate's, and `capture` did not write it." },
+        { origin },
+      );
   };
 
   const counts = new Counts();
@@ -50,7 +56,10 @@ export async function forget(project: Project, aggregates: readonly string[]): P
   let removed = 0;
   for (const file of fixtureFiles(project)) {
     lines = file.endsWith(CAPTURED_SUFFIX) ? readCaptured(project, file) : [];
-    await replayer.replay({ rows: await readAllRows(file, { cwd: project.root, ...eventFields(histories) }), unreadable: [] }, counts);
+    await replayer.replay(
+      { rows: await readAllRows(file, { cwd: project.root, ...eventFields(histories) }), unreadable: [] },
+      counts,
+    );
     const staying = lines.filter(({ note }) => !tags.includes(note?.aggregate ?? ""));
     if (staying.length < lines.length) edits.set(file, staying.map(({ text }) => `${text}\n`).join(""));
     removed += lines.length - staying.length;

@@ -47,7 +47,9 @@ function keptPaths(keeps: readonly string[], histories: readonly EventHistory[])
     const history = histories.findLast(({ event }) => given.startsWith(`${event}.`));
     const path = given.slice((history?.event.length ?? 0) + 1);
     if (!history || fieldsAlong(currentVersion(history).contract.shape, path).length < path.split(".").length)
-      throw new InputError(`--keep takes an event and one of its fields, such as OrderPlaced.lines[].sku; "${given}" is none.`);
+      throw new InputError(
+        `--keep takes an event and one of its fields, such as OrderPlaced.lines[].sku; "${given}" is none.`,
+      );
     paths.set(history.event, [...(paths.get(history.event) ?? []), path]);
   }
   return paths;
@@ -111,7 +113,8 @@ export async function capture(options: CaptureOptions): Promise<CaptureReport> {
     captured.push({ file, added: added.length, rows: stored.length + added.length });
     const profile = readProfile(project, event);
     addSketches(profile, found.sketches, judge);
-    if (profile.sketches.size + profile.forgotten.size > 0) files.set(profilePath(project, event), formatProfile(event, profile));
+    if (profile.sketches.size + profile.forgotten.size > 0)
+      files.set(profilePath(project, event), formatProfile(event, profile));
   }
   for (const [file, text] of files) writeAtomically(resolve(project.root, file), text);
 

@@ -27,7 +27,8 @@ function format(units: bigint, { decimals, exponent }: Omit<Scaled, "units">): s
 /** Another number of the same sign and length. Odd attempts keep trailing zeros, for a `multipleOf`. */
 export function numberPseudonym(numeral: string, pseudonyms: Pseudonyms, attempt: number): string {
   const scaled = parse(numeral);
-  const [, digits = "", zeros = ""] = (attempt % 2 === 1 ? /^(-?\d+?)(0*)$/ : /^(.*)$/).exec(String(scaled.units)) ?? [];
+  const [, digits = "", zeros = ""] =
+    (attempt % 2 === 1 ? /^(-?\d+?)(0*)$/ : /^(.*)$/).exec(String(scaled.units)) ?? [];
   const made = BigInt(pseudonyms.id(digits, attempt) + zeros);
   return format(made === 0n || made === scaled.units ? scaled.units + 1n : made, scaled);
 }
@@ -57,16 +58,26 @@ function settleInRange(slot: NumberSlot, pseudonyms: Pseudonyms, passes: () => b
 function followers(partner: string, from: string, to: string): string[] {
   const all = [partner, from, to].map(parse);
   const decimals = Math.max(...all.map((scaled) => scaled.decimals));
-  const [own = 0n, before = 0n, after = 0n] = all.map((scaled) => scaled.units * 10n ** BigInt(decimals - scaled.decimals));
+  const [own = 0n, before = 0n, after = 0n] = all.map(
+    (scaled) => scaled.units * 10n ** BigInt(decimals - scaled.decimals),
+  );
   const moved = [own + after - before, own - after + before, ...(before === 0n ? [] : [(own * after) / before])];
   const step = 10n ** BigInt(decimals - (all[0]?.decimals ?? 0));
   // A whole number must stay one.
   const fitting = moved.filter((units) => partner.includes(".") || units % step === 0n);
-  return fitting.map((units) => (units % step === 0n ? format(units / step, parse(partner)) : format(units, { decimals, exponent: "" })));
+  return fitting.map((units) =>
+    units % step === 0n ? format(units / step, parse(partner)) : format(units, { decimals, exponent: "" }),
+  );
 }
 
 /** An invariant ties the number to another, so both move. */
-function settleWithPartner(slot: NumberSlot, others: readonly NumberSlot[], pseudonyms: Pseudonyms, passes: () => boolean, from: string): boolean {
+function settleWithPartner(
+  slot: NumberSlot,
+  others: readonly NumberSlot[],
+  pseudonyms: Pseudonyms,
+  passes: () => boolean,
+  from: string,
+): boolean {
   for (let attempt = 0; attempt < ATTEMPTS; attempt++) {
     slot.value = numberPseudonym(slot.original, pseudonyms, attempt);
     for (const partner of others) {
@@ -81,7 +92,12 @@ function settleWithPartner(slot: NumberSlot, others: readonly NumberSlot[], pseu
   return false;
 }
 
-export function settleNumber(slot: NumberSlot, all: readonly Slot[], pseudonyms: Pseudonyms, passes: () => boolean): boolean {
+export function settleNumber(
+  slot: NumberSlot,
+  all: readonly Slot[],
+  pseudonyms: Pseudonyms,
+  passes: () => boolean,
+): boolean {
   const from = slot.value;
   for (let attempt = 0; attempt < ATTEMPTS; attempt++) {
     slot.value = numberPseudonym(slot.original, pseudonyms, attempt);
@@ -89,7 +105,9 @@ export function settleNumber(slot: NumberSlot, all: readonly Slot[], pseudonyms:
   }
   const numbers = all.filter((other) => other.kind === "number");
   const place = numbers.indexOf(slot);
-  const partners = [...numbers.slice(0, place), ...numbers.slice(place + 1)].slice(Math.max(0, place - MAX_PARTNERS / 2));
+  const partners = [...numbers.slice(0, place), ...numbers.slice(place + 1)].slice(
+    Math.max(0, place - MAX_PARTNERS / 2),
+  );
   return (
     (from === slot.original && settleInRange(slot, pseudonyms, passes)) ||
     settleWithPartner(slot, partners.slice(0, MAX_PARTNERS), pseudonyms, passes, from)

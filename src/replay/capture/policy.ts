@@ -43,7 +43,8 @@ export function olderPolicy(today: Policy, clearToday: ReadonlySet<string>, anyS
     isKey: today.isKey,
     isSecret: (site) =>
       today.isSecret(site) || (anySensitive && !clearToday.has(site.path) && (site.isNumber || !isText(site))),
-    keeps: (site, value) => today.keeps(site, value) || (site.isNumber && typeof value !== "string" && clearToday.has(site.path)),
+    keeps: (site, value) =>
+      today.keeps(site, value) || (site.isNumber && typeof value !== "string" && clearToday.has(site.path)),
   };
 }
 

@@ -97,8 +97,10 @@ export class Redactor {
       if (!copy?.payload) continue;
       judge.judge(copy, copy.payload);
       const now = new Map<string, unknown[]>();
-      for (const { site, value } of this.#leavesOf(judge.value)) now.set(site.path, [...(now.get(site.path) ?? []), value]);
-      const survived = ({ site, value }: Leaf): boolean => now.get(site.path)?.some((other) => sameValue(other, value)) ?? false;
+      for (const { site, value } of this.#leavesOf(judge.value))
+        now.set(site.path, [...(now.get(site.path) ?? []), value]);
+      const survived = ({ site, value }: Leaf): boolean =>
+        now.get(site.path)?.some((other) => sameValue(other, value)) ?? false;
       if (hidden.some((leaf) => this.#isTelling(leaf.value) && survived(leaf))) continue;
       const lost = clear.filter((leaf) => !survived(leaf));
       const redacted = [...new Set([...hidden, ...lost].map(({ site }) => site.path))].sort();
@@ -111,26 +113,33 @@ export class Redactor {
   /** The last check, made on the result: a hidden value of any length that the schema does not spell must be gone. */
   #isTelling(value: unknown): boolean {
     const text = typeof value === "object" ? "" : String(value);
-    return text.replace(/[\0-/:-@[-`{-\x7f]/g, "").length > 5 && text !== "Infinity" && !this.#schemaText.includes(text);
+    return (
+      text.replace(/[\0-/:-@[-`{-\x7f]/g, "").length > 5 && text !== "Infinity" && !this.#schemaText.includes(text)
+    );
   }
 
   /** JSON is redacted as it stands, which keeps unknown fields and mistakes. Anything else is decoded and encoded. */
   *#forms(payload: Payload, writer: VersionCodec): Generator<Form> {
     const json = jsonOf(payload);
-    if (json !== undefined) yield { content: json, isJson: true, toPayload: (value) => ({ kind: "value", value: value as Json }) };
+    if (json !== undefined)
+      yield { content: json, isJson: true, toPayload: (value) => ({ kind: "value", value: value as Json }) };
     const content = orCodecError(() => writer.decode(payload));
-    if (!(content instanceof CodecError)) yield { content, isJson: false, toPayload: (value) => writer.encode(value, json === undefined) };
+    if (!(content instanceof CodecError))
+      yield { content, isJson: false, toPayload: (value) => writer.encode(value, json === undefined) };
   }
 
   #copy(row: Row, { content, isJson, toPayload }: Form, writer: VersionCodec, policy: Policy): Row | undefined {
     const draft = new Draft(policy, isJson);
     const build = draft.value(writer.root, content);
-    const optional = (text: string | undefined): (() => string | undefined) => (text === undefined ? () => text : draft.text(text));
+    const optional = (text: string | undefined): (() => string | undefined) =>
+      text === undefined ? () => text : draft.text(text);
     const aggregateId = optional(row.aggregateId);
     // Only a setting that assigns versions has any use for it.
     const aggregateType = optional(this.#schemaText.includes("aggregateType") ? row.aggregateType : undefined);
     const shown = shownEventId(row);
-    const revealing = draft.slots.some(({ original }) => typeof original === "string" && original.length > 3 && shown?.includes(original));
+    const revealing = draft.slots.some(
+      ({ original }) => typeof original === "string" && original.length > 3 && shown?.includes(original),
+    );
     const eventId = shown === undefined || revealing ? optional(row.eventId) : () => shown;
 
     const { aggregateVersion, schemaVersion, minReader, writerLayout, occurredAt, origin } = row;

@@ -16,7 +16,8 @@ import { compileFeatures, type Features, rowIdentity } from "./features.js";
 import { jsonOf, type Redactor } from "./redactor.js";
 
 function lineOf({ payload, origin: _, ...columns }: Row, captured: CaptureNote): string {
-  const content = payload?.kind === "bytes" ? `\\x${Buffer.from(payload.bytes).toString("hex")}` : payload && jsonOf(payload);
+  const content =
+    payload?.kind === "bytes" ? `\\x${Buffer.from(payload.bytes).toString("hex")}` : payload && jsonOf(payload);
   const members = Object.entries({ ...columns, payload: content, captured }).filter(([, value]) => value !== undefined);
   return `{${members.map(([name, value]) => `"${name}":${canonicalJson(value)}`).join(",")}}`;
 }
@@ -24,7 +25,8 @@ function lineOf({ payload, origin: _, ...columns }: Row, captured: CaptureNote):
 /** The row as `check` will read it. */
 function rowOf(line: string): Row | undefined {
   try {
-    const envelope = line.trim() === "" ? undefined : new EnvelopeReader().row(parseExactJson(line) as Record<string, unknown>);
+    const envelope =
+      line.trim() === "" ? undefined : new EnvelopeReader().row(parseExactJson(line) as Record<string, unknown>);
     return envelope && ({ ...envelope, origin: { source: "" } } as Row);
   } catch (error) {
     if (error instanceof DecodeError) return undefined;
@@ -41,7 +43,11 @@ export interface Selection {
 }
 
 /** The redacted lines that add something to those that are already stored. */
-export function selectLines(coverage: Coverage, stored: readonly CapturedLine[], { judge, redactor, pseudonyms, omitted }: Selection): string[] {
+export function selectLines(
+  coverage: Coverage,
+  stored: readonly CapturedLine[],
+  { judge, redactor, pseudonyms, omitted }: Selection,
+): string[] {
   const featuresOf = compileFeatures(judge);
   const covered: Features = new Map();
   const cover = (row: Row | undefined): void => {
@@ -79,10 +85,12 @@ export function selectLines(coverage: Coverage, stored: readonly CapturedLine[],
   };
 
   // Extremes sort first. Each needs a row of its own, which then often covers the rest.
-  const missed = [...coverage].sort(([a], [b]) => compareText(a, b)).filter(([feature, candidates]) => {
-    const isCovered = (score: number): boolean => (covered.get(feature) ?? Number.NaN) >= score;
-    return !candidates.some(({ score, row }) => isCovered(score) || add(row));
-  });
+  const missed = [...coverage]
+    .sort(([a], [b]) => compareText(a, b))
+    .filter(([feature, candidates]) => {
+      const isCovered = (score: number): boolean => (covered.get(feature) ?? Number.NaN) >= score;
+      return !candidates.some(({ score, row }) => isCovered(score) || add(row));
+    });
   const message = "No redacted copy of the row passed and failed as it does, and no other row stands in for it.";
   const lost = missed.filter(([feature]) => !covered.has(feature)).flatMap(([, [best]]) => best?.row ?? []);
   for (const row of new Map(lost.map((one) => [canonicalJson(one.origin), one])).values())

@@ -40,7 +40,8 @@ function settleChoice(slot: Slot, choices: readonly unknown[], passes: () => boo
 export function settle(slots: readonly Slot[], { pseudonyms, passes, schemaText }: Search): boolean {
   const together = (group: readonly Slot[], nested: boolean): boolean => {
     const before = group.map(({ value }) => value);
-    for (const slot of group) if (slot.kind !== "choice") Object.assign(slot, { value: firstPseudonym(slot, pseudonyms) });
+    for (const slot of group)
+      if (slot.kind !== "choice") Object.assign(slot, { value: firstPseudonym(slot, pseudonyms) });
     if (nested) nestPseudonyms(group.filter((slot) => slot.kind === "text"));
     if (passes()) return true;
     for (const [index, slot] of group.entries()) Object.assign(slot, { value: before[index] });
@@ -58,7 +59,8 @@ export function settle(slots: readonly Slot[], { pseudonyms, passes, schemaText 
   };
 
   const open = slots.filter((slot) => !choicesFor(slot));
-  if (!byHalves(open.filter(({ kind }) => kind === "text")) || !byHalves(open.filter(({ kind }) => kind !== "text"))) return false;
+  if (!byHalves(open.filter(({ kind }) => kind === "text")) || !byHalves(open.filter(({ kind }) => kind !== "text")))
+    return false;
   return slots.every((slot) => {
     const choices = choicesFor(slot);
     return !choices || settleChoice(slot, choices, passes) || alone(slot);

@@ -65,7 +65,10 @@ function searchCharacters(slot: TextSlot, pseudonyms: Pseudonyms, passes: () => 
     const alphabet = Array.from(alphabetOf(original) ?? []);
     const allowed = alphabet.filter((character) => place(index, character));
     const isFree = allowed.some((character) => character !== original);
-    place(index, isFree ? (allowed[pseudonyms.below(allowed.length, `${index} ${slot.original}`)] as string) : original);
+    place(
+      index,
+      isFree ? (allowed[pseudonyms.below(allowed.length, `${index} ${slot.original}`)] as string) : original,
+    );
     fixed += isFree || alphabet.length === 0 ? " " : original;
     free += Number(isFree);
   }

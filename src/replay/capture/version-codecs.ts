@@ -27,7 +27,8 @@ export async function versionCodecs({ versions }: EventHistory): Promise<Version
       ...version,
       root: Site.root(contract.shape, shapes),
       decode: await compileDecoder(contract),
-      encode: (value, binary) => (binary && bytes ? { kind: "bytes", bytes: bytes(value) } : { kind: "text", text: text(value) }),
+      encode: (value, binary) =>
+        binary && bytes ? { kind: "bytes", bytes: bytes(value) } : { kind: "text", text: text(value) },
     };
   };
   return Promise.all(versions.toReversed().map(compile));

@@ -15,7 +15,11 @@ export function unitLabel({ unit, scale }: Meaning): string | undefined {
 }
 
 /** A sketch holds values as they were read when it was captured. Across a break, only its unit vouches for it. */
-export function stillApplies({ version, unit }: Sketch, unitToday: string | undefined, { history }: EventJudge): boolean {
+export function stillApplies(
+  { version, unit }: Sketch,
+  unitToday: string | undefined,
+  { history }: EventJudge,
+): boolean {
   const today = currentVersion(history);
   return (version >= today.minReader && version <= today.version) || (unit !== undefined && unit === unitToday);
 }

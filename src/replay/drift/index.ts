@@ -26,7 +26,9 @@ export function findDrift(
   const changes = new Causes();
   const unmatched: unknown[] = [];
   for (const { row, value } of decoded(samples)) {
-    const results = scenarios.get(row.eventId)?.map((fixture) => compare(fixture.value, value, fixture.note?.redacted ?? []));
+    const results = scenarios
+      .get(row.eventId)
+      ?.map((fixture) => compare(fixture.value, value, fixture.note?.redacted ?? []));
     if (!results) unmatched.push(value);
     else if (results.every(({ length }) => length > 0)) for (const fault of results[0] ?? []) changes.add(fault, row);
   }

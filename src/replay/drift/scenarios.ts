@@ -41,7 +41,13 @@ export function compileScenarios(
       if (!isQuantity && !isCode && site.shape.kind !== "enum") continue;
       const { values } = found.get(site.path) ?? { values: [] as string[] };
       found.set(site.path, { site, values });
-      values.push(isQuantity ? String(held).replace(/(\.\d*?)0+$/, "$1").replace(/\.$/, "") : canonicalJson(held));
+      values.push(
+        isQuantity
+          ? String(held)
+              .replace(/(\.\d*?)0+$/, "$1")
+              .replace(/\.$/, "")
+          : canonicalJson(held),
+      );
     }
     for (const { values } of found.values()) values.sort();
     return found;
@@ -65,7 +71,11 @@ export function compileScenarios(
       if (site.field?.deprecated && (!after || isUnset(after))) return [];
       const shown = !privacy.isSecret(site) && (!site.isNumber || privacy.shows(site));
       // An open enum's unknown value is free text.
-      const list = ({ values }: Held): string => values.join(", ").replace(/\{.*\}/, "an unknown value").slice(0, MAX_SHOWN);
+      const list = ({ values }: Held): string =>
+        values
+          .join(", ")
+          .replace(/\{.*\}/, "an unknown value")
+          .slice(0, MAX_SHOWN);
       const message = shown
         ? `The fixture with this event id has ${list(before)}; the sample has ${after ? list(after) : "no value"}.`
         : "The sample's value differs from that of the fixture with the same event id.";

@@ -7,7 +7,12 @@ import { writeAtomically } from "../../io/write.js";
 import { InputError } from "../../model/input-error.js";
 import { type Tally, tallySchema } from "../tally.js";
 
-const checkpointFile = v.object({ ...commonKeys, inputs: v.string(), finished: v.array(v.string()), tally: tallySchema });
+const checkpointFile = v.object({
+  ...commonKeys,
+  inputs: v.string(),
+  finished: v.array(v.string()),
+  tally: tallySchema,
+});
 
 const MIN_INTERVAL_MS = 1000;
 /** Saving takes at most about this share of a run. */

@@ -23,7 +23,11 @@ export class Plan {
     private readonly shard: Shard,
   ) {}
 
-  static async of(sources: readonly string[], options: SourceOptions, shard: Shard = { index: 1, count: 1 }): Promise<Plan> {
+  static async of(
+    sources: readonly string[],
+    options: SourceOptions,
+    shard: Shard = { index: 1, count: 1 },
+  ): Promise<Plan> {
     const planned = await Promise.all(sources.map((source) => planParts(source, options)));
     // A file that is named twice, or also lies in a named folder, is read once.
     return new Plan([...new Map(planned.flat().map((part) => [part.id, part])).values()], shard);
@@ -65,7 +69,7 @@ export class Plan {
   #left(): Part[] {
     // Files are counted apart from live parts, whose number can change between two jobs' plans.
     let files = 0;
-    const mine = this.parts.filter((part) => this.#isMine(part.ordinal ?? files++) || this.#isShared(part));
+    const mine = this.parts.filter((part) => this.#isMine(files++) || this.#isShared(part));
     return mine.filter(({ id }) => !this.finished.has(id));
   }
 }

@@ -8,7 +8,11 @@ type PackedVersion = Omit<Version, "contract"> & Pick<Contract, "format" | "docu
 export type PackedHistory = Omit<EventHistory, "versions"> & { readonly versions: readonly PackedVersion[] };
 
 export function packHistory({ versions, ...history }: EventHistory): PackedHistory {
-  const pack = ({ contract: { format, document }, ...version }: Version): PackedVersion => ({ ...version, format, document });
+  const pack = ({ contract: { format, document }, ...version }: Version): PackedVersion => ({
+    ...version,
+    format,
+    document,
+  });
   return { ...history, versions: versions.map(pack) };
 }
 
