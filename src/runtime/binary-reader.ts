@@ -13,6 +13,8 @@ export const input = {
   view: scratchView as DataView,
   end: 0,
   next: 0,
+  /** How far `view` reaches. */
+  readable: 0,
   /** The upper 32 bits of the last varint. */
   high: 0,
   /** The bytes from `textStart` to `textEnd` as Latin-1, from which ASCII strings are sliced. */
@@ -27,6 +29,7 @@ export function openInput(bytes: Uint8Array): Buffer {
   const size = bytes.length;
   input.end = size;
   input.textEnd = 0;
+  input.readable = Math.max(size, scratch.length);
   if (size >= scratch.length) {
     input.view = new DataView(bytes.buffer, bytes.byteOffset, size);
     return Buffer.from(bytes.buffer, bytes.byteOffset, size);
@@ -50,18 +53,29 @@ export function truncatedBytes(): never {
 export function readVarint(b: Buffer, p: number): number {
   let byte = b[p++] as number;
   let low = byte & 127;
-  let high = 0;
   for (let shift = 7; byte > 127; shift += 7) {
+    if (shift === 28) return readUpperVarint(b, p, low);
     byte = b[p++] as number;
-    if (shift < 28) low |= (byte & 127) << shift;
-    else if (shift === 28) {
-      low |= byte << 28;
-      high = (byte & 127) >> 4;
-    } else if (shift < 63 || byte < 2) high |= (byte & 127) << (shift - 32);
-    else if (p <= input.end) malformedBytes("a varint holds more than 64 bits");
-    else break;
+    low |= (byte & 127) << shift;
   }
   if (p > input.end) truncatedBytes();
+  input.next = p;
+  input.high = 0;
+  return low;
+}
+
+/** Goes on from a varint's fifth byte. */
+function readUpperVarint(b: Buffer, p: number, low: number): number {
+  let byte = b[p++] as number;
+  low |= byte << 28;
+  let high = (byte & 127) >> 4;
+  let shift = 3;
+  for (; byte > 127 && shift < 32; shift += 7) {
+    byte = b[p++] as number;
+    high |= (byte & 127) << shift;
+  }
+  if (p > input.end) truncatedBytes();
+  if (shift > 32 && byte > 1) malformedBytes("a varint holds more than 64 bits");
   input.next = p;
   input.high = high;
   return low;

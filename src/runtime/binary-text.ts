@@ -11,6 +11,29 @@ const strictUtf8 = new TextDecoder("utf-8", { fatal: true, ignoreBOM: true });
 
 /** The text from `start` to `end`, which the caller has checked to be in order and in the payload. */
 export function readUtf8(b: Buffer, start: number, end: number): string {
+  return end - start < 8 && start + 8 <= input.readable ? readWord(b, start, end) : readText(b, start, end);
+}
+
+// Codes, tags and map keys recur, so the last short texts are kept under their bytes: two numbers for each.
+const WORD_SLOTS = 1024;
+const wordBytes = new Int32Array(2 * WORD_SLOTS);
+const words: string[] = Array.from({ length: WORD_SLOTS }, () => "");
+
+function readWord(b: Buffer, start: number, end: number): string {
+  const size = end - start;
+  const low = input.view.getInt32(start, true) & (size < 4 ? ~(-1 << (8 * size)) : -1);
+  // A shift counts modulo 32, so the same mask keeps the bytes past the fourth.
+  const high = (size > 4 ? input.view.getInt32(start + 4, true) & ~(-1 << (8 * size)) : 0) | (size << 24);
+  const slot = Math.imul(low ^ Math.imul(high, 0x85ebca6b), 0x9e3779b1) >>> 22;
+  if (wordBytes[2 * slot] === low && wordBytes[2 * slot + 1] === high) return words[slot] as string;
+  const text = readText(b, start, end);
+  wordBytes[2 * slot] = low;
+  wordBytes[2 * slot + 1] = high;
+  words[slot] = text;
+  return text;
+}
+
+function readText(b: Buffer, start: number, end: number): string {
   if (end - start > LONG_ASCII || !isAscii(start, end)) return decodeUtf8(b, start, end);
   if (end > input.textEnd || start < input.textStart) return readOutsideWindow(b, start, end);
   return input.text.substring(start - input.textStart, end - input.textStart);

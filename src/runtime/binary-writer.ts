@@ -8,11 +8,18 @@ const POOL_SIZE = 65536;
 const MOST_EXPECTED = 2 * 1024 * 1024;
 
 /** Results are views of a shared buffer, as small Buffers are. No part of it is used twice. */
-const pool = { bytes: Buffer.alloc(0), memory: new ArrayBuffer(0), used: 0, expected: 256 };
+const pool = {
+  bytes: Buffer.alloc(0),
+  view: new DataView(new ArrayBuffer(0)),
+  memory: new ArrayBuffer(0),
+  used: 0,
+  expected: 256,
+};
 
 function renewPool(size: number): void {
   pool.memory = new ArrayBuffer(Math.max(POOL_SIZE, size));
   pool.bytes = Buffer.from(pool.memory);
+  pool.view = new DataView(pool.memory);
   pool.used = 0;
 }
 
@@ -48,12 +55,20 @@ export function writeVarint32(b: Buffer, p: number, bits: number): number {
 }
 
 export function writeVarintHalves(b: Buffer, p: number, low: number, high: number): number {
-  while (high !== 0) {
-    b[p++] = low | 128;
-    low = (low >>> 7) | (high << 25);
-    high >>>= 7;
-  }
-  return writeVarint32(b, p, low);
+  if (high === 0) return writeVarint32(b, p, low);
+  writeSevens(b, p, low);
+  const middle = (low >>> 28) | (high << 4);
+  if (high >>> 24 === 0) return writeVarint32(b, p + 4, middle);
+  writeSevens(b, p + 4, middle);
+  return writeVarint32(b, p + 8, high >>> 24);
+}
+
+/** The lower 28 bits, as four bytes of a varint that goes on. */
+function writeSevens(b: Buffer, p: number, bits: number): void {
+  b[p] = bits | 128;
+  b[p + 1] = (bits >> 7) | 128;
+  b[p + 2] = (bits >> 14) | 128;
+  b[p + 3] = (bits >> 21) | 128;
 }
 
 /** Signed or unsigned; the caller has checked the range. */
@@ -82,16 +97,18 @@ export function writeFixed32(b: Buffer, p: number, bits: number): number {
   return p + 4;
 }
 
-const floatBits = new DataView(new ArrayBuffer(8));
+function viewOf(b: Buffer): DataView {
+  return b === pool.bytes ? pool.view : new DataView(b.buffer, b.byteOffset);
+}
 
 export function writeFloat(b: Buffer, p: number, value: number): number {
-  floatBits.setFloat32(0, value, true);
-  return writeFixed32(b, p, floatBits.getInt32(0, true));
+  if (p + 4 <= b.length) viewOf(b).setFloat32(p, value, true);
+  return p + 4;
 }
 
 export function writeDouble(b: Buffer, p: number, value: number): number {
-  floatBits.setFloat64(0, value, true);
-  return writeFixed32(b, writeFixed32(b, p, floatBits.getInt32(0, true)), floatBits.getInt32(4, true));
+  if (p + 8 <= b.length) viewOf(b).setFloat64(p, value, true);
+  return p + 8;
 }
 
 /** The bytes alone, with no length. */
@@ -118,21 +135,28 @@ const LONG_TEXT = 44;
 /** Writes the length in bytes, shifted left by `lengthShift` (1 makes it zig-zag), then the text as UTF-8. */
 export function writeUtf8(b: Buffer, at: number, text: string, lengthShift: 0 | 1, path: string): number {
   const count = text.length;
-  if (count > LONG_TEXT) return writeLongUtf8(b, at, text, lengthShift, path);
+  // The loops here run a fifth slower once they have been seen to write past the end.
+  if (count > LONG_TEXT || at + 3 * count >= b.length) return writeLongUtf8(b, at, text, lengthShift, path);
   let p = at + 1;
   let index = 0;
-  for (; index + 4 <= count; index += 4, p += 4) {
+  // ASCII goes four characters at a time, and the last four may overlap those before them.
+  while (count >= 4) {
     const first = text.charCodeAt(index);
     const second = text.charCodeAt(index + 1);
     const third = text.charCodeAt(index + 2);
     const fourth = text.charCodeAt(index + 3);
     if ((first | second | third | fourth) > 127) break;
-    b[p] = first;
-    b[p + 1] = second;
-    b[p + 2] = third;
-    b[p + 3] = fourth;
+    b[p + index] = first;
+    b[p + index + 1] = second;
+    b[p + index + 2] = third;
+    b[p + index + 3] = fourth;
+    if (index + 4 === count) {
+      b[at] = count << lengthShift;
+      return p + count;
+    }
+    index = Math.min(index + 4, count - 4);
   }
-  for (; index < count; index++) {
+  for (p += index; index < count; index++) {
     const unit = text.charCodeAt(index);
     if (unit < 0x80) b[p++] = unit;
     else if (unit < 0x800) {

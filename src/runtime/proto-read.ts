@@ -1,5 +1,4 @@
-import { copyBytes, input, malformedBytes, readVarint, truncatedBytes } from "./binary-reader.js";
-import { readUtf8 } from "./binary-text.js";
+import { input, malformedBytes, readVarint, truncatedBytes } from "./binary-reader.js";
 import { HIGH_HALF, int64Word, LOW_HALF, uint64Word, wordHalves } from "./binary-words.js";
 import { DecodeError, MAX_DEPTH, within } from "./errors.js";
 import { protoTooDeep } from "./proto-errors.js";
@@ -32,18 +31,19 @@ function readLongExtent(b: Buffer, p: number, end: number): number {
   return input.next + size;
 }
 
-export function readProtoString(b: Buffer, p: number, end: number): string {
-  const stop = readProtoExtent(b, p, end);
-  const start = input.next;
-  input.next = stop;
-  return readUtf8(b, start, stop);
+/** How many varints end between `p` and `end`: one at each byte whose top bit is clear. */
+export function countProtoVarints(p: number, end: number): number {
+  const { view } = input;
+  let count = 0;
+  for (; p + 4 <= end; p += 4) count += Math.imul((~view.getInt32(p, true) >> 7) & 0x01010101, 0x01010101) >> 24;
+  for (; p < end; p++) count += (view.getUint8(p) >> 7) ^ 1;
+  return count;
 }
 
-export function readProtoBytes(b: Buffer, p: number, end: number): Uint8Array {
-  const stop = readProtoExtent(b, p, end);
-  const start = input.next;
-  input.next = stop;
-  return copyBytes(b, start, stop);
+/** In place, since a list may come in any number of pieces. */
+export function appendProtoItems(list: unknown[], items: unknown[]): unknown[] {
+  for (const item of items) list.push(item);
+  return list;
 }
 
 export function readProtoBool(b: Buffer, p: number): boolean {

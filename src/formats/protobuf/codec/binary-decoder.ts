@@ -73,7 +73,7 @@ function fieldCase(module: ModuleWriter, field: Field, oneof: readonly Field[]):
     ? readEntry(module, field, field.key)
     : cardinality === "list"
       ? readItem(module, field)
-      : readElement(module, element, local, js`end`, local);
+      : readElement(module, element, local, local);
   const packable = cardinality === "list" && wire !== WIRE.length && wire !== WIRE.startGroup;
   return js`case ${number}: {
 ${[
@@ -94,19 +94,34 @@ function clearRivals(field: Field, oneof: readonly Field[]): Code {
   return js`${cleared};`;
 }
 
-function readItem(module: ModuleWriter, { local, element }: Field, end = js`end`): Code {
+function readItem(module: ModuleWriter, { local, element }: Field): Code {
   const item = element.is === "message" ? checkRequired(module, element.message, js`item`) : js`item`;
   return js`let item;
-${readElement(module, element, js`item`, end)}
+${readElement(module, element, js`item`)}
 ${local}.push(${item});`;
 }
 
-function readPacked(module: ModuleWriter, field: Field): Code {
-  return js`const stop = ${module.runtime("proto-read", "readProtoExtent")}(b, p, end);
-for (p = ${module.runtime("binary-reader", "input")}.next; p < stop; ) {
-${readItem(module, field, js`stop`)}
+function readPacked(module: ModuleWriter, { local, element }: Field): Code {
+  const [subject, hint] = element.is === "scalar" ? [element.scalar, element.scalar.kind] : [element, "enum"];
+  const read = module.function(subject, `readPacked_${hint}`, (name) => {
+    const wire = wireType(element);
+    const count =
+      wire === WIRE.varint
+        ? js`${module.runtime("proto-read", "countProtoVarints")}(p, end)`
+        : js`(end - p) >>> ${wire === WIRE.fixed32 ? 2 : 3}`;
+    return js`function ${name}(b, p, end, earlier) {
+const items = new Array(${count});
+for (let index = 0; index < items.length; index++) {
+let item;
+${readElement(module, element, js`item`)}
+items[index] = item;
 }
-if (p > stop) ${module.runtime("binary-reader", "truncatedBytes")}();`;
+if (p !== end) ${module.runtime("binary-reader", "truncatedBytes")}();
+return earlier.length === 0 ? items : ${module.runtime("proto-read", "appendProtoItems")}(earlier, items);
+}`;
+  });
+  return js`p = ${module.runtime("proto-read", "readProtoExtent")}(b, p, end);
+${local} = ${read}(b, ${module.runtime("binary-reader", "input")}.next, p, ${local});`;
 }
 
 function readEntry(module: ModuleWriter, field: Field, keyType: Scalar): Code {
@@ -141,18 +156,18 @@ ${module.runtime("json-read", "setJsonMember")}(map, ${scalar.kind === "string" 
 }
 
 /** Statements that read one value into `target` and move `p` past it. */
-function readElement(module: ModuleWriter, element: Element, target: Code, end: Code, earlier?: Code): Code {
-  if (element.is === "scalar") return readScalar(module, element.scalar, target, end);
+function readElement(module: ModuleWriter, element: Element, target: Code, earlier?: Code): Code {
+  if (element.is === "scalar") return readScalar(module, element.scalar, target);
   if (element.is === "enum")
     return js`${readBits(module, target)}\n${target} = ${enumFromNumber(module, element, target)};`;
   const input = module.runtime("binary-reader", "input");
   const read = (start: Code): Code =>
     js`${target} = ${messageReader(module, element.message)}(b, ${start}, stop, depth + 1${earlier && js`, ${earlier}`});`;
   if (element.delimited)
-    return js`const stop = ${module.runtime("proto-read", "findProtoGroupEnd")}(b, p, ${end}, tag, depth), after = ${input}.next;
+    return js`const stop = ${module.runtime("proto-read", "findProtoGroupEnd")}(b, p, end, tag, depth), after = ${input}.next;
 ${read(js`p`)}
 p = after;`;
-  return js`const stop = ${module.runtime("proto-read", "readProtoExtent")}(b, p, ${end});
+  return js`const stop = ${module.runtime("proto-read", "readProtoExtent")}(b, p, end);
 ${read(js`${input}.next`)}
 p = stop;`;
 }
@@ -163,7 +178,7 @@ function readBits(module: ModuleWriter, target: Code): Code {
   return js`if ((${target} = b[p++]) > 127) { ${target} = ${read}(b, p - 1); p = ${module.runtime("binary-reader", "input")}.next; }`;
 }
 
-function readScalar(module: ModuleWriter, { kind, wire, zigzag }: Scalar, target: Code, end: Code): Code {
+function readScalar(module: ModuleWriter, { kind, wire, zigzag }: Scalar, target: Code): Code {
   const shared = (name: string): Code => module.runtime("binary-reader", name);
   const own = (name: string): Code => module.runtime("proto-read", name);
   const thenNext = (call: Code): Code => js`${target} = ${call}; p = ${shared("input")}.next;`;
@@ -176,9 +191,10 @@ function readScalar(module: ModuleWriter, { kind, wire, zigzag }: Scalar, target
     return js`${target} = ${own("readProtoFixed64")}(p, ${kind === "int64" || js`false`}); p += 8;`;
   switch (kind) {
     case "string":
-      return thenNext(js`${own("readProtoString")}(b, p, ${end})`);
-    case "bytes":
-      return thenNext(js`${own("readProtoBytes")}(b, p, ${end})`);
+    case "bytes": {
+      const read = kind === "string" ? module.runtime("binary-text", "readUtf8") : shared("copyBytes");
+      return js`p = ${own("readProtoExtent")}(b, p, end); ${target} = ${read}(b, ${shared("input")}.next, p);`;
+    }
     case "bool":
       return js`if (b[p] < 2) ${target} = b[p++] === 1;\nelse { ${thenNext(js`${own("readProtoBool")}(b, p)`)} }`;
     case "int64":

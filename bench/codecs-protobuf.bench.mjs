@@ -1,0 +1,138 @@
+// Generated Protobuf codecs beside protobufjs, pbf and @bufbuild/protobuf. Ours validate what they encode and the UTF-8
+// that they decode; protobufjs and pbf do neither. No integer here passes 2^53, because pbf would round it.
+import { execFileSync } from "node:child_process";
+import { join } from "node:path";
+import { createFileRegistry, fromBinary, toBinary } from "@bufbuild/protobuf";
+import { FileDescriptorSetSchema } from "@bufbuild/protobuf/wkt";
+import { PbfReader, PbfWriter } from "pbf";
+import { compile } from "pbf/compile";
+import { resolve } from "pbf/resolve";
+import protobuf from "protobufjs";
+import { compareCodecs, generateCodecs } from "./codecs.mjs";
+import { printTable, repository, scratch } from "./measure.mjs";
+
+const schema = `syntax = "proto3";
+enum Status { PENDING = 0; SETTLED = 1; FAILED = 2; }
+message Payment {
+  string payment_id = 1; int64 amount = 2; string currency = 3; Status status = 4; int64 settled_at = 5;
+  string merchant = 6; sint64 adjustment = 7; bool captured = 8; int32 attempt = 9; string reference = 10;
+}
+message Line {
+  string sku = 1; string title = 2; int32 quantity = 3; int64 price = 4; sint64 discount = 5; double weight = 6;
+  repeated string tags = 7;
+}
+message Address { string name = 1; string street = 2; string city = 3; string country = 4; }
+message Order {
+  string order_id = 1; string customer_id = 2; Status status = 3; int64 placed_at = 4; Address address = 5;
+  repeated Line lines = 6; map<string, string> labels = 7; string note = 8; repeated int32 warehouses = 9;
+}
+message Readings { string device_id = 1; repeated int64 times = 2; repeated double values = 3; repeated sint32 deltas = 4; }`;
+
+let seed = 1;
+function below(limit) {
+  seed = (seed * 48271) % 2147483647;
+  return seed % limit;
+}
+const oneOf = (choices) => choices[below(choices.length)];
+const several = (length, make) => Array.from({ length }, make);
+const PLAIN = "blue cotton shirt large kettle stainless garden lamp Acme Market Store desk chair wool".split(" ");
+const OTHER = ["Müller", "café", "東京", "São", "Łódź", "🚀"];
+const words = (count) => several(count, () => oneOf(below(10) === 0 ? OTHER : PLAIN)).join(" ");
+const uuid = () => "xxxxxxxx-xxxx-4xxx-8xxx-xxxxxxxxxxxx".replace(/x/g, () => below(16).toString(16));
+const status = () => oneOf(["PENDING", "SETTLED", "FAILED"]);
+const microseconds = () => 1_772_000_000_000_000n + BigInt(below(1e9)) * 1000n;
+
+const payment = () => ({
+  payment_id: uuid(),
+  amount: BigInt(below(1e7)),
+  currency: oneOf(["EUR", "USD", "JPY"]),
+  status: status(),
+  settled_at: microseconds(),
+  merchant: words(3),
+  adjustment: BigInt(-below(500)),
+  captured: below(2) === 0,
+  attempt: below(4),
+  reference: `INV-${below(1e9)}`,
+});
+
+const order = (lines) => ({
+  order_id: uuid(),
+  customer_id: uuid(),
+  status: status(),
+  placed_at: microseconds(),
+  address: { name: words(2), street: words(3), city: words(1), country: oneOf(["DE", "JP", "BR"]) },
+  lines: several(lines, () => ({
+    sku: `SKU-${below(1e6)}`,
+    title: words(2 + below(5)),
+    quantity: 1 + below(9),
+    price: BigInt(below(1e6)),
+    discount: BigInt(-below(1000)),
+    weight: below(1e4) / 100,
+    tags: several(below(4), () => words(1)),
+  })),
+  labels: { channel: oneOf(["web", "store"]), region: oneOf(["eu-west-1", "ap-northeast-1"]) },
+  note: words(20),
+  warehouses: several(3, () => below(1e5)),
+});
+
+const readings = (count) => ({
+  device_id: uuid(),
+  times: several(count, microseconds),
+  values: several(count, () => below(1e6) / 1000 - 500),
+  deltas: several(count, () => below(2e4) - 1e4),
+});
+
+const folder = scratch({ "events.proto": schema });
+const buf = join(repository, "node_modules/@bufbuild/buf/bin/buf");
+const image = execFileSync(process.execPath, [buf, "build", "-o", "-"], { cwd: folder });
+const registry = createFileRegistry(fromBinary(FileDescriptorSetSchema, image));
+const { root } = protobuf.parse(schema);
+const pbf = compile(resolve("events.proto", { paths: [folder] }));
+const generated = await generateCodecs({ "schemas/events.proto": schema });
+
+/** Each peer encodes its own form of a value: the one that it decodes to. */
+function peersOf(name) {
+  const [type, descriptor, read, write] = [
+    root.lookupType(name),
+    registry.getMessage(name),
+    pbf[`read${name}`],
+    pbf[`write${name}`],
+  ];
+  const peer = (encode, decode) => ({
+    encode,
+    decode,
+    from: (value) => decode(generated[name].encode(value)),
+    to: (value) => generated[name].decode(encode(value)),
+  });
+  return {
+    protobufjs: peer(
+      (value) => type.encode(value).finish(),
+      (bytes) => type.decode(bytes),
+    ),
+    pbf: peer(
+      (value) => {
+        const writer = new PbfWriter();
+        write(value, writer);
+        return writer.finish();
+      },
+      (bytes) => read(new PbfReader(bytes)),
+    ),
+    "@bufbuild/protobuf": peer(
+      (value) => toBinary(descriptor, value),
+      (bytes) => fromBinary(descriptor, bytes),
+    ),
+  };
+}
+
+const events = [
+  ["payment", "Payment", several(2000, payment)],
+  ["order, 10 lines", "Order", several(200, () => order(10))],
+  ["order, 720 lines", "Order", several(8, () => order(720))],
+  ["readings, numbers only", "Readings", several(8, () => readings(2700))],
+];
+const rows = [];
+for (const [label, name, values] of events)
+  rows.push(
+    await compareCodecs(label, { values: structuredClone(values), codec: generated[name], peers: peersOf(name) }),
+  );
+printTable(rows);

@@ -1,0 +1,83 @@
+import { isUtf8 } from "node:buffer";
+import { execFileSync } from "node:child_process";
+import { buildSync } from "esbuild";
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { input, openInput, readVarint } from "../../src/runtime/binary-reader.js";
+import { readUtf8 } from "../../src/runtime/binary-text.js";
+import { encodeBytes, writeUtf8 } from "../../src/runtime/binary-writer.js";
+import { DecodeError } from "../../src/runtime/errors.js";
+
+test("text is read exactly when the platform calls it valid UTF-8", () => {
+  const edges = fc.constantFrom(
+    0,
+    0x7f,
+    0x80,
+    0x8f,
+    0x90,
+    0x9f,
+    0xa0,
+    0xbf,
+    0xc0,
+    0xc1,
+    0xc2,
+    0xdf,
+    0xe0,
+    0xed,
+    0xef,
+    0xf0,
+    0xf4,
+    0xf5,
+  );
+  const padding = fc.constantFrom(0, 0, 1, 3, 6, 20, 60, 300).map((size) => Array(size).fill(65));
+  const cases = fc.tuple(padding, fc.array(edges, { maxLength: 4 }), padding);
+  fc.assert(
+    fc.property(cases, (parts) => {
+      const text = Buffer.from(parts.flat());
+      // The bytes on each side would complete a cut character.
+      const read = () => readUtf8(openInput(Uint8Array.of(0xc2, ...text, 0x80, 0x80)), 1, 1 + text.length);
+      if (isUtf8(text)) expect(read()).toBe(text.toString());
+      else expect(read).toThrow(DecodeError);
+    }),
+    { seed: 1, numRuns: 6000 },
+  );
+});
+
+test.each([0, 1])("texts in a row are written as the platform writes them, with lengths shifted by %i", (shift) => {
+  const text = fc.oneof(
+    fc.string({ unit: fc.constantFrom("a", "\0", "é"), maxLength: 8 }),
+    fc.string({ maxLength: 140, size: "max" }),
+    fc.string({ unit: "binary", maxLength: 60, size: "max" }),
+  );
+  fc.assert(
+    fc.property(fc.array(text, { maxLength: 1500, size: "max" }), (texts) => {
+      const b = openInput(
+        encodeBytes((b, p) => texts.reduce((at, each) => writeUtf8(b, at, each, shift, ""), p), undefined),
+      );
+      let p = 0;
+      const found = texts.map(() => {
+        p = (readVarint(b, p) >> shift) + input.next;
+        return [b.toString("utf8", input.next, p), readUtf8(b, input.next, p)];
+      });
+      expect([found, p]).toEqual([texts.map((each) => [each, each]), input.end]);
+    }),
+    { seed: 1, numRuns: 20 },
+  );
+});
+
+test("a short string that is kept does not keep its payload alive", () => {
+  const contents = `import { openInput } from "./binary-reader.js"; import { readUtf8 } from "./binary-text.js";
+    const payload = Buffer.alloc(500_000, "a");
+    gc();
+    const before = process.memoryUsage().heapUsed;
+    globalThis.kept = Array.from({ length: 500 }, () => readUtf8(openInput(payload), 100, 136));
+    gc();
+    console.log((process.memoryUsage().heapUsed - before) / kept.length);`;
+  const [script] = buildSync({
+    stdin: { contents, resolveDir: "src/runtime" },
+    bundle: true,
+    write: false,
+  }).outputFiles;
+  const bytesEach = execFileSync(process.execPath, ["--expose-gc"], { input: script.text, encoding: "utf8" });
+  expect(Number.parseFloat(bytesEach)).toBeLessThan(4096);
+});
