@@ -7,6 +7,12 @@ import { hashOf, isInside, isListed, type Tree, type WorkingTree } from "./tree.
 
 const SUBMODULE = "160000";
 
+/** The commit that is compared with, and the ref, which may have moved on from it. */
+interface Position {
+  readonly commit: string;
+  readonly tip: string;
+}
+
 /** The project as it is in a git commit. Only the files that differ from the working tree are read from git. */
 export class BaseTree implements Tree {
   readonly #blobs = new Map<string, Buffer>();
@@ -14,7 +20,8 @@ export class BaseTree implements Tree {
   private constructor(
     /** As the user named it. */
     readonly ref: string,
-    private readonly working: WorkingTree,
+    readonly position: Position,
+    readonly working: WorkingTree,
     /** Each path that differs, with its object id in the commit if it is there. */
     readonly changes: ReadonlyMap<string, string | undefined>,
     /** Changed submodules, whose older files git cannot give. */
@@ -28,7 +35,7 @@ export class BaseTree implements Tree {
       (folder) => folder || ".",
     );
     const untracked = git(root, ["ls-files", "-z", "--others", "--exclude=node_modules", "--", ...folders]);
-    const commit = await branchPoint(root, ref);
+    const position = await branchPoint(root, ref);
     const listing = await gitOutput(root, [
       "diff",
       "--raw",
@@ -36,7 +43,7 @@ export class BaseTree implements Tree {
       "--no-abbrev",
       "--no-renames",
       "--relative",
-      commit,
+      position.commit,
       "--",
     ]);
     const changes = new Map<string, string | undefined>(
@@ -50,7 +57,7 @@ export class BaseTree implements Tree {
       if (was === SUBMODULE || is === SUBMODULE) nested.push(path);
       else changes.set(path, /^0+$/.test(id) ? undefined : id);
     }
-    return new BaseTree(ref, working, changes, nested);
+    return new BaseTree(ref, position, working, changes, nested);
   }
 
   differs(path: string): boolean {
@@ -101,7 +108,7 @@ export class BaseTree implements Tree {
   }
 }
 
-async function branchPoint(root: string, ref: string): Promise<string> {
+async function branchPoint(root: string, ref: string): Promise<Position> {
   if (ref.startsWith("-")) throw new InputError(`"${ref}" is not a git ref.`);
   // A CI checkout often has the branch only as a remote one.
   for (const name of [ref, `origin/${ref}`]) {
@@ -109,10 +116,10 @@ async function branchPoint(root: string, ref: string): Promise<string> {
       git(root, ["merge-base", name, "HEAD", "MERGE_HEAD"]),
       git(root, ["merge-base", name, "HEAD"]),
     ]);
-    if (merging.ok || plain.ok) return (merging.ok ? merging : plain).output.trim();
+    if (merging.ok || plain.ok) return { commit: (merging.ok ? merging : plain).output.trim(), tip: name };
     // A shallow clone may hold both ends and nothing between them.
     const tip = await git(root, ["rev-parse", "--verify", "--quiet", `${name}^{commit}`]);
-    if (tip.ok) return tip.output.trim();
+    if (tip.ok) return { commit: tip.output.trim(), tip: name };
   }
   const shallow = await git(root, ["rev-parse", "--is-shallow-repository"]);
   if (!shallow.ok) throw new InputError(`--against ${ref} needs a git repository: ${shallow.complaint}`);

@@ -17,6 +17,8 @@ export interface Release extends VersionEntry {
   /** Why it was withdrawn, if it was. */
   readonly withdrawn?: string;
   readonly contract: Contract;
+  /** `release` is about to write it. */
+  readonly pending?: boolean;
 }
 
 /** All that was released of one event. */
@@ -60,7 +62,7 @@ export function ledgerFiles(tree: Tree, settings: Settings): Map<string, string[
 
 /** Reads the event's `files`, as `ledgerFiles` lists them. */
 export async function readLedger(
-  tree: Tree,
+  tree: Pick<Tree, "read">,
   settings: Settings,
   event: string,
   files: readonly string[] = [],

@@ -54,3 +54,11 @@ export function nameOfFile(fileName: string): string {
     return fileName;
   }
 }
+
+/** The project with the settings that a command line gives. */
+export function overriding({ root, settings }: Project, given: Partial<Settings>): Project {
+  return {
+    root,
+    settings: { ...settings, ...Object.fromEntries(Object.entries(given).filter(([, value]) => value !== undefined)) },
+  };
+}

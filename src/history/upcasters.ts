@@ -31,3 +31,9 @@ export async function compileUpcaster(file: string, source: string): Promise<Upc
     javascript: `((exports) => {\n${code.replace(/\n{3,}/g, "\n\n").trim()}\nreturn exports.default;\n})({})`,
   };
 }
+
+/** How an upcaster that `release` derived begins. */
+export const DERIVED = "// Derived by `outbox-schema release`";
+
+/** What stands in an upcaster for a value that a person has yet to work out. */
+export const UNWRITTEN = "tools.todo(";

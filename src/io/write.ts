@@ -1,15 +1,40 @@
 import { mkdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
+import { InputError, messageOf } from "../model/input-error.js";
 
 /** Writes a file whole or not at all, making its folder if need be. */
 export function writeAtomically(path: string, data: string | Uint8Array): void {
-  const temporary = join(dirname(path), `.${basename(path)}.${process.pid}.tmp`);
-  mkdirSync(dirname(path), { recursive: true });
+  writeTogether([[path, data]]);
+}
+
+const INTERRUPTS = ["SIGINT", "SIGTERM"] as const;
+
+/** Writes, or for `undefined` deletes, all the files or none: each is staged before the first is put in place. */
+export function writeTogether(
+  files: readonly (readonly [path: string, data: string | Uint8Array | undefined])[],
+): void {
+  const staged = (path: string): string => join(dirname(path), `.${basename(path)}.${process.pid}.tmp`);
+  // With a listener, an interrupt waits for this synchronous work rather than ending the process in the middle of it.
+  const defer = (): void => {};
+  if (files.length > 1) for (const signal of INTERRUPTS) process.on(signal, defer);
+  const made: string[] = [];
   try {
-    writeFileSync(temporary, data);
-    renameSync(temporary, path);
-  } catch (error) {
-    rmSync(temporary, { force: true });
-    throw error;
+    for (const [path, data] of files) {
+      if (data === undefined) continue;
+      const folder = mkdirSync(dirname(path), { recursive: true });
+      made.push(staged(path), ...(folder === undefined ? [] : [folder]));
+      writeFileSync(staged(path), data);
+    }
+  } catch (cause) {
+    for (const path of made) rmSync(path, { recursive: true, force: true });
+    throw new InputError(`nothing was written: ${messageOf(cause)}`, { cause });
+  } finally {
+    setImmediate(() => {
+      for (const signal of INTERRUPTS) process.off(signal, defer);
+    });
+  }
+  for (const [path, data] of files) {
+    if (data === undefined) rmSync(path, { force: true });
+    else renameSync(staged(path), path);
   }
 }

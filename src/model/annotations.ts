@@ -1,3 +1,4 @@
+import * as v from "valibot";
 import { isJsonObject, type Json } from "./json.js";
 import type { Encoding } from "./structure.js";
 
@@ -25,53 +26,50 @@ export interface FieldAnnotations {
 export interface AnnotationKey {
   /** What the value must be, to follow "must be". */
   readonly expected: string;
+  readonly schema: v.GenericSchema;
   readonly accepts: (value: Json) => boolean;
 }
 
-const text: AnnotationKey = { expected: "a string", accepts: (value) => typeof value === "string" && value !== "" };
-const flag: AnnotationKey = { expected: "true or false", accepts: (value) => typeof value === "boolean" };
+const someText = v.pipe(v.string(), v.minLength(1));
 
-function oneOf(...choices: string[]): AnnotationKey {
-  return {
-    expected: `one of ${choices.map((choice) => `"${choice}"`).join(", ")}`,
-    accepts: (value) => choices.some((choice) => choice === value),
-  };
+function key(description: string, expected = "a string", type: v.GenericSchema = someText): AnnotationKey {
+  const schema = v.pipe(type, v.description(description));
+  return { expected, schema, accepts: (value) => v.is(schema, value) };
 }
 
-function isValueAnnotation(value: unknown): boolean {
-  return (
-    isJsonObject(value) && Object.entries(value).every(([key, label]) => key === "meaning" && typeof label === "string")
-  );
+function choice(description: string, choices: string[]): AnnotationKey {
+  return key(description, `one of ${choices.map((one) => `"${one}"`).join(", ")}`, v.picklist(choices));
 }
 
 export const eventKeys: Record<keyof EventAnnotations, AnnotationKey> = {
-  type: text,
-  owner: text,
-  key: text,
-  kind: oneOf("snapshot", "delta"),
-  invariants: {
-    expected: "a list of CEL expressions",
-    accepts: (value) => Array.isArray(value) && value.every(text.accepts),
-  },
-  encoding: oneOf("binary", "json", "both"),
+  type: key("The event's name on the wire."),
+  owner: key("The team that owns it."),
+  key: key("The field that holds the aggregate id, which is the Kafka key."),
+  kind: choice("snapshot: the latest wins. delta (the default): every one counts.", ["snapshot", "delta"]),
+  invariants: key("CEL conditions over the payload's fields.", "a list of CEL expressions", v.array(someText)),
+  encoding: choice("How a Protobuf event is stored; by default, both.", ["binary", "json", "both"]),
 };
 
 export const fieldKeys: Record<keyof FieldAnnotations, AnnotationKey> = {
-  unit: text,
-  scale: {
-    expected: "a whole number from -30 to 30",
-    accepts: (value) => Number.isInteger(value) && Math.abs(Number(value)) <= 30,
-  },
-  currency: text,
-  currencyField: text,
-  zone: text,
-  meaning: text,
-  values: {
-    expected: 'an object such as { "SETTLED": { "meaning": "funds-moved" } }',
-    accepts: (value) => isJsonObject(value) && Object.values(value).every(isValueAnnotation),
-  },
-  open: flag,
-  sensitive: flag,
+  unit: key(
+    "money.minor, money.major, epoch.d, epoch.s, epoch.ms, epoch.us, epoch.ns, or a UCUM code such as ms, kg or %.",
+  ),
+  scale: key(
+    "The value counts 10^-scale of the unit.",
+    "a whole number from -30 to 30",
+    v.pipe(v.number(), v.integer(), v.minValue(-30), v.maxValue(30)),
+  ),
+  currency: key("A fixed ISO 4217 code."),
+  currencyField: key("The sibling field that holds the ISO 4217 code."),
+  zone: key("The IANA zone of a local date or time."),
+  meaning: key("A stable label. A new label says that the field means something else."),
+  values: key(
+    "The meaning of each enum value.",
+    'an object such as { "SETTLED": { "meaning": "funds-moved" } }',
+    v.record(v.string(), v.strictObject({ meaning: v.optional(someText) })),
+  ),
+  open: key("The enum may gain values, and readers expect them.", "true or false", v.boolean()),
+  sensitive: key("It never reaches a fixture or a report in the clear.", "true or false", v.boolean()),
 };
 
 /** The well-formed keys of an annotation. The `schema/` rules report the others. */

@@ -1,0 +1,148 @@
+import { sameSchema } from "../history/events.js";
+import { type Ledger, latestRelease, readLedger } from "../history/ledger.js";
+import { openProject, overriding } from "../history/project.js";
+import { historyRules } from "../history/rules.js";
+import type { Contract } from "../model/contract.js";
+import { type Finding, finding, type Report } from "../model/finding.js";
+import { InputError } from "../model/input-error.js";
+import type { Mode, Project, Settings } from "../model/settings.js";
+import { requireChoices } from "./choices.js";
+import type { Baseline } from "./compare.js";
+import { examine, type Subject } from "./examine.js";
+import { integrityFindings } from "./integrity.js";
+import { Policy } from "./policy.js";
+import { isDraft } from "./prove.js";
+import { type Survey, type SurveyedEvent, survey } from "./survey.js";
+import { verdict } from "./verdict.js";
+import { openWorkspace, type Workspace } from "./workspace.js";
+
+export interface CheckOptions {
+  /** The project's folder; by default, the current one. */
+  readonly cwd?: string;
+  /** A git ref. The ledger must only have grown since, and the ref's schemas count as a version. */
+  readonly against?: string;
+  /** Files of new producer output, to compare with history. */
+  readonly samples?: readonly string[];
+  readonly mode?: Mode;
+  readonly failOn?: Settings["failOn"];
+  /** Whether a change that was not released fails. By default it does in CI, once the project has a ledger. */
+  readonly frozen?: boolean;
+  /** Checks every event, whatever `verified.json` says. */
+  readonly full?: boolean;
+}
+
+/** The versions of an event that a registry holds, newest first. */
+export type Published = (contract: Contract, ledger: Ledger) => Promise<readonly Baseline[]>;
+
+/** The gate. Throws `InputError` if it cannot run. */
+export async function check(options: CheckOptions = {}): Promise<Report> {
+  return checkProject(openProject(options.cwd), options);
+}
+
+export async function checkProject(opened: Project, options: CheckOptions, published?: Published): Promise<Report> {
+  requireChoices({ mode: options.mode });
+  const project = overriding(opened, { mode: options.mode, failOn: options.failOn });
+  const { samples = [] } = options;
+  const workspace = await openWorkspace(project, options.against);
+  const surveyed = await survey(workspace, !options.full && samples.length === 0 && !published);
+  const hasLedger = workspace.ledger.size + workspace.baseLedger.size > 0;
+  const frozen = options.frozen ?? (hasLedger && /^(true|1)$/i.test(process.env.CI ?? ""));
+
+  const subjects: Subject[] = [];
+  const own = new Map<string, Finding[]>();
+  for (const event of surveyed.events) {
+    const onDisk = await readLedger(workspace.tree, project.settings, event.event, workspace.ledger.get(event.event));
+    const ledger = await countingLedger(event, onDisk);
+    const files = { read: (path: string) => workspace.tree.read(path) ?? workspace.base?.read(path) };
+    const subject = {
+      surveyed: event,
+      ledger,
+      files,
+      published: event.contract && (await published?.(event.contract, ledger)),
+    };
+    subjects.push(subject);
+    own.set(event.event, [
+      ...integrityFindings(workspace, onDisk, event.merged),
+      ...(await standing(subject, onDisk, frozen)),
+    ]);
+  }
+  requireBaseline(surveyed, subjects);
+  const policy = await Policy.of(project.settings, workspace.waivers);
+  const examination = await examine(surveyed, subjects, policy, samples);
+  return verdict(surveyed, examination, policy, (event) => ({ findings: own.get(event) ?? [] }));
+}
+
+/** The base's versions as the base has them, and the drafts after them unless the schema has moved on. */
+async function countingLedger(surveyed: SurveyedEvent, onDisk: Ledger): Promise<Ledger> {
+  const { merged, contract } = surveyed;
+  if (!merged) return onDisk;
+  const kept = merged.releases.map((release) => ({
+    ...release,
+    withdrawn: release.withdrawn ?? onDisk.releases.find(({ version }) => version === release.version)?.withdrawn,
+  }));
+  const drafts = onDisk.releases.filter((release) => isDraft(surveyed, release));
+  const latest = latestRelease(onDisk);
+  const current = contract && latest && (await sameSchema(latest.contract, contract));
+  // A revised break is still that break, and only its own changes should be reported.
+  return { ...onDisk, releases: current || drafts.some(({ kind }) => kind) ? [...kept, ...drafts] : kept };
+}
+
+/** Whether the event is new or unreleased, and what its drafts do on purpose. */
+async function standing(
+  { surveyed, ledger, published = [] }: Subject,
+  onDisk: Ledger,
+  frozen: boolean,
+): Promise<Finding[]> {
+  const { event, contract, mergedSchema } = surveyed;
+  const findings = ledger.releases.flatMap((release) => {
+    const { version, kind, reason, file } = release;
+    if (!kind || !isDraft(surveyed, release)) return [];
+    const message = `v${version} ${kind === "breaking" ? "breaks on purpose" : "relabels earlier versions"}: ${reason}`;
+    return finding(historyRules.released, {
+      event,
+      change: message,
+      message,
+      location: { file, line: 1 },
+      fix: "Review the reason, and any upcaster.",
+    });
+  });
+  const latest = latestRelease(onDisk);
+  if (!contract || (latest && (await sameSchema(latest.contract, contract)))) return findings;
+  const location = contract.locate?.();
+  if (frozen || latest) {
+    const message = latest ? `The schema has changed since v${latest.version}.` : "This event has no release.";
+    findings.push(finding(historyRules.unreleased, { event, message, location, severity: frozen ? "error" : "note" }));
+  } else if (ledger.releases.length + published.length === 0 && !mergedSchema) {
+    findings.push(
+      finding(historyRules.newEvent, {
+        event,
+        message: "This event is new, so there is nothing to compare it with.",
+        location,
+      }),
+    );
+  }
+  return findings;
+}
+
+export function requireEvents({ workspace, events, skipped }: Survey): void {
+  if (events.length + skipped.size > 0) return;
+  const folders = workspace.project.settings.schemas.map((folder) => `${folder || "."}/`).join(", ");
+  throw new InputError(`there are no event schemas (*.proto, *.json, *.avsc) in ${folders}.`, {
+    fix: "Run `outbox-schema init`, or run this in the project's folder.",
+  });
+}
+
+function requireBaseline(surveyed: Survey, subjects: readonly Subject[]): void {
+  requireEvents(surveyed);
+  const hasOne = ({ ledger, surveyed: event, published = [] }: Subject): boolean =>
+    ledger.releases.length + published.length > 0 || event.mergedSchema !== undefined;
+  if (surveyed.skipped.size > 0 || subjects.some(hasOne)) return;
+  const [unreadable] = surveyed.findings;
+  const { base }: Workspace = surveyed.workspace;
+  throw new InputError(
+    `there is nothing to compare with: no event is released${base ? `, or defined in ${base.ref}` : ""}. ${unreadable?.message ?? ""}`,
+    {
+      fix: `Run \`outbox-schema release\` to record version 1${base ? "" : ", or `outbox-schema check --against main`"}.`,
+    },
+  );
+}

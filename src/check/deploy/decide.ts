@@ -1,0 +1,108 @@
+import type { Deployment } from "../../history/deployments.js";
+import { type Consumer, consumedEvent } from "../../model/consumer.js";
+import type { Version } from "../../model/contract.js";
+import { type Finding, finding } from "../../model/finding.js";
+import { consumerRules as rules } from "../rules.js";
+
+export interface EventVersions {
+  readonly versions: readonly Pick<Version, "version" | "minReader" | "withdrawn">[];
+  readonly consumersComplete: boolean;
+}
+
+/** What is released, who reads it, and what runs in one environment. It may come from files or from a registry. */
+export interface Landscape {
+  /** What messages call the place. */
+  readonly environment: string;
+  readonly events: ReadonlyMap<string, EventVersions>;
+  readonly consumers: readonly Consumer[];
+  readonly producer: Deployment;
+  /** By consumer. */
+  readonly deployed: ReadonlyMap<string, Deployment>;
+}
+
+function recordOf(deployment: Deployment | undefined, event: string): Deployment[string] | undefined {
+  return deployment && Object.hasOwn(deployment, event) ? deployment[event] : undefined;
+}
+
+function minReaderOf({ events }: Landscape, event: string, version: number): number {
+  return events.get(event)?.versions.find((known) => known.version === version)?.minReader ?? version;
+}
+
+/** What stands against the producer writing these versions, and the order of deploys that is safe. */
+export function producerObstacles(landscape: Landscape, versions: ReadonlyMap<string, number>): Finding[] {
+  const { environment, events, consumers, producer, deployed } = landscape;
+  const findings: Finding[] = [];
+  const waitingFor = new Map<string, string[]>();
+  for (const [event, version] of versions) {
+    const needed = minReaderOf(landscape, event, version);
+    const raised = needed > minReaderOf(landscape, event, recordOf(producer, event)?.version ?? 1);
+    if (raised && !events.get(event)?.consumersComplete) {
+      const message = `Readers older than v${needed} cannot read v${version}, and the list of consumers is not marked complete.`;
+      findings.push(finding(rules.consumersUnknown, { event, message, change: String(needed) }));
+    }
+    for (const { name, owner } of consumers.filter((consumer) => consumedEvent(consumer, event))) {
+      const running = recordOf(deployed.get(name), event)?.version;
+      if (running === undefined ? !raised : running >= needed) continue;
+      const state =
+        running === undefined ? `has no recorded deploy in ${environment}` : `is on v${running} in ${environment}`;
+      const message = `${name} (${owner}) ${state}, and v${version} needs a reader on v${needed} or later.`;
+      const fix = `Upgrade ${name}, deploy it, and record that with \`outbox-schema deployed\`.`;
+      findings.push(
+        finding(rules.consumerBehind, {
+          event,
+          message,
+          fix,
+          change: `${name} ${needed} ${environment}`,
+          consumers: [name],
+        }),
+      );
+      waitingFor.set(name, [...(waitingFor.get(name) ?? []), `${event} v${needed}`]);
+    }
+  }
+  const steps = [...waitingFor].map(([name, upgrades]) => `${name}, on ${upgrades.join(" and ")} or later`);
+  return [...findings, deployOrder(environment, [...steps, "the producer"])];
+}
+
+/** What stands against a consumer running on these versions, given all that was ever written there. */
+export function consumerObstacles(
+  landscape: Landscape,
+  consumer: Consumer,
+  versions: ReadonlyMap<string, number>,
+): Finding[] {
+  const { environment, events, producer } = landscape;
+  const findings = [...versions].flatMap(([event, version]) => {
+    const { highest = 0, version: current } = recordOf(producer, event) ?? {};
+    const unreadable = (events.get(event)?.versions ?? []).filter(
+      (written) => written.version <= highest && written.minReader > version,
+    );
+    const worst = unreadable.findLast(({ withdrawn }) => !withdrawn) ?? unreadable.at(-1);
+    if (!worst) return [];
+    const when = worst.version === current ? "is being written" : "has been written";
+    const message = `v${worst.version} ${when} in ${environment}, and needs a reader on v${worst.minReader} or later; ${consumer.name} would be on v${version}.`;
+    const about = {
+      event,
+      change: `${consumer.name} ${version} ${worst.version} ${environment}`,
+      consumers: [consumer.name],
+    };
+    // Codecs that were generated after a withdrawal convert its rows back, and a version number cannot show that.
+    if (worst.withdrawn)
+      return finding(rules.cannotReadRetained, {
+        ...about,
+        message,
+        severity: "warning",
+        fix: `Make sure that its codecs were generated after v${worst.version} was withdrawn.`,
+      });
+    return finding(rules.cannotReadRetained, { ...about, message });
+  });
+  const ahead = [...versions].some(
+    ([event, version]) => minReaderOf(landscape, event, version) > (recordOf(producer, event)?.version ?? 1),
+  );
+  return ahead && findings.length === 0
+    ? [deployOrder(environment, [consumer.name, "any other consumer that is behind", "the producer"])]
+    : findings;
+}
+
+function deployOrder(environment: string, steps: readonly string[]): Finding {
+  const lines = steps.map((step, index) => `${index + 1}. ${step}`);
+  return finding(rules.deployOrder, { message: [`The safe order of deploys to ${environment}:`, ...lines].join("\n") });
+}

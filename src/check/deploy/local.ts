@@ -1,0 +1,105 @@
+import { join } from "node:path";
+import { allConsumers } from "../../history/consumers.js";
+import { afterDeploy, deploymentPath, formatDeployment, readDeployment } from "../../history/deployments.js";
+import { loadHistories, releasedHistories } from "../../history/events.js";
+import { WorkingTree } from "../../history/tree.js";
+import { writeAtomically } from "../../io/write.js";
+import type { Consumer } from "../../model/consumer.js";
+import { currentVersion, type EventHistory } from "../../model/contract.js";
+import { type Report, reportOf } from "../../model/finding.js";
+import { InputError } from "../../model/input-error.js";
+import { eventSettings, type Project } from "../../model/settings.js";
+import { didYouMean } from "../../model/suggest.js";
+import { applyPolicy } from "../policy.js";
+import { consumerObstacles, type Landscape, producerObstacles } from "./decide.js";
+
+export interface Deploy {
+  readonly environment: string;
+  /** Absent for the producer. */
+  readonly consumer?: string;
+  /** By event, versions other than the checkout's, as when asking about a rollback. */
+  readonly versions?: Readonly<Record<string, number>>;
+}
+
+/** A deploy, with the versions that it would run and the place where it would run them. */
+export interface Situation {
+  readonly landscape: Landscape;
+  readonly consumer?: Consumer;
+  readonly versions: ReadonlyMap<string, number>;
+}
+
+export async function localSituation(project: Project, deploy: Deploy): Promise<Situation> {
+  const { settings } = project;
+  const { environment } = deploy;
+  const tree = new WorkingTree(project.root);
+  const [histories, consumers] = await Promise.all([
+    deploy.consumer === undefined ? loadHistories(project) : releasedHistories(project),
+    allConsumers(project),
+  ]);
+  const consumer = consumers.find(({ name }) => name === deploy.consumer);
+  if (deploy.consumer !== undefined && !consumer) {
+    throw new InputError(
+      `no consumer "${deploy.consumer}" is declared.${didYouMean(
+        deploy.consumer,
+        consumers.map(({ name }) => name),
+      )}`,
+    );
+  }
+  const landscape: Landscape = {
+    environment,
+    events: new Map(
+      histories.map(({ event, versions }) => [
+        event,
+        { versions, consumersComplete: eventSettings(settings, event).consumersComplete ?? false },
+      ]),
+    ),
+    consumers,
+    producer: readDeployment(tree, deploymentPath(settings, environment)),
+    deployed: new Map(
+      consumers.map(({ name }) => [name, readDeployment(tree, deploymentPath(settings, environment, name))]),
+    ),
+  };
+  const own = consumer
+    ? Object.entries(consumer.events).map(([event, { version }]) => [event, version] as const)
+    : producerVersions(histories);
+  const versions = new Map([
+    ...own.filter(([event]) => landscape.events.has(event)),
+    ...Object.entries(deploy.versions ?? {}),
+  ]);
+  if (versions.size === 0)
+    throw new InputError("no released event is part of this deploy.", {
+      fix: "Run `outbox-schema release`, or `pull` in a consumer's repository.",
+    });
+  for (const [event, version] of versions) {
+    if (!landscape.events.get(event)?.versions.some((known) => known.version === version))
+      throw new InputError(
+        `${event} has no v${version}.${didYouMean(
+          event,
+          [...landscape.events.keys()].filter((other) => other !== event),
+        )}`,
+      );
+  }
+  return { landscape, consumer, versions };
+}
+
+function producerVersions(histories: readonly EventHistory[]): (readonly [string, number])[] {
+  const unreleased = histories.find(({ released }) => !released);
+  if (unreleased)
+    throw new InputError(`the schema of ${unreleased.event} is not released.`, {
+      fix: "Run `outbox-schema release` first.",
+    });
+  return histories.map((history) => [history.event, currentVersion(history).version]);
+}
+
+export function canDeploy(project: Project, { landscape, consumer, versions }: Situation): Promise<Report> {
+  const findings = consumer ? consumerObstacles(landscape, consumer, versions) : producerObstacles(landscape, versions);
+  return applyPolicy(project, reportOf(findings, { events: versions.size, rows: 0 }));
+}
+
+/** Records a deploy in the project, and gives the record's path. */
+export function recordDeploy({ root, settings }: Project, { landscape, consumer, versions }: Situation): string {
+  const file = deploymentPath(settings, landscape.environment, consumer?.name);
+  const before = consumer ? landscape.deployed.get(consumer.name) : landscape.producer;
+  writeAtomically(join(root, file), formatDeployment(afterDeploy(before ?? {}, versions)));
+  return file;
+}

@@ -1,0 +1,57 @@
+import { type Ledger, nextVersion, versionPath, withdrawalPath } from "../history/ledger.js";
+import { historyRules as rules } from "../history/rules.js";
+import { type Finding, finding, type Rule } from "../model/finding.js";
+import { canonicalJson } from "../model/json.js";
+import type { Workspace } from "./workspace.js";
+
+/** Proves that the ledger is whole and, given what was `merged`, that it was only appended to. */
+export function integrityFindings(
+  { base, baseLedger }: Workspace,
+  ledger: Ledger,
+  merged: Ledger | undefined,
+): Finding[] {
+  const { event, folder, releases } = ledger;
+  const findings: Finding[] = [];
+  const report = (rule: Rule, file: string, message: string): void => {
+    findings.push(finding(rule, { event, change: file, message, location: { file, line: 1 } }));
+  };
+  const end = Math.max(nextVersion(ledger), merged ? nextVersion(merged) : 0);
+  for (let version = 1; version < end && findings.length < MAX_FINDINGS; version++) {
+    const [ours, theirs] = [releases, merged?.releases ?? []].map((list) =>
+      list.find((release) => release.version === version),
+    );
+    const file = versionPath(folder, version);
+    if (!ours)
+      report(
+        rules.versionDeleted,
+        file,
+        theirs
+          ? `${base?.ref} has v${version}, and it is gone here.`
+          : `v${version} is missing, though later versions exist.`,
+      );
+    else if (!ours.intact) report(rules.versionEdited, file, `v${version} does not match its checksum and file name.`);
+    else if (theirs?.intact && base?.differs(file) && contentOf(ours) !== contentOf(theirs))
+      report(rules.versionEdited, file, `v${version} is not the v${version} that ${base.ref} has.`);
+    else if (theirs?.withdrawn && !ours.withdrawn)
+      report(
+        rules.versionDeleted,
+        withdrawalPath(folder, version),
+        `${base?.ref} withdrew v${version}, and here it stands again.`,
+      );
+  }
+  for (const file of baseLedger.get(event) ?? []) {
+    if (!file.endsWith(".ts") || !base?.differs(file)) continue;
+    const text = base.working.read(file);
+    if (text === undefined) report(rules.versionDeleted, file, `${base.ref} has this upcaster, and it is gone here.`);
+    else if (text !== base.read(file))
+      report(rules.upcasterEdited, file, `This upcaster differs from the one in ${base.ref}.`);
+  }
+  return findings;
+}
+
+// A stray v20270101.json must not list every number below it.
+const MAX_FINDINGS = 20;
+
+function contentOf({ minReader, kind, accepted, format, schema }: Ledger["releases"][number]): string {
+  return canonicalJson([minReader, kind, accepted, format, schema]);
+}

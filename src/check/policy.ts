@@ -1,0 +1,100 @@
+import { SETTINGS_FILE } from "../history/project.js";
+import { historyRules } from "../history/rules.js";
+import { WorkingTree } from "../history/tree.js";
+import { endOf, readWaivers, type Waiver } from "../history/waivers.js";
+import { type Finding, finding, type Report, type Severity } from "../model/finding.js";
+import { InputError } from "../model/input-error.js";
+import type { Project, Settings } from "../model/settings.js";
+import { didYouMean } from "../model/suggest.js";
+import { counted } from "../model/words.js";
+
+const ORDER: Record<Severity, number> = { error: 0, warning: 1, note: 2 };
+
+/** Decides what findings weigh. Detection never looks at severity settings or waivers. */
+export class Policy {
+  readonly #waivers: ReadonlyMap<string, Waiver>;
+  readonly #matched = new Set<string>();
+
+  private constructor(
+    private readonly settings: Settings,
+    waivers: readonly Waiver[],
+  ) {
+    this.#waivers = new Map(waivers.map((waiver) => [waiver.id, waiver]));
+  }
+
+  static async of(settings: Settings, waivers: readonly Waiver[]): Promise<Policy> {
+    for (const id of Object.keys(settings.rules)) {
+      const known = (await import("./catalog.js")).allRules.map((rule) => rule.id);
+      if (!known.includes(id))
+        throw new InputError(`there is no rule "${id}".${didYouMean(id, known)}`, { file: SETTINGS_FILE });
+    }
+    return new Policy(settings, waivers);
+  }
+
+  /** The finding with the severity that the settings give it, or as a note if a waiver accepts it. */
+  weigh(found: Finding): Finding {
+    const weighed = { ...found, severity: this.settings.rules[found.rule] ?? found.severity };
+    const waiver = this.#waivers.get(found.id);
+    if (!waiver || isExpired(waiver)) return weighed;
+    this.#matched.add(waiver.id);
+    const excess = excessOver(waiver, found);
+    if (excess) return { ...weighed, message: `${found.message}\n${excess}` };
+    return {
+      ...found,
+      severity: "note",
+      waived: { reason: waiver.reason, owner: waiver.owner, expires: waiver.expires },
+    };
+  }
+
+  /** Call it once every finding of the `checked` events has been weighed. */
+  idleWaivers(checked: (event: string | undefined) => boolean): Finding[] {
+    return [...this.#waivers.values()].flatMap((waiver) => {
+      const { id, event, path, rule, file, expires, rows } = waiver;
+      const about = { event, path, change: id, location: { file, line: 1 } };
+      if (isExpired(waiver))
+        return this.weigh(
+          finding(historyRules.waiverExpired, { ...about, message: `The waiver of ${rule} ended on ${expires}.` }),
+        );
+      // The rows that it accepts may be in the outbox and not in the fixtures.
+      if (this.#matched.has(id) || rows || !checked(event)) return [];
+      return this.weigh(
+        finding(historyRules.waiverUnused, { ...about, message: `No ${rule} finding has the id ${id}.` }),
+      );
+    });
+  }
+
+  fails({ severity }: Finding): boolean {
+    return ORDER[severity] <= ORDER[this.settings.failOn];
+  }
+
+  /** Weighed findings as a report, worst first. */
+  report(findings: readonly Finding[], summary: Report["summary"]): Report {
+    const byEvent = (a: Finding, b: Finding): number =>
+      Number((a.event ?? "") > (b.event ?? "")) - Number((a.event ?? "") < (b.event ?? ""));
+    const sorted = findings.toSorted((a, b) => ORDER[a.severity] - ORDER[b.severity] || byEvent(a, b));
+    return { ok: !sorted.some((found) => this.fails(found)), findings: sorted, summary };
+  }
+}
+
+function isExpired({ expires }: Waiver): boolean {
+  return expires !== undefined && !(endOf(expires) >= Date.now());
+}
+
+function excessOver({ rows }: Waiver, { count = 0, rows: seen }: Finding): string | undefined {
+  if (!rows) return undefined;
+  if (count > rows.count) return `Its waiver accepts only ${counted(rows.count, "row")}.`;
+  const later = rows.until !== undefined && seen?.last !== undefined && Date.parse(seen.last) > endOf(rows.until);
+  return later ? `Its waiver accepts no row after ${rows.until}.` : undefined;
+}
+
+/** Applies a project's severity settings and waivers to the report of a command other than `check`. */
+export async function applyPolicy<R extends Report>({ root, settings }: Project, report: R): Promise<R> {
+  const policy = await Policy.of(settings, readWaivers(new WorkingTree(root), settings));
+  return {
+    ...report,
+    ...policy.report(
+      report.findings.map((found) => policy.weigh(found)),
+      report.summary,
+    ),
+  };
+}

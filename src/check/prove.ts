@@ -1,0 +1,110 @@
+import { currentEra, type Ledger, predecessor, type Release } from "../history/ledger.js";
+import { consumedEvent, readsPath } from "../model/consumer.js";
+import type { Contract } from "../model/contract.js";
+import type { Finding } from "../model/finding.js";
+import type { Payload } from "../model/row.js";
+import { eventSettings } from "../model/settings.js";
+import { type Baseline, type Change, type CompareOptions, compareWithBaselines } from "./compare.js";
+import type { SurveyedEvent } from "./survey.js";
+import { consumersOf, type Workspace } from "./workspace.js";
+
+export interface Proof extends Change {
+  /** A release already went out in spite of it. */
+  readonly settled: boolean;
+}
+
+export interface ProofInput {
+  readonly surveyed: SurveyedEvent;
+  readonly contract: Contract;
+  /** The versions that count. */
+  readonly ledger: Ledger;
+  readonly stored?: () => readonly Payload[];
+  /** Versions that a registry holds. */
+  readonly published?: readonly Baseline[];
+}
+
+export function isDraft({ merged }: SurveyedEvent, { version, pending }: Release): boolean {
+  return pending ?? (merged !== undefined && !merged.releases.some((release) => release.version === version));
+}
+
+export function compareOptions(workspace: Workspace, event: string): CompareOptions {
+  const { settings } = workspace.project;
+  const { consumersComplete } = eventSettings(settings, event);
+  return {
+    mode: settings.mode,
+    objects: settings.objects,
+    consumers: consumersOf(workspace, event),
+    consumersComplete,
+  };
+}
+
+/** Each version since the last break, newest first, with the base's schema before them all. */
+export function baselinesOf(workspace: Workspace, { surveyed, ledger }: Omit<ProofInput, "contract">): Baseline[] {
+  const { oldestReader = 1 } = eventSettings(workspace.project.settings, ledger.event);
+  const era = currentEra(ledger);
+  const guard = era.findLast((release) => release.withdrawn === undefined && !isDraft(surveyed, release));
+  const released = era.map(
+    (release): Baseline => ({
+      label: `v${release.version}`,
+      contract: release.contract,
+      version: release.version,
+      unserved: release.withdrawn !== undefined || release.version < oldestReader,
+      guardsFields: release === guard,
+    }),
+  );
+  const leftBehind = ledger.releases.some((release) =>
+    release.withdrawn === undefined
+      ? release.kind === "breaking" && isDraft(surveyed, release)
+      : surveyed.merged?.releases.some(({ version, withdrawn }) => version === release.version && !withdrawn),
+  );
+  const { mergedSchema: contract } = surveyed;
+  const merged = contract && !leftBehind ? [{ label: workspace.base?.ref ?? "", contract, guardsFields: true }] : [];
+  return [...released.reverse(), ...merged];
+}
+
+/** Every way in which an event's schema fails its earlier versions. */
+export async function prove(workspace: Workspace, input: ProofInput): Promise<Proof[]> {
+  const { surveyed, contract, ledger, stored, published = [] } = input;
+  const options = compareOptions(workspace, contract.event);
+  const baselines = baselinesOf(workspace, input);
+  const changes = await compareWithBaselines(contract, [...baselines, ...published], { ...options, stored });
+
+  // Undoing a version is itself a change from it, and its withdrawal accepted that.
+  const undone = new Map<Baseline, Set<string>>();
+  for (const baseline of baselines) {
+    const isWithdrawn = ledger.releases.some(
+      ({ version, withdrawn }) => version === baseline.version && withdrawn !== undefined,
+    );
+    const restored = isWithdrawn ? predecessor(ledger, baseline.version ?? 0) : undefined;
+    if (restored)
+      undone.set(
+        baseline,
+        new Set((await compareWithBaselines(restored.contract, [baseline], options)).map(({ finding }) => finding.id)),
+      );
+  }
+  // A draft's waivers must still be there for reviewers to see.
+  const binding = ledger.releases.filter(
+    (release) => release.withdrawn === undefined && (release.kind === "correction" || !isDraft(surveyed, release)),
+  );
+  return changes.map((change) => {
+    const { baseline, finding } = change;
+    const accepted = binding.some(
+      ({ version, accepted }) => version > (baseline.version ?? 0) && accepted?.some(({ id }) => id === finding.id),
+    );
+    const settled = !finding.consumers && (accepted || undone.get(baseline)?.has(finding.id) === true);
+    return { ...change, settled, finding: { ...finding, consumers: finding.consumers ?? whoBreaks(options, change) } };
+  });
+}
+
+function whoBreaks({ consumers = [] }: CompareOptions, { finding, baseline, olderPath }: Change): Finding["consumers"] {
+  const broken = consumers.filter((consumer) => {
+    const use = consumedEvent(consumer, finding.event ?? "");
+    if (!use) return false;
+    // A payload that does not decode is lost whichever fields are read.
+    if (!finding.rule.startsWith("structure/"))
+      return [olderPath, finding.path].some((path) => readsPath(use, path ?? finding.path ?? ""));
+    const version = baseline.version ?? Number.POSITIVE_INFINITY;
+    return (finding.direction === "forward" ? use.version : (use.replaysFrom ?? 1)) <= version;
+  });
+  return broken.length > 0 ? broken.map(({ name }) => name) : undefined;
+}

@@ -1,0 +1,156 @@
+import { sameSchema } from "../../history/events.js";
+import { latestRelease, nextVersion, type Release, rolledBackTo, versionPath } from "../../history/ledger.js";
+import { formatVersionFile, type VersionEntry } from "../../history/ledger-file.js";
+import { historyRules } from "../../history/rules.js";
+import { upcasterPath } from "../../history/upcasters.js";
+import type { Contract } from "../../model/contract.js";
+import { type Finding, finding } from "../../model/finding.js";
+import { align } from "../../semantics/align.js";
+import { compareMeaning } from "../../semantics/compare.js";
+import { semanticsRules as semantics } from "../../semantics/rules.js";
+import { compareWithBaselines } from "../compare.js";
+import type { Policy } from "../policy.js";
+import { baselinesOf, compareOptions, prove } from "../prove.js";
+import type { Plan } from "./plan.js";
+
+/** A change that is meant, with the reason that reviewers and later readers get. */
+export interface Intent {
+  readonly kind: "breaking" | "correction";
+  readonly reason: string;
+  /** The event was named, so it breaks even if no rule sees why. */
+  readonly insisted?: boolean;
+  readonly manual?: boolean;
+  readonly renames?: ReadonlyMap<string, string>;
+}
+
+// What a correction can set right with no row changing.
+const LABELS: readonly string[] = [
+  semantics.unitChanged,
+  semantics.scaleChanged,
+  semantics.currencyChanged,
+  semantics.zoneChanged,
+  semantics.meaningChanged,
+  semantics.meaningRemoved,
+  semantics.keyChanged,
+  semantics.kindChanged,
+  semantics.invariantRemoved,
+].map(({ id }) => id);
+
+/** The same structure, and nothing said about meaning by only one of the two, as a comment can. */
+export async function saysTheSame(a: Contract, b: Contract): Promise<boolean> {
+  const differs = async (older: Contract, newer: Contract): Promise<boolean> =>
+    (await compareMeaning(older, newer, align(older.shape, newer.shape), { older: "", newer: "" })).length > 0;
+  return (await sameSchema(a, b)) && !(await differs(a, b)) && !(await differs(b, a));
+}
+
+/** Adds the event's next version to the plan, if its schema changed. The gate then decides whether it is written. */
+export async function appendVersion(
+  plan: Plan,
+  contract: Contract,
+  policy: Policy,
+  asked: Intent | undefined,
+): Promise<void> {
+  const { workspace, surveyed } = plan;
+  const latest = latestRelease(plan.ledger);
+  if (latest && !asked?.insisted && (await saysTheSame(latest.contract, contract))) return;
+
+  const proofs = await prove(workspace, { surveyed, contract, ledger: plan.ledger });
+  const changes = proofs.filter(({ settled }) => !settled).map((proof) => proof.finding);
+  const blocking = changes.filter((change) => policy.fails(policy.weigh(change)));
+  const intent = blocking.length > 0 || asked?.insisted ? (asked ?? draftIntent(plan, blocking)) : undefined;
+  const accepted = changes.filter(
+    (change) => !blocking.includes(change) || intent?.kind === "breaking" || (intent && LABELS.includes(change.rule)),
+  );
+
+  // With no ledger yet, the base's schema is what was deployed, so it becomes the version that is broken with.
+  const previous =
+    latest ??
+    (intent?.kind === "breaking" && surveyed.mergedSchema
+      ? add(plan, surveyed.mergedSchema, { minReader: 1 })
+      : undefined);
+  const version = nextVersion(plan.ledger);
+  const breaking = intent?.kind === "breaking" && previous !== undefined;
+  const release = add(plan, contract, {
+    minReader: breaking ? version : await oldestAbleReader(plan, contract),
+    ...((breaking || intent?.kind === "correction") && { kind: intent.kind, reason: intent.reason }),
+    accepted: accepted.map(({ id, rule, path, message }) => ({ id, rule, path, message })),
+  });
+  if (breaking)
+    await addUpcaster(plan, previous, release, changes, { ...intent, manual: intent.manual || changes.length === 0 });
+}
+
+/** A revised draft keeps its reason, as long as it breaks nothing that the draft did not. */
+function draftIntent({ drafts }: Plan, blocking: readonly Finding[]): Intent | undefined {
+  const { kind, reason, accepted = [] } = drafts.findLast((draft) => draft.kind) ?? {};
+  return kind && reason && blocking.every(({ id }) => accepted.some((known) => known.id === id))
+    ? { kind, reason }
+    : undefined;
+}
+
+function add(
+  plan: Plan,
+  contract: Contract,
+  terms: Pick<VersionEntry, "minReader" | "kind" | "reason" | "accepted">,
+): Release {
+  const { event, folder, releases } = plan.ledger;
+  const version = nextVersion(plan.ledger);
+  const entry = { event, version, ...terms, format: contract.format, schema: contract.document };
+  const release = { ...entry, file: versionPath(folder, version), intact: true, contract, pending: true };
+  plan.writes.set(release.file, formatVersionFile(entry));
+  plan.ledger = { ...plan.ledger, releases: [...releases, release] };
+  const replaced =
+    plan.drafts.length === 0
+      ? ""
+      : `, in place of the draft ${plan.drafts.map((draft) => `v${draft.version}`).join(" and ")}`;
+  plan.note(`Released v${version}${terms.kind ? ` (${terms.kind}: ${terms.reason})` : ""}${replaced}.`, release.file);
+  return release;
+}
+
+/** Readers that the gate no longer serves may be unable to read the new version; `minReader` then leaves them out. */
+async function oldestAbleReader(plan: Plan, contract: Contract): Promise<number> {
+  const { workspace, surveyed, ledger } = plan;
+  const options = compareOptions(workspace, contract.event);
+  const latest = latestRelease(ledger);
+  const rolledBack = ledger.releases.filter((release) => rolledBackTo(ledger, release));
+  const least = Math.max(latest?.minReader ?? 1, ...rolledBack.map(({ version }) => version + 1));
+  for (const baseline of baselinesOf(workspace, { surveyed, ledger })) {
+    const { version = 0 } = baseline;
+    if (version < least || !(baseline.unserved || options.mode === "backward")) continue;
+    const changes = await compareWithBaselines(contract, [{ ...baseline, unserved: false }], {
+      ...options,
+      mode: "forward",
+    });
+    if (changes.some(({ finding: { rule } }) => rule.startsWith("structure/"))) return version + 1;
+  }
+  return least;
+}
+
+export async function addUpcaster(
+  plan: Plan,
+  from: Release,
+  to: Release,
+  findings: readonly Finding[],
+  intent: Pick<Intent, "manual" | "renames">,
+): Promise<void> {
+  const { upcasterSource } = await import("./upcaster-source.js");
+  const file = upcasterPath(plan.ledger.folder, from.version, to.version);
+  const { manual = false, renames = new Map() } = intent;
+  const { source, lossy } = upcasterSource(from.contract, to.contract, {
+    findings,
+    renames,
+    manual,
+    draft: plan.draftUpcaster ?? plan.read(file),
+  });
+  plan.writes.set(file, source);
+  plan.note(
+    `Wrote the upcaster from v${from.version} to v${to.version}.`,
+    file,
+    "Review it: every older row is read through it.",
+  );
+  for (const path of lossy) {
+    const message = `Whole numbers of v${from.version} would be rounded in v${to.version}'s unit.`;
+    plan.findings.push(
+      finding(historyRules.lossyConversion, { event: to.event, path, message, location: to.contract.locate?.() }),
+    );
+  }
+}

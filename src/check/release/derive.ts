@@ -1,0 +1,207 @@
+import { type Code, get, js, key, literal, local } from "../../emit/code.js";
+import type { Contract } from "../../model/contract.js";
+import type { Finding } from "../../model/finding.js";
+import {
+  allFields,
+  childPath,
+  type Field,
+  fieldsAlong,
+  heldShapes,
+  isNull,
+  isNumeric,
+  type RecordShape,
+  type Shape,
+} from "../../model/shape.js";
+import { successorsIn } from "../../semantics/align.js";
+import { meaningOf } from "../../semantics/meaning.js";
+import { semanticsRules } from "../../semantics/rules.js";
+import { convertNumber } from "./conversion.js";
+
+export interface Derivation {
+  /** An expression over `old` and `tools`. */
+  readonly body: Code;
+  /** Functions that it calls, one for each nested record that changed. */
+  readonly helpers: readonly Code[];
+  /** Paths whose whole numbers would be rounded. */
+  readonly lossy: readonly string[];
+}
+
+export interface DeriveOptions {
+  /** What the gate found between the two versions. */
+  readonly findings: readonly Finding[];
+  /** Older paths with their fields' new names, where the format cannot tell a rename. */
+  readonly renames: ReadonlyMap<string, string>;
+  /** Names the TypeScript type of a record's values. */
+  readonly typeOf: (side: "Old" | "New", record: RecordShape) => Code;
+}
+
+interface Place {
+  readonly older?: Field;
+  readonly newer?: Field;
+  readonly record?: RecordShape;
+  readonly path: string;
+  readonly depth: number;
+}
+
+// A conversion answers these; nothing can be derived for a new currency, zone, label or default.
+const CONVERTIBLE = /^structure\/|^semantics\/(unit|scale)-changed$/;
+const HARMLESS = [semanticsRules.meaningRemoved.id, semanticsRules.fieldRemoved.id, semanticsRules.numberReused.id];
+
+/** Works out how a value of `older` becomes one of `newer`. What only a person can know is left as `tools.todo`. */
+export function derive(older: Contract, newer: Contract, { findings, renames, typeOf }: DeriveOptions): Derivation {
+  const troubles = new Map<Field, string[]>();
+  for (const { rule, path = "", direction } of findings) {
+    const field = fieldsAlong(newer.shape, path)[path.split(".").length - 1];
+    if (field && direction !== "forward" && !HARMLESS.includes(rule))
+      troubles.set(field, [...(troubles.get(field) ?? []), rule]);
+  }
+  const renamed = new Map([...renames].map(([path, name]) => [fieldsAlong(older.shape, path).at(-1), name]));
+  const helpers: Code[] = [];
+  const lossy: string[] = [];
+  const declared = new Map<RecordShape, Map<RecordShape, Code>>();
+  const todo = (path: string): Code => js`tools.todo(${path || newer.event})`;
+
+  function successors(is: RecordShape): (field: Field) => Field | undefined {
+    const byIdentity = successorsIn(is);
+    return (field) => is.fields.find(({ name }) => name === renamed.get(field)) ?? byIdentity(field);
+  }
+
+  function members(was: RecordShape, is: RecordShape, path: string): Code {
+    const successorOf = successors(is);
+    const sources = new Map(was.fields.map((field) => [successorOf(field), field]));
+    const lines = is.fields.flatMap((field) => {
+      const [source, at] = [sources.get(field), childPath(path, field.name)];
+      const value = source
+        ? fieldValue(source, field, was, at)
+        : field.optional
+          ? undefined
+          : (initialValue(field) ?? todo(at));
+      return value ? js`${key(field.name)}: ${value},` : [];
+    });
+    return js`{\n${[is.rest && js`...old,`, lines]}\n}`;
+  }
+
+  function fieldValue(source: Field, field: Field, record: RecordShape, path: string): Code {
+    const value = get(js`old`, source.name);
+    const rules = troubles.get(field) ?? [];
+    const converted = convert(value, source.shape, field.shape, {
+      older: source,
+      newer: field,
+      record,
+      path,
+      depth: 0,
+    });
+    // A rename answers what is structural about the name; with a like type, the value needs nothing.
+    const answered = converted !== value || source.name !== field.name;
+    if (!converted || rules.some((rule) => !answered || !CONVERTIBLE.test(rule))) return todo(path);
+    if (!source.optional) return converted;
+    if (!field.optional) return js`${value} === undefined ? ${initialValue(field) ?? todo(path)} : ${converted}`;
+    return converted === value ? value : js`${value} === undefined ? undefined : ${converted}`;
+  }
+
+  /** Gives `value` itself if it needs no conversion, and undefined if none is known. */
+  function convert(value: Code, was: Shape, is: Shape, place: Place): Code | undefined {
+    const item = local("item", place.depth);
+    const inner = (from: Shape, to: Shape, step: string): Code | undefined =>
+      convert(item, from, to, { ...place, path: place.path + step, depth: place.depth + 1 });
+    if (place.depth > MAX_DEPTH) return undefined;
+    if (was.kind === "union" || is.kind === "union") return convertUnion(value, was, is, place);
+    if (was.kind === "record" && is.kind === "record")
+      return isSame(was, is) ? value : js`${helper(was, is, place.path)}(${value}, tools)`;
+    if (was.kind === "list" && is.kind === "list") {
+      const each = inner(was.item, is.item, "[]");
+      return each === item ? value : each && js`${value}.map((${item}) => ${each})`;
+    }
+    if (was.kind === "map" && is.kind === "map") {
+      const each = inner(was.value, is.value, "{}");
+      return each === item
+        ? value
+        : each && js`Object.fromEntries(Object.entries(${value}).map(([key, ${item}]) => [key, ${each}]))`;
+    }
+    if (isNumeric(was) && isNumeric(is)) {
+      const found = convertNumber(
+        { shape: was, meaning: meaningOf(place.older, was) },
+        { shape: is, meaning: meaningOf(place.newer, is) },
+        place.record,
+      );
+      if (found?.lossy) lossy.push(place.path);
+      return found && (found.apply?.(value) ?? value);
+    }
+    return typeName(was) === typeName(is) ? value : undefined;
+  }
+
+  function convertUnion(value: Code, was: Shape, is: Shape, place: Place): Code | undefined {
+    const [before = [], after = []] = [was, is].map((shape) => (shape.kind === "union" ? shape.branches : [shape]));
+    const [[from, ...moreFrom], [to, ...moreTo]] = [
+      before.filter((branch) => !isNull(branch)),
+      after.filter((branch) => !isNull(branch)),
+    ];
+    if (!from || !to || moreFrom.length + moreTo.length > 0) return isSame(was, is) ? value : undefined;
+    const converted = convert(value, from, to, { ...place, depth: place.depth + 1 });
+    if (!before.some(isNull)) return converted;
+    if (!after.some(isNull)) return undefined;
+    return converted === value ? value : converted && js`${value} === null ? null : ${converted}`;
+  }
+
+  /** Whether everything inside is spelt alike and drew no finding, so that a value can be passed on whole. */
+  function isSame(was: Shape, is: Shape): boolean {
+    const outline = (shape: Shape): string =>
+      JSON.stringify([
+        heldShapes(shape).map(typeName),
+        allFields(shape).map(({ field, path }) => [path, field.optional, heldShapes(field.shape).map(typeName)]),
+      ]);
+    return outline(was) === outline(is) && !allFields(is).some(({ field }) => troubles.has(field));
+  }
+
+  function helper(was: RecordShape, is: RecordShape, path: string): Code {
+    const names = declared.get(was) ?? new Map<RecordShape, Code>();
+    declared.set(was, names);
+    const known = names.get(is);
+    if (known) return known;
+    const index = helpers.push(js``) - 1;
+    const name = local("upcastPart", index + 1);
+    names.set(is, name);
+    helpers[index] =
+      js`function ${name}(old: ${typeOf("Old", was)}, tools: Tools): ${typeOf("New", is)} {\nreturn ${members(was, is, path)};\n}`;
+    return name;
+  }
+
+  const [was, is] = [older.shape, newer.shape];
+  const body =
+    was.kind === "record" && is.kind === "record"
+      ? members(was, is, "")
+      : (convert(js`old`, was, is, { path: "", depth: 0 }) ?? todo(""));
+  return { body, helpers, lossy };
+}
+
+// Lists of lists can refer to themselves with no record between.
+const MAX_DEPTH = 20;
+
+function typeName(shape: Shape): string {
+  return shape.kind === "scalar" ? shape.type : shape.kind;
+}
+
+/** What a new field holds for old rows: its default, or the zero value of a Protobuf field. */
+function initialValue({ shape, number, default: stated }: Field): Code | undefined {
+  const type = shape.kind === "union" ? shape.branches[0] : shape;
+  if (stated !== undefined) {
+    const isPlain = typeof stated !== "object" || stated === null || Object.keys(stated).length === 0;
+    if (!isPlain || (type?.kind === "scalar" && ["bytes", "decimal"].includes(type.type))) return undefined;
+    return literal(
+      type?.kind === "scalar" && type.type === "int64" && stated !== null ? BigInt(stated as number) : stated,
+    );
+  }
+  if (number === undefined) return undefined;
+  const zeros: Readonly<Record<string, unknown>> = {
+    boolean: false,
+    integer: 0,
+    float: 0,
+    int64: 0n,
+    string: "",
+    bytes: new Uint8Array(),
+    list: [],
+    map: {},
+  };
+  const zero = shape.kind === "enum" ? shape.values[0]?.value : zeros[typeName(shape)];
+  return zero === undefined ? undefined : literal(zero);
+}

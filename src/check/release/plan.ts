@@ -1,0 +1,94 @@
+import { type Ledger, RETIRED_FILE, type Release, readLedger, versionIn } from "../../history/ledger.js";
+import { parseVersionFile, type VersionEntry } from "../../history/ledger-file.js";
+import { historyRules } from "../../history/rules.js";
+import { type Finding, finding } from "../../model/finding.js";
+import { InputError } from "../../model/input-error.js";
+import { integrityFindings } from "../integrity.js";
+import type { SurveyedEvent } from "../survey.js";
+import { isVerifiedFile, type Workspace } from "../workspace.js";
+
+/** What `release` is about to do to one event's folder. */
+export class Plan {
+  /** New texts by path; undefined deletes. */
+  readonly writes = new Map<string, string | undefined>();
+  readonly findings: Finding[] = [];
+  /** The versions that are being replaced, as far as they can be read, and their upcaster. */
+  readonly drafts: VersionEntry[] = [];
+  draftUpcaster: string | undefined;
+  ledger: Ledger;
+
+  private constructor(
+    readonly workspace: Workspace,
+    readonly surveyed: SurveyedEvent,
+  ) {
+    this.ledger = { event: surveyed.event, folder: "", releases: [] };
+  }
+
+  /** Starts from the ledger on disk or, under `--against`, from the base's, with the drafts taken away. */
+  static async start(workspace: Workspace, surveyed: SurveyedEvent): Promise<Plan> {
+    const plan = new Plan(workspace, surveyed);
+    if (workspace.base) plan.#rewind();
+    plan.ledger = await readLedger(plan, workspace.project.settings, surveyed.event, plan.files());
+    plan.findings.push(...integrityFindings(workspace, plan.ledger, undefined));
+    return plan;
+  }
+
+  /** The event's files as they will be. */
+  files(): string[] {
+    const all = new Set([...(this.workspace.ledger.get(this.surveyed.event) ?? []), ...this.writes.keys()]);
+    return [...all].filter((file) => !this.writes.has(file) || this.writes.get(file) !== undefined).sort();
+  }
+
+  read(path: string): string | undefined {
+    return this.writes.has(path) ? this.writes.get(path) : this.workspace.tree.read(path);
+  }
+
+  get pending(): Release[] {
+    return this.ledger.releases.filter(({ pending }) => pending);
+  }
+
+  note(message: string, file: string, fix?: string): void {
+    this.findings.push(
+      finding(historyRules.released, {
+        event: this.surveyed.event,
+        message,
+        change: message,
+        location: { file, line: 1 },
+        fix,
+      }),
+    );
+  }
+
+  #rewind(): void {
+    const { tree, base, ledger, baseLedger } = this.workspace;
+    const { event, merged } = this.surveyed;
+    const mergedFiles = baseLedger.get(event) ?? [];
+    for (const file of mergedFiles) {
+      if (isVerifiedFile(file) || file.endsWith(RETIRED_FILE) || !base?.differs(file)) continue;
+      // A merged upcaster may be repaired; everything else is as the base has it.
+      const text = file.endsWith(".ts") ? tree.read(file) : undefined;
+      if (text === undefined || /^<{7} /m.test(text)) this.writes.set(file, base.read(file));
+    }
+    const isMerged = (version: number): boolean =>
+      merged?.releases.some((release) => release.version === version) ?? false;
+    for (const file of ledger.get(event) ?? []) {
+      // Withdrawing a merged version, and rolling its rows back, is no draft.
+      const [, from, to = 0] = (/\/v(\d+)(?:-to-v(\d+)\.ts|\.withdrawn\.json|\.json)$/.exec(file) ?? []).map(
+        (digits) => (digits ? Number(digits) : undefined),
+      );
+      if (from === undefined || mergedFiles.includes(file) || (isMerged(from) && to < from)) continue;
+      this.writes.set(file, undefined);
+      if (to > from) this.draftUpcaster = tree.read(file);
+      else if (versionIn(file) !== undefined) this.#keepDraft(file);
+    }
+  }
+
+  #keepDraft(file: string): void {
+    try {
+      this.drafts.push(parseVersionFile(file, this.workspace.tree.read(file) ?? "").entry);
+    } catch (error) {
+      // A draft with a merge conflict is simply replaced.
+      if (!(error instanceof InputError)) throw error;
+    }
+  }
+}

@@ -1,0 +1,183 @@
+import { join } from "node:path";
+import { VERIFIED_FILE } from "../../history/ledger.js";
+import { openProject, overriding } from "../../history/project.js";
+import { historyRules } from "../../history/rules.js";
+import { hashOf } from "../../history/tree.js";
+import { UNWRITTEN } from "../../history/upcasters.js";
+import { formatVerified } from "../../history/verified.js";
+import { writeTogether } from "../../io/write.js";
+import type { Finding, Report } from "../../model/finding.js";
+import { InputError } from "../../model/input-error.js";
+import type { Project, Settings } from "../../model/settings.js";
+import { fieldsAlong } from "../../model/shape.js";
+import { didYouMean } from "../../model/suggest.js";
+import { requireEvents } from "../check.js";
+import { type Examined, examine } from "../examine.js";
+import { Policy } from "../policy.js";
+import { survey } from "../survey.js";
+import { verdict } from "../verdict.js";
+import { inputsHash, isVerifiedFile, openWorkspace } from "../workspace.js";
+import { appendVersion, type Intent } from "./append.js";
+import { requireUpToDate } from "./branch.js";
+import { Plan } from "./plan.js";
+import { commitBeforeRevert, withdrawVersions } from "./revert.js";
+
+export interface ReleaseOptions {
+  /** The project's folder; by default, the current one. */
+  readonly cwd?: string;
+  /** A git ref. Versions that it lacks are drafts, and are replaced. */
+  readonly against?: string;
+  /** What the change is meant to be, if it is not a compatible one. */
+  readonly intent?: Intent["kind"] | "revert";
+  readonly reason?: string;
+  readonly failOn?: Settings["failOn"];
+  /** The events that the intent is for; by default, all that need it. */
+  readonly events?: readonly string[];
+  /** Writes an upcaster to fill in, rather than deriving it. */
+  readonly manual?: boolean;
+  /** For a derived upcaster: each renamed field's older path, and its new name. */
+  readonly renames?: Readonly<Record<string, string>>;
+}
+
+/** Runs the gate and, only if it passes, appends each changed event's next version. */
+export async function release(options: ReleaseOptions = {}): Promise<Report> {
+  const { intent, reason } = options;
+  if (intent && intent !== "revert" && !reason?.trim())
+    throw new InputError("a break or correction needs a reason.", { fix: 'Add --reason "…".' });
+  const project = overriding(openProject(options.cwd), { failOn: options.failOn });
+  const report = await attempt(project, options);
+  if (report) return report;
+  const against = options.against === undefined ? await commitBeforeRevert(project) : undefined;
+  const again = against === undefined ? undefined : await attempt(project, { ...options, against });
+  if (again) return again;
+  throw new InputError("there is nothing to revert: no schema has gone back to an earlier version.", {
+    fix: "Restore the schema first, with `git revert` or by hand, then run this again.",
+  });
+}
+
+/** Undefined if a revert finds nothing to withdraw. */
+async function attempt(project: Project, options: ReleaseOptions): Promise<Report | undefined> {
+  const { events: named = [], intent: kind, manual } = options;
+  const reason = options.reason?.trim() || "Reverted.";
+  const renames = new Map(Object.entries(options.renames ?? {}));
+  const workspace = await openWorkspace(project, options.against);
+  const surveyed = await survey(workspace, named.length === 0);
+  requireEvents(surveyed);
+  const known = surveyed.events.map(({ event }) => event);
+  const stranger = named.find((event) => !known.includes(event));
+  if (stranger !== undefined) throw new InputError(`there is no event "${stranger}".${didYouMean(stranger, known)}`);
+
+  const policy = await Policy.of(project.settings, workspace.waivers);
+  const plans = new Map<string, Plan>();
+  let reverted = false;
+  for (const event of surveyed.events) {
+    const plan = await Plan.start(workspace, event);
+    plans.set(event.event, plan);
+    if (!event.contract) continue;
+    const meant = named.length === 0 || named.includes(event.event) ? kind : undefined;
+    if (meant === "revert" && (await withdrawVersions(plan, event.contract, reason, { manual, renames })))
+      reverted = true;
+    const intent =
+      meant && meant !== "revert"
+        ? { kind: meant, reason, manual, renames, insisted: meant === "breaking" && named.length > 0 }
+        : undefined;
+    await appendVersion(plan, event.contract, policy, intent);
+  }
+  if (kind === "revert" && !reverted) return undefined;
+  requireRenames(renames, [...plans.values()]);
+  await requireUpToDate(
+    workspace,
+    [...plans.values()].filter(({ pending }) => pending.length > 0).map(({ ledger }) => ledger),
+  );
+
+  const examination = await examine(
+    surveyed,
+    [...plans.values()].map((plan) => ({ surveyed: plan.surveyed, ledger: plan.ledger, files: plan })),
+    policy,
+  );
+  const events = new Map(
+    [...examination.events].map(([event, found]) => [
+      event,
+      { ...found, findings: found.findings.map((one) => allowingStub(one, plans.get(event))) },
+    ]),
+  );
+  const report = verdict(surveyed, { ...examination, events }, policy, (event) => ({
+    findings: plans.get(event)?.findings ?? [],
+    changing: Boolean(plans.get(event)?.writes.size),
+  }));
+  if (!report.ok)
+    return { ...report, findings: report.findings.filter(({ rule }) => rule !== historyRules.released.id) };
+
+  for (const [event, plan] of plans) addVerified(plan, examination.events.get(event));
+  const changed = [...plans.values()]
+    .flatMap(({ writes }) => [...writes])
+    .filter(([file, text]) => workspace.tree.read(file) !== text);
+  // A version's file goes in after its upcaster, so that every prefix of the writes is a whole ledger.
+  const rank = ([file]: readonly [string, unknown]): number =>
+    file.endsWith(".ts") ? 0 : isVerifiedFile(file) ? 2 : 1;
+  writeTogether(changed.sort((a, b) => rank(a) - rank(b)).map(([file, text]) => [join(project.root, file), text]));
+  return report;
+}
+
+function requireRenames(renames: ReadonlyMap<string, string>, plans: readonly Plan[]): void {
+  for (const [path, name] of renames) {
+    const steps = path.split(".");
+    const has = (at: readonly string[], { contract }: Pick<Plan["surveyed"], "contract">): boolean =>
+      contract !== undefined && fieldsAlong(contract.shape, at.join(".")).length === at.length;
+    const parent = steps.slice(0, -1).map(
+      (step, index) =>
+        renames.get(
+          steps
+            .slice(0, index + 1)
+            .join(".")
+            .replace(/(\[\]|\{\})+$/, ""),
+        ) ?? step,
+    );
+    if (
+      plans.some(
+        ({ ledger, surveyed }) =>
+          ledger.releases.some((older) => has(steps, older)) && has([...parent, name], surveyed),
+      )
+    )
+      continue;
+    throw new InputError(`--rename ${path}=${name}: no event had the field ${path} and now has ${name} in its place.`);
+  }
+}
+
+/** An upcaster has to be written out before a person can fill it in. `check` fails until they have. */
+function allowingStub(found: Finding, plan: Plan | undefined): Finding {
+  const isNew =
+    found.rule === historyRules.upcasterUnproven.id &&
+    plan?.writes.get(found.location?.file ?? "")?.includes(UNWRITTEN);
+  return isNew
+    ? { ...found, severity: "note", fix: "Fill it in; `check` fails until every older fixture row passes through it." }
+    : found;
+}
+
+function addVerified(plan: Plan, examined: Examined | undefined): void {
+  const { workspace, surveyed, ledger } = plan;
+  const file = `${ledger.folder}/${VERIFIED_FILE}`;
+  const accepted = new Set(plan.pending.flatMap((version) => version.accepted ?? []).map(({ id }) => id));
+  const findings = examined?.findings.filter(({ id }) => !accepted.has(id)) ?? [];
+  if (!surveyed.record || !examined || findings.some(({ severity }) => severity === "error")) {
+    plan.writes.set(file, undefined);
+    return;
+  }
+  const hashes = plan
+    .files()
+    .filter((path) => !isVerifiedFile(path))
+    .map(
+      (path) =>
+        [path, plan.writes.has(path) ? hashOf(Buffer.from(plan.read(path) ?? "")) : workspace.tree.hash(path)] as const,
+    );
+  const fixtures = Object.fromEntries(Object.entries(examined.fixtures).sort(([a], [b]) => (a < b ? -1 : 1)));
+  plan.writes.set(
+    file,
+    formatVerified({
+      schema: surveyed.record,
+      inputs: inputsHash(workspace, ledger.event, hashes),
+      fixtures,
+      findings,
+    }),
+  );
+}

@@ -1,0 +1,62 @@
+import { indent } from "../../codegen/layout.js";
+import { TypePrinter } from "../../codegen/typescript.js";
+import { Code, js } from "../../emit/code.js";
+import { DERIVED, UNWRITTEN } from "../../history/upcasters.js";
+import type { Contract } from "../../model/contract.js";
+import type { RecordShape } from "../../model/shape.js";
+import { type DeriveOptions, derive } from "./derive.js";
+
+const TYPES = "// The types of both versions. `release` writes them again with a draft.";
+
+const TOOLS = `export interface Tools {
+  /** \`value × times / per\`, exactly. It throws if the result does not fit the type. */
+  rescale<As extends "number" | "bigint" | "decimal">(
+    value: number | bigint | string,
+    as: As,
+    times?: bigint | number,
+    per?: bigint | number,
+  ): { number: number; bigint: bigint; decimal: string }[As];
+  /** How many minor units make a major one: 100 for EUR, 1 for JPY, 1,000 for KWD. */
+  minorUnits(currency: unknown): bigint;
+  todo(what: string): never;
+}`;
+
+export interface UpcasterOptions extends Omit<DeriveOptions, "typeOf"> {
+  /** Asks for a file to fill in even if all of it could be derived. */
+  readonly manual: boolean;
+  /** The file of a draft that this one replaces. What a person wrote in it is kept. */
+  readonly draft?: string;
+}
+
+/** An upcaster's TypeScript file: self-contained, and typed for both versions. */
+export function upcasterSource(
+  older: Contract,
+  newer: Contract,
+  { manual, draft, ...options }: UpcasterOptions,
+): { source: string; lossy: readonly string[] } {
+  const printer = new TypePrinter().declare("Old", older.shape).declare("New", newer.shape);
+  const names = new Map<RecordShape, string>();
+  const typeOf = (side: "Old" | "New", record: RecordShape): Code => {
+    if (record === older.shape || record === newer.shape) return new Code(side);
+    if (!names.has(record))
+      printer.declare(names.set(record, `${side}Part${names.size + 1}`).get(record) ?? "", record);
+    return new Code(names.get(record) ?? "");
+  };
+  const { body, helpers, lossy } = derive(older, newer, { ...options, typeOf });
+  const reminder = manual && js`tools.todo("write the conversion, then delete this line");`;
+  const functions = [
+    js`export default function upcast(old: Old, tools: Tools): New {\n${[reminder, js`return ${body};`]}\n}`,
+    ...helpers,
+  ]
+    .map(indent)
+    .join("\n\n");
+  const heading = functions.includes(UNWRITTEN)
+    ? "// Replace each `todo`. `outbox-schema check` then proves this on the stored rows."
+    : `${DERIVED}. If you edit it, delete this line.`;
+  const written =
+    draft && !draft.startsWith(DERIVED) && !draft.includes(UNWRITTEN) ? draft.split(TYPES)[0]?.trimEnd() : undefined;
+  return {
+    source: `${written ?? `${heading}\n${functions}`}\n\n${TYPES}\n${printer.print()}\n\n${TOOLS}\n`,
+    lossy: manual || written ? [] : lossy,
+  };
+}

@@ -1,0 +1,73 @@
+import type { SchemaRecord } from "../history/schemas.js";
+import { parseVerified, type Verified } from "../history/verified.js";
+import { fixtureFiles } from "../rows/fixture-files.js";
+import { inputsHash, isVerifiedFile, type Workspace } from "./workspace.js";
+
+/** What the `verified.json` files tell before any schema is compiled. */
+export interface Memory {
+  readonly verified: ReadonlyMap<string, Verified>;
+  readonly known: ReadonlyMap<string, SchemaRecord>;
+  /** Events to check even if their schema files are the same. */
+  readonly stale: ReadonlySet<string>;
+  readonly fixtures: readonly string[];
+  /** The row count of each fixture file whose every row is of an event that lists the file as it is now. */
+  readonly accounted: ReadonlyMap<string, number>;
+}
+
+/** Under `--against` only the base's copies count, so that a change cannot vouch for itself. */
+export async function recall(workspace: Workspace, trusting: boolean): Promise<Memory> {
+  const { tree, base, project } = workspace;
+  const verified = new Map<string, Verified>();
+  for (const [event, files] of trusting ? (base ? workspace.baseLedger : workspace.ledger) : []) {
+    const file = files.find(isVerifiedFile);
+    const record = file === undefined ? undefined : parseVerified((base ?? tree).read(file));
+    if (record) verified.set(event, record);
+  }
+  const fixtures = fixtureFiles(project);
+  const listed = new Set(fixtures);
+  const stale = new Set<string>();
+  const seen = new Map<string, number>();
+  const accounted = new Map<string, number>();
+  // A waiver can lapse with nothing but time.
+  const waived = new Set(workspace.waivers.map(({ event }) => event));
+
+  for (const [event, record] of verified) {
+    const files = (workspace.ledger.get(event) ?? []).filter((file) => !isVerifiedFile(file));
+    const inputs = inputsHash(
+      workspace,
+      event,
+      files.map((file) => [file, tree.hash(file)]),
+    );
+    if (inputs !== record.inputs || waived.has(event) || ledgerDiffers(workspace, event)) stale.add(event);
+    for (const [file, [hash, rows, total]] of Object.entries(record.fixtures)) {
+      if (!listed.has(file) || tree.hash(file) !== hash) stale.add(event);
+      else if (seen.set(file, (seen.get(file) ?? 0) + rows).get(file) === total) accounted.set(file, total);
+    }
+  }
+
+  const unaccounted = fixtures.filter((file) => !accounted.has(file));
+  if (unaccounted.length > 0 && stale.size < verified.size) {
+    const { replayFixtures } = await import("../replay/fixtures.js");
+    const { rowsByFile } = await replayFixtures({
+      project,
+      histories: [],
+      files: unaccounted,
+      otherEvents: [...verified.keys()],
+    });
+    for (const [file, counts] of rowsByFile) {
+      for (const [event, rows] of counts) if (verified.get(event)?.fixtures[file]?.[1] !== rows) stale.add(event);
+    }
+  }
+  return {
+    verified,
+    known: new Map([...verified].map(([event, { schema }]) => [event, schema])),
+    stale,
+    fixtures,
+    accounted,
+  };
+}
+
+export function ledgerDiffers({ base, ledger, baseLedger }: Workspace, event: string): boolean {
+  const files = [...(ledger.get(event) ?? []), ...(baseLedger.get(event) ?? [])];
+  return base !== undefined && files.some((file) => base.differs(file) && !isVerifiedFile(file));
+}

@@ -1,0 +1,91 @@
+import { type Ledger, readLedger } from "../history/ledger.js";
+import { historyRules } from "../history/rules.js";
+import { loadEvents, type SchemaRecord, type WorkingEvent } from "../history/schemas.js";
+import type { Verified } from "../history/verified.js";
+import type { Contract } from "../model/contract.js";
+import { type Finding, finding } from "../model/finding.js";
+import { InputError } from "../model/input-error.js";
+import { type Memory, recall } from "./skipping.js";
+import type { Workspace } from "./workspace.js";
+
+/** An event that has to be checked. */
+export interface SurveyedEvent {
+  readonly event: string;
+  /** Absent when no schema defines it any more. */
+  readonly contract?: Contract;
+  readonly record?: SchemaRecord;
+  /** Under `--against`: its ledger there. */
+  readonly merged?: Ledger;
+  /** Its schema there, where that may differ from both its last release and the working one. */
+  readonly mergedSchema?: Contract;
+  /** The base has it, made of the same schema files. */
+  readonly sameSchemaFiles: boolean;
+}
+
+export interface Survey {
+  readonly workspace: Workspace;
+  readonly memory: Memory;
+  /** Sorted by type. */
+  readonly events: readonly SurveyedEvent[];
+  /** Events of which nothing changed since they last passed. */
+  readonly skipped: ReadonlyMap<string, Verified>;
+  readonly findings: readonly Finding[];
+}
+
+/** Loads what changed since `verified.json` or, if not `skipping`, everything. */
+export async function survey(workspace: Workspace, skipping: boolean): Promise<Survey> {
+  const { tree, base, project, ledger, baseLedger } = workspace;
+  const { settings } = project;
+  const memory = await recall(workspace, skipping);
+  const { known, stale } = memory;
+  const released = new Set([...ledger.keys(), ...baseLedger.keys()]);
+  const findings: Finding[] = [];
+
+  const loadBase = async (): Promise<Map<string, WorkingEvent> | undefined> => {
+    try {
+      return base && base.changes.size > 0
+        ? await loadEvents(base, settings, { known, established: new Set(baseLedger.keys()) })
+        : undefined;
+    } catch (error) {
+      if (!(error instanceof InputError)) throw error;
+      findings.push(
+        finding(historyRules.baselineUnreadable, {
+          message: `The schemas in ${base?.ref} do not load: ${error.message}`,
+        }),
+      );
+      return new Map();
+    }
+  };
+  const loadWorking = (established: ReadonlySet<string>): Promise<Map<string, WorkingEvent>> =>
+    loadEvents(tree, settings, { known, wanted: stale, established });
+  const [loadedBase, first] = await Promise.all([loadBase(), loadWorking(released)]);
+  // An event of the base that has no ledger stays an event when another schema comes to refer to it.
+  const lost = [...(loadedBase?.keys() ?? [])].filter((event) => !first.has(event) && !released.has(event));
+  const working = lost.length === 0 ? first : await loadWorking(new Set([...released, ...lost]));
+  const before = base && (loadedBase ?? working);
+
+  const events: SurveyedEvent[] = [];
+  const skipped = new Map<string, Verified>();
+  for (const event of [...new Set([...released, ...working.keys(), ...lost])].sort()) {
+    const { contract, record } = working.get(event) ?? {};
+    const verified = memory.verified.get(event);
+    const earlier = before?.get(event);
+    if (record && !contract && verified && !earlier?.contract) {
+      skipped.set(event, verified);
+      continue;
+    }
+    // The schema is back to what was verified, and the base's is not.
+    if (record && !contract) return survey(workspace, false);
+    const files = [record, earlier?.record].flatMap((side) => Object.keys(side?.files ?? {}));
+    events.push({
+      event,
+      contract,
+      record,
+      merged: base && (await readLedger(base, settings, event, baseLedger.get(event))),
+      mergedSchema: earlier?.contract,
+      sameSchemaFiles:
+        base !== undefined && Boolean(earlier) === Boolean(record) && !files.some((file) => base.differs(file)),
+    });
+  }
+  return { workspace, memory, events, skipped, findings };
+}

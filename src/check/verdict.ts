@@ -1,0 +1,71 @@
+import { SETTINGS_FILE } from "../history/project.js";
+import { isInside } from "../history/tree.js";
+import type { Finding, Report } from "../model/finding.js";
+import { strayConsumers } from "./consumers.js";
+import type { Examination } from "./examine.js";
+import type { Policy } from "./policy.js";
+import { straySettings } from "./settings.js";
+import { ledgerDiffers } from "./skipping.js";
+import type { Survey } from "./survey.js";
+import { consumersOf, type Workspace } from "./workspace.js";
+
+/** Joins the findings of checked and skipped events into one report. `own` has each event's findings about the ledger. */
+export function verdict(
+  survey: Survey,
+  examination: Examination,
+  policy: Policy,
+  own: (event: string) => { findings: readonly Finding[]; changing?: boolean },
+): Report {
+  const { workspace, events, skipped } = survey;
+  const { base, project } = workspace;
+  const all = new Set([...events.map(({ event }) => event), ...skipped.keys()]);
+  const weigh = (found: Finding): Finding => policy.weigh(found);
+  const untouched = untouchedEvents(workspace);
+  const excuse = (found: Finding): Finding =>
+    found.severity === "note"
+      ? found
+      : {
+          ...found,
+          severity: "note",
+          message: `${found.message}\nIt is the same in ${base?.ref}, so it does not fail this run.`,
+        };
+
+  const findings = [...survey.findings, ...straySettings(project.settings, all), ...strayConsumers(workspace, all)].map(
+    weigh,
+  );
+  for (const { event, sameSchemaFiles } of events) {
+    const { findings: found = [], fixtures = {}, sampled = false } = examination.events.get(event) ?? {};
+    const { findings: more, changing } = own(event);
+    const every = [...more.map(weigh), ...found];
+    const files = [...Object.keys(fixtures), ...Object.keys(survey.memory.verified.get(event)?.fixtures ?? {})];
+    findings.push(...(sameSchemaFiles && !sampled && !changing && untouched(event, files) ? every.map(excuse) : every));
+  }
+  for (const [event, { findings: found, fixtures }] of skipped)
+    findings.push(...(untouched(event, Object.keys(fixtures)) ? found.map(excuse) : found));
+  const fixturesSame =
+    base !== undefined && ![...base.changes.keys()].some((file) => isInside(project.settings.fixtures, file));
+  const isOld = ({ location }: Finding): boolean =>
+    fixturesSame && survey.memory.fixtures.includes(location?.file ?? "");
+  findings.push(
+    ...examination.others.map((found) => (isOld(found) ? excuse(found) : found)),
+    ...policy.idleWaivers(() => true),
+  );
+  return policy.report(findings, {
+    events: events.filter(({ contract }) => contract).length + skipped.size,
+    rows: examination.rows,
+  });
+}
+
+/** Under `--against`: whether all that bears on an event, beside its schema, is as in the base. */
+function untouchedEvents(workspace: Workspace): (event: string, fixtures: readonly string[]) => boolean {
+  const { base, tree, project } = workspace;
+  if (!base || base.differs(SETTINGS_FILE)) return () => false;
+  const waivers = `${project.settings.contracts}/waivers`;
+  const changedWaivers = [...base.changes.keys()]
+    .filter((file) => isInside(waivers, file))
+    .flatMap((file) => [base.read(file), tree.read(file)]);
+  return (event, fixtures) =>
+    !ledgerDiffers(workspace, event) &&
+    ![...fixtures, ...consumersOf(workspace, event).map(({ file }) => file)].some((file) => base.differs(file)) &&
+    !changedWaivers.some((text) => text?.includes(JSON.stringify(event)));
+}

@@ -1,0 +1,47 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { historyRules } from "../history/rules.js";
+import { endOf, formatWaiver, waiverPath } from "../history/waivers.js";
+import { JsonFile } from "../io/json-file.js";
+import { decodeText } from "../io/text.js";
+import { writeAtomically } from "../io/write.js";
+import type { Finding, Report } from "../model/finding.js";
+import { InputError } from "../model/input-error.js";
+import type { Project } from "../model/settings.js";
+
+export interface Acceptance {
+  readonly reason: string;
+  readonly owner: string;
+  readonly expires?: string;
+}
+
+// Accepting these would leave the ledger unable to say what was written.
+const NEVER_WAIVED: readonly string[] = [
+  historyRules.versionDeleted,
+  historyRules.versionEdited,
+  historyRules.unreleased,
+].map(({ id }) => id);
+
+/** The findings in a file that `--format json` wrote. */
+export function findingsInReport(file: string): readonly Finding[] {
+  const json = new JsonFile(file, decodeText(readFileSync(file), file));
+  const findings = (json.value as Partial<Report> | null)?.findings;
+  if (!Array.isArray(findings)) throw json.error([], "this is not a report.", "Write one with `--format json`.");
+  return findings;
+}
+
+/** Writes the waiver of one finding, and gives its path. One about stored rows accepts those rows and no more. */
+export function waive({ root, settings }: Project, found: Finding, { reason, owner, expires }: Acceptance): string {
+  const { id, rule, event, path, message, count, rows } = found;
+  if (NEVER_WAIVED.includes(rule)) throw new InputError(`${rule} cannot be waived.`, { fix: found.fix });
+  if (expires !== undefined && !(/^\d{4}-\d\d-\d\d$/.test(expires) && endOf(expires) >= Date.now())) {
+    throw new InputError(`the expiry must be a day from today on, written as YYYY-MM-DD, not "${expires}".`);
+  }
+  const file = waiverPath(settings, id);
+  const bound = rule.startsWith("replay/") && count ? { count, until: rows?.last } : undefined;
+  writeAtomically(
+    join(root, file),
+    formatWaiver(file, { rule, event, path, message: message.split("\n")[0], reason, owner, expires, rows: bound }),
+  );
+  return file;
+}

@@ -1,0 +1,68 @@
+import { BaseTree } from "../history/base-tree.js";
+import { allConsumers } from "../history/consumers.js";
+import { ledgerFiles, VERIFIED_FILE } from "../history/ledger.js";
+import { WorkingTree } from "../history/tree.js";
+import { readWaivers, type Waiver } from "../history/waivers.js";
+import { type Consumer, consumedEvent } from "../model/consumer.js";
+import { digest } from "../model/hash.js";
+import { canonicalJson } from "../model/json.js";
+import { eventSettings, type Project } from "../model/settings.js";
+
+/** A project's files as they are now and, under `--against`, as they were. Nothing is compiled yet. */
+export interface Workspace {
+  readonly project: Project;
+  readonly tree: WorkingTree;
+  readonly base?: BaseTree;
+  readonly consumers: readonly Consumer[];
+  readonly waivers: readonly Waiver[];
+  /** The ledger's files by event, now and in the base. */
+  readonly ledger: ReadonlyMap<string, readonly string[]>;
+  readonly baseLedger: ReadonlyMap<string, readonly string[]>;
+}
+
+export async function openWorkspace(project: Project, against: string | undefined): Promise<Workspace> {
+  const { settings } = project;
+  const tree = new WorkingTree(project.root);
+  const [base, consumers, ledger, waivers] = await Promise.all([
+    against === undefined ? undefined : BaseTree.open(tree, settings, against),
+    allConsumers(project),
+    // These run while git does.
+    Promise.resolve().then(() => ledgerFiles(tree, settings)),
+    Promise.resolve().then(() => readWaivers(tree, settings)),
+  ]);
+  return {
+    project,
+    tree,
+    base,
+    consumers,
+    waivers,
+    ledger,
+    baseLedger: base ? ledgerFiles(base, settings) : new Map(),
+  };
+}
+
+export function consumersOf({ consumers }: Workspace, event: string): Consumer[] {
+  return consumers.filter((consumer) => consumedEvent(consumer, event));
+}
+
+export function isVerifiedFile(path: string): boolean {
+  return path.endsWith(`/${VERIFIED_FILE}`);
+}
+
+/** One hash of all that decides an event's findings, beside its schema and fixtures. */
+export function inputsHash(
+  workspace: Workspace,
+  event: string,
+  ledger: readonly (readonly [file: string, hash: string | undefined])[],
+): string {
+  const { settings } = workspace.project;
+  const { objects, mode, rules } = settings;
+  const consumers = consumersOf(workspace, event).map((consumer) => ({
+    ...consumer,
+    events: consumedEvent(consumer, event),
+  }));
+  const waivers = workspace.waivers.filter((waiver) => waiver.event === event);
+  return digest(
+    canonicalJson([objects, mode, rules, eventSettings(settings, event), consumers, waivers]) + ledger.join(),
+  );
+}

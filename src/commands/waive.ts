@@ -1,0 +1,46 @@
+import { Args, defineCommand, Flags } from "../cli/command.js";
+import { gateFlags } from "../cli/gate-flags.js";
+import { InputError } from "../model/input-error.js";
+
+const DEFAULT_DAYS = 90;
+
+export default defineCommand({
+  summary: "Accept one finding, with a reason, an owner and an expiry.",
+  description:
+    "The finding stays in reports, as a note. The waiver lapses when the field changes again. Pass the flags that `check` found it with.",
+  examples: ['waive 3f9c01d2a7be --reason "No consumer reads it" --owner billing --expires 2099-03-31'],
+  args: { id: Args.string({ required: true, description: "The finding's id, as a report shows it." }) },
+  flags: {
+    reason: Flags.string({ required: true, summary: "Why it is safe." }),
+    owner: Flags.string({ required: true, summary: "The team that answers for it." }),
+    expires: Flags.string({
+      helpValue: "YYYY-MM-DD",
+      summary: `The last day on which it holds; by default, in ${DEFAULT_DAYS} days.`,
+    }),
+    from: Flags.string({
+      helpValue: "REPORT",
+      summary: "Take the finding from this JSON report, such as one of `replay`, rather than running `check`.",
+    }),
+    ...gateFlags,
+  },
+  async run({ args: { id }, flags }) {
+    const [{ openProject }, { checkProject }, { findingsInReport, waive }] = await Promise.all([
+      import("../history/project.js"),
+      import("../check/check.js"),
+      import("../check/waive.js"),
+    ]);
+    const project = openProject();
+    const findings =
+      flags.from === undefined ? (await checkProject(project, flags)).findings : findingsInReport(flags.from);
+    const found = findings.find((candidate) => candidate.id === id);
+    if (!found)
+      throw new InputError(`no finding has the id ${id}.`, {
+        fix: "Pass the same --against and --samples as to `check`, or --from a JSON report.",
+      });
+    const { expires = new Date(Date.now() + DEFAULT_DAYS * 86_400_000).toISOString().slice(0, 10) } = flags;
+    process.stdout.write(
+      `Waived ${found.rule} until ${expires}. Commit ${waive(project, found, { ...flags, expires })}.\n`,
+    );
+    return 0;
+  },
+});

@@ -1,0 +1,42 @@
+import * as v from "valibot";
+import { commonKeys, FORMAT_VERSION, parseStored, versionNumber } from "../io/stored-file.js";
+import { formatJson } from "../model/json.js";
+import type { Settings } from "../model/settings.js";
+import { contractsPath, fileNameOf } from "./project.js";
+import type { Tree } from "./tree.js";
+
+/** `contracts/deployments/<environment>/producer.json`, and `consumers/<name>.json` beside it. */
+export const deploymentFile = v.strictObject({
+  ...commonKeys,
+  events: v.record(v.string(), v.strictObject({ version: versionNumber, highest: versionNumber })),
+});
+
+/** By event: the version that runs there now, and the highest that ever did. */
+export type Deployment = v.InferOutput<typeof deploymentFile>["events"];
+
+/** Without a `consumer`, the producer's. */
+export function deploymentPath(settings: Settings, environment: string, consumer?: string): string {
+  return contractsPath(
+    settings,
+    "deployments",
+    fileNameOf(environment),
+    consumer === undefined ? "producer.json" : `consumers/${fileNameOf(consumer)}.json`,
+  );
+}
+
+export function readDeployment(tree: Tree, file: string): Deployment {
+  const text = tree.read(file);
+  return text === undefined ? {} : parseStored(deploymentFile, file, text).events;
+}
+
+/** The record after a deploy of `versions`. An event that the deploy lacks keeps its record, as it keeps its rows. */
+export function afterDeploy(before: Deployment, versions: ReadonlyMap<string, number>): Deployment {
+  const events = new Map(Object.entries(before));
+  for (const [event, version] of versions)
+    events.set(event, { version, highest: Math.max(version, events.get(event)?.highest ?? 0) });
+  return Object.fromEntries([...events].sort(([a], [b]) => (a < b ? -1 : 1)));
+}
+
+export function formatDeployment(events: Deployment): string {
+  return `${formatJson({ formatVersion: FORMAT_VERSION, events })}\n`;
+}

@@ -1,0 +1,32 @@
+import { minorDigits } from "./currencies.js";
+import { type Amount, convert, defineUnit } from "./units.js";
+
+const PLAIN = defineUnit("1", "", { times: 1n, per: 1n });
+
+/** An upcaster's second argument. */
+export const tools = {
+  /** `value × times / per`, exactly. It throws if the result does not fit the type. */
+  rescale(
+    value: Amount,
+    as: "number" | "bigint" | "decimal",
+    times: bigint | number = 1,
+    per: bigint | number = 1,
+  ): Amount {
+    return convert(value as never, {
+      from: defineUnit("", "", { times: BigInt(times), per: BigInt(per) }),
+      to: PLAIN,
+      as,
+    });
+  },
+
+  /** How many minor units make a major one: 100 for EUR, 1 for JPY, 1,000 for KWD. */
+  minorUnits(currency: unknown): bigint {
+    const digits = minorDigits(String(currency));
+    if (digits === undefined) throw new RangeError("the currency is not an ISO 4217 code with a minor unit");
+    return 10n ** BigInt(digits);
+  },
+
+  todo(what: string): never {
+    throw new Error(`the upcaster is not filled in: ${what}`);
+  },
+};

@@ -1,0 +1,97 @@
+import { expect, test } from "vitest";
+import { project } from "../support/cli.js";
+import { major, paid, paidRows } from "../support/events.js";
+import { memo, released, rulesOf } from "./released.js";
+
+const consumer = (name, use, more = {}) => ({
+  [`contracts/consumers/${name}.json`]: { owner: `${name} team`, events: { Paid: { version: 1, ...use } }, ...more },
+});
+const complete = { "outbox-schema.json": { events: { Paid: { consumersComplete: true } } } };
+
+test("findings name who breaks", async () => {
+  const shop = await released();
+  shop.write({
+    ...consumer("ledger", { fields: ["amount"] }),
+    ...consumer("mail", { fields: ["id"] }),
+    ...consumer("lake", {}),
+  });
+  shop.edit(paid({ amount: { type: "long", says: major } }));
+  expect((await shop.report("check")).findings[0].consumers).toEqual(["lake", "ledger"]);
+});
+
+test("with a complete list, a field can go exactly when no consumer reads it, deprecated or not", async () => {
+  const shop = await released({ event: paid({ memo, note: { ...memo, deprecated: true } }) });
+  shop.write({ ...complete, ...consumer("mail", { fields: ["note"] }) });
+  shop.edit(paid());
+  expect(await shop.errors()).toEqual(["semantics/field-removed note"]);
+  shop.write(consumer("mail", { fields: ["id"] }));
+  await shop.release();
+  shop.write(consumer("late", {}));
+  expect((await shop.errors()).sort()).toEqual(["semantics/field-removed memo", "semantics/field-removed note"]);
+});
+
+test("a consumer that rejects unknown fields blocks a new one", async () => {
+  const shop = await released();
+  shop.write(consumer("java", {}, { rejectsUnknownFields: true }));
+  expect(await shop.errors()).toEqual([]);
+  shop.edit(paid({ memo }));
+  expect(await shop.errors()).toEqual(["delivery/unknown-field-rejected memo"]);
+});
+
+test.each([
+  [{ Paid: { version: 1, fields: ["ammount"] } }, 'Did you mean "amount"?'],
+  [{ Paid: { version: 4 } }, "v4, which is not released"],
+  [{ Payd: { version: 1 } }, 'Did you mean "Paid"?'],
+])("a consumer of %j is refused", async (events, message) => {
+  const shop = await released();
+  shop.write(consumer("a", {}, { events }));
+  expect((await shop.report("check")).findings[0]).toMatchObject({
+    rule: "delivery/consumer-invalid",
+    message: expect.stringContaining(message),
+  });
+});
+
+test("consumers are read from other git repositories, and a source that fails stops the check", async () => {
+  const theirs = project(
+    consumer("mail", {}, { events: { Paid: { version: 1, fields: ["memo"] }, SomeoneElses: { version: 3 } } }),
+  );
+  theirs.commit();
+  const shop = await released({ event: paid({ memo: { ...memo, deprecated: true } }) });
+  shop.edit(paid()).write({ "outbox-schema.json": { consumerSources: [{ git: `file://${theirs.root}` }] } });
+  expect(await shop.errors()).toEqual(["semantics/field-removed memo"]);
+  shop.write({ "outbox-schema.json": { consumerSources: [{ git: `file://${theirs.root}`, ref: "gone" }] } });
+  expect(await shop.run("check")).toMatchObject({ exit: 2, stderr: expect.stringContaining("cannot fetch gone") });
+});
+
+test("can-i-deploy holds a break for each environment, and remembers what was written there", async () => {
+  const shop = await released({
+    event: paid({ amount: { type: "float", says: major } }),
+    files: { "fixtures/rows.jsonl": paidRows(undefined, { schemaVersion: 1 }) },
+  });
+  const asking = async (...args) => (await shop.report("can-i-deploy", "--env", "prod", ...args)).errors;
+  const record = async (...args) => expect((await shop.run("deployed", "--env", "prod", ...args)).exit).toBe(0);
+  shop.write(consumer("ledger", {}));
+  expect(await asking("--producer")).toEqual([]);
+  await record("--producer");
+  await record("--consumer", "ledger");
+
+  shop.edit(paid());
+  expect((await shop.run("can-i-deploy", "--env", "prod", "--producer")).stderr).toContain("not released");
+  expect(rulesOf(await shop.release("--breaking", "--reason", "Cents"), "warning")).toEqual([
+    "delivery/consumer-behind",
+  ]);
+  shop.write(consumer("ledger", { version: 2 }));
+  expect(await asking("--producer")).toEqual(["delivery/consumers-incomplete", "delivery/consumer-behind"]);
+  shop.write(complete);
+  await record("--consumer", "ledger");
+  expect(await asking("--producer")).toEqual([]);
+  expect((await shop.report("can-i-deploy", "--env", "staging", "--producer")).errors).toEqual([
+    "delivery/consumer-behind",
+  ]);
+
+  const rollback = ["--consumer", "ledger", "--version", "Paid=1"];
+  expect(await asking(...rollback)).toEqual([]);
+  await record("--producer");
+  await record("--producer", "--version", "Paid=1");
+  expect(await asking(...rollback)).toEqual(["delivery/cannot-read-retained"]);
+});

@@ -1,0 +1,109 @@
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { check, release } from "../../dist/index.js";
+import { jsonLines, project } from "../support/cli.js";
+import { paid } from "../support/events.js";
+import { memo, released } from "./released.js";
+
+const object = (properties, more = {}) => ({ type: "object", properties, ...more });
+const weight = (unit) => object({ weight: { type: "number", "x-outbox": { unit } } });
+const record = (name, fields) => ({ type: "record", name, fields });
+const row = (eventType, payload) => ({ eventType, payload });
+
+const start = {
+  "schemas/Line.json": weight("kg"),
+  "schemas/Placed.json": object({ line: { $ref: "Line.json" } }),
+  "schemas/Shipped.json": object(
+    { line: { $ref: "Line.json" }, tries: { type: "integer" } },
+    { "x-outbox": { owner: "depot" } },
+  ),
+  "schemas/Alone.json": object({ note: { type: "string" } }),
+  "schemas/pair.avsc": [
+    record("Left", [{ name: "n", type: "int" }]),
+    record("Right", [{ name: "part", type: "Part" }]),
+  ],
+  "schemas/part.avsc": record("Part", [{ name: "n", type: "int" }]),
+  "fixtures/mixed.jsonl": jsonLines([row("Placed", { line: { weight: 1 } }), row("Left", { n: 1 })]),
+  "fixtures/shipped.jsonl": jsonLines([row("Shipped", { tries: 1, extra: true })]),
+};
+
+const edits = {
+  "a shared import": { "schemas/Line.json": weight("g") },
+  "a shared Avro type": { "schemas/part.avsc": record("Part", [{ name: "n", type: "string" }]) },
+  "one event": { "schemas/Alone.json": object({ note: { type: "integer" } }) },
+  "a new event that refers to an old one": { "schemas/Batch.json": object({ first: { $ref: "Alone.json" } }) },
+  "a type that nothing refers to any more": {
+    "schemas/pair.avsc": [record("Left", [{ name: "n", type: "int" }]), record("Right", [])],
+  },
+  "a row in a shared fixture": {
+    "fixtures/mixed.jsonl": jsonLines([row("Left", { n: 1 }), row("Alone", { note: 5 })]),
+  },
+  "a new fixture": { "fixtures/new.jsonl": jsonLines([row("Shipped", { tries: "many" }), row("Unheard", {})]) },
+  "a deleted fixture": { "fixtures/shipped.jsonl": undefined },
+  "a setting": { "outbox-schema.json": { rules: { "history/no-fixtures": "error" } } },
+  "a consumer": { "contracts/consumers/a.json": { owner: "a", events: { Placed: { version: 1, fields: ["lines"] } } } },
+  "a waiver": {
+    "contracts/waivers/abc.json": { rule: "a/b", event: "Alone", reason: "r", owner: "o", expires: "2020-01-01" },
+  },
+  "a deleted version": { "contracts/events/Right/v1.json": undefined },
+  "a deleted record": { "contracts/events/Left/verified.json": undefined },
+  "a record with a conflict": { "contracts/events/Placed/verified.json": "<<<<<<< HEAD" },
+  "a deleted schema": { "schemas/Placed.json": undefined },
+};
+
+async function compare(names, against) {
+  const shop = project(start);
+  const options = { cwd: shop.root, frozen: true, against };
+  expect((await release({ cwd: shop.root })).ok).toBe(true);
+  if (against) shop.commit();
+  for (const [path, content] of Object.entries(Object.assign({}, ...names.map((name) => edits[name])))) {
+    if (content === undefined) shop.remove(path);
+    else shop.write({ [path]: content });
+  }
+  const comparable = (report) =>
+    JSON.parse(JSON.stringify({ ...report, findings: report.findings.toSorted((a, b) => a.id.localeCompare(b.id)) }));
+  expect(comparable(await check(options))).toEqual(comparable(await check({ ...options, full: true })));
+}
+
+test.each([[], ...Object.keys(edits).map((name) => [name])].map((names) => [names]))(
+  "skipping reports what a full run does, after %j",
+  async (names) => {
+    await compare(names, undefined);
+    await compare(names, "main");
+  },
+);
+
+test("and after any mix of those", async () => {
+  await fc.assert(
+    fc.asyncProperty(fc.subarray(Object.keys(edits), { maxLength: 4 }), fc.constantFrom(undefined, "main"), compare),
+    { seed: 3, numRuns: 30 },
+  );
+});
+
+test("a record is believed, unless the tool changed or it is the change's own", async () => {
+  const shop = await released();
+  shop.commit();
+  const file = "contracts/events/Paid/verified.json";
+  const verified = JSON.parse(shop.read(file));
+  const planted = {
+    ...verified,
+    findings: [{ id: "x", rule: "planted", severity: "note", message: "From the record." }],
+  };
+  const believed = async (...args) =>
+    (await shop.report("check", ...args)).findings.some(({ rule }) => rule === "planted");
+  shop.write({ [file]: planted });
+  expect([await believed(), await believed("--full"), await believed("--against", "main")]).toEqual([
+    true,
+    false,
+    false,
+  ]);
+  shop.write({ [file]: { ...planted, schema: { ...verified.schema, loader: "another version" } } });
+  expect(await believed()).toBe(false);
+});
+
+test("a base whose schema ran ahead of its ledger still counts as a version", async () => {
+  const shop = await released();
+  shop.edit(paid({ memo })).commit();
+  shop.edit(paid());
+  expect(await shop.errors("--against", "main")).toEqual(["semantics/field-removed memo"]);
+});

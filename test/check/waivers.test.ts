@@ -1,0 +1,77 @@
+import { expect, test } from "vitest";
+import { paid, paidRows } from "../support/events.js";
+import { released, rulesOf } from "./released.js";
+
+const waiting = (unit) => paid({ wait: { type: "int", optional: true, says: { unit } } });
+const terms = ["--reason", "Nobody reads it", "--owner", "billing"];
+
+async function waiveFirst(shop) {
+  const [{ id }] = (await shop.report("check")).findings;
+  expect((await shop.run("waive", id, ...terms)).exit).toBe(0);
+  return `contracts/waivers/${id}.json`;
+}
+
+test("a waived finding stays in the report, and the waiver lapses when the field changes again", async () => {
+  const shop = await released({ event: waiting("ms") });
+  shop.edit(waiting("s"));
+  await waiveFirst(shop);
+  const report = await shop.report("check");
+  expect(report.exit).toBe(0);
+  expect(report.findings).toContainEqual(
+    expect.objectContaining({
+      rule: "semantics/unit-changed",
+      severity: "note",
+      waived: expect.objectContaining({ owner: "billing" }),
+    }),
+  );
+  shop.edit(waiting("min"));
+  const again = await shop.report("check");
+  expect([again.errors, rulesOf(again, "warning")]).toEqual([
+    ["semantics/unit-changed wait"],
+    ["history/waiver-unused"],
+  ]);
+});
+
+test("an expired waiver accepts nothing new, and does not undo a release", async () => {
+  const shop = await released({ event: waiting("ms") });
+  shop.commit();
+  shop.edit(waiting("s"));
+  const file = await waiveFirst(shop);
+  const waiver = JSON.parse(shop.read(file));
+  const expire = () => shop.write({ [file]: { ...waiver, expires: "2020-01-01" } });
+  expire();
+  expect(await shop.errors()).toEqual(["semantics/unit-changed wait"]);
+  shop.write({ [file]: waiver });
+  await shop.release();
+  expire();
+  const report = await shop.report("check");
+  expect([report.errors, rulesOf(report, "warning")]).toEqual([[], ["history/waiver-expired"]]);
+  // Until it is merged, reviewers must still see a waiver for it.
+  expect(await shop.errors("--against", "main")).toEqual(["semantics/unit-changed wait"]);
+});
+
+test("a waiver of stored rows accepts those rows, and no more or later ones", async () => {
+  const shop = await released();
+  const bad = (count, columns) =>
+    shop.write({ "fixtures/bad.jsonl": paidRows(Array(count).fill({ amount: "ten" }), columns) });
+  bad(2);
+  await waiveFirst(shop);
+  expect(await shop.errors()).toEqual([]);
+  bad(3, { occurredAt: "2026-01-01T00:00:00Z" });
+  expect(await shop.errors()).toEqual(["replay/undecodable amount"]);
+  bad(1, { occurredAt: "2026-12-01T00:00:00Z" });
+  expect(await shop.errors()).toEqual(["replay/undecodable amount"]);
+});
+
+test("an unknown id, a past expiry and a damaged ledger are refused", async () => {
+  const shop = await released({ event: waiting("ms") });
+  expect((await shop.run("waive", "0123456789ab", ...terms)).stderr).toContain("no finding has the id");
+  shop.edit(waiting("s")).write({ "contracts/events/Paid/v1.json": { ...shop.version(1), minReader: 9 } });
+  const idOf = async (rule) => (await shop.report("check")).findings.find((found) => found.rule === rule).id;
+  expect(
+    (await shop.run("waive", await idOf("semantics/unit-changed"), ...terms, "--expires", "2020-01-01")).stderr,
+  ).toContain("from today on");
+  expect((await shop.run("waive", await idOf("history/version-edited"), ...terms)).stderr).toContain(
+    "cannot be waived",
+  );
+});
