@@ -8,8 +8,8 @@ export type { Part, RowBatch, SourceOptions, UnreadableRow };
 
 const sources: Record<Part["kind"], () => Promise<{ source: Source }>> = {
   file: () => import("./files/source.js"),
-  postgres: () => import("./files/source.js"),
-  kafka: () => import("./files/source.js"),
+  postgres: () => import("./postgres/source.js"),
+  kafka: () => import("./kafka/source.js"),
 };
 
 export function sourceKind(source: string): Part["kind"] {

@@ -14,6 +14,8 @@ export interface SourceOptions extends EnvelopeOptions {
   readonly table?: string;
   /** ISO 8601 in UTC. Earlier rows are left out; rows without a time are kept. */
   readonly since?: string;
+  /** A table is one part, so that all its rows are from one moment. */
+  readonly snapshot?: boolean;
 }
 
 /** A piece of a source that can be read by itself. It is plain data, and may hold a password: store only its `id`. */
@@ -21,6 +23,8 @@ export interface Part {
   /** The same on every machine and in every run, while the source stays the same. */
   readonly id: string;
   readonly kind: "file" | "postgres" | "kafka";
+  /** For dealing out the parts of a table or a topic: it stays the same while the source grows or is trimmed. */
+  readonly ordinal?: number;
   /** Its share of the source, for progress: bytes, or offsets of a topic. It is 0 where that is not known. */
   readonly size: number;
   /** It can only be read from its start, and `subdivide` cuts it into parts while it does so. */

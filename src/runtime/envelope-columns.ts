@@ -7,6 +7,8 @@ import { type StoredPayload, schemaIdOf, unwrapPayload } from "./payload.js";
 export interface Envelope {
   eventType?: string;
   eventId?: string;
+  /** A CloudEvent's `source`, within which its id is unique. */
+  eventSource?: string;
   aggregateId?: string;
   aggregateType?: string;
   aggregateVersion?: number | bigint;
@@ -70,6 +72,7 @@ export class Columns {
     const found: RoleValues = {
       eventType: cell(values, at.eventType),
       eventId: cell(values, at.eventId),
+      eventSource: cell(values, at.eventSource),
       aggregateId: cell(values, at.aggregateId),
       aggregateType: cell(values, at.aggregateType),
       aggregateVersion: cell(values, at.aggregateVersion),
@@ -169,6 +172,7 @@ export function envelopeOf(found: RoleValues, options: EnvelopeOptions, qualifie
   return {
     eventType: type === undefined ? options.event : knownType(type, options, qualifiedTypes),
     eventId: asText(found.eventId),
+    eventSource: asText(found.eventSource),
     aggregateId: asText(found.aggregateId),
     aggregateType: asText(found.aggregateType),
     aggregateVersion: asInteger(found.aggregateVersion, "aggregateVersion"),

@@ -4,6 +4,7 @@ import { asText, isObject, objectIn, plainName } from "./envelope-values.js";
 export const COLUMN_NAMES = {
   eventType: ["eventtype", "messagetype", "eventname", "type"],
   eventId: ["eventid", "messageid", "id"],
+  eventSource: ["cesource"],
   aggregateId: ["aggregateid"],
   aggregateType: ["aggregatetype"],
   aggregateVersion: ["aggregateversion", "aggregatesequence"],
@@ -28,6 +29,8 @@ export interface Layout {
   readonly columns: { readonly [role in Role]?: readonly string[] };
   /** Its types are class names or URNs, which end in the event's name. */
   readonly qualifiedTypes?: boolean;
+  /** It keeps a row only until the row is delivered. */
+  readonly deletesDelivered?: boolean;
   /** What takes more than picking a column. */
   derive?(column: (name: string) => unknown): RoleValues;
 }
@@ -40,6 +43,7 @@ export const LAYOUTS: readonly Layout[] = [
     columns: {
       eventType: ["type"],
       eventId: ["id"],
+      eventSource: ["source"],
       aggregateId: ["aggregateid", "subject", "partitionkey"],
       occurredAt: ["time"],
       payload: ["data", "database64"],
@@ -57,6 +61,7 @@ export const LAYOUTS: readonly Layout[] = [
     marks: ["messageid", "messagetype", "body"],
     // `SentTime` is when the row was written.
     columns: { occurredAt: ["senttime"] },
+    deletesDelivered: true,
     qualifiedTypes: true,
     derive(column): RoleValues {
       if (!/masstransit/i.test(asText(column("contenttype")) ?? "masstransit")) return {};

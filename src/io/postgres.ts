@@ -1,0 +1,44 @@
+import type { Client } from "pg";
+import { InputError } from "../model/input-error.js";
+import { connectionFault, shownAddress } from "./address.js";
+
+const CONNECT_MS = 15_000;
+
+export function quoteIdentifier(name: string): string {
+  return `"${name.replaceAll('"', '""')}"`;
+}
+
+/** What went wrong with a database, for the user. It never holds the password. */
+export function postgresError(url: string, cause: unknown): InputError {
+  if (cause instanceof InputError) return cause;
+  return new InputError(`${connectionFault(cause)}.`, { file: shownAddress(url), cause });
+}
+
+/** The URL is libpq's, and the `PG*` variables fill in what it leaves out. Throws `InputError`. */
+export async function connectPostgres(url: string): Promise<Client> {
+  const { default: pg } = await import("pg");
+  // The driver would take part of such a password for the host or the database, and print it.
+  if (/^[^/]*\/\/[^@]*[/#][^?]*@/.test(url) || !URL.canParse(url.replace(/@\//, "@host/")))
+    throw new InputError("the address is not a valid URL.", {
+      file: shownAddress(url),
+      fix: "Percent-encode the password, or put it in PGPASSWORD.",
+    });
+  try {
+    const client = new pg.Client({
+      connectionString: url,
+      fallback_application_name: "outbox-schema",
+      connectionTimeoutMillis: CONNECT_MS,
+      keepAlive: true,
+      keepAliveInitialDelayMillis: CONNECT_MS,
+    });
+    // A dropped connection also fails the current or the next query, which is where it is reported.
+    client.on("error", () => {});
+    await client.connect().catch(async (error: unknown) => {
+      await client.end();
+      throw error;
+    });
+    return client;
+  } catch (cause) {
+    throw postgresError(url, cause);
+  }
+}

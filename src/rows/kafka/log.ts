@@ -1,0 +1,153 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Cluster, Kafka } from "kafkajs";
+import { type KafkaAddress, kafkaClient } from "../../io/kafka.js";
+import { registerDecompressors } from "./codecs.js";
+
+export interface LogRecord {
+  readonly offset: string;
+  readonly timestamp: string;
+  readonly key: Buffer | null;
+  readonly value: Buffer | null;
+  readonly headers?: Record<string, unknown>;
+  readonly isControlRecord?: boolean;
+  readonly batchContext?: {
+    readonly firstOffset: string;
+    readonly lastOffsetDelta: number;
+    readonly producerId: string;
+    readonly inTransaction: boolean;
+  };
+}
+
+export interface Fetched {
+  readonly highWatermark: string;
+  readonly messages: readonly LogRecord[];
+  readonly abortedTransactions?: readonly { readonly producerId: string; readonly firstOffset: string }[];
+}
+
+const READ_COMMITTED = 1;
+const FETCH_BYTES = 2 ** 20;
+const ATTEMPTS = 4;
+const STALL_MS = 60_000;
+
+/**
+ * Reads a topic as a plain log. kafkajs's consumer must join a group, which takes seconds and a permission, and it
+ * cannot tell when it has passed an end offset that compaction or a transaction marker took. So this uses the cluster
+ * connection below it.
+ */
+export class TopicLog {
+  private constructor(
+    private readonly cluster: Cluster,
+    private readonly topic: string,
+  ) {}
+
+  static async open(address: KafkaAddress, topic: string): Promise<TopicLog> {
+    registerDecompressors();
+    const cluster = clusterOf(await kafkaClient(address));
+    try {
+      await cluster.connect();
+      await cluster.addTargetTopic(topic);
+      return new TopicLog(cluster, topic);
+    } catch (error) {
+      await cluster.disconnect();
+      throw (error as { type?: string }).type === "UNKNOWN_TOPIC_OR_PARTITION"
+        ? new Error("there is no such topic")
+        : error;
+    }
+  }
+
+  close(): Promise<void> {
+    return this.cluster.disconnect();
+  }
+
+  /** Each partition's first offset, and the end of its committed records. */
+  async extents(): Promise<{ partition: number; start: number; end: number }[]> {
+    const { cluster, topic } = this;
+    const partitions = cluster.findTopicPartitionMetadata(topic).map(({ partitionId }) => partitionId);
+    if (partitions.length === 0) throw new Error("there is no such topic");
+    const offsetOf = async (partition: number, fromBeginning: boolean): Promise<number> => {
+      const [answer] = await cluster.fetchTopicsOffset([
+        { topic, partitions: [{ partition }], fromBeginning },
+      ] as never);
+      const offset = Number(answer?.partitions[0]?.offset);
+      if (!(offset >= 0)) throw new Error(`partition ${partition} has no leader`);
+      return offset;
+    };
+    return Promise.all(
+      partitions
+        .sort((a, b) => a - b)
+        .map(async (partition) => ({
+          partition,
+          start: await offsetOf(partition, true),
+          end: await offsetOf(partition, false),
+        })),
+    );
+  }
+
+  /** Gives nothing if the broker is throttling us. A moved leader or a lost connection is tried again. */
+  async fetch(partition: number, offset: number): Promise<Fetched | undefined> {
+    const { cluster, topic } = this;
+    for (let attempt = 1; ; attempt++) {
+      try {
+        if (attempt > 1) await cluster.refreshMetadata();
+        const [nodeId = ""] = Object.keys(cluster.findLeaderForPartitions(topic, [partition]));
+        const broker = await cluster.findBroker({ nodeId });
+        const { responses } = await broker.fetch({
+          isolationLevel: READ_COMMITTED,
+          maxWaitTime: 100,
+          topics: [{ topic, partitions: [{ partition, fetchOffset: String(offset), maxBytes: FETCH_BYTES }] }],
+        });
+        return responses[0]?.partitions[0];
+      } catch (error) {
+        if ((error as Error).name === "KafkaJSOffsetOutOfRange")
+          throw new Error(`partition ${partition} no longer holds offset ${offset}, which it held when reading began`);
+        if (attempt === ATTEMPTS) throw error;
+        await sleep(100 * 2 ** attempt);
+      }
+    }
+  }
+}
+
+function clusterOf(kafka: Kafka): Cluster {
+  const key = Object.getOwnPropertySymbols(kafka).find(
+    ({ description }) => description === "private:Kafka:createCluster",
+  );
+  const create = key && (kafka as unknown as Record<symbol, (options: object) => Cluster>)[key];
+  if (!create) throw new Error("this version of kafkajs is not supported");
+  return create({ allowAutoTopicCreation: false, isolationLevel: READ_COMMITTED, metadataMaxAge: 300_000 });
+}
+
+/** The committed records from `start` up to `end`, one fetch at a time. */
+export async function* committedRecords(
+  fetch: (offset: number) => Promise<Fetched | undefined>,
+  start: number,
+  end: number,
+): AsyncGenerator<LogRecord[]> {
+  let progressed = Date.now();
+  for (let offset = start; offset < end; ) {
+    const fetched = await fetch(offset);
+    if (fetched === undefined || Number(fetched.highWatermark) <= offset) {
+      if (Date.now() - progressed > STALL_MS) throw new Error(`the broker sends nothing at offset ${offset}`);
+      await sleep(100);
+      continue;
+    }
+    const from = offset;
+    yield withoutAborted(fetched).filter((record) => Number(record.offset) >= from && Number(record.offset) < end);
+    // Compaction may have taken a batch's last records, or all of them.
+    const last = fetched.messages.at(-1);
+    const batchEnd = last?.batchContext && Number(last.batchContext.firstOffset) + last.batchContext.lastOffsetDelta;
+    offset = Math.max(offset, Number(last?.offset ?? 0), batchEnd ?? 0) + 1;
+    progressed = Date.now();
+  }
+}
+
+function withoutAborted({ messages, abortedTransactions }: Fetched): LogRecord[] {
+  const ahead = (abortedTransactions ?? []).toSorted((a, b) => Number(b.firstOffset) - Number(a.firstOffset));
+  const aborting = new Set<string | undefined>();
+  return messages.filter(({ offset, key, isControlRecord, batchContext }) => {
+    while (Number(ahead.at(-1)?.firstOffset) <= Number(offset)) aborting.add(ahead.pop()?.producerId);
+    if (!isControlRecord) return !(batchContext?.inTransaction && aborting.has(batchContext.producerId));
+    const isAbortMarker = key?.readInt16BE(2) === 0;
+    if (isAbortMarker) aborting.delete(batchContext?.producerId);
+    return false;
+  });
+}
