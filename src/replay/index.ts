@@ -1,5 +1,4 @@
 import { statSync } from "node:fs";
-import { resolve } from "node:path";
 import { readRegistryIds } from "../history/registry-ids.js";
 import { FORMAT_VERSION } from "../io/stored-file.js";
 import type { Report } from "../model/finding.js";
@@ -42,9 +41,7 @@ export async function replay(options: ReplayOptions): Promise<ReplayReport> {
 
   const tally = new Tally();
   const run = digest(canonicalJson([project.root, options.sources, shard, table, reading.since?.slice(0, 10)]));
-  const modified = [...new Set(files.map(({ id }) => id.replace(/@\d+\+\d+$/, "")))].map(
-    (file) => statSync(resolve(project.root, file), { throwIfNoEntry: false })?.mtimeMs,
-  );
+  const modified = files.map((part) => ("path" in part ? statSync(String(part.path)).mtimeMs : 0));
   const checkpoint = new Checkpoint(run, digest(canonicalJson([inputs, modified])), tally);
   if (options.resume) checkpoint.restore();
   plan.finished = new Set(checkpoint.finished);
@@ -61,5 +58,5 @@ export async function replay(options: ReplayOptions): Promise<ReplayReport> {
 
   const report = tally.report(histories.length, shard === undefined);
   if (!shard) return report;
-  return { ...report, shard: { formatVersion: FORMAT_VERSION, ...shard, inputs, tally: JSON.stringify(tally.data) } };
+  return { ...report, shard: { formatVersion: FORMAT_VERSION, ...shard, inputs, since: reading.since, tally: JSON.stringify(tally.data) } };
 }

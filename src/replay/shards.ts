@@ -12,9 +12,13 @@ export interface ShardState extends Shard {
   readonly formatVersion: number;
   /** A digest of the schemas and the files that it read. */
   readonly inputs: string;
+  readonly since?: string | undefined;
   /** `TallyData` as JSON text, which keeps the report's own layout short. */
   readonly tally: string;
 }
+
+/** `--since 7d` is another time in each job, as they start one after the other. */
+const MAX_SKEW_MS = 6 * 3_600_000;
 
 const shardFile = v.object({
   summary: v.object({ events: v.number() }),
@@ -25,6 +29,7 @@ const shardState = v.object({
   index: v.number(),
   count: v.number(),
   inputs: v.string(),
+  since: v.optional(v.string()),
   tally: v.string(),
 });
 
@@ -50,8 +55,9 @@ export function mergeShards(files: readonly string[]): Report {
   if (!first) throw new InputError("there is no report to merge.");
   const tally = new Tally();
   const missing = new Set(Array.from({ length: first.count }, (_, index) => index + 1));
-  for (const { file, index, count, inputs, tally: text } of shards) {
-    if (count !== first.count || inputs !== first.inputs)
+  for (const { file, index, count, inputs, since, tally: text } of shards) {
+    const samePeriod = since === first.since || Math.abs(Date.parse(since ?? "") - Date.parse(first.since ?? "")) < MAX_SKEW_MS;
+    if (count !== first.count || inputs !== first.inputs || !samePeriod)
       throw new InputError(
         `this shard and ${first.file} are not of one run: their schemas, sources or counts differ.`,
         { file },

@@ -28,9 +28,12 @@ export class Plan {
     options: SourceOptions,
     shard: Shard = { index: 1, count: 1 },
   ): Promise<Plan> {
-    const planned = await Promise.all(sources.map((source) => planParts(source, options)));
-    // A file that is named twice, or also lies in a named folder, is read once.
-    return new Plan([...new Map(planned.flat().map((part) => [part.id, part])).values()], shard);
+    const planned = await Promise.all([...new Set(sources)].map((source) => planParts(source, options)));
+    // Two databases may each have a table of one name. A file that also lies in a named folder is read once.
+    const parts = planned.flatMap((ofSource, index) =>
+      ofSource.map((part) => (part.kind === "file" ? part : { ...part, id: `${index} ${part.id}` })),
+    );
+    return new Plan([...new Map(parts.map((part) => [part.id, part])).values()], shard);
   }
 
   /** A table or a topic, whose parts may differ from one plan to the next. */
@@ -69,7 +72,7 @@ export class Plan {
   #left(): Part[] {
     // Files are counted apart from live parts, whose number can change between two jobs' plans.
     let files = 0;
-    const mine = this.parts.filter((part) => this.#isMine(files++) || this.#isShared(part));
+    const mine = this.parts.filter((part) => this.#isMine(part.ordinal ?? files++) || this.#isShared(part));
     return mine.filter(({ id }) => !this.finished.has(id));
   }
 }
