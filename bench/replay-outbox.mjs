@@ -14,14 +14,31 @@ const event = (says, ...shape) => ({ "x-outbox": says, ...object(...shape) });
 export const schemas = {
   PaymentAuthorized: event(
     { key: "payment_id" },
-    { payment_id: text, amount: minor, currency, method: { enum: ["CARD", "SEPA", "WALLET"] }, holder: text, secure: { type: "boolean" } },
+    {
+      payment_id: text,
+      amount: minor,
+      currency,
+      method: { enum: ["CARD", "SEPA", "WALLET"] },
+      holder: text,
+      secure: { type: "boolean" },
+    },
     ["holder"],
   ),
   PaymentSettled: event(
     { key: "payment_id", invariants: ["amount == net + fee"] },
-    { payment_id: text, amount: minor, net: minor, fee: minor, currency, settled_at: { type: "integer", "x-outbox": { unit: "epoch.s" } } },
+    {
+      payment_id: text,
+      amount: minor,
+      net: minor,
+      fee: minor,
+      currency,
+      settled_at: { type: "integer", "x-outbox": { unit: "epoch.s" } },
+    },
   ),
-  PaymentRefunded: event({ key: "payment_id" }, { payment_id: text, adjustment: minor, currency, reason: { ...text, maxLength: 200 } }),
+  PaymentRefunded: event(
+    { key: "payment_id" },
+    { payment_id: text, adjustment: minor, currency, reason: { ...text, maxLength: 200 } },
+  ),
   OrderPlaced: event(
     { key: "order_id" },
     {
@@ -29,7 +46,14 @@ export const schemas = {
       customer_number: { type: "integer" },
       total: minor,
       currency,
-      lines: { type: "array", items: object({ sku: text, quantity: { type: "integer", minimum: 1 }, weight: { type: "number", "x-outbox": { unit: "kg" } } }) },
+      lines: {
+        type: "array",
+        items: object({
+          sku: text,
+          quantity: { type: "integer", minimum: 1 },
+          weight: { type: "number", "x-outbox": { unit: "kg" } },
+        }),
+      },
     },
   ),
 };
@@ -54,21 +78,55 @@ export function* outboxRows(count) {
     return state / 2 ** 32;
   };
   const pick = (list) => list[Math.floor(random() * list.length)];
-  const hex = () => Math.floor(random() * 2 ** 32).toString(16).padStart(8, "0");
+  const hex = () =>
+    Math.floor(random() * 2 ** 32)
+      .toString(16)
+      .padStart(8, "0");
   const uuid = () => `${hex()}-${hex().slice(4)}-4${hex().slice(5)}-8${hex().slice(5)}-${hex()}${hex().slice(4)}`;
   for (let index = 1; index <= count; index++) {
     const [eventType, id, time] = [pick(TYPES), uuid(), START + Math.floor((SPAN * index) / count)];
     const amount = Math.round(10 ** (2.5 + random() + random()));
     const currency = index % INVALID_EVERY === 0 ? 978 : pick(CURRENCIES);
     const fee = Math.ceil(amount * 0.029);
-    const line = () => ({ sku: `SKU-${hex()}`, quantity: 1 + Math.floor(random() * 4), weight: Math.ceil(random() * 900) / 100 });
+    const line = () => ({
+      sku: `SKU-${hex()}`,
+      quantity: 1 + Math.floor(random() * 4),
+      weight: Math.ceil(random() * 900) / 100,
+    });
     const payload = {
-      PaymentAuthorized: () => ({ payment_id: id, amount, currency, method: pick(["CARD", "SEPA", "WALLET"]), holder: pick(NAMES), secure: random() < 0.7 }),
-      PaymentSettled: () => ({ payment_id: id, amount, net: amount - fee, fee, currency, settled_at: Math.floor(time / 1000) }),
+      PaymentAuthorized: () => ({
+        payment_id: id,
+        amount,
+        currency,
+        method: pick(["CARD", "SEPA", "WALLET"]),
+        holder: pick(NAMES),
+        secure: random() < 0.7,
+      }),
+      PaymentSettled: () => ({
+        payment_id: id,
+        amount,
+        net: amount - fee,
+        fee,
+        currency,
+        settled_at: Math.floor(time / 1000),
+      }),
       PaymentRefunded: () => ({ payment_id: id, adjustment: -amount, currency, reason: pick(REASONS) }),
-      OrderPlaced: () => ({ order_id: id, customer_number: Math.floor(random() * 1e15), total: amount, currency, lines: Array.from({ length: 1 + Math.floor(random() * 3) }, line) }),
+      OrderPlaced: () => ({
+        order_id: id,
+        customer_number: Math.floor(random() * 1e15),
+        total: amount,
+        currency,
+        lines: Array.from({ length: 1 + Math.floor(random() * 3) }, line),
+      }),
     }[eventType]();
-    yield { eventId: uuid(), eventType, aggregateId: id, aggregateVersion: 1 + (index % 7), occurredAt: new Date(time).toISOString(), payload };
+    yield {
+      eventId: uuid(),
+      eventType,
+      aggregateId: id,
+      aggregateVersion: 1 + (index % 7),
+      occurredAt: new Date(time).toISOString(),
+      payload,
+    };
   }
 }
 

@@ -10,13 +10,21 @@ export default defineCommand({
   summary: "Keep a few redacted rows that cover a history, as fixtures.",
   description:
     "Adds a row for each version, shape, enum value, currency and numeric extreme, and sketches for drift. Other values become pseudonyms under the key in OUTBOX_SCHEMA_KEY, or else under one in your home folder.",
-  examples: ["capture postgres://reader@db/shop", "capture dump.csv.gz --keep 'OrderPlaced.lines[].sku'", "capture --forget order-7"],
+  examples: [
+    "capture postgres://reader@db/shop",
+    "capture dump.csv.gz --keep 'OrderPlaced.lines[].sku'",
+    "capture --forget order-7",
+  ],
   strict: false,
   args: { source: Args.string({ description: `One or more of: ${SOURCE_HELP}` }) },
   flags: {
     ...sourceFlags,
     keep: Flags.string({ summary: "Leave a harmless field in the clear.", helpValue: "EVENT.PATH", ...list }),
-    forget: Flags.string({ summary: "Remove an aggregate's rows, and never capture them again.", helpValue: "ID", ...list }),
+    forget: Flags.string({
+      summary: "Remove an aggregate's rows, and never capture them again.",
+      helpValue: "ID",
+      ...list,
+    }),
     ...reportFlags,
   },
   async run({ argv: sources, flags }) {
@@ -25,7 +33,8 @@ export default defineCommand({
     const { applyPolicy } = await import("../check/policy.js");
     const { openProject } = await import("../history/project.js");
     const project = openProject();
-    const forgotten = flags.forget && (await (await import("../replay/capture/forget.js")).forget(project, flags.forget));
+    const forgotten =
+      flags.forget && (await (await import("../replay/capture/forget.js")).forget(project, flags.forget));
     if (forgotten) process.stderr.write(`Removed ${counted(forgotten.removed, "row")}.\n`);
     if (forgotten && (sources.length === 0 || !forgotten.ok)) return printReport(forgotten, flags);
 
@@ -33,7 +42,8 @@ export default defineCommand({
     const { withProgress } = await import("../replay/stream/progress.js");
     const options = { ...sourceOptions(flags), sources, keep: flags.keep };
     const report = await withProgress((onProgress) => capture({ ...options, onProgress }));
-    for (const { file, added, rows } of report.captured) process.stderr.write(`${file}: ${counted(rows, "row")}, ${added} new\n`);
+    for (const { file, added, rows } of report.captured)
+      process.stderr.write(`${file}: ${counted(rows, "row")}, ${added} new\n`);
     return printReport(await applyPolicy(project, report), flags);
   },
 });

@@ -1,6 +1,7 @@
-import { type Finding, finding, type Severity } from "../model/finding.js";
+import { type Finding, finding, type Rule, type Severity } from "../model/finding.js";
 import type { Row, RowOrigin } from "../model/row.js";
 import { counted } from "../model/words.js";
+import { auditRules } from "./audit/rules.js";
 import { causeKey, type Fault } from "./fault.js";
 import { driftRules, replayRules } from "./rules.js";
 
@@ -34,7 +35,9 @@ export interface Cause {
   examples: Example[];
 }
 
-const rules = new Map([...Object.values(replayRules), ...Object.values(driftRules)].map((rule) => [rule.id, rule]));
+const rules = new Map(
+  [replayRules, driftRules, auditRules].flatMap(Object.values<Rule>).map((rule) => [rule.id, rule]),
+);
 
 export function compareText(a = "", b = ""): number {
   return a < b ? -1 : a > b ? 1 : 0;

@@ -58,5 +58,8 @@ export async function replay(options: ReplayOptions): Promise<ReplayReport> {
 
   const report = tally.report(histories.length, shard === undefined);
   if (!shard) return report;
-  return { ...report, shard: { formatVersion: FORMAT_VERSION, ...shard, inputs, since: reading.since, tally: JSON.stringify(tally.data) } };
+  return {
+    ...report,
+    shard: { formatVersion: FORMAT_VERSION, ...shard, inputs, since: reading.since, tally: JSON.stringify(tally.data) },
+  };
 }

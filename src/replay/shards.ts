@@ -56,7 +56,8 @@ export function mergeShards(files: readonly string[]): Report {
   const tally = new Tally();
   const missing = new Set(Array.from({ length: first.count }, (_, index) => index + 1));
   for (const { file, index, count, inputs, since, tally: text } of shards) {
-    const samePeriod = since === first.since || Math.abs(Date.parse(since ?? "") - Date.parse(first.since ?? "")) < MAX_SKEW_MS;
+    const samePeriod =
+      since === first.since || Math.abs(Date.parse(since ?? "") - Date.parse(first.since ?? "")) < MAX_SKEW_MS;
     if (count !== first.count || inputs !== first.inputs || !samePeriod)
       throw new InputError(
         `this shard and ${first.file} are not of one run: their schemas, sources or counts differ.`,
