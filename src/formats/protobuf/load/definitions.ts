@@ -25,13 +25,14 @@ const BATCH_SIZE = 500;
 const MAX_COMPILERS = 4;
 
 /** A project's copies of these are there to be imported, and hold no events. */
-const DEPENDENCY_PACKAGE = /^(google\.(protobuf|type|api|rpc)|outbox\.v1|confluent(\.type)?|(buf\.)?validate)$/;
+const DEPENDENCY =
+  /(^|\/)(google\/(protobuf|type|api|rpc)\/.+|outbox\/v1\/annotations|confluent\/(meta|type\/.+)|validate\/validate)\.proto$/;
 
 export async function loadDefinitions(files: SchemaFiles, paths: readonly string[]): Promise<Definition[]> {
   const workspace = await readWorkspace(files);
   const sources = new Sources(files, workspace);
   const roots = [...new Set(paths)]
-    .filter((path) => !isExcluded(workspace, path) && !/(^|\/)google\/protobuf\//.test(path))
+    .filter((path) => !isExcluded(workspace, path) && !DEPENDENCY.test(path))
     .map((path) => sources.root(path));
   const batches = await compileInBatches(roots);
 
@@ -102,7 +103,7 @@ class Batch {
   *definitions(notEvents: ReadonlySet<string>, configFiles: readonly string[]): Generator<Definition> {
     for (const root of this.#roots) {
       const file = this.#files.get(root.name);
-      if (!file || DEPENDENCY_PACKAGE.test(file.package ?? "")) continue;
+      if (!file) continue;
       const sources = once(() => withImports([root]));
       const paths = once(() => [...sources().flatMap(({ supplied, path }) => (supplied ? [] : path)), ...configFiles]);
       const view = once(() => this.#view(sources()));

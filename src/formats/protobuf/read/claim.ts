@@ -33,6 +33,8 @@ export interface Assignment {
   readonly keys?: readonly unknown[];
 }
 
+export type MapPart = "keys" | "entries";
+
 /** How to show a break: what to write, and where to look on each side. */
 export interface Trial {
   readonly wire: Wire;
@@ -43,10 +45,13 @@ export interface Trial {
   /** The fields that a stored row must have set, or with `unset` must not, to show it. */
   readonly fields: readonly DescField[];
   readonly unset?: "absent" | "default" | "required";
-  /** Absent where the reader should get nothing at all. */
+  /** Absent where the writer has no such field. */
   readonly written?: Route;
   readonly read: Route;
-  readonly comparesKeys?: boolean;
+  /** The reader's field is another one, and should get nothing at all. */
+  readonly strays?: boolean;
+  /** What is compared of a map; by default, its values. */
+  readonly part?: MapPart;
   /** ProtoJSON is written with the names of the schema in place of camelCase. */
   readonly protoNames?: boolean;
   /** Stands for an event from before both versions, so the reader's schema writes it. */

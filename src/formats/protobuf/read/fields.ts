@@ -57,7 +57,7 @@ function claimCardinality(walk: Walk, pair: FieldPair): void {
     aspect: "type",
     change: `${written} > ${read}`,
     message: `${walk.labels.writer} writes ${written}; ${walk.labels.reader} expects ${read}, and loses values in ${wireNames[walk.wire]}.`,
-    trial: { ...trialOf(walk.wire, pair, () => []), probes },
+    trial: { ...trialOf(walk.wire, pair, () => []), probes, part: "entries" },
   });
 }
 
@@ -73,7 +73,7 @@ function compareKeys(walk: Walk, pair: FieldPair, field: MapField): void {
   claimMisfit(walk, pair.path, fit, writer, reader, {
     ...trialOf(walk.wire, pair, () => []),
     probes,
-    comparesKeys: true,
+    part: "keys",
   });
 }
 
@@ -113,7 +113,7 @@ function misfits(fit: Fit, writer: Leaf, reader: Leaf): unknown[] {
 }
 
 function claimMisfit(walk: Walk, path: string, fit: Fit, writer: Leaf, reader: Leaf, trial: Trial): void {
-  const keys = trial.comparesKeys ? " keys" : "";
+  const keys = trial.part === "keys" ? " keys" : "";
   const [written, read] =
     fit === "utf8"
       ? [`string${keys} with no check for UTF-8`, "valid UTF-8"]

@@ -36,7 +36,7 @@ export function compareMessages(walk: Walk, site: Site): void {
       const reused = readers.byNumber.has(field.number) || writers.byNumber.has(namesake.number);
       if (walk.wire === "binary" || reused) {
         claimRenumbered(walk, pairAt(walk, site, field, namesake), readers.byNumber.get(field.number));
-        lost.add(namesake);
+        lost.add(namesake).add(readers.byNumber.get(field.number) ?? namesake);
         continue;
       }
     }
@@ -106,7 +106,7 @@ function claimKeyReused(walk: Walk, pair: FieldPair, key: string): void {
     change: `${key}: ${field.name} > ${name}`,
     message: `In ProtoJSON, "${key}" is ${field.name} in ${walk.labels.writer}, and another field, ${name}, in ${walk.labels.reader}.`,
     fix: "Give the field a JSON name that was never used.",
-    trial: { ...trialOf("json", pair, () => samplesOf(field)), written: undefined, protoNames: key !== field.jsonName },
+    trial: { ...trialOf("json", pair, () => samplesOf(field)), strays: true, protoNames: key !== field.jsonName },
   });
 }
 

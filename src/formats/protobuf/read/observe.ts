@@ -1,6 +1,6 @@
 import { type DescField, ScalarType, toJsonString } from "@bufbuild/protobuf";
 import type { ReflectMessage } from "@bufbuild/protobuf/reflect";
-import type { Route } from "./claim.js";
+import type { MapPart, Route } from "./claim.js";
 import { jsonForm, type Leaf, type Wire } from "./leaf.js";
 import { lacksPresence } from "./samples.js";
 
@@ -8,6 +8,7 @@ import { lacksPresence } from "./samples.js";
 export interface Seen {
   readonly type: Leaf;
   readonly value: unknown;
+  readonly key?: unknown;
 }
 
 export function valuesIn(message: ReflectMessage, field: DescField): unknown[] {
@@ -25,16 +26,19 @@ export function messagesAt(event: ReflectMessage, route: Route | undefined): Ref
   return messagesAt(event, route.outer).flatMap((message) => valuesIn(message, route.field) as ReflectMessage[]);
 }
 
-export function seenAt(event: ReflectMessage, { field, outer }: Route, keys = false): Seen[] {
-  const type = keys && field.fieldKind === "map" ? { scalar: field.mapKey } : field;
-  return messagesAt(event, outer)
-    .flatMap((message) => (keys && keysIn(message, field)) || valuesIn(message, field))
-    .map((value) => ({ type, value }));
+export function seenAt(event: ReflectMessage, { field, outer }: Route, part?: MapPart): Seen[] {
+  return messagesAt(event, outer).flatMap((message): Seen[] => {
+    if (field.fieldKind !== "map" || !part) return valuesIn(message, field).map((value) => ({ type: field, value }));
+    return [...message.get(field)].map(([key, value]) =>
+      part === "keys" ? { type: { scalar: field.mapKey }, value: key } : { type: field, value, key },
+    );
+  });
 }
 
 /** Whether the reader got what was written. What two messages hold is compared field by field, and not here. */
 export function sameValue(written: Seen, read: Seen, wire: Wire): boolean {
   const [writer, reader] = [written.type, read.type];
+  if (written.key !== read.key) return false;
   if (writer.message || reader.message)
     return (
       !!writer.message &&
@@ -62,7 +66,7 @@ function essence({ type, value }: Seen): string {
 const SHOWN_CHARACTERS = 120;
 
 export function shown(all: readonly Seen[]): string {
-  const texts = all.map(shownOne);
+  const texts = all.map((seen) => (seen.key === undefined ? shownOne(seen) : `{${seen.key}: ${shownOne(seen)}}`));
   const text = texts.length > 1 ? `[${texts.join(", ")}]` : (texts[0] ?? "nothing");
   return text.length > SHOWN_CHARACTERS ? `${text.slice(0, SHOWN_CHARACTERS)}…` : text;
 }

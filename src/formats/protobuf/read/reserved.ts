@@ -75,6 +75,7 @@ function compareReservations<M extends Member>(
         probes: () => values().map((value) => [{ field: read.field, values: [value] }]),
         fields: [],
         read,
+        strays: true,
         retired: true,
       },
     });

@@ -118,10 +118,10 @@ export class Witnesses {
       return lacks ? `fails: the required field ${field.name} is not set` : undefined;
     }
     const look = (event: ReflectMessage, route: Route): Seen[] =>
-      trial.unset === "default" ? seenOrDefault(event, route) : seenAt(event, route, trial.comparesKeys);
+      trial.unset === "default" ? seenOrDefault(event, route) : seenAt(event, route, trial.part);
     const got = look(read, trial.read);
-    if (!trial.written) return got.length > 0 ? `takes it for ${field.name}, and reads ${shown(got)}` : undefined;
-    const sent = look(written, trial.written);
+    if (trial.strays && got.length > 0) return `takes it for ${field.name}, and reads ${shown(got)}`;
+    const sent = trial.written ? look(written, trial.written) : [];
     const same = sent.length === got.length && sent.every((each, at) => sameValue(each, got[at] as Seen, trial.wire));
     return same ? undefined : `reads ${shown(got)} where ${shown(sent)} was ${trial.unset ? "meant" : "written"}`;
   }
