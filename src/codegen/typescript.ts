@@ -10,7 +10,8 @@ import {
   type Shape,
 } from "../model/shape.js";
 import { describeUnit } from "../model/units.js";
-import { isQuantity, leavesOf, type Meaning, meaningOf } from "../semantics/meaning.js";
+import { isQuantity, type Meaning, meaningOf } from "../semantics/meaning.js";
+import { fieldMeanings } from "./field-meanings.js";
 import { indent } from "./layout.js";
 import { isUsableName, pascalCase } from "./names.js";
 import { type Brand, brandCode, brandConstructor, brandOf } from "./units.js";
@@ -163,7 +164,7 @@ export class TypePrinter {
   }
 
   #fieldDoc(field: Field, siblings: readonly Field[]): string {
-    const meanings = leavesOf(field.shape).map((leaf) => meaningOf(field, leaf));
+    const meanings = [...fieldMeanings(field).values()];
     const meaning = meanings.find(({ unit }) => unit !== undefined) ?? meanings[0];
     const rivals = siblings.filter(
       (other) => other !== field && field.oneof !== undefined && other.oneof === field.oneof,
@@ -183,7 +184,10 @@ export class TypePrinter {
 }
 
 function meaningAt(shape: Shape, { field, chain }: Place): Meaning {
-  return meaningOf(field, { shape, step: "", position: "", chain: [...chain, shape] });
+  return (
+    (field && fieldMeanings(field).get(shape)) ??
+    meaningOf(field, { shape, step: "", position: "", chain: [...chain, shape] })
+  );
 }
 
 function unitDoc({ unit = "", scale, currency, currencyField }: Meaning): string {

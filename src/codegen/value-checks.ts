@@ -4,7 +4,7 @@ import { eventAnnotations } from "../model/annotations.js";
 import type { Contract } from "../model/contract.js";
 import { InputError } from "../model/input-error.js";
 import { allFields, type Field, heldShapes, innerShapes, type RecordShape, type Shape } from "../model/shape.js";
-import { leavesOf, meaningOf } from "../semantics/meaning.js";
+import { fieldMeanings } from "./field-meanings.js";
 
 /** Statements that hold a well-typed `value` to what its format cannot say: currency codes and invariants. */
 export async function emitValueChecks(module: ModuleWriter, contract: Contract): Promise<Code[]> {
@@ -36,8 +36,8 @@ async function emitInvariants(module: ModuleWriter, contract: Contract): Promise
 function currencyFields({ fields }: RecordShape): Map<Field, Field[]> {
   const found = new Map<Field, Field[]>();
   for (const field of fields) {
-    const names = new Set(leavesOf(field.shape).map((leaf) => meaningOf(field, leaf).currencyField));
-    const holder = fields.find(({ name }) => names.has(name));
+    const names = [...fieldMeanings(field).values()].flatMap(({ currencyField }) => currencyField ?? []);
+    const holder = names.length > 0 && fields.find(({ name }) => names.includes(name));
     if (holder && heldShapes(holder.shape).some((held) => held.kind === "scalar" && held.type === "string"))
       found.set(holder, [...(found.get(holder) ?? []), field]);
   }

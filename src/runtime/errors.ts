@@ -38,6 +38,11 @@ export class DecodeError extends CodecError {
   override name = "DecodeError";
 }
 
+/** A unit conversion has no exact result. Its message quotes no value either. */
+export class ConversionError extends RangeError {
+  override name = "ConversionError";
+}
+
 /** Puts `parent` before the path of an error from a nested type, and returns the error to be thrown again. */
 export function within(error: unknown, parent: string): unknown {
   if (error instanceof CodecError) {

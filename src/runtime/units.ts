@@ -1,4 +1,5 @@
 import { minorDigits } from "./currencies.js";
+import { ConversionError } from "./errors.js";
 import { Fraction, fractionOf, tenToThe } from "./fraction.js";
 
 /** A number, a 64-bit integer, or a decimal's digits. */
@@ -57,18 +58,18 @@ export function convert<
   conversion: Conversion<From, To, As>,
 ): Quantity<As extends keyof Results ? Results[As] : Widened<Value>, To["code"]> {
   const [from, to] = [conversion.from, conversion.to] as unknown as [Named & Size, Named & Size];
-  if (from.dimension !== to.dimension) throw new RangeError(`${from.code} does not convert to ${to.code}`);
+  if (from.dimension !== to.dimension) throw new ConversionError(`${from.code} does not convert to ${to.code}`);
   const currencies = new Set([conversion.currency, from.currency, to.currency].filter((code) => code !== undefined));
-  if (currencies.size > 1) throw new RangeError(`a conversion cannot exchange ${[...currencies].join(" for ")}`);
+  if (currencies.size > 1) throw new ConversionError(`a conversion cannot exchange ${[...currencies].join(" for ")}`);
   const [currency = ""] = currencies;
   const digits = from.minor || to.minor ? minorDigits(currency) : 0;
   if (digits === undefined && from.minor !== to.minor)
-    throw new RangeError("the currency is not an ISO 4217 code with a minor unit");
+    throw new ConversionError("the currency is not an ISO 4217 code with a minor unit");
   const size = ({ times, per, minor }: Size): Fraction =>
     new Fraction(times, per).times(tenToThe(minor ? -(digits ?? 0) : 0));
   const exact = fractionOf(value).times(size(from)).over(size(to));
   const result = represent(exact, conversion.as ?? typeof value, to, digits);
-  if (result === undefined) throw new RangeError(`the value cannot be held exactly in ${to.code}`);
+  if (result === undefined) throw new ConversionError("the value cannot be held exactly in the new unit and type");
   return result as never;
 }
 

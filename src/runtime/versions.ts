@@ -1,4 +1,4 @@
-import { CodecError, DecodeError } from "./errors.js";
+import { CodecError, ConversionError, DecodeError } from "./errors.js";
 import { parseJsonPayload } from "./json-read.js";
 import { decodePayload, jsonWithin, type PayloadDecoders, type StoredPayload } from "./payload.js";
 import { sameValue } from "./same.js";
@@ -155,7 +155,8 @@ function upcastWith({ upcast }: Reading, decoded: unknown): unknown {
 /** Says which step of a chain of upcasters failed. Only a codec's own words are repeated, since others may quote a value. */
 export function upcastError(cause: unknown, from: number, to: number): DecodeError {
   const known = cause instanceof CodecError;
-  const why = known ? cause.reason : `the upcaster threw ${cause instanceof Error ? cause.name : "a value"}`;
+  const thrown = `the upcaster threw ${cause instanceof Error ? cause.name : "a value"}`;
+  const why = known ? cause.reason : cause instanceof ConversionError ? cause.message : thrown;
   const error = new DecodeError("upcast", known ? cause.path : "", `cannot convert v${from} to v${to}: ${why}`);
   return Object.assign(error, { cause });
 }

@@ -18,6 +18,7 @@ const { create, createFileRegistry, fromBinary, toBinary } = require("@bufbuild/
 const { FileDescriptorProtoSchema, FileDescriptorSetSchema } = require("@bufbuild/protobuf/wkt");
 
 const ID = 70_000;
+const ANNOTATIONS = "outbox/v1/annotations.proto";
 const TYPES = { protobuf: "PROTOBUF", "json-schema": "JSON", avro: "AVRO" };
 
 /** Serves the event's schema as `publish` would register it, under one id, to both clients. */
@@ -28,18 +29,26 @@ async function registryFor(folder, event) {
   const descriptors = contract.format === "protobuf" ? compileProto(schema) : undefined;
   const server = createServer((request, response) => {
     const { pathname, searchParams } = new URL(request.url, "http://localhost");
-    const file = searchParams.get("format") === "serialized" && descriptors?.getFile("event.proto").proto;
-    const text = file ? Buffer.from(toBinary(FileDescriptorProtoSchema, file)).toString("base64") : schema;
-    const known =
-      pathname === `/schemas/ids/${ID}` || (request.method === "POST" && pathname === "/subjects/topic-value");
-    response.writeHead(known ? 200 : 404, { "content-type": "application/vnd.schemaregistry.v1+json" });
-    response.end(
-      JSON.stringify(
-        known
-          ? { id: ID, schema: text, schemaType: TYPES[contract.format] }
-          : { error_code: 40403, message: "not found" },
-      ),
-    );
+    const serialized = descriptors && searchParams.get("format") === "serialized";
+    const entry = (name) =>
+      Buffer.from(toBinary(FileDescriptorProtoSchema, descriptors.getFile(name).proto)).toString("base64");
+    const references =
+      serialized && schema.includes(ANNOTATIONS)
+        ? [{ name: ANNOTATIONS, subject: "annotations", version: 1 }]
+        : undefined;
+    const event = {
+      id: ID,
+      schema: serialized ? entry("event.proto") : schema,
+      schemaType: TYPES[contract.format],
+      references,
+    };
+    const body = {
+      [`/schemas/ids/${ID}`]: event,
+      "/subjects/topic-value": event,
+      "/subjects/annotations/versions/1": serialized && { schema: entry(ANNOTATIONS), schemaType: "PROTOBUF" },
+    }[pathname];
+    response.writeHead(body ? 200 : 404, { "content-type": "application/vnd.schemaregistry.v1+json" });
+    response.end(JSON.stringify(body || { error_code: 40403, message: "not found" }));
   }).listen(0, "127.0.0.1");
   await once(server, "listening");
   onTestFinished(() => server.close().closeAllConnections());

@@ -124,6 +124,16 @@ test("an upcaster that fails, or gives an invalid value, is a typed error that q
   expect(Job.decode({ wait: 2 }, 1)).toEqual({ wait: 7 });
 });
 
+test("a conversion that would round says so", async () => {
+  const schema = job["json-schema"]("wait");
+  const upcaster = '(old, tools) => ({ wait: tools.rescale(old.wait, "number", 1, 3) })';
+  const { Job } = await codecsFor(
+    await ledger("Job", "json-schema", [{ schema }, { schema, kind: "breaking", upcaster }]),
+  );
+  expect(Job.decode({ wait: 6 }, 1)).toEqual({ wait: 2 });
+  expect(() => Job.decode({ wait: 7 }, 1)).toThrow("cannot convert v1 to v2: the value cannot be held exactly");
+});
+
 test("newer Avro bytes need their layout", async () => {
   const versions = [{ schema: job.avro("wait") }, { schema: job.avro("wait", "tries") }];
   const [v1, v2] = await Promise.all(
