@@ -17,6 +17,8 @@ export interface TokenPlan {
   readonly kind: "string" | "integer" | "bigint" | "number" | "boolean" | "null";
   /** For `integer` and `bigint`: the digits may stand in quotes, as in ProtoJSON. */
   readonly quotable?: boolean;
+  /** For `string`: `accepts` takes nothing that JSON escapes. */
+  readonly isPlain?: boolean;
 }
 
 /** One of a few strings, numbers, booleans or null, each with the primitive that it decodes to. */

@@ -118,18 +118,19 @@ ${this.module.runtime("json-read", "setJsonMember")}(map, key, item);`;
       const once = keys.length > 1 && js`if (${variable} !== undefined) return;\n`;
       return js`case ${index}:\n${once}${this.read(inner, variable, name)}\nbreak;`;
     });
-    const each = js`if ((key = ${this.module.runtime("json-tokens", "scanKey")}(${keys}, key)) === undefined) return;
+    const tokens = (name: string): Code => this.module.runtime("json-tokens", name);
+    const wanted = plan.unknown === "report" && js`${this.module.runtime("json-read", "undeclaredProperties")}.paths`;
+    const skip =
+      plan.unknown !== "give-up" &&
+      js`if (key === ${keys}.unknown && ${wanted && js`!${wanted} && `}${this.helper("skipJsonValue")}(depth + 1)) break;\n`;
+    return js`if (depth > ${this.buffer("MAX_FAST_DEPTH")}) return;
+let ${join([js`key = ${keys}.opening`, ...members.map(({ variable }) => variable)], ", ")};
+while ((key = ${tokens("scanKey")}(${keys}, key)) !== ${tokens("NO_MORE_KEYS")}) {
 switch (key.value) {
-${[cases, js`default:\n${this.unknownKey(plan)}`]}
-}`;
-    const variables = join([js`key = ${keys}.opening`, ...members.map(({ variable }) => variable)], ", ");
-    return js`${this.loop("{", js`let ${variables};`, each)}\n${build(members)}`;
-  }
-
-  private unknownKey({ unknown }: RecordPlan): Code {
-    if (unknown === "give-up") return js`return;`;
-    const wanted = unknown === "report" && js`${this.module.runtime("json-read", "undeclaredProperties")}.paths || `;
-    return js`if (${wanted}!${this.helper("skipJsonValue")}(depth + 1)) return;`;
+${[cases, js`default:\n${skip}return;`]}
+}
+}
+${build(members)}`;
   }
 }
 

@@ -31,26 +31,42 @@ export function retryFrom(start: number): boolean {
   return jsonCursor.retries > 0;
 }
 
-/** Fixed text, with its code units four to a double, so that it is compared and copied in a few steps. */
+/** Fixed text, with its first 16 code units packed four to a double, so that they are compared or copied at once. */
 export interface JsonToken {
   readonly text: string;
   readonly length: number;
-  /** The last word overlaps the one before it. Empty where words cannot hold the text. */
-  readonly words: readonly number[];
+  /** In bytes, where `last` starts. It may overlap the word before it. Negative where doubles cannot hold the text. */
+  readonly lastOffset: number;
+  readonly first: number;
+  readonly second: number;
+  readonly third: number;
+  readonly last: number;
+  /** The text after the first 12 code units, where there are more than 16. */
+  readonly rest: JsonToken | undefined;
 }
 
 const word = new DataView(new ArrayBuffer(8));
 
+function wordAt(text: string, start: number): number {
+  for (let unit = 0; unit < 4; unit++) word.setUint16(2 * unit, text.charCodeAt(start + unit) || 32, true);
+  return word.getFloat64(0, true);
+}
+
 export function jsonToken(text: string): JsonToken {
-  // An array of doubles from the start, so that every token has the same kind.
-  const words = [0.5].slice(1);
-  for (let start = 0; text.length >= 4 && start < text.length; start += 4) {
-    const from = Math.min(start, text.length - 4);
-    for (let unit = 0; unit < 4; unit++) word.setUint16(2 * unit, text.charCodeAt(from + unit), true);
-    words.push(word.getFloat64(0, true));
-  }
-  if (words.some(Number.isNaN)) words.length = 0;
-  return { text, length: text.length, words };
+  const { length } = text;
+  const lastStart = Math.min(length, 16) - 4;
+  // Some code units from U+7FF0 up would make a word NaN.
+  const isPacked = length >= 4 && length <= 256 && !/[\u7ff0-\uffff]/.test(text);
+  return {
+    text,
+    length,
+    lastOffset: isPacked ? 2 * lastStart : -1,
+    first: wordAt(text, 0),
+    second: wordAt(text, 4),
+    third: wordAt(text, 8),
+    last: wordAt(text, lastStart),
+    rest: isPacked && length > 16 ? jsonToken(text.slice(12)) : undefined,
+  };
 }
 
 export const COMMA = 44;

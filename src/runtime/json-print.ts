@@ -13,50 +13,57 @@ import {
 } from "./json-buffer.js";
 import { escapeJson, jsonNumber } from "./json-write.js";
 
+// The engine folds a local constant into compiled code, but not an import.
+const units = jsonUnits;
+const cursor = jsonCursor;
+const view = jsonView;
+
 export function printJson(value: unknown, print: (value: unknown, depth: number) => boolean): string | undefined {
-  if (jsonCursor.busy) return undefined;
-  jsonCursor.at = 0;
-  jsonCursor.retries = JSON_CAPACITY;
-  jsonCursor.busy = true;
+  if (cursor.busy) return undefined;
+  cursor.at = 0;
+  cursor.retries = JSON_CAPACITY;
+  cursor.busy = true;
   try {
-    return print(value, 0) && jsonCursor.at <= JSON_CAPACITY ? jsonBuffer.ucs2Slice(0, 2 * jsonCursor.at) : undefined;
+    return print(value, 0) && cursor.at <= JSON_CAPACITY ? jsonBuffer.ucs2Slice(0, 2 * cursor.at) : undefined;
   } catch (error) {
     if (error instanceof CodecError || error instanceof RangeError) return undefined;
     throw error;
   } finally {
-    jsonCursor.busy = false;
+    cursor.busy = false;
   }
 }
 
 export function printMark(mark: number): boolean {
-  jsonUnits[jsonCursor.at++] = mark;
+  units[cursor.at++] = mark;
   return true;
 }
 
 /** Ends an array or object whose items each start with a comma: the first of those becomes the opening mark. */
 export function printAround(start: number, opening: number, closing: number): boolean {
-  if (jsonCursor.at === start) jsonCursor.at++;
-  jsonUnits[start] = opening;
+  if (cursor.at === start) cursor.at++;
+  units[start] = opening;
   return printMark(closing);
 }
 
 export function printText(text: string): boolean {
-  const { at } = jsonCursor;
+  const { at } = cursor;
   if (at + text.length > JSON_CAPACITY) return false;
-  for (let unit = 0; unit < text.length; unit++) jsonUnits[at + unit] = text.charCodeAt(unit);
-  jsonCursor.at = at + text.length;
+  for (let unit = 0; unit < text.length; unit++) units[at + unit] = text.charCodeAt(unit);
+  cursor.at = at + text.length;
   return true;
 }
 
 export function printToken(token: JsonToken): boolean {
-  const { length, words } = token;
-  const { at } = jsonCursor;
-  const last = words.length - 1;
-  if (last < 0 || at + length > JSON_CAPACITY) return printText(token.text);
-  for (let word = 0; word < last; word++) jsonView.setFloat64(2 * at + 8 * word, words[word] as number, true);
-  jsonView.setFloat64(2 * (at + length) - 8, words[last] as number, true);
-  jsonCursor.at = at + length;
-  return true;
+  const { at } = cursor;
+  const { lastOffset } = token;
+  if (lastOffset < 0 || at > JSON_CAPACITY) return printText(token.text);
+  const byte = at << 1;
+  view.setFloat64(byte, token.first, true);
+  view.setFloat64(byte + 8, token.second, true);
+  view.setFloat64(byte + 16, token.third, true);
+  view.setFloat64(byte + lastOffset, token.last, true);
+  cursor.at = at + (token.rest === undefined ? token.length : 12);
+  return token.rest === undefined || printToken(token.rest);
 }
 
 export function jsonSpellings(pairs: readonly (readonly [unknown, string])[]): ReadonlyMap<unknown, JsonToken> {
@@ -68,44 +75,53 @@ export function printConstant(spellings: ReadonlyMap<unknown, JsonToken>, value:
   return token !== undefined && printToken(token);
 }
 
+const NEEDS_ESCAPE = new Uint8Array(2 ** 16).fill(1, 0, 32).fill(1, 34, 35).fill(1, 92, 93).fill(1, 0xd800, 0xe000);
+
 /** From this length, one native search and one native copy beat a loop. */
 const LONG_STRING = 96;
 
 function printEscaped(text: string): boolean {
   const escaped = escapeJson(text);
-  if (jsonCursor.at + escaped.length > JSON_CAPACITY) return false;
+  if (cursor.at + escaped.length > JSON_CAPACITY) return false;
   printMark(34);
-  jsonBuffer.ucs2Write(escaped, 2 * jsonCursor.at);
-  jsonCursor.at += escaped.length;
+  jsonBuffer.ucs2Write(escaped, 2 * cursor.at);
+  cursor.at += escaped.length;
   return printMark(34);
 }
 
-export function printString(text: unknown): boolean {
-  if (typeof text !== "string") return false;
+const { charCodeAt } = String.prototype;
+
+export function printString(value: unknown): boolean {
+  if (typeof value !== "string") return false;
+  // Strings have many inner forms. Written this way, none is searched for `length` or `charCodeAt`.
+  const text = `${value}`;
   const { length } = text;
-  let { at } = jsonCursor;
-  if (length >= LONG_STRING || at + length > JSON_CAPACITY) return printEscaped(text);
-  jsonUnits[at++] = 34;
+  let { at } = cursor;
+  if (length >= LONG_STRING || at + 2 * length > JSON_CAPACITY) return printEscaped(text);
+  units[at++] = 34;
   for (let index = 0; index < length; index++) {
-    const unit = text.charCodeAt(index);
-    if (unit <= 34 ? unit === 34 || unit < 32 : unit === 92 || unit >= 0xd800) return printEscaped(text);
-    jsonUnits[at++] = unit;
+    const unit = charCodeAt.call(text, index);
+    if (NEEDS_ESCAPE[unit] !== 0) {
+      if (unit !== 34 && unit !== 92) return printEscaped(text);
+      units[at++] = 92;
+    }
+    units[at++] = unit;
   }
-  jsonUnits[at] = 34;
-  jsonCursor.at = at + 1;
+  units[at] = 34;
+  cursor.at = at + 1;
   return true;
 }
 
 /** Exactly `count` digits of a value below 2^31. */
 function printDigits(value: number, count: number): void {
-  const { at } = jsonCursor;
-  let rest = value | 0;
+  const { at } = cursor;
+  let rest = value >>> 0;
   for (let index = at + count - 1; index >= at; index--) {
-    const tens = (rest / 10) | 0;
-    jsonUnits[index] = 48 + rest - tens * 10;
+    const tens = (rest / 10) >>> 0;
+    units[index] = 48 + rest - Math.imul(tens, 10);
     rest = tens;
   }
-  jsonCursor.at = at + count;
+  cursor.at = at + count;
 }
 
 function countDigits(value: number): number {
@@ -113,14 +129,21 @@ function countDigits(value: number): number {
   return value < 1e6 ? (value < 1e5 ? 5 : 6) : value < 1e7 ? 7 : value < 1e8 ? 8 : 9;
 }
 
+function printShort(value: number): void {
+  printDigits(value, countDigits(value));
+}
+
 function printMagnitude(value: number): void {
-  const high = value < 1e9 ? 0 : Math.floor(value / 1e9);
-  if (high > 0) printDigits(high, countDigits(high));
-  printDigits(value - high * 1e9, high > 0 ? 9 : countDigits(value));
+  if (value < 1e9) printShort(value | 0);
+  else {
+    const high = Math.floor(value / 1e9);
+    printShort(high | 0);
+    printDigits((value - high * 1e9) | 0, 9);
+  }
 }
 
 export function printInteger(value: unknown): boolean {
-  if (!Number.isSafeInteger(value) || jsonCursor.at > JSON_CAPACITY) return false;
+  if (!Number.isSafeInteger(value) || cursor.at > JSON_CAPACITY) return false;
   if ((value as number) < 0) printMark(45);
   printMagnitude(Math.abs(value as number));
   return true;
@@ -128,7 +151,7 @@ export function printInteger(value: unknown): boolean {
 
 /** The caller checks that it fits 64 bits. */
 export function printBigInt(value: unknown): boolean {
-  if (typeof value !== "bigint" || jsonCursor.at > JSON_CAPACITY) return false;
+  if (typeof value !== "bigint" || cursor.at > JSON_CAPACITY) return false;
   uint64Word[0] = value;
   if ((wordHalves[HIGH_HALF] as number) < 0 && value < 0n) {
     printMark(45);
@@ -140,12 +163,12 @@ export function printBigInt(value: unknown): boolean {
   const carried = Math.floor(rest / 1e6);
   const millions = Math.floor(high / 1e6) * 2 ** 32 + carried;
   printMagnitude(millions === 0 ? rest : millions);
-  if (millions > 0) printDigits(rest - carried * 1e6, 6);
+  if (millions > 0) printDigits((rest - carried * 1e6) | 0, 6);
   return true;
 }
 
 export function printNumber(value: unknown): boolean {
-  if (typeof value !== "number" || !Number.isFinite(value) || jsonCursor.at > JSON_CAPACITY) return false;
+  if (typeof value !== "number" || !Number.isFinite(value) || cursor.at > JSON_CAPACITY) return false;
   if (Number.isSafeInteger(value)) return Object.is(value, -0) ? printText("-0") : printInteger(value);
   // A decimal of at most 15 digits that gives this double is the shortest that does.
   const size = Math.abs(value);
@@ -153,17 +176,21 @@ export function printNumber(value: unknown): boolean {
   if (size >= 1e9 || millionths / 1e6 !== size) return printText(jsonNumber(value));
   if (value < 0) printMark(45);
   const whole = Math.floor(size);
-  printDigits(whole, countDigits(whole));
+  printShort(whole | 0);
   printMark(46);
-  printDigits(millionths - whole * 1e6, 6);
-  while (jsonUnits[jsonCursor.at - 1] === 48) jsonCursor.at--;
+  printDigits((millionths - whole * 1e6) | 0, 6);
+  while (units[cursor.at - 1] === 48) cursor.at--;
   return true;
 }
 
+const TRUE = jsonToken("true");
+const FALSE = jsonToken("false");
+const NULL = jsonToken("null");
+
 export function printBoolean(value: unknown): boolean {
-  return typeof value === "boolean" && printText(value ? "true" : "false");
+  return typeof value === "boolean" && printToken(value ? TRUE : FALSE);
 }
 
 export function printNull(value: unknown): boolean {
-  return value === null && printText("null");
+  return value === null && printToken(NULL);
 }

@@ -40,15 +40,22 @@ export function countCodePoints(text: string): number {
   return count;
 }
 
-/** Doubles are divided as ajv divides them, so that what is written passes at a consumer that uses it. */
+/** The digits and the power of ten of a number, as it is printed. */
+function decimalOf(value: number | bigint): readonly [bigint, number] {
+  const [mantissa = "", exponent = "0"] = String(value).split("e");
+  const [whole, fraction = ""] = mantissa.split(".");
+  return [BigInt(whole + fraction), Number(exponent) - fraction.length];
+}
+
+/** Takes what ajv takes, by dividing doubles, and also the exact multiples that it misses, such as 19.99 of 0.01. */
 export function isMultipleOf(value: number | bigint, step: number | bigint): boolean {
-  if (
-    (typeof value === "bigint" || typeof step === "bigint") &&
-    [value, step].every((n) => Number.isInteger(Number(n)))
-  )
-    return BigInt(value) % BigInt(step) === 0n;
-  const quotient = Number(value) / Number(step);
-  return Number.isInteger(quotient) && Math.abs(quotient) < 1e21;
+  if (typeof value === "number" && typeof step === "number") {
+    const quotient = value / step;
+    if (Number.isInteger(quotient) && Math.abs(quotient) < 1e21) return true;
+  }
+  const [[digits, exponent], [stepDigits, stepExponent]] = [decimalOf(value), decimalOf(step)];
+  const scale = 10n ** BigInt(Math.abs(exponent - stepExponent));
+  return (exponent >= stepExponent ? (digits * scale) % stepDigits : digits % (stepDigits * scale)) === 0n;
 }
 
 export const INTEGER_FORMAT_RANGES = {

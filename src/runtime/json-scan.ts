@@ -6,6 +6,10 @@ import { parseExactJson } from "./exact-json.js";
 import { JSON_CAPACITY, jsonBuffer, jsonCursor, jsonUnits, MAX_FAST_DEPTH } from "./json-buffer.js";
 import { parseJsonPayload } from "./json-read.js";
 
+// The engine folds a local constant into compiled code, but not an import.
+const units = jsonUnits;
+const cursor = jsonCursor;
+
 /** A slice keeps its source alive, so strings are cut from pieces of the text that are no longer than this. */
 const PIECE_LENGTH = 4096;
 
@@ -16,24 +20,24 @@ export function scanJson(
   scan: (depth: number) => unknown,
   fromParsed: (json: unknown) => unknown,
 ): unknown {
-  if (typeof text === "string" && text.length <= JSON_CAPACITY && !jsonCursor.busy) {
+  if (typeof text === "string" && text.length <= JSON_CAPACITY && !cursor.busy) {
     const { length } = text;
     jsonBuffer.ucs2Write(text, 0);
-    jsonUnits[length] = 0;
+    units[length] = 0;
     source.piece = length <= PIECE_LENGTH ? text : "";
     source.start = 0;
     source.end = source.piece.length;
     source.length = length;
-    jsonCursor.retries = 8 * length;
-    jsonCursor.at = afterSpace(0);
-    jsonCursor.busy = true;
+    cursor.retries = 8 * length;
+    cursor.at = afterSpace(0);
+    cursor.busy = true;
     try {
       const value = scan(0);
-      if (value !== undefined && afterSpace(jsonCursor.at) === length) return value;
+      if (value !== undefined && afterSpace(cursor.at) === length) return value;
     } catch (error) {
       if (!(error instanceof CodecError || error instanceof RangeError)) throw error;
     } finally {
-      jsonCursor.busy = false;
+      cursor.busy = false;
     }
   }
   return fromParsed(parseJsonPayload(text));
@@ -41,10 +45,12 @@ export function scanJson(
 
 export function afterSpace(from: number): number {
   let at = from;
-  let unit = jsonUnits[at] as number;
-  while (unit <= 32 && (unit === 32 || unit === 10 || unit === 13 || unit === 9)) unit = jsonUnits[++at] as number;
+  let unit = units[at] as number;
+  while (unit <= 32 && (unit === 32 || unit === 10 || unit === 13 || unit === 9)) unit = units[++at] as number;
   return at;
 }
+
+const { substring } = String.prototype;
 
 function textBetween(start: number, end: number): string {
   if (end > source.end || start < source.start) {
@@ -52,43 +58,43 @@ function textBetween(start: number, end: number): string {
     source.end = Math.max(end, Math.min(start + PIECE_LENGTH, source.length));
     source.piece = jsonBuffer.ucs2Slice(2 * start, 2 * source.end);
   }
-  return source.piece.slice(start - source.start, end - source.start);
+  return substring.call(source.piece, start - source.start, end - source.start);
 }
 
 /** Where the first quote, backslash or control character is. */
 function plainEnd(from: number): number {
   for (let at = from; ; at++) {
-    const unit = jsonUnits[at] as number;
-    if (unit <= 34 ? unit === 34 || unit < 32 : unit === 92) return at;
+    const unit = units[at] as number;
+    if (unit === 34 || unit === 92 || unit < 32) return at;
   }
 }
 
 function isHexDigit(at: number): boolean {
-  const unit = jsonUnits[at] as number;
+  const unit = units[at] as number;
   return (unit >= 48 && unit <= 57) || ((unit | 32) >= 97 && (unit | 32) <= 102);
 }
 
 /** Moves past the closing quote of the string that `from` is inside. */
 function skipRestOfString(from: number): boolean {
   let at = plainEnd(from);
-  while (jsonUnits[at] === 92) {
-    const escaped = jsonUnits[at + 1] as number;
+  while (units[at] === 92) {
+    const escaped = units[at + 1] as number;
     if (escaped === 117 && isHexDigit(at + 2) && isHexDigit(at + 3) && isHexDigit(at + 4) && isHexDigit(at + 5))
       at += 6;
     else if ('"\\/bfnrt'.includes(String.fromCharCode(escaped))) at += 2;
     else return false;
     at = plainEnd(at);
   }
-  jsonCursor.at = at + 1;
-  return jsonUnits[at] === 34;
+  cursor.at = at + 1;
+  return units[at] === 34;
 }
 
 export function scanString(): string | undefined {
-  const start = jsonCursor.at;
-  if (jsonUnits[start] !== 34) return undefined;
+  const start = cursor.at;
+  if (units[start] !== 34) return undefined;
   const end = plainEnd(start + 1);
-  if (jsonUnits[end] !== 34) return skipRestOfString(end) ? JSON.parse(textBetween(start, jsonCursor.at)) : undefined;
-  jsonCursor.at = end + 1;
+  if (units[end] !== 34) return skipRestOfString(end) ? JSON.parse(textBetween(start, cursor.at)) : undefined;
+  cursor.at = end + 1;
   return textBetween(start + 1, end);
 }
 
@@ -96,23 +102,29 @@ export function scanString(): string | undefined {
 function scanDigits(from: number, leading: number): number {
   let at = from;
   let value = leading;
-  for (let digit = (jsonUnits[at] as number) - 48; digit >= 0 && digit <= 9; digit = (jsonUnits[++at] as number) - 48)
+  for (let digit = (units[at] as number) - 48; digit >>> 0 <= 9; digit = (units[++at] as number) - 48)
     value = value * 10 + digit;
-  jsonCursor.at = at;
+  cursor.at = at;
   return value;
 }
 
 /** The digits before any point, without their sign; -1 if there are none, or a zero leads. */
 function scanMagnitude(from: number): number {
-  const value = scanDigits(from, 0);
-  const count = jsonCursor.at - from;
-  return count === 0 || (count > 1 && jsonUnits[from] === 48) ? -1 : value;
+  let at = from;
+  let value = 0;
+  for (let digit = (units[at] as number) - 48; digit >>> 0 <= 9; digit = (units[++at] as number) - 48)
+    value = (Math.imul(value, 10) + digit) | 0;
+  cursor.at = at;
+  const count = at - from;
+  if (count === 0 || (count > 1 && units[from] === 48)) return -1;
+  // Nine digits fit 32 bits, whose arithmetic is the quicker.
+  return count <= 9 ? value : scanDigits(from, 0);
 }
 
 /** A fraction or exponent is left unread, so whatever is scanned next gives up. */
 export function scanInteger(): number | undefined {
-  const negative = jsonUnits[jsonCursor.at] === 45;
-  const value = scanMagnitude(negative ? jsonCursor.at + 1 : jsonCursor.at);
+  const negative = units[cursor.at] === 45;
+  const value = scanMagnitude(negative ? cursor.at + 1 : cursor.at);
   if (value < (negative ? 1 : 0) || value > Number.MAX_SAFE_INTEGER) return undefined;
   return negative ? -value : value;
 }
@@ -124,10 +136,10 @@ function widen(value: number): bigint {
 }
 
 export function scanBigInt(): bigint | undefined {
-  const negative = jsonUnits[jsonCursor.at] === 45;
-  const start = negative ? jsonCursor.at + 1 : jsonCursor.at;
+  const negative = units[cursor.at] === 45;
+  const start = negative ? cursor.at + 1 : cursor.at;
   const value = scanMagnitude(start);
-  const end = jsonCursor.at;
+  const end = cursor.at;
   if (value < (negative ? 1 : 0) || end - start > 20) return undefined;
   if (value <= Number.MAX_SAFE_INTEGER) return widen(negative ? -value : value);
   // The rounded value is within thousands of the true one, which its last nine digits then settle.
@@ -138,79 +150,79 @@ export function scanBigInt(): bigint | undefined {
 
 /** Takes what `scan` takes, bare or in quotes. */
 export function scanQuotable<Value>(scan: () => Value | undefined): Value | undefined {
-  if (jsonUnits[jsonCursor.at] !== 34) return scan();
-  jsonCursor.at++;
+  if (units[cursor.at] !== 34) return scan();
+  cursor.at++;
   const value = scan();
-  return jsonUnits[jsonCursor.at++] === 34 ? value : undefined;
+  return units[cursor.at++] === 34 ? value : undefined;
 }
 
 const POWERS_OF_TEN = Array.from({ length: 23 }, (_, exponent) => Number(`1e${exponent}`));
 
 export function scanNumber(): number | undefined {
-  const start = jsonCursor.at;
-  const negative = jsonUnits[start] === 45;
+  const start = cursor.at;
+  const negative = units[start] === 45;
   let digits = scanMagnitude(negative ? start + 1 : start);
   if (digits < 0 || digits > Number.MAX_SAFE_INTEGER) return undefined;
   let places = 0;
-  if (jsonUnits[jsonCursor.at] === 46) {
-    const fraction = jsonCursor.at + 1;
+  if (units[cursor.at] === 46) {
+    const fraction = cursor.at + 1;
     digits = scanDigits(fraction, digits);
-    places = jsonCursor.at - fraction;
+    places = cursor.at - fraction;
     if (places === 0) return undefined;
   }
-  if (((jsonUnits[jsonCursor.at] as number) | 32) === 101) {
-    const sign = jsonUnits[jsonCursor.at + 1];
-    scanDigits(jsonCursor.at + (sign === 43 || sign === 45 ? 2 : 1), 0);
+  if (((units[cursor.at] as number) | 32) === 101) {
+    const sign = units[cursor.at + 1];
+    scanDigits(cursor.at + (sign === 43 || sign === 45 ? 2 : 1), 0);
   } else if (digits <= Number.MAX_SAFE_INTEGER && places < POWERS_OF_TEN.length) {
     // Both are exact, so the quotient is rounded once, as the parser would round it.
     return (negative ? -digits : digits) / (POWERS_OF_TEN[places] as number);
   }
-  const value = Number(textBetween(start, jsonCursor.at));
+  const value = Number(textBetween(start, cursor.at));
   return Number.isFinite(value) ? value : undefined;
 }
 
 function skipFour(at: number, first: number, second: number, third: number, fourth: number): boolean {
-  if (jsonUnits[at] !== first || jsonUnits[at + 1] !== second) return false;
-  if (jsonUnits[at + 2] !== third || jsonUnits[at + 3] !== fourth) return false;
-  jsonCursor.at = at + 4;
+  if (units[at] !== first || units[at + 1] !== second) return false;
+  if (units[at + 2] !== third || units[at + 3] !== fourth) return false;
+  cursor.at = at + 4;
   return true;
 }
 
 export function scanBoolean(): boolean | undefined {
-  const { at } = jsonCursor;
-  if (jsonUnits[at] === 102) return skipFour(at + 1, 97, 108, 115, 101) ? false : undefined;
+  const { at } = cursor;
+  if (units[at] === 102) return skipFour(at + 1, 97, 108, 115, 101) ? false : undefined;
   return skipFour(at, 116, 114, 117, 101) ? true : undefined;
 }
 
 export function scanNull(): null | undefined {
-  return skipFour(jsonCursor.at, 110, 117, 108, 108) ? null : undefined;
+  return skipFour(cursor.at, 110, 117, 108, 108) ? null : undefined;
 }
 
 /** Moves past one punctuation mark and the white space around it, if that mark is next. */
 export function scanMark(mark: number): boolean {
-  let { at } = jsonCursor;
-  if (jsonUnits[at] !== mark) {
+  let { at } = cursor;
+  if (units[at] !== mark) {
     at = afterSpace(at);
-    if (jsonUnits[at] !== mark) return false;
+    if (units[at] !== mark) return false;
   }
-  jsonCursor.at = afterSpace(at + 1);
+  cursor.at = afterSpace(at + 1);
   return true;
 }
 
 export function skipJsonString(): boolean {
-  return jsonUnits[jsonCursor.at] === 34 && skipRestOfString(jsonCursor.at + 1);
+  return units[cursor.at] === 34 && skipRestOfString(cursor.at + 1);
 }
 
 /** Checks the syntax of any value and moves past it. */
 export function skipJsonValue(depth: number): boolean {
-  const first = jsonUnits[jsonCursor.at] as number;
+  const first = units[cursor.at] as number;
   if (first === 34) return skipJsonString();
   if (first === 110) return scanNull() === null;
   if (first === 116 || first === 102) return scanBoolean() !== undefined;
   if (first !== 91 && first !== 123) {
-    const start = jsonCursor.at;
+    const start = cursor.at;
     if (scanNumber() !== undefined) return true;
-    jsonCursor.at = start;
+    cursor.at = start;
     return scanBigInt() !== undefined;
   }
   if (depth >= MAX_FAST_DEPTH) return false;
@@ -225,7 +237,7 @@ export function skipJsonValue(depth: number): boolean {
 }
 
 export function scanAny(depth: number): unknown {
-  const start = jsonCursor.at;
-  if (jsonUnits[start] === 34) return scanString();
-  return skipJsonValue(depth) ? parseExactJson(textBetween(start, jsonCursor.at)) : undefined;
+  const start = cursor.at;
+  if (units[start] === 34) return scanString();
+  return skipJsonValue(depth) ? parseExactJson(textBetween(start, cursor.at)) : undefined;
 }

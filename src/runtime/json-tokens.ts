@@ -1,11 +1,28 @@
 // Recognises keys and enum values at the cursor without making strings of them.
-import { type JsonToken, jsonCursor, jsonToken, jsonUnits, jsonView } from "./json-buffer.js";
+import {
+  CLOSE_BRACE,
+  COLON,
+  COMMA,
+  type JsonToken,
+  jsonCursor,
+  jsonToken,
+  jsonUnits,
+  jsonView,
+  OPEN_BRACE,
+} from "./json-buffer.js";
 import { afterSpace, scanMark } from "./json-scan.js";
+
+// The engine folds a local constant into compiled code, but not an import.
+const units = jsonUnits;
+const cursor = jsonCursor;
+const view = jsonView;
 
 interface Entry<Value> extends JsonToken {
   readonly value: Value;
   /** Another entry in the same slot. */
   readonly collision: Entry<Value> | undefined;
+  /** The mark before the next key: a comma, or for `opening` a brace. */
+  readonly followedBy: number;
   /** The key that came after this one last time. Writers keep to one order, whichever it is. */
   next: Entry<Value> | undefined;
 }
@@ -17,13 +34,25 @@ export interface JsonTokens<Value> {
   readonly unknown: Entry<Value>;
 }
 
-function entryOf<Value>(spelling: string, value: Value, collision?: Entry<Value>): Entry<Value> {
-  const { text, length, words } = jsonToken(spelling);
-  return { text, length, words, value, collision, next: undefined };
+function entryOf<Value>(spelling: string, value: Value, collision?: Entry<Value>, followedBy = COMMA): Entry<Value> {
+  const { text, length, lastOffset, first, second, third, last, rest } = jsonToken(spelling);
+  return {
+    text,
+    length,
+    lastOffset,
+    first,
+    second,
+    third,
+    last,
+    rest: rest && entryOf(rest.text, value),
+    value,
+    collision,
+    followedBy,
+    next: undefined,
+  };
 }
 
-/** The `value` of what `scanKey` gives for a key that the table lacks. */
-export const UNKNOWN_KEY = -1;
+const UNKNOWN_KEY = -1;
 
 /** A table of JSON texts, each with what it stands for. */
 export function jsonTokens<Value>(pairs: readonly (readonly [string, Value])[]): JsonTokens<Value | number> {
@@ -34,7 +63,7 @@ export function jsonTokens<Value>(pairs: readonly (readonly [string, Value])[]):
     const slot = hash & (slots.length - 1);
     slots[slot] = entryOf(text, value, slots[slot]);
   }
-  return { slots, opening: entryOf("", UNKNOWN_KEY), unknown: entryOf("", UNKNOWN_KEY) };
+  return { slots, opening: entryOf("", UNKNOWN_KEY, undefined, OPEN_BRACE), unknown: entryOf("", UNKNOWN_KEY) };
 }
 
 /** A table of keys, each standing for the index of its list of spellings. */
@@ -44,56 +73,77 @@ export function jsonKeys(...members: (string | readonly string[])[]): JsonTokens
   );
 }
 
-function isAt({ text, length, words }: JsonToken, at: number): boolean {
-  const last = words.length - 1;
-  if (last < 0) {
-    for (let unit = 0; unit < length; unit++) if (jsonUnits[at + unit] !== text.charCodeAt(unit)) return false;
-    return true;
-  }
-  for (let word = 0; word < last; word++)
-    if (jsonView.getFloat64(2 * at + 8 * word, true) !== words[word]) return false;
-  return jsonView.getFloat64(2 * (at + length) - 8, true) === words[last];
+function isTextAt(text: string, at: number): boolean {
+  for (let unit = 0; unit < text.length; unit++) if (units[at + unit] !== text.charCodeAt(unit)) return false;
+  return true;
+}
+
+function isAt(token: JsonToken, at: number): boolean {
+  const { lastOffset } = token;
+  if (lastOffset < 0) return isTextAt(token.text, at);
+  const byte = at << 1;
+  return (
+    view.getFloat64(byte, true) === token.first &&
+    view.getFloat64(byte + lastOffset, true) === token.last &&
+    (lastOffset <= 8 || view.getFloat64(byte + 8, true) === token.second) &&
+    (lastOffset <= 16 || view.getFloat64(byte + 16, true) === token.third) &&
+    (token.rest === undefined || isAt(token.rest, at + 12))
+  );
 }
 
 /** Moves past a string without escapes, or a bare word. */
 function lookUp<Value>({ slots, unknown }: JsonTokens<Value>, start: number): Entry<Value> | undefined {
   let hash = 0;
   let at = start;
-  let unit = jsonUnits[at] as number;
+  let unit = units[at] as number;
   if (unit === 34) {
-    for (unit = jsonUnits[++at] as number; unit !== 34; unit = jsonUnits[++at] as number) {
+    for (unit = units[++at] as number; unit !== 34; unit = units[++at] as number) {
       if (unit < 32 || unit === 92) return undefined;
       hash = (hash * 31 + unit) & 0xffffff;
     }
     at++;
   } else {
-    for (; unit > 32 && unit !== 44 && unit !== 93 && unit !== 125; unit = jsonUnits[++at] as number)
+    for (; unit > 32 && unit !== 44 && unit !== 93 && unit !== 125; unit = units[++at] as number)
       hash = (hash * 31 + unit) & 0xffffff;
   }
-  jsonCursor.at = at;
+  cursor.at = at;
   for (let entry = slots[hash & (slots.length - 1)]; entry !== undefined; entry = entry.collision)
     if (entry.length === at - start && isAt(entry, start)) return entry;
   return unknown;
 }
 
 export function scanConstant<Value>(constants: JsonTokens<Value>): Value | undefined {
-  const entry = lookUp(constants, jsonCursor.at);
+  const entry = lookUp(constants, cursor.at);
   return entry === undefined || entry === constants.unknown ? undefined : entry.value;
 }
 
-/** Moves past a key and its colon. */
-export function scanKey(keys: JsonTokens<number>, previous: Entry<number>): Entry<number> | undefined {
-  const { at } = jsonCursor;
-  let key = previous.next;
-  if (key !== undefined && isAt(key, at)) {
+/** What `scanKey` gives at the end of an object, and where it gives up. */
+export const NO_MORE_KEYS = entryOf("", -2);
+const NO_KEY = entryOf("", -3);
+
+/** Moves to the value of the next member. `previous` is the key before it, or at first the table's `opening`. */
+export function scanKey(keys: JsonTokens<number>, previous: Entry<number>): Entry<number> {
+  let { at } = cursor;
+  const key = previous.next;
+  if (units[at] === previous.followedBy && key !== undefined) {
+    at += units[at + 1] === 32 ? 2 : 1;
     const end = at + key.length;
-    if (jsonUnits[end] === 58) {
-      jsonCursor.at = afterSpace(end + 1);
+    if (isAt(key, at) && units[end] === 58) {
+      cursor.at = afterSpace(end + 1);
       return key;
     }
+  } else if (units[at] === 125 && previous.followedBy === 44) {
+    cursor.at = at + 1;
+    return NO_MORE_KEYS;
   }
-  if (jsonUnits[at] !== 34) return undefined;
-  key = lookUp(keys, at);
+  return scanUnexpectedKey(keys, previous);
+}
+
+function scanUnexpectedKey(keys: JsonTokens<number>, previous: Entry<number>): Entry<number> {
+  const hasMark = scanMark(previous.followedBy);
+  if (hasMark === (previous === keys.opening) && scanMark(CLOSE_BRACE)) return NO_MORE_KEYS;
+  const key = hasMark && units[cursor.at] === 34 ? lookUp(keys, cursor.at) : undefined;
+  if (key === undefined || !scanMark(COLON)) return NO_KEY;
   if (key !== keys.unknown) previous.next = key;
-  return scanMark(58) ? key : undefined;
+  return key;
 }

@@ -10,6 +10,12 @@ export function quoteJson(text: string): string {
   return `"${escapeJson(text)}"`;
 }
 
+/** Printing a `bigint` is slow, and most fit a double. */
+export function jsonBigInt(value: bigint): string {
+  const double = Number(value);
+  return Number.isSafeInteger(double) ? `${double}` : `${value}`;
+}
+
 /** A finite number, as text that reads back as the same `number`: -0 keeps its sign, and 1e20 is no exact integer. */
 export function jsonNumber(value: number): string {
   if (value === 0) return 1 / value < 0 ? "-0" : "0";

@@ -2,8 +2,9 @@
 import { type Code, js } from "../../../emit/code.js";
 import type { ModuleWriter } from "../../../emit/module.js";
 import { INTEGER_FORMAT_RANGES } from "../../../runtime/json-scalars.js";
+import { isWide } from "../formats.js";
 import { type Numeric, patternFlags, type SchemaNode } from "../node.js";
-import { formatTest, integerFormat, isWide, patternTest } from "./formats.js";
+import { formatTest, integerFormat, patternTest } from "./formats.js";
 
 export type Condition = (value: Code) => Code;
 
@@ -16,7 +17,7 @@ export function numberConditions(module: ModuleWriter, node: SchemaNode, wide: b
   const bound = (limit: Numeric): Numeric => (wide && Number.isInteger(limit) ? BigInt(limit) : limit);
   const format = integerFormat(node);
   const fits = (value: Code): Code => {
-    if (isWide(node)) return js`BigInt.${format === "int64" ? js`asIntN` : js`asUintN`}(64, ${value}) === ${value}`;
+    if (isWide(format)) return js`BigInt.${format === "int64" ? js`asIntN` : js`asUintN`}(64, ${value}) === ${value}`;
     const [lowest, highest] = INTEGER_FORMAT_RANGES.int32;
     return js`${value} >= ${lowest} && ${value} <= ${highest}`;
   };

@@ -2,6 +2,7 @@ import ajvFormats from "ajv-formats/dist/formats.js";
 import { Code, js } from "../../../emit/code.js";
 import type { ModuleWriter } from "../../../emit/module.js";
 import type { JsonRule } from "../../../runtime/json-rule.js";
+import { integerFormats } from "../formats.js";
 import type { SchemaNode } from "../node.js";
 
 const runtimeFormats = new Map([
@@ -32,11 +33,11 @@ export function formatTest(module: ModuleWriter, { format = "" }: SchemaNode): C
   return module.constant(format, new Code(String(expression)));
 }
 
-export function integerFormat({ format }: SchemaNode): JsonRule["integerFormat"] {
-  return format === "int32" || format === "int64" || format === "uint64" ? format : undefined;
+/** Whether its format has no character that JSON escapes. A `date-time` may have a tab for its `T`. */
+export function isPlainText({ format = "" }: SchemaNode): boolean {
+  return ["uuid", "date", "time", "duration", "email", "hostname", "ipv4", "ipv6", "uri"].includes(format);
 }
 
-/** Whether its integers are `bigint`. */
-export function isWide({ format }: SchemaNode): boolean {
-  return format === "int64" || format === "uint64";
+export function integerFormat({ format = "" }: SchemaNode): JsonRule["integerFormat"] {
+  return integerFormats.has(format) ? (format as JsonRule["integerFormat"]) : undefined;
 }

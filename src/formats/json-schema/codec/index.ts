@@ -7,6 +7,7 @@ import type { Contract } from "../../../model/contract.js";
 import { jsonPatternEngine } from "../../../runtime/json-scalars.js";
 import type { JsonSchemaContract } from "../node.js";
 import { boundedPattern } from "./bounded-pattern.js";
+import { concatenator } from "./concatenate.js";
 import { Planner } from "./plan.js";
 import { PrintWriter } from "./print.js";
 import { RuleWriter } from "./written-rule.js";
@@ -54,9 +55,12 @@ return ${module.runtime("json-values", "decodeJsonValue")}(${rule}, json);
     const { rule, plan, planner } = prepare(module, contract);
     const text = module.function(contract, `${contract.event}ToText`, (name) => {
       const general = js`${module.runtime("json-values", "encodeJsonValue")}(${rule}, value)`;
-      if (plan.kind === "any") return js`function ${name}(value) {\nreturn ${general};\n}`;
-      const print = new PrintWriter(module, planner).function(plan, contract.event);
-      return js`function ${name}(value) {\nreturn ${module.runtime("json-print", "printJson")}(value, ${print}) ?? ${general};\n}`;
+      const joined = concatenator(module, plan);
+      const print = (): Code => new PrintWriter(module, planner).function(plan, contract.event);
+      const fast = joined
+        ? js`${joined}(value)`
+        : plan.kind !== "any" && js`${module.runtime("json-print", "printJson")}(value, ${print()})`;
+      return js`function ${name}(value) {\nreturn ${fast && js`${fast} ?? `}${general};\n}`;
     });
     return { text };
   },

@@ -1,10 +1,11 @@
 import { type Code, join, js, literal } from "../../../emit/code.js";
 import type { ConstantsPlan, JsonPlan, MemberPlan } from "../../../emit/json-plan.js";
 import type { ModuleWriter } from "../../../emit/module.js";
+import { isWide } from "../formats.js";
 import { patternFlags, type SchemaNode } from "../node.js";
 import { boundedPattern } from "./bounded-pattern.js";
 import { arrayConditions, type Condition, numberConditions, stringConditions } from "./conditions.js";
-import { integerFormat, isWide } from "./formats.js";
+import { integerFormat, isPlainText } from "./formats.js";
 import {
   allConjuncts,
   areExclusive,
@@ -49,7 +50,7 @@ function shapesValue(node: SchemaNode): boolean {
     node.minProperties ??
     node.maxProperties ??
     node.uniqueItems;
-  return Boolean(isWide(node) || isIntegral(node) || looksInside || counts !== undefined);
+  return Boolean(isWide(node.format) || isIntegral(node) || looksInside || counts !== undefined);
 }
 
 /** What a plan cannot check as it goes, and so leaves to a check of the finished value. */
@@ -182,21 +183,15 @@ export class Planner {
   }
 
   #scalar({ kind, parts }: Variant, conditions: Condition[]): JsonPlan {
-    const wide = kind === "number" && parts.some(isWide);
+    const wide = kind === "number" && parts.some((part) => isWide(part.format));
     const integral = parts.some((part) => isIntegral(part) || integerFormat(part));
     if (kind === "string") conditions.push(...parts.flatMap((part) => stringConditions(this.module, part)));
     if (kind === "number") conditions.push(...parts.flatMap((part) => numberConditions(this.module, part, wide)));
     const listed = listedValues(parts)?.filter((value) => kindOf(value) === kind);
+    if (!listed && kind === "string") return { kind, isPlain: parts.some(isPlainText) };
     if (!listed)
       return {
-        kind:
-          kind !== "number"
-            ? (kind as "string" | "boolean" | "null")
-            : wide
-              ? "bigint"
-              : integral
-                ? "integer"
-                : "number",
+        kind: kind !== "number" ? (kind as "boolean" | "null") : wide ? "bigint" : integral ? "integer" : "number",
       };
     const usual = listed.filter(
       (value) => kind !== "number" || Number.isSafeInteger(value) || (!integral && Math.abs(Number(value)) < 2 ** 52),

@@ -1,5 +1,5 @@
 import { type Code, get, join, js, local } from "../../../emit/code.js";
-import type { ChoicePlan, JsonPlan, ListPlan, MapPlan, RecordPlan } from "../../../emit/json-plan.js";
+import type { ChoicePlan, JsonPlan, ListPlan, MapPlan, MemberPlan, RecordPlan } from "../../../emit/json-plan.js";
 import { PlanWriter } from "../../../emit/json-plan-writer.js";
 import type { ModuleWriter } from "../../../emit/module.js";
 import { canonicalJson } from "../../../model/json.js";
@@ -13,6 +13,27 @@ const tokenPrinters = {
   boolean: "printBoolean",
   null: "printNull",
 };
+
+/** Its first half is in line, where the engine sees one type of object and not every type. */
+export function isObject(module: ModuleWriter, value: Code): Code {
+  return js`(${value}?.constructor === Object || ${module.runtime("json-equality", "isJsonMembers")}(${value}))`;
+}
+
+/** Statements that give up unless the record has only the members that were written. */
+export function countsOthers(
+  value: Code,
+  members: readonly (MemberPlan & { readonly variable: Code })[],
+  giveUp: Code,
+): Code {
+  const optional = members.filter(({ absent }) => absent !== "give-up");
+  const written = [
+    members.length - optional.length,
+    ...optional.map(({ variable }) => js`(${variable} !== undefined)`),
+  ];
+  return js`let count = 0;
+for (const key in ${value}) if (${value}[key] !== undefined) count++;
+if (count !== ${join(written, " + ")}) ${giveUp}`;
+}
 
 /** Writes functions `(value, depth) => boolean`, which give `false` where the fast path gives up. */
 export class PrintWriter extends PlanWriter {
@@ -66,11 +87,8 @@ export class PrintWriter extends PlanWriter {
     return js`if (depth > ${this.buffer("MAX_FAST_DEPTH")} || !${isRightType}) return false;`;
   }
 
-  /** Its first half is in line, where the engine sees one type of object and not every type. */
   private objectGuard(): Code {
-    return this.guard(
-      js`(value?.constructor === Object || ${this.module.runtime("json-equality", "isJsonMembers")}(value))`,
-    );
+    return this.guard(isObject(this.module, js`value`));
   }
 
   /** For items that each start with a comma. */
@@ -120,15 +138,7 @@ if (!(${this.print(value, js`item`, `${hint}_item`)})) return false;
       return js`const ${variable} = ${get(js`value`, name)};
 if (${isThere}!(${key} && ${this.print(inner, variable, name)})) return false;`;
     });
-    const optional = members.filter(({ absent }) => absent !== "give-up");
-    const written = [
-      members.length - optional.length,
-      ...optional.map(({ variable }) => js`(${variable} !== undefined)`),
-    ];
-    const noOthers = js`let count = 0;
-for (const key in value) if (value[key] !== undefined) count++;
-if (count !== ${join(written, " + ")}) return false;`;
-    const body = js`${[statements, plan.unknown === "give-up" && noOthers]}`;
+    const body = js`${[statements, plan.unknown === "give-up" && countsOthers(js`value`, members, js`return false;`)]}`;
     return js`${this.objectGuard()}\n${hasFixedStart ? js`${body}\nreturn ${this.printMark("}")};` : this.around("{", body)}`;
   }
 }

@@ -79,8 +79,7 @@ export class RuleWriter {
     const data = (value: unknown): Code | undefined => (value === undefined ? undefined : literal(value));
     const format = formatTest(this.module, node);
     const properties = [...(node.properties ?? [])].map(([name, inner]) => js`${key(name)}: ${this.#rule(inner)},`);
-    const keywords = {
-      ...Object.fromEntries(plainKeywords.map((keyword) => [keyword, data(node[keyword])])),
+    const keywords: Record<string, Code | false | undefined> = {
       open: data(isOpen(node)),
       integerFormat: data(integerFormat(node)),
       pattern: node.pattern !== undefined && pattern(node.pattern),
@@ -105,7 +104,13 @@ export class RuleWriter {
       consequent: one(node.consequent),
       alternative: one(node.alternative),
     };
-    const members = Object.entries(keywords).flatMap(([keyword, code]) => (code ? js`${key(keyword)}: ${code}` : []));
+    const members: Code[] = [];
+    for (const keyword of plainKeywords)
+      if (node[keyword] !== undefined) members.push(js`${key(keyword)}: ${literal(node[keyword])}`);
+    for (const keyword in keywords) {
+      const code = keywords[keyword];
+      if (code) members.push(js`${key(keyword)}: ${code}`);
+    }
     return members.length === 0 ? js`{}` : js`{ ${join(members, ", ")} }`;
   }
 }
