@@ -1,0 +1,78 @@
+import { quoteIdentifier } from "../../io/postgres.js";
+import { asTime, plainName } from "../../runtime/envelope-values.js";
+import type { SourceOptions } from "../part.js";
+import { Session } from "./session.js";
+import { columnsOf, findTable, fullName, quotedName, type Table } from "./table.js";
+
+export interface Backlog {
+  readonly rows: number;
+  /** Absent if no row waits, or the table has no time column. */
+  readonly oldestSeconds?: number;
+  /** No row has ever been marked, as when a connector reads the log and leaves the table alone. */
+  readonly neverMarked: boolean;
+}
+
+export interface Slot {
+  readonly name: string;
+  readonly logical: boolean;
+  readonly active: boolean;
+  readonly lost: boolean;
+  readonly lagBytes?: number;
+  readonly retainedBytes?: number;
+  /** What may still be written before the slot passes `limitBytes`, which is `max_slot_wal_keep_size`, if that is set. */
+  readonly headroomBytes?: number;
+  readonly limitBytes?: number;
+}
+
+export interface Health {
+  readonly table: string;
+  /** Absent if the table does not record delivery. */
+  readonly backlog?: Backlog;
+  readonly slots: readonly Slot[];
+}
+
+const SLOTS = `
+  SELECT json_strip_nulls(json_build_object('name', slot_name, 'logical', slot_type = 'logical' AND database = current_database(),
+    'active', active, 'lost', coalesce(wal_status = 'lost', false),
+    'lagBytes', greatest(now - coalesce(confirmed_flush_lsn, restart_lsn, now), 0), 'retainedBytes', now - restart_lsn,
+    'headroomBytes', CASE WHEN wal_status = 'unreserved' THEN 0 ELSE safe_wal_size END,
+    'limitBytes', (SELECT nullif(setting::bigint, -1) * 1048576 FROM pg_settings WHERE name = 'max_slot_wal_keep_size')))
+  FROM pg_replication_slots,
+    (SELECT CASE WHEN pg_is_in_recovery() THEN pg_last_wal_replay_lsn() ELSE pg_current_wal_lsn() END AS now) wal
+  ORDER BY slot_name`;
+
+/** How far delivery is behind, by the server's own clock. */
+export function readHealth(url: string, options: SourceOptions): Promise<Health> {
+  return Session.run(url, async (session) => {
+    const table = await findTable(session, options);
+    const slots = (await session.query(SLOTS)).map(([json]) => JSON.parse(json as string) as Slot);
+    return { table: fullName(table), backlog: await readBacklog(session, table, options), slots };
+  });
+}
+
+async function readBacklog(session: Session, table: Table, options: SourceOptions): Promise<Backlog | undefined> {
+  const { at, layout } = columnsOf(table, options);
+  const marker = table.columns[at.published];
+  if (marker === undefined && !layout?.deletesDelivered) return undefined;
+  const waiting = marker === undefined ? "true" : isUnset(marker);
+  // An event may have occurred long before its row was written.
+  const time = table.columns.find(({ name }) => plainName(name) === "createdat") ?? table.columns[at.occurredAt];
+  const [[rows, oldest, now, marked] = []] = await session.query(
+    `SELECT count(*), min(${time ? quoteIdentifier(time.name) : "NULL::text"}), extract(epoch FROM now()),
+      EXISTS (SELECT FROM ${quotedName(table)} WHERE NOT (${waiting})) FROM ${quotedName(table)} WHERE ${waiting}`,
+  );
+  const since = asTime(oldest, time?.name ?? "");
+  return {
+    rows: Number(rows),
+    oldestSeconds: since === undefined ? undefined : Math.max(0, Number(now) - Date.parse(since) / 1000),
+    neverMarked: marker !== undefined && marked === "f",
+  };
+}
+
+/** `isSet` in SQL, in forms that a partial index on the marker serves. */
+function isUnset({ name, type }: Table["columns"][number]): string {
+  const column = quoteIdentifier(name);
+  if (type.startsWith("timestamp")) return `${column} IS NULL`;
+  const unset = type === "bool" ? `NOT ${column}` : /^int/.test(type) ? `${column} = 0` : `${column}::text ~* '^(0|f|false|n|no|null|)$'`;
+  return `(${column} IS NULL OR ${unset})`;
+}
