@@ -1,6 +1,5 @@
 import type { Finding, Rule } from "../../model/finding.js";
 import type { Row, RowOrigin } from "../../model/row.js";
-import { counted } from "../../model/words.js";
 import type { UnreadableRow } from "../../rows/index.js";
 import type { Envelope } from "../../runtime/envelope.js";
 import { Causes, type Witness } from "../causes.js";
@@ -21,7 +20,17 @@ type Stored = [
   fingerprint: number,
   source: number,
   place: number | string,
-  ...Partial<[eventId: string, aggregateId: string, version: string, occurredAt: string, topic: string, partition: number, offset: number]>,
+  ...Partial<
+    [
+      eventId: string,
+      aggregateId: string,
+      version: string,
+      occurredAt: string,
+      topic: string,
+      partition: number,
+      offset: number,
+    ]
+  >,
 ];
 
 /** Stands around an aggregate id until the report is made, since a pseudonym costs more than all else about a row. */
@@ -49,11 +58,20 @@ export class Deliveries {
     }
     const versioned = aggregateId !== undefined && aggregateVersion !== undefined;
     if (eventId === undefined && !versioned) this.#lacks(row, "event id", "repeats");
-    if (!versioned) this.#lacks(row, aggregateId === undefined ? "aggregate id" : "aggregate version", "gaps and order");
+    if (!versioned)
+      this.#lacks(row, aggregateId === undefined ? "aggregate id" : "aggregate version", "gaps and order");
 
     if (this.#sources.at(-1) !== origin.source) this.#sources.push(origin.source);
     const place = origin.line ?? origin.position ?? "";
-    const stored: Stored = [fingerprint(row), this.#sources.length - 1, place, eventId, aggregateId, aggregateVersion?.toString(), row.occurredAt];
+    const stored: Stored = [
+      fingerprint(row),
+      this.#sources.length - 1,
+      place,
+      eventId,
+      aggregateId,
+      aggregateVersion?.toString(),
+      row.occurredAt,
+    ];
     if (kafka) stored.push(kafka.topic, kafka.partition, Number(kafka.offset));
     const line = JSON.stringify(stored);
     if (eventId !== undefined) this.#byId.add(keyOf((row as Envelope).eventSource, eventId), line);
@@ -69,7 +87,7 @@ export class Deliveries {
     for (const lines of this.#byAggregate.repeated()) this.#checkAggregate(lines.map((line) => this.#parse(line)));
     return this.#causes.findings().map((found) => {
       const message = found.message.replace(new RegExp(`${MARK}(.*)${MARK}`, "s"), (_, id: string) => pseudonym(id));
-      return { ...found, message: found.count === 1 ? message : `${message} Found ${counted(found.count ?? 0, "time")}.` };
+      return { ...found, message };
     });
   }
 
@@ -82,7 +100,8 @@ export class Deliveries {
     const seen = new Set<number>();
     for (const row of rows) {
       if (seen.has(row.fingerprint)) this.#redelivered(row);
-      else if (seen.size > 0) this.#report(auditRules.idConflict, row, "An event has the id of another that differs from it.");
+      else if (seen.size > 0)
+        this.#report(auditRules.idConflict, row, "An event has the id of another that differs from it.");
       seen.add(row.fingerprint);
     }
   }
@@ -100,7 +119,12 @@ export class Deliveries {
       const home = partitions.get(topic) ?? partition;
       partitions.set(topic, home);
       split = home !== partition;
-      if (split) this.#report(auditRules.splitAggregate, row, `Events of ${aggregate(row)} are on partitions ${home} and ${partition}.`);
+      if (split)
+        this.#report(
+          auditRules.splitAggregate,
+          row,
+          `Events of ${aggregate(row)} are on partitions ${home} and ${partition}.`,
+        );
     }
     for (const stream of streams.values()) {
       if (stream.every(({ offset }) => offset !== undefined))
@@ -119,7 +143,12 @@ export class Deliveries {
       if (version === undefined || seen.has(version)) continue;
       seen.add(version);
       if (latest === undefined || version > latest) latest = version;
-      else this.#report(auditRules.outOfOrder, row, `Version ${version} of ${aggregate(row)} came after version ${latest}.`);
+      else
+        this.#report(
+          auditRules.outOfOrder,
+          row,
+          `Version ${version} of ${aggregate(row)} came after version ${latest}.`,
+        );
     }
   }
 
@@ -154,11 +183,16 @@ export class Deliveries {
   #report(rule: Rule, row: Witness, message: string, change = ""): void {
     const { eventId, aggregateId, occurredAt } = row;
     const { source, line, position } = row.origin;
-    this.#causes.add({ rule, change, message }, { eventId, aggregateId, occurredAt, origin: { source, line, position } });
+    this.#causes.add(
+      { rule, change, message },
+      { eventId, aggregateId, occurredAt, origin: { source, line, position } },
+    );
   }
 
   #parse(line: string): Delivery {
-    const [print, index, place, eventId, aggregateId, version, occurredAt, topic, partition, offset] = JSON.parse(line) as Stored;
+    const [print, index, place, eventId, aggregateId, version, occurredAt, topic, partition, offset] = JSON.parse(
+      line,
+    ) as Stored;
     const source = this.#sources[index] as string;
     const origin: RowOrigin = typeof place === "number" ? { source, line: place } : { source, position: place };
     // JSON has written each missing value as null.

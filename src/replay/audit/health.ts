@@ -17,8 +17,18 @@ function scaled(amount: number, units: readonly (readonly [size: number, name: s
   return `${grouped(Number((amount / size).toFixed(1)))} ${name}`;
 }
 
-const bytes = (count: number): string => scaled(count, ["B", "kB", "MB", "GB", "TB"].map((name, power) => [1024 ** power, name]));
-const duration = (seconds: number): string => scaled(seconds, [[1, "s"], [60, "min"], [3600, "h"], [86_400, "d"]]);
+const bytes = (count: number): string =>
+  scaled(
+    count,
+    ["B", "kB", "MB", "GB", "TB"].map((name, power) => [1024 ** power, name]),
+  );
+const duration = (seconds: number): string =>
+  scaled(seconds, [
+    [1, "s"],
+    [60, "min"],
+    [3600, "h"],
+    [86_400, "d"],
+  ]);
 
 export function healthFindings(health: Health, limits: Limits): Finding[] {
   return [...backlogFindings(health, limits), ...health.slots.flatMap((slot) => slotFindings(slot, limits))];
@@ -26,15 +36,24 @@ export function healthFindings(health: Health, limits: Limits): Finding[] {
 
 function backlogFindings({ table, backlog, slots }: Health, limits: Limits): Finding[] {
   const found = (rule: Rule, message: string): Finding => finding(rule, { change: table, message });
-  if (backlog === undefined) return [found(auditRules.status, `${table} does not record delivery, so it shows no backlog.`)];
+  if (backlog === undefined)
+    return [found(auditRules.status, `${table} does not record delivery, so it shows no backlog.`)];
   const { rows, oldestSeconds, neverMarked } = backlog;
   if (neverMarked && rows > 0 && slots.some(({ logical, active }) => logical && active))
-    return [found(auditRules.status, `No row of ${table} is marked as published, and a connector reads the log: its slot shows the backlog.`)];
+    return [
+      found(
+        auditRules.status,
+        `No row of ${table} is marked as published, and a connector reads the log: its slot shows the backlog.`,
+      ),
+    ];
   const age = oldestSeconds === undefined ? "" : `; the oldest is ${duration(oldestSeconds)} old`;
   const state = `${table} has ${counted(rows, "unpublished row")}${age}.`;
   const errors: Finding[] = [];
   if (rows > limits.backlogRows)
-    errors.push({ ...found(auditRules.backlog, `${state} The limit is ${counted(limits.backlogRows, "row")}.`), count: rows });
+    errors.push({
+      ...found(auditRules.backlog, `${state} The limit is ${counted(limits.backlogRows, "row")}.`),
+      count: rows,
+    });
   if ((oldestSeconds ?? 0) > limits.ageSeconds)
     errors.push(found(auditRules.backlogAge, `${state} The limit is ${duration(limits.ageSeconds)}.`));
   return errors.length > 0 ? errors : [found(auditRules.status, state)];
@@ -45,11 +64,15 @@ function slotFindings(slot: Slot, limits: Limits): Finding[] {
   const found = (rule: Rule, message: string): Finding => finding(rule, { change: `slot ${name}`, message });
   if (slot.lost) return [found(auditRules.slotLost, `Slot ${name} has lost WAL that it needed.`)];
   const bounded = headroomBytes !== undefined && limitBytes !== undefined;
-  const distance = bounded ? `${bytes(Math.max(0, headroomBytes))} from max_slot_wal_keep_size` : "with no max_slot_wal_keep_size";
+  const distance = bounded
+    ? `${bytes(Math.max(0, headroomBytes))} from max_slot_wal_keep_size`
+    : "with no max_slot_wal_keep_size";
   const state = `Slot ${name} is ${bytes(lagBytes)} behind and keeps ${bytes(retainedBytes)} of WAL, ${distance}.`;
   const problems: Finding[] = [];
-  if (lagBytes > limits.slotLagBytes) problems.push(found(auditRules.slotLag, `${state} It may be ${bytes(limits.slotLagBytes)} behind.`));
-  else if (retainedBytes > limits.retainedBytes) problems.push(found(auditRules.slotLag, `${state} It may keep ${bytes(limits.retainedBytes)}.`));
+  if (lagBytes > limits.slotLagBytes)
+    problems.push(found(auditRules.slotLag, `${state} It may be ${bytes(limits.slotLagBytes)} behind.`));
+  else if (retainedBytes > limits.retainedBytes)
+    problems.push(found(auditRules.slotLag, `${state} It may keep ${bytes(limits.retainedBytes)}.`));
   if (bounded && headroomBytes <= limitBytes * limits.headroom) problems.push(found(auditRules.slotNearLimit, state));
   if (!slot.active) problems.push(found(auditRules.slotInactive, `${state} Nothing is connected to it.`));
   return problems.length > 0 ? problems : [found(auditRules.status, state)];

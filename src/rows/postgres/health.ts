@@ -73,6 +73,11 @@ async function readBacklog(session: Session, table: Table, options: SourceOption
 function isUnset({ name, type }: Table["columns"][number]): string {
   const column = quoteIdentifier(name);
   if (type.startsWith("timestamp")) return `${column} IS NULL`;
-  const unset = type === "bool" ? `NOT ${column}` : /^int/.test(type) ? `${column} = 0` : `${column}::text ~* '^(0|f|false|n|no|null|)$'`;
+  const unset =
+    type === "bool"
+      ? `NOT ${column}`
+      : /^int/.test(type)
+        ? `${column} = 0`
+        : `${column}::text ~* '^(0|f|false|n|no|null|)$'`;
   return `(${column} IS NULL OR ${unset})`;
 }

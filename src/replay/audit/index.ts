@@ -1,0 +1,66 @@
+import { loadHistories } from "../../history/events.js";
+import { type Finding, type Report, reportOf } from "../../model/finding.js";
+import { InputError } from "../../model/input-error.js";
+import type { Project } from "../../model/settings.js";
+import { eventFields, readRows, type SourceOptions, sourceKind } from "../../rows/index.js";
+import type { Health } from "../../rows/postgres/health.js";
+import { loadPseudonyms, type Pseudonyms } from "../pseudonym.js";
+import { aggregateIds } from "./aggregate-ids.js";
+import { Deliveries } from "./deliveries.js";
+import { healthFindings, type Limits } from "./health.js";
+
+export interface AuditOptions extends SourceOptions {
+  /** The file's rows are in the order in which they were delivered. */
+  readonly ordered?: boolean;
+  /** Reads the backlog and the slots, and no rows. */
+  readonly lagOnly?: boolean;
+  readonly limits: Limits;
+}
+
+export async function audit(
+  project: Project,
+  source: string,
+  { ordered = false, lagOnly = false, limits, ...options }: AuditOptions,
+): Promise<{ report: Report; health?: Health }> {
+  const isTable = sourceKind(source) === "postgres";
+  if (ordered && isTable) throw new InputError("--ordered is for files: a table's rows have no order.");
+  if (lagOnly && !isTable) throw new InputError("--lag-only needs a postgres:// source.");
+  const health = isTable
+    ? await (await import("../../rows/postgres/health.js")).readHealth(source, options)
+    : undefined;
+  const { findings, summary } = lagOnly
+    ? reportOf([], { events: 0, rows: 0 })
+    : await auditRows(project, source, options, ordered);
+  const lag: Finding[] = health ? healthFindings(health, limits) : [];
+  return { report: reportOf([...findings, ...lag], summary), health };
+}
+
+async function auditRows(project: Project, source: string, options: SourceOptions, ordered: boolean): Promise<Report> {
+  const histories = await loadHistories(project);
+  const withAggregateId = await aggregateIds(histories);
+  const deliveries = new Deliveries(ordered);
+  const types = new Set<string>();
+  let count = 0;
+  try {
+    for await (const { rows, unreadable } of readRows(source, {
+      ...eventFields(histories),
+      ...options,
+      snapshot: true,
+    })) {
+      for (const row of rows) {
+        deliveries.add(withAggregateId(row));
+        if (row.eventType !== undefined && !types.has(row.eventType)) types.add(structuredClone(row.eventType));
+      }
+      for (const row of unreadable) deliveries.unreadable(row);
+      count += rows.length + unreadable.length;
+    }
+    let pseudonyms: Pseudonyms | undefined;
+    const findings = deliveries.findings((id) => {
+      pseudonyms ??= loadPseudonyms(project);
+      return pseudonyms.id(id);
+    });
+    return reportOf(findings, { events: types.size, rows: count });
+  } finally {
+    deliveries.close();
+  }
+}

@@ -1,0 +1,70 @@
+import { expect, test } from "vitest";
+import { project } from "../support/cli.js";
+import { describePostgres, password, usePostgres } from "../support/postgres.js";
+import { audit } from "./support.js";
+
+const OUTBOX = `CREATE TABLE outbox (event_id text primary key, event_type text default 'OrderPaid', aggregate_id text default 'o-7',
+  aggregate_version int, payload jsonb default '{}', created_at timestamptz default now(), published_at timestamptz)`;
+
+describePostgres("audit of a table", () => {
+  const postgres = usePostgres({ max_slot_wal_keep_size: "64MB" });
+
+  test("finds gaps and conflicts, ignores row order, and holds the backlog to its limits", async () => {
+    const { url, query } = await postgres.database();
+    await query(`${OUTBOX}; INSERT INTO outbox (event_id, aggregate_version, created_at, published_at) VALUES
+      ('c', 5, now() - interval '10 minutes', NULL), ('a', 2, now() - interval '1 day', now()), ('b', 1, now(), now()), ('d', 5, now(), NULL)`);
+    const folder = project();
+    const { counts, stdout } = await audit(folder, url);
+    expect(counts).toEqual({ "version-gap": 1, "version-conflict": 1 });
+    expect(stdout).toContain("public.outbox has 2 unpublished rows; the oldest is 10 min old.");
+    expect((await audit(folder, url, "--lag-only", "--max-age", "9m", "--max-backlog", "1")).counts).toEqual({
+      backlog: 2,
+      "backlog-age": 1,
+    });
+  });
+
+  test("follows a logical slot until it is lost", async () => {
+    const { url, query } = await postgres.database();
+    await query(`${OUTBOX}; CREATE TABLE filler (n int)`);
+    await query("SELECT pg_create_logical_replication_slot('debezium', 'pgoutput')");
+    const writeSegments = async (count) => {
+      for (let n = 0; n < count; n++) await query("INSERT INTO filler VALUES (1); SELECT pg_switch_wal()");
+    };
+    const folder = project();
+    expect(await audit(folder, url)).toMatchObject({ exit: 0, counts: { "slot-inactive": 1 } });
+
+    await writeSegments(3);
+    const { counts } = await audit(
+      folder,
+      url,
+      "--max-slot-lag",
+      "16MB",
+      "--min-headroom",
+      "60",
+      "--prometheus",
+      "out.prom",
+    );
+    expect(counts).toEqual({ "slot-inactive": 1, "slot-lag": 1, "slot-near-limit": 1 });
+    const metrics = folder.read("out.prom");
+    const [{ lag }] = await query("SELECT pg_current_wal_lsn() - confirmed_flush_lsn AS lag FROM pg_replication_slots");
+    expect(Number(/^outbox_slot_lag_bytes\{.*slot="debezium"\} (\d+)$/m.exec(metrics)[1]) / lag).toBeCloseTo(1, 1);
+    expect(metrics).toMatch(/^outbox_audit_findings\{.*rule="delivery\/slot-lost"\} 0$/m);
+    expect(metrics).not.toContain(password);
+
+    await writeSegments(4);
+    await query("CHECKPOINT");
+    expect((await audit(folder, url)).counts).toEqual({ "slot-lost": 1 });
+    await query("SELECT pg_drop_replication_slot('debezium')");
+  });
+
+  test("a table that is never marked has no backlog while a connector reads the log", async () => {
+    const { url, query } = await postgres.database();
+    await query(
+      `${OUTBOX}; INSERT INTO outbox (event_id, aggregate_version, created_at) VALUES ('a', 1, '2020-01-01')`,
+    );
+    const folder = project();
+    expect((await audit(folder, url)).counts).toEqual({ "backlog-age": 1 });
+    await query("SELECT pg_create_logical_replication_slot('tail', 'pgoutput', true)");
+    expect((await audit(folder, url)).counts).toEqual({});
+  });
+});
