@@ -84,6 +84,15 @@ test("proto2 stays proto2, and a mixture becomes an edition", async () => {
   expect(await reprinted(files, "p.New")).toMatch(/^edition = "2023"/);
 });
 
+test("JSON names of enum values are kept", async () => {
+  const files = {
+    "e.proto": `edition = "2026"; import option "google/protobuf/json_enumvalue_options.proto";
+      export enum E { E_A = 0 [(pb.enumvalue.json).string = "a"]; }`,
+    "m.proto": `${proto3} import "e.proto"; message M { E oddName = 1; N.O o = 2; message N { message O {} } }`,
+  };
+  expect(await reprinted(files, "M")).toContain('(pb.enumvalue.json) = { string: "a" }');
+});
+
 test.each([
   `${proto2} package a.b; import public "google/protobuf/descriptor.proto"; import "confluent/meta.proto";
    option java_package = "x\\"y"; option optimize_for = SPEED; option (tags) = "a"; option (tags) = "b";

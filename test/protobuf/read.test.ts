@@ -12,6 +12,8 @@ const file =
   (body, rest = "") =>
     `${header} ${imports} import "outbox/v1/annotations.proto"; message M { ${body.replaceAll("$", "google.protobuf.")} } ${rest}`;
 const [p2, p3, ed] = Object.values(headers).map(file);
+const ed2026 = (body, rest) =>
+  `edition = "2026"; import option "google/protobuf/json_enumvalue_options.proto"; message M { ${body} } ${rest}`;
 const typed = (older, newer) => [p3(`${older} f = 1;`), p3(`${newer} f = 1;`)];
 const enums = (older, newer, { syntax = p3, field = "E f = 1;" } = {}) =>
   [older, newer].map((values) => syntax(field, `enum E { ${values} }`));
@@ -128,6 +130,16 @@ const cases = {
     ["", ""],
     ["", NAME],
   ],
+  "value given a JSON name": [
+    ...enums("E_A = 0; E_B = 1;", 'E_A = 0; E_B = 1 [(pb.enumvalue.json).string = "b"];', { syntax: ed2026 }),
+    ["", ""],
+    ["", NAME],
+  ],
+  "shared enum grows": [
+    ...enums("A = 0;", "A = 0; B = 1;", { field: `${open.replace("f = 1", "e = 3")} E f = 1; E g = 2;` }),
+    ["", ""],
+    ["", UNKNOWN],
+  ],
   "values swapped": [...enums("A = 0; B = 1; C = 2;", "A = 0; C = 1; B = 2;"), Array(2).fill("number-changed f")],
   "enum to int32": [p3("E f = 1;", "enum E { A = 0; B = 1; }"), p3("int32 f = 1;"), ["", ""], [TYPE, ""]],
   "group to message": [
@@ -181,7 +193,7 @@ const cases = {
 
 const contracts = new Map();
 beforeAll(async () => {
-  const all = await contractsOf(Object.values(cases).flatMap(([older, newer]) => [older, newer]));
+  const all = await contractsOf(Object.values(cases).flatMap((each) => each.slice(0, 2)));
   for (const [index, name] of Object.keys(cases).entries()) contracts.set(name, all.slice(index * 2, index * 2 + 2));
 });
 

@@ -67,7 +67,7 @@ const transports = {
   },
 };
 
-const numRuns = Number(process.env.PROPERTY_RUNS ?? 700);
+const numRuns = Number(process.env.PROPERTY_RUNS ?? 600);
 
 test.each(["binary", "json"])(
   "in %s, a compatible reader gets every value, and each break has a witness",

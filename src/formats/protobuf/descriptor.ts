@@ -1,4 +1,11 @@
-import { create, createFileRegistry, type DescMessage, type MessageInitShape } from "@bufbuild/protobuf";
+import {
+  create,
+  createFileRegistry,
+  type DescMessage,
+  type MessageInitShape,
+  type UnknownField,
+} from "@bufbuild/protobuf";
+import { BinaryWriter, WireType } from "@bufbuild/protobuf/wire";
 import {
   type DescriptorProto,
   DescriptorProtoSchema,
@@ -18,7 +25,7 @@ import {
   FileDescriptorProtoSchema,
   MessageOptionsSchema,
   OneofDescriptorProtoSchema,
-} from "@bufbuild/protobuf/wkt/google/protobuf/descriptor_pb.js";
+} from "@bufbuild/protobuf/wkt";
 import {
   type Declared,
   defaultJsonName,
@@ -53,6 +60,12 @@ export function messageDescriptor(document: ProtobufDocument): DescMessage {
 }
 
 const { OPTIONAL, REQUIRED, REPEATED } = FieldDescriptorProto_Label;
+
+/** `(pb.enumvalue.json).string`, of edition 2026. */
+function jsonNameOption(name: string): UnknownField {
+  const option = new BinaryWriter().fork().tag(1, WireType.LengthDelimited).string(name).join();
+  return { no: 998, wireType: WireType.LengthDelimited, data: option.finish() };
+}
 
 /** Turns a document into one `FileDescriptorProto`. */
 export class FileBuilder {
@@ -115,7 +128,11 @@ export class FileBuilder {
       },
     });
     this.origins.set(proto, type);
-    for (const [index, value] of type.values.entries()) this.origins.set(proto.value[index] as object, value);
+    for (const [index, value] of type.values.entries()) {
+      const { options } = proto.value[index] ?? {};
+      if (options && value.jsonName !== undefined) options.$unknown = [jsonNameOption(value.jsonName)];
+      this.origins.set(proto.value[index] as object, value);
+    }
     (this.#parent(name)?.enumType ?? this.file.enumType).push(proto);
   }
 

@@ -58,7 +58,7 @@ export type EnumType = NamedType & {
   readonly values: readonly ValueDeclaration[];
 };
 
-export type ValueDeclaration = Declared & { readonly number: number };
+export type ValueDeclaration = Declared & { readonly number: number; readonly jsonName?: string };
 
 /** Each scalar type, with its number in descriptors. */
 export const scalarTypes: ReadonlyMap<string, number> = new Map(

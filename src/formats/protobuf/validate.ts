@@ -59,7 +59,7 @@ const field = objectOf(
   },
 );
 const message = objectOf({ name: fullName, fields: listOf(field) }, { ...namedType, extensionNumbers: ranges });
-const values = listOf(objectOf({ number, name }, declared), 1);
+const values = listOf(objectOf({ number, name }, { ...declared, jsonName: text }), 1);
 const enumeration = objectOf({ name: fullName, values }, { ...namedType, closed: flag });
 const whole = objectOf({ messages: listOf(message, 1) }, { package: fullName, enums: listOf(enumeration) });
 

@@ -10,6 +10,7 @@ import { snakeCase } from "../document.js";
 import type { Source } from "./sources.js";
 
 const MAX_OUTPUT_BYTES = 500_000_000;
+const SMALL_INPUT_CHARACTERS = 50_000;
 
 /** The platform's own binary: buf's npm wrapper would start a second Node, and may need its install script. */
 function bufBinary(): string {
@@ -36,7 +37,10 @@ export async function runBuf(sources: readonly Source[], format: "json" | "binpb
     writeFileSync(join(folder, "buf.yaml"), "version: v2\n");
     for (const { name, text } of sources) writeFileSync(join(folder, name), text);
     const args = ["build", "--as-file-descriptor-set", "--error-format=json", `--output=-#format=${format}`];
-    const env = { SystemRoot: process.env.SystemRoot, BUF_CACHE_DIR: folder, BUF_CONFIG_DIR: folder };
+    // A third of a small compile goes to collecting garbage that the exit would free anyway.
+    const small = sources.reduce((sum, { text }) => sum + text.length, 0) < SMALL_INPUT_CHARACTERS;
+    const GOGC = small ? "off" : "200";
+    const env = { SystemRoot: process.env.SystemRoot, BUF_CACHE_DIR: folder, BUF_CONFIG_DIR: folder, GOGC };
     return await new Promise((resolve, reject) => {
       const options = { cwd: folder, env, encoding: "buffer", maxBuffer: MAX_OUTPUT_BYTES } as const;
       execFile(binary, args, options, (error, stdout, stderr) =>

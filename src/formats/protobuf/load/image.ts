@@ -136,7 +136,8 @@ export class CompiledFile {
 
   #enum(proto: EnumDescriptorProtoJson, scope: Scope): void {
     const values = (proto.value ?? []).map((value, index) => {
-      const facts = { number: value.number ?? 0, name: value.name ?? "" };
+      const json = (value.options as Record<string, { string?: string }> | undefined)?.["[pb.enumvalue.json]"];
+      const facts = { number: value.number ?? 0, name: value.name ?? "", jsonName: json?.string };
       return this.#declare(facts, value, at(scope, Tag.enumValue, index), "value");
     });
     const reserved = (proto.reservedRange ?? []).map(({ start = 0, end = 0 }): NumberRange => [start, end]);

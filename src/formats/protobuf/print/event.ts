@@ -1,10 +1,17 @@
 import { create } from "@bufbuild/protobuf";
-import { UninterpretedOptionSchema } from "@bufbuild/protobuf/wkt";
+import {
+  Edition,
+  EnumValueOptionsSchema,
+  FeatureSet_EnforceNamingStyle,
+  FeatureSet_VisibilityFeature_DefaultSymbolVisibility,
+  type FileDescriptorProto,
+  FileOptionsSchema,
+  UninterpretedOptionSchema,
+} from "@bufbuild/protobuf/wkt";
 import { canonicalJson, isJsonObject, type Json } from "../../../model/json.js";
 import { FileBuilder, type Syntax } from "../descriptor.js";
 import {
   type AnyType,
-  type Declared,
   type FieldDeclaration,
   isMessageType,
   type ProtobufDocument,
@@ -12,6 +19,7 @@ import {
   snakeCase,
   type TypeTable,
   typeTable,
+  type ValueDeclaration,
 } from "../document.js";
 import { printFile } from "./file.js";
 import type { Options } from "./options.js";
@@ -39,18 +47,39 @@ export function printEvent(document: ProtobufDocument): string {
   const used = own.filter(isMessageType).flatMap(({ fields }) => fields.map((field) => table.get(field.type)));
   const imports = new Set(used.flatMap((type) => (type !== event && type?.import) || []));
   for (const [descriptor, declared] of origins) {
-    if (annotate((descriptor as { options?: Options }).options, declared)) imports.add(ANNOTATIONS);
+    const { options } = descriptor as { options?: Options };
+    const { annotations, jsonName } = declared as ValueDeclaration;
+    const annotation = options && optionNames[options.$typeName];
+    if (annotation && annotations !== undefined) {
+      addOption(options, annotation, annotations);
+      imports.add(ANNOTATIONS);
+    }
+    if (options?.$typeName === EnumValueOptionsSchema.typeName && jsonName !== undefined) {
+      addOption(options, "pb.enumvalue.json", { string: jsonName });
+      useEdition2026(file);
+    }
   }
   file.dependency = [...imports].sort();
   return printFile(file, { comment: (descriptor) => origins.get(descriptor)?.doc });
 }
 
-function annotate(options: Options | undefined, { annotations }: Declared): boolean {
-  const namePart = options && optionNames[options.$typeName];
-  if (!namePart || annotations === undefined) return false;
-  const option = { name: [{ namePart, isExtension: true }], aggregateValue: aggregateText(annotations) };
-  Object.assign(options, { uninterpretedOption: [create(UninterpretedOptionSchema, option)] });
-  return true;
+function addOption(options: Options, namePart: string, value: Json): void {
+  const option = { name: [{ namePart, isExtension: true }], aggregateValue: aggregateText(value) };
+  Object.assign(options, {
+    uninterpretedOption: [...options.uninterpretedOption, create(UninterpretedOptionSchema, option)],
+  });
+}
+
+/** Only this edition gives enum values JSON names. Its stricter rules of style are turned off. */
+function useEdition2026(file: FileDescriptorProto): void {
+  file.edition = Edition.EDITION_2026;
+  file.optionDependency = ["google/protobuf/json_enumvalue_options.proto"];
+  file.options = create(FileOptionsSchema, {
+    features: {
+      enforceNamingStyle: FeatureSet_EnforceNamingStyle.STYLE_LEGACY,
+      defaultSymbolVisibility: FeatureSet_VisibilityFeature_DefaultSymbolVisibility.EXPORT_ALL,
+    },
+  });
 }
 
 function aggregateText(annotations: Json): string {
@@ -63,7 +92,8 @@ function syntaxOf(types: readonly AnyType[], table: TypeTable): Syntax {
   const messages = types.filter(isMessageType);
   const enums = types.filter((type) => "values" in type);
   const fields = messages.flatMap((type) => type.fields);
-  if (fields.some((field) => field.delimited)) return "editions";
+  const respelt = enums.some((type) => type.values.some((value) => value.jsonName !== undefined));
+  if (respelt || fields.some((field) => field.delimited)) return "editions";
   const fitsProto3 = (field: FieldDeclaration): boolean =>
     field.label !== "required" && field.default === undefined && !field.uncheckedUtf8;
   const fitsProto2 = ({ label, oneof, mapKey, type, uncheckedUtf8 }: FieldDeclaration): boolean =>

@@ -64,6 +64,8 @@ export interface Claim {
   readonly path: string;
   /** Claims with the same path and aspect have one cause, whichever encoding shows it. */
   readonly aspect: string;
+  /** Names a type that changed, and then stands for the path: the fields that share the type share the cause. */
+  readonly sharedType?: string;
   readonly change: string;
   readonly message: string;
   readonly fix?: string;

@@ -7,9 +7,14 @@ import { compareReservedValues } from "./reserved.js";
 import { lacksPresence } from "./samples.js";
 
 /** Whether the reader gets each of the writer's values. */
-export function compareEnums(walk: Walk, pair: FieldPair, writer: DescEnum, reader: DescEnum): boolean {
+export function compareEnums(outer: Walk, pair: FieldPair, writer: DescEnum, reader: DescEnum): boolean {
+  const sharedType = writer.name === reader.name ? `${writer.typeName} ${reader.typeName}` : undefined;
+  const walk: Walk = { ...outer, claim: (claim) => outer.claim({ ...claim, sharedType }) };
   const { wire, labels } = walk;
   const numbers = new Map(reader.values.map(({ name, number }) => [name, number]));
+  const jsonNumbers = new Map(reader.values.map(({ jsonName, number }) => [jsonName, number]));
+  // A reader that skips a name is left with zero, unless the field has presence.
+  const skipped = lacksPresence(pair.read.field) ? 0 : undefined;
   const expectsNew = walk.newer === "writer" && walk.expectsNewValues(pair.read.field);
   const moved: DescEnumValue[] = [];
   const renamed: DescEnumValue[] = [];
@@ -18,14 +23,11 @@ export function compareEnums(walk: Walk, pair: FieldPair, writer: DescEnum, read
   for (const value of writer.values.filter((each) => writer.value[each.number] === each)) {
     const namesake = numbers.get(value.name);
     const numbered = reader.value[value.number];
-    if (namesake !== undefined) {
-      if (namesake !== value.number) moved.push(value);
-    } else if (!numbered) {
+    const taken = wire === "json" ? (numbers.get(value.jsonName) ?? jsonNumbers.get(value.jsonName)) : numbered?.number;
+    if (namesake !== undefined && namesake !== value.number) moved.push(value);
+    else if (taken === undefined && !numbered) {
       if (!expectsNew && (wire === "json" || !reader.open)) unknown.push(value);
-    } else if (wire === "json" && (value.number !== 0 || !lacksPresence(pair.read.field))) {
-      // A reader that skips the zero value's name still gets zero, unless the field has presence.
-      renamed.push(value);
-    }
+    } else if ((taken ?? skipped) !== value.number) renamed.push(value);
   }
   const trial = (values: readonly DescEnumValue[], on = wire): Trial =>
     trialOf(on, pair, () => values.map(({ number }) => number));
@@ -45,7 +47,7 @@ export function compareEnums(walk: Walk, pair: FieldPair, writer: DescEnum, read
     });
   }
   if (renamed.length > 0) {
-    const names = renamed.map(({ name, number }) => [name, reader.value[number]?.name]);
+    const names = renamed.map(({ jsonName, number }) => [jsonName, reader.value[number]?.jsonName ?? String(number)]);
     walk.claim({
       rule: protobufRules.jsonNameChanged,
       path,
@@ -54,7 +56,7 @@ export function compareEnums(walk: Walk, pair: FieldPair, writer: DescEnum, read
         .map((both) => both.join(" > "))
         .sort()
         .join(", "),
-      message: `In ProtoJSON, ${labels.writer} writes ${listed(renamed.map(({ name }) => name))}; ${labels.reader} knows only ${listed(names.map(([, name]) => String(name)))}.`,
+      message: `In ProtoJSON, ${labels.writer} writes ${listed(renamed.map(({ jsonName }) => jsonName))}; ${labels.reader} expects ${listed(names.map(([, name]) => String(name)))}.`,
       fix: "Keep the old name first, and add the new one after it with `option allow_alias = true`.",
       trial: trial(renamed),
     });

@@ -89,7 +89,9 @@ function binaryFit(writer: Leaf, reader: Leaf): Fit {
 
 function jsonFit(writer: Leaf, reader: Leaf): Fit {
   // An open enum writes a value that has no name as a number.
-  if (writer.enum) return !writer.enum.open && reader.scalar === ScalarType.STRING ? "fits" : "type";
+  const writesNames =
+    writer.enum?.open === false && writer.enum.values.every(({ name, jsonName }) => name === jsonName);
+  if (writer.enum) return writesNames && reader.scalar === ScalarType.STRING ? "fits" : "type";
   if (writer.scalar === ScalarType.BOOL || reader.scalar === ScalarType.BOOL) return "type";
   if (writer.scalar === ScalarType.FLOAT && reader.scalar === ScalarType.DOUBLE) return "fits";
   if (writer.scalar === ScalarType.DOUBLE && reader.scalar === ScalarType.FLOAT) return "range";

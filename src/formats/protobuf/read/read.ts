@@ -16,8 +16,10 @@ const MAX_BREAKS = 100;
 export function breaksOf(writer: ProtobufContract, reader: ProtobufContract, options: ReadOptions): StructuralBreak[] {
   const causes = new Map<string, [Claim, ...Claim[]]>();
   const claim = (next: Claim): void => {
-    const cause = `${next.aspect}:${next.path}`;
-    causes.set(cause, [...(causes.get(cause) ?? []), next]);
+    const cause = `${next.aspect}:${next.sharedType ?? next.path}`;
+    const known = causes.get(cause);
+    if (!known) causes.set(cause, [next]);
+    else if (known.every(({ trial }) => trial?.wire !== next.trial?.wire)) known.push(next);
   };
   const wires: Wire[] = options.encoding === "both" ? ["binary", "json"] : [options.encoding];
   const finished = wires.every((wire) => walkSchemas(writer, reader, options, wire, claim));
