@@ -1,21 +1,19 @@
 import {
+  avroAsUuid,
   avroClose,
   avroCountEmpty,
   avroOpen,
   avroPromote,
   avroReadBlock,
-  avroReadBoolean,
   avroReadBytes,
   avroReadDecimal,
-  avroReadDouble,
-  avroReadFloat,
   avroReadInt,
-  avroReadLong,
   avroReadString,
-  avroReadUuid,
   avroReject,
+  avroRejectBoolean,
   avroRejectDepth,
   avroRejectIndex,
+  avroTake,
 } from "./avro-read.js";
 import {
   type AvroEnum,
@@ -30,7 +28,7 @@ import {
   avroSources,
   avroTargets,
 } from "./avro-types.js";
-import { input } from "./binary-reader.js";
+import { input, readDouble, readFloat, readZigzag64 } from "./binary-reader.js";
 import { MAX_DEPTH, within } from "./errors.js";
 import { setJsonMember } from "./json-read.js";
 
@@ -42,12 +40,17 @@ export interface AvroReading {
 }
 
 type Reader = AvroType<AvroReading>;
+/** Reads from `input.next`, and moves it on. */
 type Read = (b: Buffer, depth: number) => unknown;
 
 /** Decodes as generated code does, for a writer that was unknown when the code was generated. */
 export function avroInterpreter(writer: AvroType, reader: Reader): (bytes: Uint8Array) => unknown {
   const read = new Resolution().of(writer, reader);
-  return (bytes) => avroClose(read(avroOpen(bytes), 0));
+  return (bytes) => {
+    const b = avroOpen(bytes);
+    input.next = 0;
+    return avroClose(read(b, 0), input.next);
+  };
 }
 
 class Resolution {
@@ -56,7 +59,7 @@ class Resolution {
   of(writer: AvroType, reader: Reader): Read {
     if (writer.kind === "union") {
       const branches = writer.branches.map((branch) => this.of(branch, reader));
-      return (b, depth) => (branches[avroReadInt(b)] ?? avroRejectIndex("union"))(b, depth);
+      return (b, depth) => (branches[avroReadInt(b, input.next)] ?? avroRejectIndex("union"))(b, depth);
     }
     const branch = reader.kind === "union" ? avroBranchFor(writer, reader.branches) : reader;
     if (!branch || !avroReadable(writer, branch))
@@ -130,7 +133,9 @@ class Resolution {
 
 function blocks(step: string, itemsAreEmpty: boolean, b: Buffer, depth: number, readItem: () => void): void {
   if (depth >= MAX_DEPTH) avroRejectDepth();
-  for (let count = avroReadBlock(b, itemsAreEmpty); count > 0; count = avroReadBlock(b, itemsAreEmpty)) {
+  for (;;) {
+    let count = avroReadBlock(b, input.next, itemsAreEmpty);
+    if (count === 0) return;
     try {
       while (count-- > 0) readItem();
     } catch (error) {
@@ -150,7 +155,7 @@ function arrayReader(item: Read, itemsAreEmpty: boolean): Read {
 function mapReader(item: Read): Read {
   return (b, depth) => {
     const map: Record<string, unknown> = {};
-    blocks("{}", false, b, depth, () => setJsonMember(map, avroReadString(b), item(b, depth + 1)));
+    blocks("{}", false, b, depth, () => setJsonMember(map, avroReadString(b, input.next), item(b, depth + 1)));
     return map;
   };
 }
@@ -158,7 +163,7 @@ function mapReader(item: Read): Read {
 function enumReader(writer: AvroEnum, reader: AvroEnum & AvroReading): Read {
   const known = new Set(reader.symbols);
   return (b) => {
-    const symbol = writer.symbols[avroReadInt(b)] ?? avroRejectIndex("enum");
+    const symbol = writer.symbols[avroReadInt(b, input.next)] ?? avroRejectIndex("enum");
     if (known.has(symbol)) return symbol;
     return reader.fallback ?? (reader.open ? { unknown: symbol } : avroReject("enum", "the symbol is unknown"));
   };
@@ -172,20 +177,26 @@ function scalarReader(writer: AvroType, reader: Reader): Read {
     case "null":
       return () => null;
     case "boolean":
-      return avroReadBoolean;
+      return (b) => {
+        const p = avroTake(b, input.next, 1);
+        return (b[p] as number) < 2 ? b[p] === 1 : avroRejectBoolean(p);
+      };
     case "int":
-      return avroReadInt;
+      return (b) => avroReadInt(b, input.next);
     case "long":
-      return avroReadLong;
+      return (b) => readZigzag64(b, input.next);
     case "float":
     case "double":
-      if (writer.kind === "float") return avroReadFloat;
-      return writer.kind === "double" ? avroReadDouble : (b) => avroPromote(avroReadLong(b), kind);
+      if (writer.kind === "float") return (b) => readFloat(avroTake(b, input.next, 4));
+      if (writer.kind === "double") return (b) => readDouble(avroTake(b, input.next, 8));
+      return (b) => avroPromote(readZigzag64(b, input.next), kind);
     case "string":
-      return logical ? avroReadUuid : avroReadString;
+      return logical ? (b) => avroAsUuid(avroReadString(b, input.next)) : (b) => avroReadString(b, input.next);
     default: {
       const digits = logical?.digits;
-      return digits ? (b) => avroReadDecimal(b, digits.precision, digits.scale, size) : (b) => avroReadBytes(b, size);
+      return digits
+        ? (b) => avroReadDecimal(b, input.next, digits.precision, digits.scale, size)
+        : (b) => avroReadBytes(b, input.next, size);
     }
   }
 }

@@ -1,17 +1,7 @@
-// Each reader takes its value from `input.next` and moves that on. Errors have no path; callers add it with `within`.
+// Readers follow binary-reader.ts: each takes the bytes and a position, and leaves the next position in `input.next`.
 import { avroDecimalText } from "./avro-decimal.js";
 import { AVRO_MAX_EMPTY_VALUES, avroIsUuid } from "./avro-types.js";
-import {
-  copyBytes,
-  input,
-  malformedBytes,
-  openInput,
-  readDouble,
-  readFloat,
-  readVarint,
-  readZigzag64,
-  truncatedBytes,
-} from "./binary-reader.js";
+import { copyBytes, input, malformedBytes, openInput, readVarint, truncatedBytes } from "./binary-reader.js";
 import { readUtf8 } from "./binary-text.js";
 import { type CodecErrorCode, DecodeError, MAX_DEPTH } from "./errors.js";
 
@@ -19,14 +9,13 @@ const emptyValues = { left: 0 };
 
 export function avroOpen(bytes: Uint8Array): Buffer {
   const b = openInput(bytes);
-  input.next = 0;
   emptyValues.left = AVRO_MAX_EMPTY_VALUES + input.end;
   return b;
 }
 
 /** Bytes that are left over show that another schema wrote them. */
-export function avroClose<Value>(value: Value): Value {
-  return input.next === input.end ? value : malformedBytes("bytes are left after the value");
+export function avroClose<Value>(value: Value, p: number): Value {
+  return p === input.end ? value : malformedBytes("bytes are left after the value");
 }
 
 export function avroReject(code: CodecErrorCode, reason: string): never {
@@ -41,70 +30,53 @@ export function avroRejectIndex(of: "union" | "enum"): never {
   return malformedBytes(`the index is outside the writer's ${of}`);
 }
 
-export function avroReadBoolean(b: Buffer): boolean {
-  const byte = b[take(1)] as number;
-  return byte < 2 ? byte === 1 : malformedBytes("a boolean is neither 0 nor 1");
+export function avroRejectLength(length: number): never {
+  return length < 0 ? malformedBytes("a length is negative") : truncatedBytes();
 }
 
-export function avroReadInt(b: Buffer): number {
-  const p = input.next;
-  let bits = b[p] as number;
-  if (bits < 128 && p < input.end) input.next = p + 1;
-  else bits = readWideInt(b, p);
-  return (bits >>> 1) ^ -(bits & 1);
+export function avroRejectBoolean(p: number): never {
+  return p < input.end ? malformedBytes("a boolean is neither 0 nor 1") : truncatedBytes();
 }
 
-function readWideInt(b: Buffer, p: number): number {
+export function avroReadInt(b: Buffer, p: number): number {
   const bits = readVarint(b, p);
-  return input.high === 0 ? bits : malformedBytes("a number does not fit 32 bits");
+  return input.high === 0 ? (bits >>> 1) ^ -(bits & 1) : malformedBytes("a number does not fit 32 bits");
 }
 
-export function avroReadLong(b: Buffer): bigint {
-  return readZigzag64(b, input.next);
-}
-
-export function avroReadFloat(): number {
-  return readFloat(take(4));
-}
-
-export function avroReadDouble(): number {
-  return readDouble(take(8));
-}
-
-/** Moves past `size` bytes, and gives where they start. */
-function take(size: number): number {
-  const start = input.next;
-  if (size < 0) malformedBytes("a length is negative");
-  if (size > input.end - start) truncatedBytes();
-  input.next = start + size;
+/** Moves past `size` bytes, or past a length and that many, and gives where they start. */
+export function avroTake(b: Buffer, p: number, size?: number): number {
+  const length = size ?? avroReadInt(b, p);
+  const start = size === undefined ? input.next : p;
+  if (length < 0 || length > input.end - start) avroRejectLength(length);
+  input.next = start + length;
   return start;
 }
 
-export function avroReadString(b: Buffer): string {
-  return readUtf8(b, take(avroReadInt(b)), input.next);
+export function avroReadString(b: Buffer, p: number): string {
+  return readUtf8(b, avroTake(b, p), input.next);
 }
 
-export function avroReadUuid(b: Buffer): string {
-  const text = avroReadString(b);
+export function avroAsUuid(text: string): string {
   return avroIsUuid(text) ? text : avroReject("constraint", "expected a UUID");
 }
 
-/** A fixed gives its `size`; bytes are written after theirs. */
-export function avroReadBytes(b: Buffer, size = avroReadInt(b)): Uint8Array {
-  return copyBytes(b, take(size), input.next);
+/** A fixed gives its `size`. */
+export function avroReadBytes(b: Buffer, p: number, size?: number): Uint8Array {
+  return copyBytes(b, avroTake(b, p, size), input.next);
 }
 
-export function avroReadDecimal(b: Buffer, precision: number, scale: number, size = avroReadInt(b)): string {
-  const text = avroDecimalText(b, take(size), input.next, precision, scale);
+export function avroReadDecimal(b: Buffer, p: number, precision: number, scale: number, size?: number): string {
+  const text = avroDecimalText(b, avroTake(b, p, size), input.next, precision, scale);
   return text ?? avroReject("range", `expected a decimal of at most ${precision} digits`);
 }
 
 /** The number of items in the next block of an array or map, which is never more than the bytes could hold. */
-export function avroReadBlock(b: Buffer, itemsAreEmpty: boolean): number {
-  let count = avroReadInt(b);
+export function avroReadBlock(b: Buffer, p: number, itemsAreEmpty: boolean): number {
+  let count = avroReadInt(b, p);
   if (count < 0) {
     count = -count;
-    if (avroReadInt(b) < 0) malformedBytes("a length is negative");
+    const size = avroReadInt(b, input.next);
+    if (size < 0) avroRejectLength(size);
   }
   if (itemsAreEmpty) avroCountEmpty(count);
   else if (count > input.end - input.next) truncatedBytes();

@@ -1,3 +1,4 @@
+// A generated function takes the bytes `b` and a position `p`, and leaves the position after its value in `input.next`.
 import { type Code, join, js, key, literal, local } from "../../../emit/code.js";
 import type { ModuleWriter } from "../../../emit/module.js";
 import { avroIsEmpty, avroLogical, avroSources, avroTargets } from "../../../runtime/avro-types.js";
@@ -10,10 +11,14 @@ import {
   promoted,
   type Reading,
   reject,
-  resolved,
+  resolve,
   subjectOf,
   unknownSymbol,
+  unresolved,
 } from "./resolve.js";
+
+/** The statement that puts a value where it belongs. It evaluates the value once. */
+type Keep = (value: Code) => Code;
 
 export function binaryDecoder(module: ModuleWriter, writer: Type, reader: Type): Code {
   const reading = { writer, reader };
@@ -23,7 +28,9 @@ export function binaryDecoder(module: ModuleWriter, writer: Type, reader: Type):
     (name) => js`function ${name}(bytes) {
 const b = ${helper(module, "avroOpen")}(bytes);
 const depth = 0;
-return ${helper(module, "avroClose")}(${read(module, reading)});
+let p = 0, n = 0, value;
+${read(module, reading, (value) => js`value = ${value};`)}
+return ${helper(module, "avroClose")}(value, p);
 }`,
   );
 }
@@ -32,28 +39,56 @@ function helper(module: ModuleWriter, name: string): Code {
   return module.runtime("avro-read", name);
 }
 
-/** An expression that reads one value from `b`. */
-function read(module: ModuleWriter, reading: Reading): Code {
-  const { writer } = reading;
-  if (writer.kind === "union") return call(module, reading, () => union(module, reading, writer.branches));
-  return resolved(module, reading, (types) => {
-    const { reader } = types;
-    if (reader.kind === "record") return call(module, types, () => record(module, types as Reading<RecordType>));
-    if ("item" in reader) return call(module, types, () => collection(module, types as Reading<CollectionType>));
-    return reader.kind === "enum" ? symbol(module, types as Reading<EnumType>) : scalar(module, types);
-  });
+function shared(module: ModuleWriter, name: string): Code {
+  return module.runtime("binary-reader", name);
 }
 
-function call(module: ModuleWriter, reading: Reading, body: () => Code): Code {
-  const hint = hintOf("read", reading.writer.kind === "union" ? reading.writer : reading.reader, reading.field);
-  const name = module.function(subjectOf(reading), hint, (name) => js`function ${name}(b, depth) {\n${body()}\n}`);
-  return js`${name}(b, depth)`;
+function next(module: ModuleWriter): Code {
+  return js`${shared(module, "input")}.next`;
 }
 
-function union(module: ModuleWriter, reading: Reading, branches: readonly Type[]): Code {
-  return js`switch (${helper(module, "avroReadInt")}(b)) {
-${branches.map((writer, index) => js`case ${index}: return ${read(module, { ...reading, writer })};`)}
-default: return ${helper(module, "avroRejectIndex")}("union");
+/** Reads an int into `n`. The byte after a payload is never below 128, so this cannot run past the end. */
+function int(module: ModuleWriter): Code {
+  return js`if ((n = b[p]) < 128) { n = (n >>> 1) ^ -(n & 1); p++; }
+else { n = ${helper(module, "avroReadInt")}(b, p); p = ${next(module)}; }`;
+}
+
+function text(module: ModuleWriter, keep: Keep): Code {
+  return js`${int(module)}
+if (n < 0 || n > ${shared(module, "input")}.end - p) ${helper(module, "avroRejectLength")}(n);
+${keep(js`${module.runtime("binary-text", "readUtf8")}(b, p, (p += n))`)}`;
+}
+
+function call(module: ModuleWriter, keep: Keep, name: Code, rest?: Code): Code {
+  return js`${keep(js`${name}(b, p${rest})`)}\np = ${next(module)};`;
+}
+
+/** Statements that read one value and move `p` past it. */
+function read(module: ModuleWriter, reading: Reading, keepValue: Keep): Code {
+  if (reading.writer.kind === "union") return union(module, reading, reading.writer.branches, keepValue);
+  const types = resolve(reading);
+  if (!types) return js`${unresolved(module, reading)};`;
+  const { reader, field, tag } = types;
+  const keep: Keep = tag ? (value): Code => keepValue(tag(value)) : keepValue;
+  if (reader.kind === "enum") return symbol(module, types as Reading<EnumType>, keep);
+  if (reader.kind !== "record" && !("item" in reader)) return scalar(module, types, keep);
+  const name = module.function(
+    subjectOf(types),
+    hintOf("read", reader, field),
+    (name) => js`function ${name}(b, p, depth) {
+${depthCheck(helper(module, "avroRejectDepth"))}
+${reader.kind === "record" ? record(module, types as Reading<RecordType>) : collection(module, types as Reading<CollectionType>)}
+}`,
+  );
+  return call(module, keep, name, js`, depth`);
+}
+
+function union(module: ModuleWriter, reading: Reading, branches: readonly Type[], keep: Keep): Code {
+  return js`${int(module)}
+switch (n) {
+${branches.map((writer, index) => js`case ${index}:\n${read(module, { ...reading, writer }, keep)}\nbreak;`)}
+default:
+${helper(module, "avroRejectIndex")}("union");
 }`;
 }
 
@@ -61,17 +96,17 @@ function record(module: ModuleWriter, { writer, reader }: Reading<RecordType>): 
   const sources = avroSources(writer.fields, reader.fields);
   const slots = avroTargets(sources);
   const steps = writer.fields.flatMap((written, index) => {
-    const targets = slots.get(written) ?? [];
+    const targets = slots.get(written);
     const skipped = { writer: written.type, reader: written.type, field: written };
-    if (targets.length === 0) return js`at = ${written.name};\n${read(module, skipped)};`;
-    const mark = targets.length > 1 && js`${module.runtime("binary-reader", "input")}.next`;
+    if (!targets) return js`at = ${written.name};\n${read(module, skipped, (value) => js`void ${value};`)}`;
     return targets.flatMap((slot, turn) => {
       const field = reader.fields[slot] ?? written;
       const start = local("start", index);
+      const keep: Keep = (value) => js`${local("f", slot)} = ${value};`;
       return [
-        mark && (turn === 0 ? js`const ${start} = ${mark};` : js`${mark} = ${start};`),
+        targets.length > 1 && (turn === 0 ? js`const ${start} = p;` : js`p = ${start};`),
         js`at = ${field.name};`,
-        js`const ${local("f", slot)} = ${read(module, { writer: written.type, reader: field.type, field })};`,
+        read(module, { writer: written.type, reader: field.type, field }, keep),
       ];
     });
   });
@@ -82,62 +117,70 @@ function record(module: ModuleWriter, { writer, reader }: Reading<RecordType>): 
     const missing = reject(module, "required", "it was not written, and has no default");
     return js`${key(field.name)}: ((at = ${field.name}), ${missing})`;
   });
-  return js`${depthCheck(helper(module, "avroRejectDepth"))}
-let at = "";
-${guarded(module, js`at`, join([steps, js`return {\n${join(members, ",\n")}\n};`], "\n"))}`;
+  const locals = sources.map((source, slot) => source && local("f", slot));
+  const body = join([steps, js`${next(module)} = p;`, js`return {\n${join(members, ",\n")}\n};`], "\n");
+  return js`let ${join([js`at = ""`, js`n = 0`, ...locals], ", ")};\n${guarded(module, js`at`, body)}`;
 }
 
 function collection(module: ModuleWriter, { writer, reader, field }: Reading<CollectionType>): Code {
   const isArray = writer.kind === "array";
-  const item = read(module, { writer: writer.item, reader: reader.item, field });
-  const block = js`${helper(module, "avroReadBlock")}(b, ${literal(isArray && avroIsEmpty(writer.item))})`;
-  const add = isArray
-    ? js`items[size++] = ${item};`
-    : js`${module.runtime("json-read", "setJsonMember")}(items, ${helper(module, "avroReadString")}(b), ${item});`;
-  return js`${depthCheck(helper(module, "avroRejectDepth"))}
-let count = ${block};
-${isArray ? js`const items = new Array(count);\nlet size = 0;` : js`const items = {};`}
+  const block = js`${helper(module, "avroReadBlock")}(b, p, ${literal(isArray && avroIsEmpty(writer.item))})`;
+  const keep: Keep = (value) =>
+    isArray
+      ? js`items[size++] = ${value};`
+      : js`${module.runtime("json-read", "setJsonMember")}(items, key, ${value});`;
+  const each = [
+    !isArray && text(module, (value) => js`const key = ${value};`),
+    read(module, { writer: writer.item, reader: reader.item, field }, keep),
+  ];
+  return js`let count = ${block}, n = 0${isArray && js`, size = 0`};
+const items = ${isArray ? js`new Array(count)` : js`{}`};
 for (; count > 0; count = ${block}) {
-${guarded(module, itemStep(writer), js`while (count-- > 0) ${add}`)}
+p = ${next(module)};
+${guarded(module, itemStep(writer), js`while (count-- > 0) {\n${each}\n}`)}
 }
 return items;`;
 }
 
-function symbol(module: ModuleWriter, reading: Reading<EnumType>): Code {
+function symbol(module: ModuleWriter, reading: Reading<EnumType>, keep: Keep): Code {
   const { writer, reader } = reading;
   const known = new Set(reader.symbols);
   const symbols = writer.symbols.map((written) => (known.has(written) ? written : (reader.fallback ?? written)));
   const table = module.constant(hintOf("symbolsOf", writer, undefined), literal(symbols));
-  const index = js`${helper(module, "avroReadInt")}(b)`;
-  const written = js`(${table}[${index}] ?? ${helper(module, "avroRejectIndex")}("enum"))`;
+  let value = js`(${table}[n] ?? ${helper(module, "avroRejectIndex")}("enum"))`;
   const unknown = symbols.filter((name) => !known.has(name));
-  if (unknown.length === 0) return written;
-  const lacked = module.constant(hintOf("lackedBy", reader, undefined), js`new Set(${literal(unknown)})`);
-  const keep = js`(symbol) => (${lacked}.has(symbol) ? ${unknownSymbol(module, reading, js`symbol`)} : symbol)`;
-  return js`${module.constant(hintOf("as", reader, undefined), keep)}${written}`;
+  if (unknown.length > 0) {
+    const lacked = module.constant(hintOf("lackedBy", reader, undefined), js`new Set(${literal(unknown)})`);
+    value = js`(${lacked}.has(${table}[n]) ? ${unknownSymbol(module, reading, js`${table}[n]`)} : ${value})`;
+  }
+  return js`${int(module)}\n${keep(value)}`;
 }
 
-function scalar(module: ModuleWriter, reading: Reading): Code {
+function scalar(module: ModuleWriter, reading: Reading, keep: Keep): Code {
   const { writer, reader } = reading;
   const logical = avroLogical(reader);
-  const size = reader.kind === "fixed" && js`, ${reader.size}`;
-  if (logical?.digits)
-    return js`${helper(module, "avroReadDecimal")}(b, ${logical.digits.precision}, ${logical.digits.scale}${size})`;
-  switch (reader.kind) {
+  const size = reader.kind === "fixed" ? js`, ${reader.size}` : undefined;
+  if (logical?.digits) {
+    const { precision, scale } = logical.digits;
+    return call(module, keep, helper(module, "avroReadDecimal"), js`, ${precision}, ${scale}${size}`);
+  }
+  if (reader.kind === "bytes" || reader.kind === "fixed")
+    return call(module, keep, helper(module, "avroReadBytes"), size);
+  if (reader.kind === "string")
+    return text(module, logical ? (value): Code => keep(js`${helper(module, "avroAsUuid")}(${value})`) : keep);
+  const keepNumber: Keep = (value) => keep(promoted(module, reading, value));
+  switch (writer.kind) {
     case "null":
-      return js`null`;
+      return keep(js`null`);
     case "boolean":
-      return js`${helper(module, "avroReadBoolean")}(b)`;
-    case "string":
-      return js`${helper(module, logical ? "avroReadUuid" : "avroReadString")}(b)`;
-    case "bytes":
-    case "fixed":
-      return js`${helper(module, "avroReadBytes")}(b${size})`;
-    default: {
-      if (writer.kind === "float") return js`${helper(module, "avroReadFloat")}()`;
-      if (writer.kind === "double") return js`${helper(module, "avroReadDouble")}()`;
-      const whole = helper(module, writer.kind === "int" ? "avroReadInt" : "avroReadLong");
-      return promoted(module, reading, js`${whole}(b)`);
-    }
+      return js`if (!(b[p] < 2)) ${helper(module, "avroRejectBoolean")}(p);\n${keep(js`(b[p++] === 1)`)}`;
+    case "int":
+      return js`${int(module)}\n${keepNumber(js`n`)}`;
+    case "long":
+      return call(module, keepNumber, shared(module, "readZigzag64"));
+    case "float":
+      return js`${keep(js`${shared(module, "readFloat")}(p)`)}\np += 4;`;
+    default:
+      return js`${keep(js`${shared(module, "readDouble")}(p)`)}\np += 8;`;
   }
 }

@@ -14,7 +14,17 @@ import {
   type UnionType,
 } from "../schema.js";
 import { defaultOf, type Value, valueFrom } from "../values.js";
-import { depthCheck, guarded, hintOf, promoted, type Reading, resolved, subjectOf, unknownSymbol } from "./resolve.js";
+import {
+  depthCheck,
+  guarded,
+  hintOf,
+  promoted,
+  type Reading,
+  resolve,
+  subjectOf,
+  unknownSymbol,
+  unresolved,
+} from "./resolve.js";
 
 const json = js`json`;
 
@@ -66,12 +76,12 @@ export function fromJson(module: ModuleWriter, reading: Reading, value: Code, de
   };
   const { writer } = reading;
   if (writer.kind === "union") return call(reading, () => union(module, { ...reading, writer }));
-  return resolved(module, reading, (types) => {
-    const { reader } = types;
-    if (reader.kind === "record") return call(types, () => record(module, types as Reading<RecordType>));
-    if ("item" in reader) return call(types, () => collection(module, types as Reading<CollectionType>));
-    return reader.kind === "enum" ? symbol(module, types as Reading<EnumType>, value) : scalar(module, types, value);
-  });
+  const types = resolve(reading);
+  if (!types) return unresolved(module, reading);
+  const { reader, tag = (code: Code): Code => code } = types;
+  if (reader.kind === "record") return tag(call(types, () => record(module, types as Reading<RecordType>)));
+  if ("item" in reader) return tag(call(types, () => collection(module, types as Reading<CollectionType>)));
+  return tag(reader.kind === "enum" ? symbol(module, types as Reading<EnumType>, value) : scalar(module, types, value));
 }
 
 function record(module: ModuleWriter, reading: Reading<RecordType>): Code {

@@ -31,11 +31,8 @@ export function resolve({ writer, reader, field }: Reading): Resolved | undefine
   return { writer, reader: branch, field, tag: (value) => js`{ ${key(avroBranchName(branch))}: ${value} }` };
 }
 
-/** An expression that resolves a written type, given how to read it as one type. */
-export function resolved(module: ModuleWriter, reading: Reading, read: (types: Reading) => Code): Code {
-  const types = resolve(reading);
-  if (!types) return reject(module, "type", `the written ${label(reading.writer)} is not ${label(reading.reader)}`);
-  return types.tag ? types.tag(read(types)) : read(types);
+export function unresolved(module: ModuleWriter, { writer, reader }: Reading): Code {
+  return reject(module, "type", `the written ${label(writer)} is not ${label(reader)}`);
 }
 
 export function reject(module: ModuleWriter, code: CodecErrorCode, reason: string): Code {
