@@ -87,7 +87,7 @@ const buf = join(repository, "node_modules/@bufbuild/buf/bin/buf");
 const image = execFileSync(process.execPath, [buf, "build", "-o", "-"], { cwd: folder });
 const registry = createFileRegistry(fromBinary(FileDescriptorSetSchema, image));
 const { root } = protobuf.parse(schema);
-const pbf = compile(resolve("events.proto", { paths: [folder] }));
+const pbf = compile(resolve(join(folder, "events.proto")));
 const generated = await generateCodecs({ "schemas/events.proto": schema });
 
 /** Each peer encodes its own form of a value: the one that it decodes to. */

@@ -1,10 +1,12 @@
 import { fitsUtf8 } from "./binary-values.js";
 import { loneSurrogate } from "./binary-writer.js";
-import { jsonNumber, quoteJson } from "./json-write.js";
+import { escapeJson, jsonNumber, quoteJson } from "./json-write.js";
 import { unknownProtoEnumNumber } from "./proto-write.js";
 
 export function protoStringText(text: string, path: string): string {
-  return fitsUtf8(text) ? quoteJson(text) : loneSurrogate(path);
+  const escaped = escapeJson(text);
+  // A lone surrogate would have been escaped.
+  return escaped === text || fitsUtf8(text) ? `"${escaped}"` : loneSurrogate(path);
 }
 
 export function protoFloatText(value: number): string {

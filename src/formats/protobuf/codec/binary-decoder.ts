@@ -1,4 +1,4 @@
-import { type Code, join, js, key } from "../../../emit/code.js";
+import { type Code, join, js, key, local } from "../../../emit/code.js";
 import type { ModuleWriter } from "../../../emit/module.js";
 import { enumFromNumber } from "./enums.js";
 import { absentValue, type Element, type Field, type Message, oneofsOf, wireType } from "./model.js";
@@ -20,19 +20,40 @@ return ${checkRequired(module, message, value)};
 export function messageReader(module: ModuleWriter, message: Message): Code {
   return module.function(message, `read${message.name}`, (name) => {
     const { fields } = message;
-    const members = fields.map((field) => js`${key(field.name)}: ${field.local}`);
+    const choices = choicesOf(message);
+    const members = (value: (field: Field) => Code): Code =>
+      join(
+        fields.map((field) => js`${key(field.name)}: ${value(field)}`),
+        ", ",
+      );
     const merges = message.merges && fields.length > 0;
     const tooDeep = js`${module.runtime("proto-errors", "protoTooDeep")}(${module.runtime("errors", "DecodeError")})`;
     return js`function ${name}(b, p, end, depth${merges && js`, earlier`}) {
 ${[
   js`if (depth >= ${module.runtime("errors", "MAX_DEPTH")}) ${tooDeep};`,
   declarations(fields),
-  merges && js`if (earlier !== undefined) ({ ${join(members, ", ")} } = earlier);`,
-  fieldLoop(module, fields, oneofsOf(message)),
+  [...new Set(choices.values())].map((choice) => js`let ${choice} = 0;`),
+  merges && js`if (earlier !== undefined) ({ ${members((field) => field.local)} } = earlier);`,
+  fieldLoop(module, fields, choices),
 ]}
-return { ${join(members, ", ")} };
+return { ${members((field) => heldValue(field, choices.get(field)))} };
 }`;
   });
+}
+
+/** For each member of a oneof, the variable that has the number of the member that was read last, or 0. */
+function choicesOf(message: Message): Map<Field, Code> {
+  const choices = new Map<Field, Code>();
+  for (const [index, members] of [...oneofsOf(message).values()].entries()) {
+    const choice = local("choice", index);
+    for (const member of members) choices.set(member, choice);
+  }
+  return choices;
+}
+
+/** A field's value so far. Reading another member of its oneof unsets it. */
+function heldValue(field: Field, choice: Code | undefined): Code {
+  return choice ? js`${choice} && ${choice} !== ${field.number} ? undefined : ${field.local}` : field.local;
 }
 
 function declarations(fields: readonly Field[]): Code {
@@ -43,13 +64,13 @@ function declarations(fields: readonly Field[]): Code {
   return js`let ${join([...starts, js`tag = 0`], ", ")};`;
 }
 
-function fieldLoop(module: ModuleWriter, fields: readonly Field[], oneofs: Map<string, Field[]>): Code {
+function fieldLoop(module: ModuleWriter, fields: readonly Field[], choices: Map<Field, Code>): Code {
   const input = module.runtime("binary-reader", "input");
   const paths = fields.filter(({ path }) => path !== "").map(({ number, path }) => js`${number}: ${path}`);
   const loop = js`while (p < end) {
 if ((tag = b[p++]) > 127) { tag = ${module.runtime("proto-read", "readProtoTag")}(b, p - 1); p = ${input}.next; }
 switch (tag >>> 3) {
-${fields.map((field) => fieldCase(module, field, oneofs.get(field.oneof ?? "") ?? []))}
+${fields.map((field) => fieldCase(module, field, choices.get(field)))}
 default:
 p = ${module.runtime("proto-read", "skipProtoField")}(b, p, end, tag, depth);
 continue;
@@ -66,32 +87,24 @@ throw ${module.runtime("proto-read", "withinProtoField")}(error, tag, { ${join(p
 }
 
 /** Each case reads its field and continues the loop, or breaks if the wire type is not the field's. */
-function fieldCase(module: ModuleWriter, field: Field, oneof: readonly Field[]): Code {
+function fieldCase(module: ModuleWriter, field: Field, choice: Code | undefined): Code {
   const { number, local, element, cardinality } = field;
   const wire = cardinality === "map" ? WIRE.length : wireType(element);
   const body = field.key
     ? readEntry(module, field, field.key)
     : cardinality === "list"
       ? readItem(module, field)
-      : readElement(module, element, local, local);
+      : readElement(module, element, local, heldValue(field, choice));
   const packable = cardinality === "list" && wire !== WIRE.length && wire !== WIRE.startGroup;
   return js`case ${number}: {
 ${[
   packable && js`if (tag === ${number * 8 + WIRE.length}) {\n${readPacked(module, field)}\ncontinue;\n}`,
   js`if (tag !== ${number * 8 + wire}) break;`,
   body,
-  oneof.length > 0 && clearRivals(field, oneof),
+  choice && js`${choice} = ${number};`,
 ]}
 continue;
 }`;
-}
-
-function clearRivals(field: Field, oneof: readonly Field[]): Code {
-  const cleared = oneof.reduceRight(
-    (rest, rival) => (rival === field ? rest : js`${rival.local} = ${rest}`),
-    js`undefined`,
-  );
-  return js`${cleared};`;
 }
 
 function readItem(module: ModuleWriter, { local, element }: Field): Code {

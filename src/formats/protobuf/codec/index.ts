@@ -1,5 +1,4 @@
 import type { CodecEmitter, Decoders, Encoders } from "../../../emit/codec.js";
-import { textDecoder } from "../../../emit/json-scan.js";
 import type { ModuleWriter } from "../../../emit/module.js";
 import type { Contract } from "../../../model/contract.js";
 import type { ProtobufContract } from "../contract.js";
@@ -7,7 +6,7 @@ import { binaryDecoder } from "./binary-decoder.js";
 import { binaryEncoder } from "./binary-encoder.js";
 import { jsonDecoder } from "./json-decoder.js";
 import { jsonEncoder } from "./json-encoder.js";
-import { jsonPlan } from "./json-plan.js";
+import { jsonTextDecoder } from "./json-text-decoder.js";
 import { type Message, messageModel } from "./model.js";
 
 const models = new WeakMap<Contract, Message>();
@@ -23,8 +22,7 @@ export const emitter: CodecEmitter = {
   decoders(module: ModuleWriter, _writer: Contract, reader: Contract): Decoders {
     const message = modelOf(reader);
     const value = jsonDecoder(module, message);
-    const text = textDecoder(module, message.name, jsonPlan(module, message), value);
-    return { binary: binaryDecoder(module, message), text, value };
+    return { binary: binaryDecoder(module, message), text: jsonTextDecoder(module, message, value), value };
   },
 
   encoders(module: ModuleWriter, contract: Contract): Encoders {

@@ -138,6 +138,10 @@ export function absentValue({ cardinality, element }: Field): Code {
 /** The members of each oneof that has several. */
 export function oneofsOf({ fields }: Message): Map<string, Field[]> {
   const oneofs = new Map<string, Field[]>();
-  for (const field of fields) if (field.oneof) oneofs.set(field.oneof, [...(oneofs.get(field.oneof) ?? []), field]);
+  for (const field of fields) {
+    if (!field.oneof) continue;
+    if (!oneofs.has(field.oneof)) oneofs.set(field.oneof, []);
+    oneofs.get(field.oneof)?.push(field);
+  }
   return new Map([...oneofs].filter(([, members]) => members.length > 1));
 }

@@ -1,5 +1,6 @@
 import { type Code, get, join, js, key } from "../../../emit/code.js";
 import type { JsonPlan, MemberPlan } from "../../../emit/json-plan.js";
+import { textDecoder } from "../../../emit/json-scan.js";
 import type { ModuleWriter } from "../../../emit/module.js";
 import { enumSpellings } from "./enums.js";
 import { fieldValue, messageFromJson, scalarFromJson } from "./json-decoder.js";
@@ -8,8 +9,19 @@ import { countSet } from "./oneofs.js";
 import type { Scalar } from "./scalars.js";
 import { jsonForm } from "./well-known.js";
 
+/** Names `(text) => value`. `fromParsed` names the full decoder. */
+export function jsonTextDecoder(module: ModuleWriter, message: Message, fromParsed: Code): Code {
+  return module.function(message, `decode${message.name}Text`, (name) => {
+    const scan = textDecoder(module, message.name, jsonPlan(module, message), fromParsed);
+    const suspect = module.runtime("proto-json-read", "mayHoldLoneSurrogate");
+    return js`function ${name}(text) {
+return ${suspect}(text) ? ${fromParsed}(${module.runtime("json-read", "parseJsonPayload")}(text)) : ${scan}(text);
+}`;
+  });
+}
+
 /** The usual ProtoJSON text of a message. Unknown enum values, `null` and rare spellings are left to the full decoder. */
-export function jsonPlan(module: ModuleWriter, root: Message): JsonPlan {
+function jsonPlan(module: ModuleWriter, root: Message): JsonPlan {
   const plans = new Map<Message, JsonPlan>();
 
   function messagePlan(message: Message): JsonPlan {
@@ -55,8 +67,7 @@ export function jsonPlan(module: ModuleWriter, root: Message): JsonPlan {
     if (field.cardinality === "list") return { kind: "list", item: elementPlan(field.element) };
     if (!field.key) return elementPlan(field.element);
     if (field.key.kind !== "string") return { kind: "any", convert: (json) => fieldValue(module, field, json, js`1`) };
-    const fits = module.runtime("binary-values", "fitsUtf8");
-    return { kind: "map", value: elementPlan(field.element), accepts: (map) => js`Object.keys(${map}).every(${fits})` };
+    return { kind: "map", value: elementPlan(field.element) };
   }
 
   function elementPlan(element: Element): JsonPlan {
@@ -94,7 +105,7 @@ function scalarPlan(module: ModuleWriter, scalar: Scalar): JsonPlan {
     case "bool":
       return { kind: "boolean" };
     case "string":
-      return { kind: "string", accepts: (text) => js`${module.runtime("binary-values", "fitsUtf8")}(${text})` };
+      return { kind: "string" };
     case "bytes":
       return { kind: "string", convert };
   }
