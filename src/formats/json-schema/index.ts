@@ -1,5 +1,5 @@
 import { formatJson } from "../../model/json.js";
-import { type StructuralBreak, structureRules } from "../../model/structure.js";
+import type { StructuralBreak } from "../../model/structure.js";
 import type { SchemaFormat } from "../format.js";
 import { fingerprintOf } from "./identity.js";
 import { lintGraph } from "./lint.js";
@@ -10,9 +10,9 @@ export const format: SchemaFormat = {
   open: openDocument,
   fingerprint: (contract) => fingerprintOf((contract as LoadedContract).root),
   lint: (contract) => lintGraph(contract.event, (contract as LoadedContract).graph),
-  async read(writer, reader): Promise<StructuralBreak[]> {
-    if (format.fingerprint(writer) === format.fingerprint(reader)) return [];
-    return [{ rule: structureRules.undecided, path: "", change: "changed", message: "The schemas differ." }];
+  async read(writer, reader, options): Promise<StructuralBreak[]> {
+    const { breaksBetween } = await import("./inclusion/read.js");
+    return breaksBetween((writer as LoadedContract).root, (reader as LoadedContract).root, options);
   },
   print: (contract) => `${formatJson(contract.document)}\n`,
 };

@@ -156,7 +156,15 @@ class ShapeBuilder {
           locate,
         }));
     const filters = others.map((node) => new Set(node.enum?.map(canonicalJson)));
-    return values?.filter(
+    const wide = parts.some(({ format }) => isWide(format));
+    const decoded = wide
+      ? values?.map((item) =>
+          typeof item.value === "number" && Number.isInteger(item.value)
+            ? { ...item, value: BigInt(item.value) }
+            : item,
+        )
+      : values;
+    return decoded?.filter(
       ({ value }) =>
         parts.every((node) => typeAllows(node, typeOfValue(value))) &&
         filters.every((filter) => filter.has(canonicalJson(value))),

@@ -1,0 +1,133 @@
+import type { Identities } from "../identity.js";
+import { branchesOf } from "../keywords.js";
+import { type JsonType, type SchemaNode, typeAllows } from "../node.js";
+import { facetsOf, isLocal } from "./facets.js";
+import { ANYTHING, cached, type Demand, fails, type Goal, holds, type Literal } from "./goal.js";
+import { demandOf, type Given, violationsOf } from "./violations.js";
+
+/** A literal that can be made true in several ways. */
+export interface Choice {
+  readonly literal: Literal;
+  /** It need not be true: a further `anyOf` branch that the value may also match, and so take properties from. */
+  readonly optional?: boolean;
+}
+
+/** The local schemas that may apply to a value through `node`. */
+export const possibleLocals = cached((node: Demand): Demand[] => {
+  const nodes = new Set([node]);
+  for (const next of nodes)
+    for (const inner of [next.allOf ?? [], branchesOf(next), next.condition ?? []].flat()) nodes.add(inner);
+  const dependents = [...nodes].flatMap(({ dependentRequired = [] }) =>
+    [...dependentRequired].map(([name, others]) => ({ required: [name, ...others] })),
+  );
+  return [...nodes, ...dependents];
+});
+
+const requiredBy = cached((node: Demand) => new Set(node.required));
+
+export function givenBy(nodes: readonly Demand[], identities: Identities): Given {
+  return {
+    requires: (name) => nodes.some((node) => node.required && requiredBy(node).has(name)),
+    hasProperty: (name, schema) =>
+      nodes.some((node) => {
+        const own = node.properties?.get(name);
+        return own !== undefined && identities.of(own) === identities.of(schema);
+      }),
+  };
+}
+
+/** What has been assumed about a value of one type, on the way down a search. */
+export class Assumptions {
+  /** Local schemas that hold, and those that only declare properties. */
+  readonly locals: Literal[] = [];
+  readonly choices: Choice[] = [];
+  readonly #made = new Set<string>();
+  readonly #trail: string[] = [];
+
+  constructor(
+    readonly type: JsonType,
+    readonly identities: Identities,
+    readonly spend: (steps: number) => void,
+  ) {}
+
+  /** Runs `next` with the goal assumed, and takes that back. Gives `undefined` for a plain contradiction. */
+  with<Result>(goal: Goal, next: () => Result): Result | undefined {
+    const [locals, choices, trail] = [this.locals.length, this.choices.length, this.#trail.length];
+    const result = goal.every((literal) => this.#assume(literal)) ? next() : undefined;
+    this.locals.length = locals;
+    this.choices.length = choices;
+    for (const key of this.#trail.splice(trail)) this.#made.delete(key);
+    return result;
+  }
+
+  #assume(literal: Literal & { readonly optional?: boolean }): boolean {
+    const { node, role } = literal;
+    this.spend(1);
+    if (!typeAllows(node, this.type)) return role === "fails" || role === "declares" || literal.optional === true;
+    if (literal.optional) return this.choices.push({ literal: { node, role }, optional: true }) > 0;
+    const facets = role === "declares" ? [] : facetsOf(node);
+    // A wrapper has the identity of what it wraps.
+    if (facets[0] && facets[0] !== node && facets.length === 1) return this.#assume({ node: facets[0], role });
+    const id = this.identities.of(node);
+    if (this.#made.has(role + id)) return true;
+    if (
+      role === "fails"
+        ? this.#made.has(`holds${id}`) || this.#made.has(`writes${id}`)
+        : role !== "declares" && this.#made.has(`fails${id}`)
+    )
+      return false;
+    this.#made.add(role + id);
+    this.#trail.push(role + id);
+
+    if (role === "declares")
+      return this.locals.push(...possibleLocals(node).map((local) => ({ node: local, role }))) > 0;
+    if (role !== "fails") {
+      if (facets[0] !== node) return facets.every((facet) => this.#assume({ node: facet, role }));
+      if (node.not) return this.#assume(fails(node.not));
+      if (isLocal(node)) return this.locals.push(literal) > 0;
+    } else if (facets[0] === node) {
+      if (node.not) return this.#assume(holds(node.not));
+      if (node.anyOf) return node.anyOf.every((branch) => this.#assume(fails(branch)));
+    }
+    return this.choices.push({ literal }) > 0;
+  }
+
+  /** The ways to make a choice true. Together they lose no value. */
+  *options({ literal, optional }: Choice): Generator<Goal> {
+    const { node, role } = literal;
+    const { anyOf, oneOf, condition, consequent = ANYTHING, alternative = ANYTHING } = node;
+    const as = (inner: SchemaNode): Literal => ({ node: inner, role });
+    const declaring = role === "writes" && (this.type === "object" || this.type === "array");
+    const facets = facetsOf(node);
+    if (optional) yield* [[], [literal]];
+    else if (facets[0] !== node) yield* facets.map((facet) => [fails(facet)]);
+    else if (condition) {
+      yield [holds(condition), ...(declaring ? [{ node: condition, role: "declares" } as const] : []), as(consequent)];
+      yield [fails(condition), as(alternative)];
+    } else if (anyOf) {
+      for (const [index, branch] of anyOf.entries()) {
+        yield [
+          as(branch),
+          ...(declaring ? anyOf.slice(index + 1).map((other) => ({ ...as(other), optional: true })) : []),
+        ];
+      }
+    } else if (oneOf && role !== "fails") {
+      for (const [index, branch] of oneOf.entries()) yield [as(branch), ...oneOf.toSpliced(index, 1).map(fails)];
+    } else if (oneOf) {
+      yield oneOf.map(fails);
+      for (const [index, branch] of oneOf.slice(0, -1).entries())
+        yield [holds(branch), holds(laterBranches(oneOf)[index] as Demand)];
+    } else {
+      const given = givenBy(
+        this.locals.flatMap((local) => (local.role === "declares" ? [] : local.node)),
+        this.identities,
+      );
+      for (const violation of violationsOf(node, this.type, given)) yield [holds(demandOf(violation))];
+    }
+  }
+}
+
+/** For each branch, the union of those after it. */
+const laterBranches = cached((branches: readonly SchemaNode[]): Demand[] =>
+  branches.map((_, index) => ({ anyOf: branches.slice(index + 1) })),
+);

@@ -1,0 +1,104 @@
+import { createRequire } from "node:module";
+import type { Ajv, ErrorObject, Options, Schema, ValidateFunction } from "ajv";
+import { isJsonObject, type Json } from "../../../model/json.js";
+import { documentOf } from "../document.js";
+import { stringFormats } from "../formats.js";
+import { branchesOf, DRAFT_2020, mapChildren, syntaxOf } from "../keywords.js";
+import type { SchemaNode } from "../node.js";
+import { hasFormat, matches, schemasOfProperty } from "./accepts.js";
+
+const options: Options = {
+  strict: false,
+  meta: false,
+  validateSchema: false,
+  addUsedSchema: false,
+  inlineRefs: false,
+  allErrors: true,
+  ownProperties: true,
+  loopRequired: 2,
+  loopEnum: 2,
+  logger: false,
+  code: {
+    optimize: false,
+    regExp: Object.assign(
+      (source: string) => ({ test: (text: string) => matches(source, text), toString: () => source }),
+      { code: "RegExp" },
+    ),
+  },
+  formats: {
+    ...Object.fromEntries(
+      [...stringFormats.keys()].map((format) => [format, (text: string) => hasFormat(format, text)]),
+    ),
+    int32: { type: "number", validate: (value: number) => value === (value | 0) },
+    int64: { type: "number", validate: Number.isInteger },
+    uint64: { type: "number", validate: (value: number) => Number.isInteger(value) && value >= 0 },
+  },
+};
+
+/** An instance keeps all that it has compiled, so it is replaced now and then. */
+const COMPILATIONS_PER_INSTANCE = 500;
+const instances = new Map<string, Ajv>();
+let compilations = 0;
+
+function ajvFor(module: "ajv" | "ajv/dist/2020.js"): Ajv {
+  if (++compilations % COMPILATIONS_PER_INSTANCE === 0) instances.clear();
+  if (!instances.has(module))
+    instances.set(module, new (createRequire(import.meta.url)(module) as typeof Ajv)(options));
+  return instances.get(module) as Ajv;
+}
+
+/** The schema less its remarks and less every part that validating these payloads never reaches. */
+function reachedBy(root: SchemaNode, payloads: readonly Json[]): SchemaNode {
+  const reached = new Map<SchemaNode, Set<Json>>();
+  const pending: [SchemaNode, Json][] = [];
+  const reach = (node: SchemaNode | undefined, value: Json): void => {
+    if (!node || reached.get(node)?.has(value)) return;
+    reached.set(node, (reached.get(node) ?? new Set<Json>()).add(value));
+    pending.push([node, value]);
+  };
+  for (const payload of payloads) reach(root, payload);
+  for (const [node, value] of pending) {
+    for (const inner of [...(node.allOf ?? []), ...branchesOf(node), node.not, node.condition]) reach(inner, value);
+    if (Array.isArray(value)) {
+      for (const [index, item] of value.entries())
+        for (const inner of [node.prefixItems?.[index] ?? node.items, node.contains, node.unevaluatedItems])
+          reach(inner, item);
+    } else if (isJsonObject(value)) {
+      for (const [name, item = null] of Object.entries(value)) {
+        reach(node.propertyNames, name);
+        for (const inner of [...schemasOfProperty(node, name), node.unevaluatedProperties]) reach(inner, item);
+      }
+    }
+  }
+  const copies = new Map([...reached.keys()].map((node): [SchemaNode, SchemaNode] => [node, {}]));
+  for (const [node, copy] of copies) {
+    const names = new Set(
+      [...(reached.get(node) ?? [])].flatMap((value) => (isJsonObject(value) ? Object.keys(value) : [])),
+    );
+    const properties = node.properties && new Map([...node.properties].filter(([name]) => names.has(name)));
+    const constraints = Object.fromEntries(
+      Object.entries({ ...node, properties }).filter(([field]) => syntaxOf.has(field)),
+    );
+    // ajv refuses an empty list, which says what `false` says.
+    const empty = [node.enum, node.anyOf, node.oneOf].some((list) => list?.length === 0);
+    Object.assign(copy, empty ? { types: [] } : mapChildren(constraints, (child) => copies.get(child) ?? {}));
+  }
+  return copies.get(root) ?? root;
+}
+
+/** ajv knows no `bigint`. */
+function withDoubles(value: unknown): unknown {
+  if (typeof value === "bigint") return Number(value);
+  if (Array.isArray(value)) return value.map(withDoubles);
+  return isJsonObject(value)
+    ? Object.fromEntries(Object.entries(value).map(([key, inner]) => [key, withDoubles(inner)]))
+    : value;
+}
+
+/** What ajv, with formats asserted, finds wrong with each payload. */
+export function referenceErrors(root: SchemaNode, payloads: readonly Json[]): ErrorObject[][] {
+  const document = documentOf(reachedBy(root, payloads));
+  const late = document !== false && document.$schema === DRAFT_2020;
+  const validate: ValidateFunction = ajvFor(late ? "ajv/dist/2020.js" : "ajv").compile(withDoubles(document) as Schema);
+  return payloads.map((payload) => (validate(withDoubles(payload)) ? [] : (validate.errors ?? [])));
+}
