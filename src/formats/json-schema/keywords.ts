@@ -109,6 +109,10 @@ export function isSchema(value: unknown): value is JsonObject | boolean {
   return typeof value === "boolean" || isJsonObject(value);
 }
 
+export function constrains(node: SchemaNode | undefined): node is SchemaNode {
+  return node !== undefined && Object.keys(node).some((field) => syntaxOf.has(field));
+}
+
 /** Calls `visit` with each schema directly inside `node`. */
 export function eachChild(node: SchemaNode, visit: (child: SchemaNode) => void): void {
   for (const field in node) {

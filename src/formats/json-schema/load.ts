@@ -5,7 +5,7 @@ import type { Shape } from "../../model/shape.js";
 import type { Definition, SchemaFiles } from "../format.js";
 import { compile, type Graph, stem } from "./compile.js";
 import { documentOf } from "./document.js";
-import { branchesOf, draftNamed, isSchema, syntaxOf } from "./keywords.js";
+import { branchesOf, constrains, draftNamed, isSchema } from "./keywords.js";
 import type { JsonSchemaContract, SchemaNode } from "./node.js";
 import { Resources, resourceOf } from "./resources.js";
 import { shapeOf } from "./shape.js";
@@ -48,10 +48,6 @@ function looksLikeSchema(value: Json, root: SchemaNode): boolean {
   return structured !== undefined || typeof value.$ref === "string" || root.extras === undefined;
 }
 
-function constrainsNothing(root: SchemaNode): boolean {
-  return !Object.keys(root).some((field) => syntaxOf.has(field));
-}
-
 /** A sample payload or a tool's settings among the schemas: no event, and an error if it is asked for as one. */
 function dataFile(file: string): Definition {
   const contract = (): never => {
@@ -83,7 +79,7 @@ export function loadDefinitions(files: SchemaFiles, roots: readonly string[]): D
       event,
       file,
       annotated,
-      auxiliary: holdsDefinitions && constrainsNothing(root),
+      auxiliary: holdsDefinitions && !constrains(root),
       uses: [...graph.files].filter((other) => other !== file),
       files: [...graph.files],
       contract: () => (contract ??= contractOf(event, graph)),

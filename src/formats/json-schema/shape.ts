@@ -2,7 +2,7 @@ import { eventKeys } from "../../model/annotations.js";
 import { canonicalJson, isJsonObject, type Json } from "../../model/json.js";
 import type { Described, EnumValue, Field, RecordShape, ScalarShape, Shape } from "../../model/shape.js";
 import { isWide } from "./formats.js";
-import { branchesOf, syntaxOf } from "./keywords.js";
+import { branchesOf, constrains, syntaxOf } from "./keywords.js";
 import { conjuncts, isNever, type JsonType, jsonTypes, type SchemaNode, typeAllows, typeOfValue } from "./node.js";
 
 /** The schemas of one value: those that always apply, and those that apply under some condition. */
@@ -217,9 +217,20 @@ class ShapeBuilder {
       const always = parts.flatMap((node) => node.properties?.get(name) ?? []);
       const sometimes = present(maybe.map((node) => node.properties?.get(name)));
       if (always.some(isNever)) continue;
-      const applying = always.length > 0 ? { always, sometimes } : oneOrSome(sometimes);
+      const declared = always.length > 0 || required.has(name);
+      const free =
+        declared &&
+        sometimes.length > 0 &&
+        !always.some(constrains) &&
+        !parts.some((node) => everyBranchDescribes(node, name));
+      const applying = free
+        ? { always: [], sometimes: [...sometimes, ANY_VALUE] }
+        : always.some(constrains) || sometimes.length === 0
+          ? { always, sometimes }
+          : oneOrSome(sometimes);
       const [head] = applying.always;
       const owner = head?.name === undefined ? head : undefined;
+      const remarks = applying.always === always ? [] : always;
       const nodes = [...always, ...sometimes].flatMap(conjuncts);
       fields.push({
         name,
@@ -228,12 +239,21 @@ class ShapeBuilder {
         default: first(nodes, "default"),
         deprecated: first(nodes, "deprecated") ?? false,
         doc: first(nodes, "description"),
-        annotations: owner?.annotations,
+        annotations: remarks.length > 0 ? mergedAnnotations([...remarks, owner ?? {}]) : owner?.annotations,
         locate: declarer.locate && (() => declarer.locate?.("properties", name)),
       });
     }
     return fields;
   }
+}
+
+const ANY_VALUE: SchemaNode = {};
+
+/** Whether a property has a schema whichever branch of `node` applies. */
+function everyBranchDescribes({ anyOf, oneOf, consequent, alternative }: SchemaNode, name: string): boolean {
+  const describes = (branch: SchemaNode | undefined): boolean =>
+    branch !== undefined && conjuncts(branch).some((node) => constrains(node.properties?.get(name)));
+  return [anyOf, oneOf, [consequent, alternative]].some((branches) => branches?.every(describes));
 }
 
 function present(nodes: readonly (SchemaNode | undefined)[]): SchemaNode[] {

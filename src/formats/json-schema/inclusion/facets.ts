@@ -1,5 +1,5 @@
 import { isJsonObject, type Json } from "../../../model/json.js";
-import { syntaxOf } from "../keywords.js";
+import { constrains } from "../keywords.js";
 import { isNever, type SchemaNode, typeOfValue } from "../node.js";
 import { ANYTHING, cached, type Demand, NOTHING, not, Undecidable } from "./goal.js";
 
@@ -15,10 +15,6 @@ export function isLocal(node: Demand): boolean {
     node.unevaluatedItems ??
     node.unevaluatedProperties
   );
-}
-
-export function constrains(node: SchemaNode | undefined): node is SchemaNode {
-  return node !== undefined && Object.keys(node).some((field) => syntaxOf.has(field));
 }
 
 const hasProperty = (name: string): Demand => ({ types: ["object"], required: [name] });

@@ -8,6 +8,7 @@ const SPARE_CANDIDATES = 200;
 /** How many more decimal places than the schemas use are tried for a number that needs no step. */
 const EXTRA_PLACES = 4;
 
+const ascending = (a: bigint, b: bigint): number => Number(a - b);
 const gcd = (a: bigint, b: bigint): bigint => (b === 0n ? a : gcd(b, a % b));
 const lcm = (a: bigint, b: bigint): bigint => (a / gcd(a, b)) * b;
 const floorDivide = (a: bigint, b: bigint): bigint => (a < 0n ? -((-a + b - 1n) / b) : a / b);
@@ -53,8 +54,8 @@ export function findNumber(
   const units = (value: Numeric): bigint => inUnits(value, scale);
   const lows = [...atLeast.map(units), ...above.map((value) => units(value) + 1n)];
   const highs = [...atMost.map(units), ...below.map((value) => units(value) - 1n)];
-  const low = lows.length > 0 ? lows.reduce((a, b) => (a > b ? a : b)) : undefined;
-  const high = highs.length > 0 ? highs.reduce((a, b) => (a < b ? a : b)) : undefined;
+  const low = lows.sort(ascending).at(-1);
+  const high = highs.sort(ascending).at(0);
   const forbidden = notSteps.map(units);
   const excluded = nodes.flatMap(({ notEnum = [] }) =>
     notEnum.filter((value) => typeof value === "number" || typeof value === "bigint"),

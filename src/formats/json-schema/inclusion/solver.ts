@@ -9,6 +9,7 @@ import { Assumptions, type Choice, possibleLocals } from "./assumptions.js";
 import { isLocal } from "./facets.js";
 import {
   type Answer,
+  cached,
   type Demand,
   EMPTY,
   firstFound,
@@ -27,6 +28,7 @@ import { findString } from "./strings.js";
 const STEPS_PER_QUESTION = 3_000_000;
 const STEPS_IN_ALL = 12_000_000;
 const MAX_VALUE_DEPTH = 250;
+const MAX_WITNESS_SIZE = 40_000_000;
 
 /** In the order that gives small, plain witnesses. `number` stands for numbers with a fraction. */
 const TYPES: readonly JsonType[] = ["string", "integer", "boolean", "number", "null", "array", "object"];
@@ -113,12 +115,15 @@ export class Solver implements Search {
     if (this.#open.size > MAX_VALUE_DEPTH) throw new Undecidable(`values nest deeper than ${MAX_VALUE_DEPTH} levels`);
     const mark = this.#provisional.length;
     this.#open.set(key, false);
-    const answer = firstFound(TYPES, (type) => {
+    let answer = firstFound(TYPES, (type) => {
       if (goal.some(({ node, role }) => (role === "writes" || role === "holds") && !typeAllows(node, type)))
         return EMPTY;
       const assumed = new Assumptions(type, this.identities, this.validator.spend);
       return assumed.with(goal, () => this.#search(goal, assumed, new Set())) ?? EMPTY;
     });
+    if (answer.is === "found" && sizeOf(answer.value) > MAX_WITNESS_SIZE) {
+      answer = unknown(`a payload that shows the difference would hold over ${MAX_WITNESS_SIZE} values and characters`);
+    }
     if (answer.is !== "empty" && this.#open.get(key))
       for (const stale of this.#provisional.splice(mark)) this.#answers.delete(stale);
     this.#open.delete(key);
@@ -198,6 +203,17 @@ export class Solver implements Search {
     return firstFound(type === "null" ? [null] : [true, false], (value) => (accepts(value) ? found(value) : EMPTY));
   }
 }
+
+/** A witness shares its parts, so it can be far larger than the work of building it. */
+function sizeOf(value: Json | undefined): number {
+  return typeof value === "object" && value !== null
+    ? sizeOfContainer(value)
+    : 1 + (typeof value === "string" ? value.length : 0);
+}
+
+const sizeOfContainer = cached((container: object): number =>
+  Object.values(container).reduce((sum, inner) => sum + sizeOf(inner), 1),
+);
 
 function listedValues({ locals }: Assumptions): readonly Json[] | undefined {
   return locals.find(({ node, role }) => node.enum && role !== "declares")?.node.enum;
