@@ -97,7 +97,15 @@ export class Columns {
     const wanted = chosen ? [plainName(chosen)] : [...(this.layout?.columns[role] ?? []), ...COLUMN_NAMES[role]];
     const name = wanted.find((candidate) => this.#plain.includes(candidate));
     if (name === undefined && chosen) throw new DecodeError("malformed", "", `there is no column "${chosen}"`);
-    const rivals = this.names.filter((_, index) => this.#plain[index] === name);
+    const vague =
+      role === "payload" &&
+      name === "data" &&
+      !chosen &&
+      !this.layout &&
+      this.#plain.every((other) => OUTBOX_WORDS.has(other));
+    const rivals = this.names.filter(
+      (_, index) => this.#plain[index] === name || (vague && this.#plain[index] === "body"),
+    );
     if (rivals.length > 1 && !(COMMON_WORDS.has(name ?? "") && role !== "payload"))
       throw new DecodeError("malformed", "", ambiguity(role, rivals));
     return name === undefined ? -1 : this.#plain.indexOf(name);
@@ -146,7 +154,7 @@ export class Columns {
       if (name === undefined || role === "payload") continue;
       const own = declared?.includes(name) ?? false;
       const common = COMMON_WORDS.has(name) && this.options.columns?.[role] === undefined;
-      if (own ? !common && (role === "eventId" || role === "aggregateId") : !common) found[role] = values[index];
+      if (!common && (!own || isSharedWithRow(role, values[index]))) found[role] = values[index];
       if (!own && (!common || (role === "eventType" && declared && values[index] === type))) taken.add(index);
     }
     const entries = this.names.map((name, index) => [name, values[index]] as const);
@@ -159,6 +167,14 @@ export class Columns {
 
 function cell(values: readonly unknown[], index: number): unknown {
   return index < 0 ? undefined : values[index];
+}
+
+/** An event's own field of this name also tells the row's. Its own `schemaVersion` may count something else. */
+function isSharedWithRow(role: Role, value: unknown): boolean {
+  if (role === "occurredAt")
+    return /^(?:\d{4}-\d\d-\d\d[T ]\d\d:\d\d[\d:.]*(?:Z|[+-][\d:]+)?|\d{10,19})$/.test(asText(value) ?? "");
+  if (role === "aggregateVersion") return /^\d+$/.test(asText(value) ?? "");
+  return role === "eventId" || role === "aggregateId" || role === "aggregateType";
 }
 
 function ambiguity(role: Role, names: readonly string[]): string {

@@ -73,6 +73,11 @@ export function readError(file: string, cause: unknown): InputError {
   return new InputError(reason, { file, cause });
 }
 
+export function tooLarge(file: string, line?: number): InputError {
+  const fix = "If no row is that large, a quote or a bracket was left open.";
+  return new InputError(`a row is larger than the limit of ${MAX_RECORD_BYTES / 2 ** 20} MB.`, { file, line, fix });
+}
+
 async function gunzip(zipped: AsyncIterable<Buffer>): Promise<AsyncIterable<Buffer>> {
   const [{ createGunzip }, { pipeline }] = await Promise.all([import("node:zlib"), import("node:stream")]);
   // An error reaches whoever reads the result.
@@ -90,10 +95,10 @@ async function* transcode(stream: AsyncIterable<Buffer>, encoding: string): Asyn
  * it, so the cuts do not depend on how the bytes arrived.
  */
 export async function* wholeRecords(
-  stream: AsyncIterable<Buffer> | Iterable<Buffer>,
+  stream: AsyncIterable<Buffer>,
   size: number,
   nextRecord: (bytes: Buffer, from: number) => number,
-  tooLarge: () => InputError,
+  refusal: () => InputError,
 ): AsyncGenerator<[bytes: Buffer, last: boolean]> {
   let pieces: Buffer[] = [];
   let held = 0;
@@ -106,7 +111,7 @@ export async function* wholeRecords(
       yield [rest.subarray(0, end), false];
       rest = rest.subarray(end);
     }
-    if (rest.length > size + MAX_RECORD_BYTES) throw tooLarge();
+    if (rest.length > size + MAX_RECORD_BYTES) throw refusal();
     pieces = [rest];
     held = rest.length;
     // Waiting for twice as much keeps the search through one huge record linear.

@@ -31,7 +31,9 @@ export const format: FileFormat<CsvDialect> = {
     return -1;
   },
   reader({ delimiter, header }, options): ChunkReader {
-    const read = cellReader(header, options);
+    const columns = new Columns(header, options);
+    const payloadAt = columns.at.payload;
+    const read = cellReader(columns, options);
     return ({ bytes, last, originAt }, batch) => {
       const text = bytes.toString();
       const damaged = !isUtf8(bytes);
@@ -48,7 +50,8 @@ export const format: FileFormat<CsvDialect> = {
           if (errors.some(({ code }) => code === "MissingQuotes"))
             throw last && errors.length === 1 ? truncated(origin) : errorAt(origin, "a quote is not closed.");
           if (cells.every((cell) => cell.trim() === "")) return;
-          if (atEnd && cells.length < header.length) throw truncated(origin);
+          if (atEnd && (cells.length < header.length || (cells.length === payloadAt + 1 && cells[payloadAt] === "")))
+            throw truncated(origin);
           try {
             if (errors.length > 0)
               throw new DecodeError("malformed", "", "a quote inside a quoted cell is not doubled");
@@ -108,8 +111,7 @@ function findHeader(head: Buffer, file: string, options: SourceOptions): CsvDial
   return { skip: best.skip, delimiter: best.delimiter, header: best.header };
 }
 
-function cellReader(header: readonly string[], options: SourceOptions): (cells: readonly string[]) => Envelope {
-  const columns = new Columns(header, options);
+function cellReader(columns: Columns, options: SourceOptions): (cells: readonly string[]) => Envelope {
   return (cells) => {
     const values = cells.map((cell) => (cell === "" ? undefined : cell));
     const envelope = columns.read(values);
@@ -117,7 +119,7 @@ function cellReader(header: readonly string[], options: SourceOptions): (cells: 
     const { textFields = {} } = options;
     const type = envelope.eventType ?? "";
     const texts = new Set(Object.hasOwn(textFields, type) ? textFields[type]?.map(plainName) : []);
-    const typed = values.map((cell, index) => (texts.has(plainName(header[index] ?? "")) ? cell : jsonIn(cell)));
+    const typed = values.map((cell, index) => (texts.has(plainName(columns.names[index] ?? "")) ? cell : jsonIn(cell)));
     return { ...envelope, payload: columns.read(typed).payload };
   };
 }

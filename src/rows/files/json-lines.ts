@@ -1,4 +1,4 @@
-import { isAscii, isUtf8 } from "node:buffer";
+import { isUtf8 } from "node:buffer";
 import { EnvelopeReader } from "../../runtime/envelope.js";
 import { isObject } from "../../runtime/envelope-values.js";
 import { parseExactJson } from "../../runtime/exact-json.js";
@@ -15,7 +15,7 @@ import {
   truncated,
 } from "./format.js";
 import { isKafkaDump, readJsonRecord } from "./json-record.js";
-import { LineScanner } from "./json-scanner.js";
+import { ByteText, LineScanner } from "./json-scanner.js";
 
 interface JsonDialect extends Dialect {
   readonly escapes?: Escapes;
@@ -23,7 +23,8 @@ interface JsonDialect extends Dialect {
 
 const MAX_SCANNERS = 8;
 /** Compiling a scanner costs as much as parsing this many lines. */
-const LINES_BEFORE_SCANNER = 200;
+const LINES_PER_SCANNER = 100;
+const SCANNED_BYTES = 32 * 1024;
 /** JSON never has `}` and `{` side by side, so this is between two records even where records span lines. */
 const BETWEEN_RECORDS = /\}\s*\n(?=\{)/g;
 
@@ -61,30 +62,31 @@ class JsonLinesReader {
   ) {}
 
   read(chunk: Chunk, batch: Batch): number {
-    const ascii = isAscii(chunk.bytes);
     // kcat prints the bytes of a binary value as they are.
-    const raw = !ascii && !isUtf8(chunk.bytes);
-    const text = chunk.bytes.toString(ascii || raw ? "latin1" : "utf8");
+    const raw = !isUtf8(chunk.bytes);
+    const content = new ByteText(chunk.bytes);
+    const text = content.latin1;
     const escapes = this.escapes ?? (text.includes("\\") ? escapesIn(text) : "json");
     const scanners = raw || escapes !== "json" ? [] : this.#scanners;
     let line = 0;
     let recordsEnd = -1;
     for (let start = 0; start < text.length; ) {
-      const next = scanLine(scanners, text, start, chunk, line, batch);
+      const next = scanLine(scanners, content, start, chunk, line, batch);
       if (next >= 0) {
         start = next;
         line++;
         continue;
       }
       let end = text.indexOf("\n", start) + 1 || text.length;
-      let record = text.slice(start, end).trim();
+      const slice = (to: number): string => (raw ? text.slice(start, to) : content.slice(start, to));
+      let record = slice(end).trim();
       if (record !== "") {
         if (escapes === undefined && couldBeCopy(record)) throw ambiguous(chunk, line);
         let parsed = parse(record, escapes, raw);
         if (parsed === undefined && record.startsWith("{")) {
           BETWEEN_RECORDS.lastIndex = start;
           if (recordsEnd <= start) recordsEnd = BETWEEN_RECORDS.test(text) ? BETWEEN_RECORDS.lastIndex : text.length;
-          record = text.slice(start, recordsEnd);
+          record = slice(recordsEnd);
           parsed = parse(record, escapes, raw);
           end = parsed ? recordsEnd : endOfBrokenRecord(text, end);
         }
@@ -102,7 +104,8 @@ class JsonLinesReader {
   #add({ value, latin1 }: Parsed, text: string, chunk: Chunk, line: number, batch: Batch): void {
     try {
       batch.add(readJsonRecord(value, this.envelopes, latin1), chunk.originAt(line));
-      if (++this.#parsedLines % LINES_BEFORE_SCANNER === 0 && isObject(value)) this.#learn(value, text);
+      const due = this.#parsedLines++ % LINES_PER_SCANNER === 0 && chunk.bytes.length > SCANNED_BYTES;
+      if (due && isObject(value)) this.#learn(value, text);
     } catch (error) {
       batch.refuse(error, chunk.originAt(line));
     }
@@ -112,14 +115,14 @@ class JsonLinesReader {
     if (this.#scanners.length >= MAX_SCANNERS || isKafkaDump(record) || "schema" in record || "op" in record) return;
     const columns = this.envelopes.columns(Object.keys(record));
     if (columns.mayBeFlat || columns.names.length > 64) return;
-    const scanner = new LineScanner(columns, /^\{"[^"]*": /.test(text));
-    if (scanner.scan(`${text}\n`, 0) >= 0) this.#scanners.push(scanner);
+    const scanner = new LineScanner(columns, Object.values(record), /^\{"[^"]*": /.test(text));
+    if (scanner.scan(new ByteText(Buffer.from(`${text}\n`)), 0) >= 0) this.#scanners.push(scanner);
   }
 }
 
 function scanLine(
   scanners: LineScanner[],
-  text: string,
+  text: ByteText,
   start: number,
   chunk: Chunk,
   line: number,

@@ -13,6 +13,8 @@ export function isKafkaDump(record: Readonly<Record<string, unknown>>): boolean 
 
 /** One parsed record of a dump. With `latin1`, each character of its strings stands for a byte. Throws `DecodeError`. */
 export function readJsonRecord(record: unknown, reader: EnvelopeReader, latin1 = false): Envelope | undefined {
+  // The console consumer's tombstone.
+  if (record === null) return reader.message({ value: null });
   if (!isObject(record)) throw new DecodeError("malformed", "", "a row must be a JSON object");
   if (!isKafkaDump(record)) {
     if (latin1) throw new DecodeError("malformed", "", NOT_UTF8);

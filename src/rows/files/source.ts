@@ -1,18 +1,17 @@
-import { closeSync, openSync, readSync, type Stats, statSync } from "node:fs";
+import { type Stats, statSync } from "node:fs";
 import { resolve } from "node:path";
 import { InputError } from "../../model/input-error.js";
 import { Batch } from "../batch.js";
 import type { Part, RowBatch, Source, SourceOptions } from "../part.js";
 import * as bytes from "./bytes.js";
 import { displayPath, rowFilesIn } from "./folder.js";
-import { countLines, type Dialect, type FileFormat, MAX_RECORD_BYTES } from "./format.js";
+import { countLines, type Dialect, type FileFormat } from "./format.js";
 import { type FormatName, formatOf, loadFormat } from "./formats.js";
+import { BATCH_BYTES, OpenFile } from "./open-file.js";
 import { LazyOrigin, lineCounts, linesBefore } from "./origin.js";
 
 const RANGE_BYTES = 8 * 2 ** 20;
 const HELD_BYTES = 2 ** 20;
-// Small enough that a batch's text and rows die young.
-const BATCH_BYTES = 48 * 1024;
 
 interface Named extends Part {
   readonly file: string;
@@ -74,7 +73,7 @@ async function planFile(path: string, file: string, options: SourceOptions): Pro
   const stats = statOf(path, file);
   const whole: StreamPart = { id: file, kind: "file", file, path, size: stats.size, streamed: true, options };
   if (!stats.isFile()) return [{ ...whole, mainThread: true }];
-  const head = Buffer.concat([...pieces(path, file, 0, Math.min(stats.size, bytes.HEAD_BYTES))]);
+  const head = headOf(new OpenFile(path, file, stats.size));
   if (bytes.isGzip(head) || bytes.wideEncoding(head) || bytes.endsLinesInCr(head)) return [whole];
   const { format, name, dialect } = await recognise(head, file, options);
   if (!format.seekable && stats.size > HELD_BYTES) return [whole];
@@ -84,6 +83,14 @@ async function planFile(path: string, file: string, options: SourceOptions): Pro
     const size = Math.min(RANGE_BYTES, stats.size - start);
     return { ...common, id: `${file}@${start}+${size}`, start, size, fileSize: stats.size };
   });
+}
+
+function headOf(open: OpenFile): Buffer {
+  try {
+    return open.read(0, Buffer.allocUnsafe(bytes.HEAD_BYTES));
+  } finally {
+    open.close();
+  }
 }
 
 async function recognise(
@@ -98,81 +105,55 @@ async function recognise(
   return { name, format, dialect: { ...dialect, skip: dialect.skip + mark } };
 }
 
-/** Reading is synchronous: a worker has nothing else to do, and the page cache answers faster than a thread pool. */
-function* pieces(path: string, file: string, start: number, end: number): Generator<Buffer> {
-  let descriptor: number | undefined;
-  try {
-    descriptor = openSync(path, "r");
-    for (let at = start; at < end; ) {
-      const piece = Buffer.allocUnsafe(Math.min(bytes.HEAD_BYTES, end - at));
-      const read = readSync(descriptor, piece, 0, piece.length, at);
-      if (read === 0) throw new Error("it became shorter while it was being read");
-      at += read;
-      yield piece.subarray(0, read);
-    }
-  } catch (cause) {
-    throw bytes.readError(file, cause);
-  } finally {
-    if (descriptor !== undefined) closeSync(descriptor);
-  }
-}
-
-function tooLarge(file: string, line?: number): InputError {
-  const fix = "If no row is that large, a quote or a bracket was left open.";
-  return new InputError(`a row is larger than the limit of ${MAX_RECORD_BYTES / 2 ** 20} MB.`, { file, line, fix });
-}
-
-/** Where the first record at or after `offset` begins. Neighbouring parts agree on it. */
-function recordFrom({ path, file, fileSize, dialect }: RangePart, format: FileFormat, offset: number): number {
-  if (offset === 0) return dialect.skip;
-  const start = offset - 1024;
-  for (let length = 16384; offset < fileSize; length *= 4) {
-    const end = Math.min(fileSize, offset + length);
-    const found = format.nextRecord(Buffer.concat([...pieces(path, file, start, end)]), offset - start, dialect);
-    if (found >= 0) return start + found;
-    if (end === fileSize) break;
-    if (length > MAX_RECORD_BYTES) throw tooLarge(file);
-  }
-  return fileSize;
-}
-
 async function* readRange(part: RangePart): AsyncGenerator<RowBatch> {
-  const { path, file, fileSize } = part;
+  const { path, file, fileSize, dialect } = part;
   const format = await loadFormat(part.format);
-  const start = recordFrom(part, format, part.start);
-  const end = recordFrom(part, format, part.start + part.size);
-  const known = lineCounts(`${path} ${fileSize} ${part.modified}`);
-  const before = part.start === 0 ? linesBefore(path, start, known) : known.get(start);
-  const content = pieces(path, file, start, end);
-  const lines = yield* readBatches(part, content, end === fileSize, before ?? (() => linesBefore(path, start, known)));
-  if (known.has(start)) known.set(end, (known.get(start) ?? 0) + lines);
+  const next = (run: Buffer, from: number): number => format.nextRecord(run, from, dialect);
+  const open = new OpenFile(path, file, fileSize);
+  try {
+    const start = part.start === 0 ? dialect.skip : open.recordFrom(part.start, next);
+    const end = open.recordFrom(part.start + part.size, next);
+    const known = lineCounts(`${path} ${fileSize} ${part.modified}`);
+    const count = (): number => linesBefore(path, start, known);
+    const before = part.start === 0 || known.has(start) ? count() : count;
+    const lines = yield* readBatches(part, format, open.records(start, end, next), before);
+    if (known.has(start)) known.set(end, count() + lines);
+  } finally {
+    open.close();
+  }
 }
 
-function readHeld(part: HeldPart): AsyncGenerator<RowBatch, number> {
-  const { buffer, byteOffset, length } = part.held;
-  return readBatches(part, [Buffer.from(buffer, byteOffset, length)], part.last, part.line - 1);
+async function* readHeld(part: HeldPart): AsyncGenerator<RowBatch> {
+  const format = await loadFormat(part.format);
+  function* runs(): Generator<[Buffer, boolean]> {
+    let rest = Buffer.from(part.held.buffer, part.held.byteOffset, part.held.length);
+    while (rest.length > BATCH_BYTES) {
+      const length = format.nextRecord(rest, BATCH_BYTES, part.dialect);
+      if (length < 0) break;
+      yield [rest.subarray(0, length), false];
+      rest = rest.subarray(length);
+    }
+    yield [rest, part.last];
+  }
+  yield* readBatches(part, format, runs(), part.line - 1);
 }
 
 /** Gives the number of line ends that it read. */
-async function* readBatches(
-  { file, format: name, dialect, options }: Recognised,
-  content: Iterable<Buffer>,
-  endsFile: boolean,
+function* readBatches(
+  { file, dialect, options }: Recognised,
+  format: FileFormat,
+  runs: Iterable<[bytes: Buffer, last: boolean]>,
   before: number | (() => number),
-): AsyncGenerator<RowBatch, number> {
-  const format = await loadFormat(name);
+): Generator<RowBatch, number> {
   const read = format.reader(dialect, options);
   let lines = 0;
   const originAt =
     typeof before === "number"
       ? (line: number) => ({ source: file, line: before + lines + line + 1 })
       : (line: number) => new LazyOrigin(file, before, lines + line + 1);
-  const next = (run: Buffer, from: number): number => format.nextRecord(run, from, dialect);
-  for await (const [run, last] of bytes.wholeRecords(content, BATCH_BYTES, next, () =>
-    tooLarge(file, originAt(0).line),
-  )) {
+  for (const [run, last] of runs) {
     const batch = new Batch(options);
-    const count = read({ bytes: run, last: last && endsFile, originAt }, batch);
+    const count = read({ bytes: run, last, originAt }, batch);
     lines += count;
     yield batch;
   }
@@ -192,7 +173,7 @@ async function* holdParts({ id, file, path, options }: StreamPart): AsyncGenerat
   let line = 1 + countLines(head, 0, dialect.skip);
   let offset = 0;
   const next = (run: Buffer, from: number): number => format.nextRecord(run, from, dialect);
-  for await (const [run, last] of bytes.wholeRecords(records(), HELD_BYTES, next, () => tooLarge(file, line))) {
+  for await (const [run, last] of bytes.wholeRecords(records(), HELD_BYTES, next, () => bytes.tooLarge(file, line))) {
     const size = run.length;
     const first = line;
     line += countLines(run);
