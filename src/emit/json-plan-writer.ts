@@ -1,5 +1,5 @@
-import { type Code, js } from "./code.js";
-import type { ChoicePlan, JsonPlan, ListPlan, MapPlan, RecordPlan } from "./json-plan.js";
+import { Code, join, js, key, set } from "./code.js";
+import type { ChoicePlan, JsonPlan, ListPlan, MapPlan, MemberPlan, RecordPlan } from "./json-plan.js";
 import type { ModuleWriter } from "./module.js";
 
 const marks = {
@@ -10,6 +10,24 @@ const marks = {
   ",": "COMMA",
   ":": "COLON",
 };
+
+/** A member, with the local variable that holds its value. */
+export interface HeldMember extends MemberPlan {
+  readonly variable: Code;
+}
+
+/** Returns the record: one literal, and then the properties that may be left out. */
+export function returnRecord(members: readonly HeldMember[]): Code {
+  const fixed = members.map(({ name, absent, variable }) => {
+    if (absent instanceof Code) return js`${key(name)}: ${variable} === undefined ? ${absent} : ${variable}`;
+    return absent === "give-up" && js`${key(name)}: ${variable}`;
+  });
+  const optional = members
+    .filter(({ absent }) => absent === "omit")
+    .map(({ name, variable }) => js`if (${variable} !== undefined) ${set(js`record`, name, variable)}`);
+  const record = fixed.some(Boolean) ? js`{ ${join(fixed, ", ")} }` : js`{}`;
+  return optional.length === 0 ? js`return ${record};` : js`const record = ${record};\n${optional}\nreturn record;`;
+}
 
 /** Declares one function for each list, map, choice and record of a plan. A subclass writes their bodies. */
 export abstract class PlanWriter {

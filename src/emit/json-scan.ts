@@ -1,7 +1,7 @@
 import { canonicalJson } from "../model/json.js";
-import { Code, join, js, key, literal, local, set } from "./code.js";
-import type { ChoicePlan, JsonPlan, ListPlan, MapPlan, MemberPlan, RecordPlan } from "./json-plan.js";
-import { PlanWriter } from "./json-plan-writer.js";
+import { type Code, join, js, literal, local } from "./code.js";
+import type { ChoicePlan, JsonPlan, ListPlan, MapPlan, RecordPlan } from "./json-plan.js";
+import { PlanWriter, returnRecord } from "./json-plan-writer.js";
 import type { ModuleWriter } from "./module.js";
 
 /** Names `(text) => value`. `fromParsed` names the decoder of parsed JSON, which takes what the plan does not cover. */
@@ -118,6 +118,9 @@ ${this.module.runtime("json-read", "setJsonMember")}(map, key, item);`;
       const once = keys.length > 1 && js`if (${variable} !== undefined) return;\n`;
       return js`case ${index}:\n${once}${this.read(inner, variable, name)}\nbreak;`;
     });
+    const missing = members
+      .filter(({ absent }) => absent === "give-up")
+      .map(({ variable }) => js`${variable} === undefined`);
     const tokens = (name: string): Code => this.module.runtime("json-tokens", name);
     const wanted = plan.unknown === "report" && js`${this.module.runtime("json-read", "undeclaredProperties")}.paths`;
     const skip =
@@ -130,28 +133,6 @@ switch (key.value) {
 ${[cases, js`default:\n${skip}return;`]}
 }
 }
-${build(members)}`;
+${missing.length > 0 && js`if (${join(missing, " || ")}) return;\n`}${returnRecord(members)}`;
   }
-}
-
-/** Returns the record: one literal, and then the properties that may be left out. */
-function build(members: readonly (MemberPlan & { readonly variable: Code })[]): Code {
-  const missing = members
-    .filter(({ absent }) => absent === "give-up")
-    .map(({ variable }) => js`${variable} === undefined`);
-  const fixed = members.map(({ name, absent, variable }) => {
-    if (absent instanceof Code) return js`${key(name)}: ${variable} === undefined ? ${absent} : ${variable}`;
-    return absent === "give-up" && js`${key(name)}: ${variable}`;
-  });
-  const optional = members
-    .filter(({ absent }) => absent === "omit")
-    .map(({ name, variable }) => js`if (${variable} !== undefined) ${set(js`record`, name, variable)}`);
-  const record = js`{ ${join(fixed, ", ")} }`;
-  return join(
-    [
-      missing.length > 0 && js`if (${join(missing, " || ")}) return;`,
-      optional.length === 0 ? js`return ${record};` : [js`const record = ${record};`, optional, js`return record;`],
-    ],
-    "\n",
-  );
 }

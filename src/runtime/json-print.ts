@@ -1,7 +1,6 @@
 // Writes JSON text at the cursor. Each printer gives `false` for a value that is unusual or wrong, or does not fit;
 // the caller then starts again on the general path.
 import { HIGH_HALF, LOW_HALF, uint64Word, wordHalves } from "./binary-words.js";
-import { CodecError } from "./errors.js";
 import {
   JSON_CAPACITY,
   type JsonToken,
@@ -11,6 +10,7 @@ import {
   jsonUnits,
   jsonView,
 } from "./json-buffer.js";
+import { leavesToGeneralPath } from "./json-read.js";
 import { escapeJson, jsonNumber } from "./json-write.js";
 
 // The engine folds a local constant into compiled code, but not an import.
@@ -26,8 +26,7 @@ export function printJson(value: unknown, print: (value: unknown, depth: number)
   try {
     return print(value, 0) && cursor.at <= JSON_CAPACITY ? jsonBuffer.ucs2Slice(0, 2 * cursor.at) : undefined;
   } catch (error) {
-    if (error instanceof CodecError || error instanceof RangeError) return undefined;
-    throw error;
+    return leavesToGeneralPath(error);
   } finally {
     cursor.busy = false;
   }

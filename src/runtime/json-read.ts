@@ -1,4 +1,4 @@
-import { DecodeError } from "./errors.js";
+import { CodecError, DecodeError } from "./errors.js";
 import { parseExactJson } from "./exact-json.js";
 
 /** `parseExactJson` for a payload. The parser's own message is dropped, since it quotes the text. */
@@ -10,6 +10,11 @@ export function parseJsonPayload(text: string): unknown {
     const position = /at position \d+/.exec(String(error))?.[0];
     throw new DecodeError("malformed", "", `the payload is not valid JSON${position ? ` ${position}` : ""}`);
   }
+}
+
+/** An error on a fast path lacks the field's whole path, so the general path starts again and finds it. */
+export function leavesToGeneralPath(error: unknown): undefined {
+  if (!(error instanceof CodecError || error instanceof RangeError)) throw error;
 }
 
 /** Sets an own property, whatever its name: assigning to `__proto__` would set the prototype. */

@@ -1,10 +1,9 @@
 // Reads the JSON value at the cursor, which is never at white space. Each scanner gives `undefined` or `false` for text
 // that is unusual or wrong; the caller then starts again with `JSON.parse`.
 import { HIGH_HALF, int64Word, LOW_HALF, wordHalves } from "./binary-words.js";
-import { CodecError } from "./errors.js";
 import { parseExactJson } from "./exact-json.js";
 import { JSON_CAPACITY, jsonBuffer, jsonCursor, jsonUnits, MAX_FAST_DEPTH } from "./json-buffer.js";
-import { parseJsonPayload } from "./json-read.js";
+import { leavesToGeneralPath, parseJsonPayload } from "./json-read.js";
 
 // The engine folds a local constant into compiled code, but not an import.
 const units = jsonUnits;
@@ -35,7 +34,7 @@ export function scanJson(
       const value = scan(0);
       if (value !== undefined && afterSpace(cursor.at) === length) return value;
     } catch (error) {
-      if (!(error instanceof CodecError || error instanceof RangeError)) throw error;
+      leavesToGeneralPath(error);
     } finally {
       cursor.busy = false;
     }

@@ -35,12 +35,12 @@ function isIntegral({ types, integerFormat }: JsonRule): boolean {
 class Copier {
   skipped = false;
   /** One for each level above the value being copied. */
-  readonly #steps: string[];
+  readonly #steps: string[] = [];
   readonly #checker: JsonChecker;
   readonly #report: Set<string> | undefined;
 
   constructor(checker: JsonChecker, depth: number, report?: Set<string>) {
-    this.#steps = Array(depth).fill("");
+    for (let level = 0; level < depth; level++) this.#steps.push("");
     this.#checker = checker;
     this.#report = report;
   }
@@ -74,7 +74,8 @@ class Copier {
   #integer(rules: readonly JsonRule[], value: number | bigint): number | bigint {
     const double = Number(value);
     const wide = rules.some(isWide);
-    if (Number.isSafeInteger(double)) return wide ? BigInt(value) : double === 0 && rules.some(isIntegral) ? 0 : double;
+    if (Number.isSafeInteger(double))
+      return wide ? BigInt(value) : double === 0 && rules.some((rule) => rule.enum ?? isIntegral(rule)) ? 0 : double;
     if (wide && typeof value === "bigint") return value;
     if (wide)
       throw this.#refusal(
@@ -180,12 +181,12 @@ export function decodeJsonValue(schema: WrittenRule, json: unknown): unknown {
 }
 
 /** Decodes one part for the fast path, which gives up on the error. Only the whole can tell paths and open enums. */
-export function decodeJsonPart(schema: WrittenRule, json: unknown): unknown {
+export function decodeJsonPart(schema: WrittenRule, json: unknown, depth = 0): unknown {
   const rule = jsonRule(schema);
   const checker = new JsonChecker();
-  const problem = checker.problem(rule, json, "never", 0);
+  const problem = checker.problem(rule, json, "never", depth);
   if (problem) throw failure(problem);
-  const copier = new Copier(checker, 0);
+  const copier = new Copier(checker, depth);
   const value = copier.copy([rule], json, "never");
   if (copier.skipped && undeclaredProperties.paths) throw new CodecError("constraint", "", "has undeclared properties");
   return value;
@@ -199,7 +200,8 @@ function encode(rule: JsonRule, value: unknown, depth: number): string {
   const declared = copier.copy([rule], value, "never");
   // Leaving properties out can break `minProperties` or `uniqueItems`, and what is written must be valid.
   const afterwards = copier.skipped && checker.problem(rule, declared, "never", depth);
-  if (afterwards) throw failure(afterwards);
+  if (afterwards)
+    throw failure({ ...afterwards, reason: `${afterwards.reason}, once undeclared properties are left out` });
   return stringify(declared);
 }
 

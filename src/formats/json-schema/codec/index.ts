@@ -8,6 +8,7 @@ import { jsonPatternEngine } from "../../../runtime/json-scalars.js";
 import type { JsonSchemaContract } from "../node.js";
 import { boundedPattern } from "./bounded-pattern.js";
 import { concatenator } from "./concatenate.js";
+import { CopyWriter } from "./copy.js";
 import { Planner } from "./plan.js";
 import { PrintWriter } from "./print.js";
 import { RuleWriter } from "./written-rule.js";
@@ -40,14 +41,12 @@ function prepare(module: ModuleWriter, contract: Contract): Prepared {
 /** Each codec has a fast path, written for the schema's usual values, and behind it the runtime's general path. */
 export const emitter: CodecEmitter = {
   decoders(module, _writer, reader): Decoders {
-    const { rule, plan } = prepare(module, reader);
-    const value = module.function(
-      reader,
-      `${reader.event}FromValue`,
-      (name) => js`function ${name}(json) {
-return ${module.runtime("json-values", "decodeJsonValue")}(${rule}, json);
-}`,
-    );
+    const { rule, plan, planner } = prepare(module, reader);
+    const value = module.function(reader, `${reader.event}FromValue`, (name) => {
+      const copy = (): Code => new CopyWriter(module, planner).function(plan, reader.event);
+      const fast = plan.kind !== "any" && js`${module.runtime("json-copy", "copyJson")}(json, ${copy()}) ?? `;
+      return js`function ${name}(json) {\nreturn ${fast}${module.runtime("json-values", "decodeJsonValue")}(${rule}, json);\n}`;
+    });
     return { value, text: textDecoder(module, reader.event, plan, value) };
   },
 

@@ -1,6 +1,6 @@
 import { type Code, get, join, js, local } from "../../../emit/code.js";
-import type { ChoicePlan, JsonPlan, ListPlan, MapPlan, MemberPlan, RecordPlan } from "../../../emit/json-plan.js";
-import { PlanWriter } from "../../../emit/json-plan-writer.js";
+import type { ChoicePlan, JsonPlan, ListPlan, MapPlan, RecordPlan } from "../../../emit/json-plan.js";
+import { type HeldMember, PlanWriter } from "../../../emit/json-plan-writer.js";
 import type { ModuleWriter } from "../../../emit/module.js";
 import { canonicalJson } from "../../../model/json.js";
 import type { Planner } from "./plan.js";
@@ -20,11 +20,7 @@ export function isObject(module: ModuleWriter, value: Code): Code {
 }
 
 /** Statements that give up unless the record has only the members that were written. */
-export function countsOthers(
-  value: Code,
-  members: readonly (MemberPlan & { readonly variable: Code })[],
-  giveUp: Code,
-): Code {
+export function countsOthers(value: Code, members: readonly HeldMember[], giveUp: Code): Code {
   const optional = members.filter(({ absent }) => absent !== "give-up");
   const written = [
     members.length - optional.length,
