@@ -129,10 +129,15 @@ export function randomSchema(random, $schema, alwaysTyped) {
           [pick(["anyOf", "oneOf"])]: type === "object" ? ["a", "b", "EUR"].map(tagged) : [part(), { type: "null" }],
         }),
         () => ({ not: part() }),
-        // biome-ignore lint/suspicious/noThenProperty: a keyword
         () =>
           draft > 4
-            ? { if: part(), ...maybe(80, () => ({ then: part() })), ...maybe(50, () => ({ else: part() })) }
+            ? {
+                if: part(),
+                ...entries(
+                  ["then", "else"].filter(() => chance(65)),
+                  part,
+                ),
+              }
             : {},
       ])();
     return {
