@@ -5,16 +5,17 @@ import { HIGH_HALF, int64Word, LOW_HALF, uint64Word, wordHalves } from "./binary
 import { DecodeError } from "./errors.js";
 
 // Copying a payload here costs less than making a DataView of it, and decoders then see one kind of array.
-const scratch = Buffer.alloc(65536);
-const scratchView = new DataView(scratch.buffer, scratch.byteOffset, scratch.length);
+// Memory that no payload reaches is never touched, so it costs nothing.
+const CAPACITY = 4 * 1024 * 1024;
+export const inputScratch = Buffer.from(new ArrayBuffer(CAPACITY + 8));
+const scratch = inputScratch;
+const scratchView = new DataView(scratch.buffer);
 
 /** The payload being decoded. Decoding calls no foreign code, so there is only ever one. */
 export const input = {
   view: scratchView as DataView,
   end: 0,
   next: 0,
-  /** How far `view` reaches. */
-  readable: 0,
   /** The upper 32 bits of the last varint. */
   high: 0,
   /** The bytes from `textStart` to `textEnd` as Latin-1, from which ASCII strings are sliced. */
@@ -29,8 +30,7 @@ export function openInput(bytes: Uint8Array): Buffer {
   const size = bytes.length;
   input.end = size;
   input.textEnd = 0;
-  input.readable = Math.max(size, scratch.length);
-  if (size >= scratch.length) {
+  if (size > CAPACITY) {
     input.view = new DataView(bytes.buffer, bytes.byteOffset, size);
     return Buffer.from(bytes.buffer, bytes.byteOffset, size);
   }

@@ -1,4 +1,4 @@
-import { input, malformedBytes } from "./binary-reader.js";
+import { input, inputScratch, malformedBytes } from "./binary-reader.js";
 
 /** A slice keeps the string that it was cut from alive, so this is the most that a decoded string can hold on to. */
 const WINDOW = 2048;
@@ -7,11 +7,16 @@ const WINDOW = 2048;
 const LONG_ASCII = 256;
 const LONG_TEXT = 48;
 
+// `latin1Slice` is what `toString("latin1")` calls, after checks that cost as much as a short text does.
+const scratch = inputScratch as Buffer & { latin1Slice(start: number, end: number): string };
+const view = new DataView(scratch.buffer);
+
 const strictUtf8 = new TextDecoder("utf-8", { fatal: true, ignoreBOM: true });
 
 /** The text from `start` to `end`, which the caller has checked to be in order and in the payload. */
 export function readUtf8(b: Buffer, start: number, end: number): string {
-  return end - start < 8 && start + 8 <= input.readable ? readWord(b, start, end) : readText(b, start, end);
+  if (b !== scratch) return decodeUtf8(b, start, end);
+  return end - start < 8 ? readWord(b, start, end) : readText(b, start, end);
 }
 
 // Codes, tags and map keys recur, so the last short texts are kept under their bytes: two numbers for each.
@@ -21,9 +26,9 @@ const words: string[] = Array.from({ length: WORD_SLOTS }, () => "");
 
 function readWord(b: Buffer, start: number, end: number): string {
   const size = end - start;
-  const low = input.view.getInt32(start, true) & (size < 4 ? ~(-1 << (8 * size)) : -1);
+  const low = view.getInt32(start, true) & (size < 4 ? ~(-1 << (8 * size)) : -1);
   // A shift counts modulo 32, so the same mask keeps the bytes past the fourth.
-  const high = (size > 4 ? input.view.getInt32(start + 4, true) & ~(-1 << (8 * size)) : 0) | (size << 24);
+  const high = (size > 4 ? view.getInt32(start + 4, true) & ~(-1 << (8 * size)) : 0) | (size << 24);
   const slot = Math.imul(low ^ Math.imul(high, 0x85ebca6b), 0x9e3779b1) >>> 22;
   if (wordBytes[2 * slot] === low && wordBytes[2 * slot + 1] === high) return words[slot] as string;
   const text = readText(b, start, end);
@@ -35,12 +40,11 @@ function readWord(b: Buffer, start: number, end: number): string {
 
 function readText(b: Buffer, start: number, end: number): string {
   if (end - start > LONG_ASCII || !isAscii(start, end)) return decodeUtf8(b, start, end);
-  if (end > input.textEnd || start < input.textStart) return readOutsideWindow(b, start, end);
+  if (end > input.textEnd || start < input.textStart) return readOutsideWindow(start, end);
   return input.text.substring(start - input.textStart, end - input.textStart);
 }
 
 function isAscii(start: number, end: number): boolean {
-  const { view } = input;
   let bits = 0;
   if (end - start < 4) for (let p = start; p < end; p++) bits |= view.getUint8(p);
   else {
@@ -50,10 +54,10 @@ function isAscii(start: number, end: number): boolean {
   return (bits & 0x80808080) === 0;
 }
 
-function readOutsideWindow(b: Buffer, start: number, end: number): string {
+function readOutsideWindow(start: number, end: number): string {
   input.textStart = start;
   input.textEnd = Math.min(start + WINDOW, input.end);
-  input.text = b.toString("latin1", start, input.textEnd);
+  input.text = scratch.latin1Slice(start, input.textEnd);
   return input.text.substring(0, end - start);
 }
 

@@ -129,34 +129,27 @@ export function insertLength(b: Buffer, at: number, start: number, end: number, 
   return end + missing;
 }
 
-/** Past this length the platform's own encoder is the faster. */
-const LONG_TEXT = 44;
+/** Past this length the platform's own encoder is the faster. Up to it, the length of ASCII takes one byte. */
+const LONG_TEXT = 40;
 
 /** Writes the length in bytes, shifted left by `lengthShift` (1 makes it zig-zag), then the text as UTF-8. */
 export function writeUtf8(b: Buffer, at: number, text: string, lengthShift: 0 | 1, path: string): number {
   const count = text.length;
   // The loops here run a fifth slower once they have been seen to write past the end.
   if (count > LONG_TEXT || at + 3 * count >= b.length) return writeLongUtf8(b, at, text, lengthShift, path);
-  let p = at + 1;
-  let index = 0;
-  // ASCII goes four characters at a time, and the last four may overlap those before them.
-  while (count >= 4) {
-    const first = text.charCodeAt(index);
-    const second = text.charCodeAt(index + 1);
-    const third = text.charCodeAt(index + 2);
-    const fourth = text.charCodeAt(index + 3);
-    if ((first | second | third | fourth) > 127) break;
-    b[p + index] = first;
-    b[p + index + 1] = second;
-    b[p + index + 2] = third;
-    b[p + index + 3] = fourth;
-    if (index + 4 === count) {
-      b[at] = count << lengthShift;
-      return p + count;
-    }
-    index = Math.min(index + 4, count - 4);
+  for (let index = 0; index < count; index++) {
+    const unit = text.charCodeAt(index);
+    if (unit > 127) return writeWideUtf8(b, at, text, index, lengthShift, path);
+    b[at + 1 + index] = unit;
   }
-  for (p += index; index < count; index++) {
+  b[at] = count << lengthShift;
+  return at + 1 + count;
+}
+
+/** Goes on from the first character that is not ASCII. Kept apart, it leaves `writeUtf8` small enough to inline. */
+function writeWideUtf8(b: Buffer, at: number, text: string, from: number, lengthShift: 0 | 1, path: string): number {
+  let p = at + 1 + from;
+  for (let index = from; index < text.length; index++) {
     const unit = text.charCodeAt(index);
     if (unit < 0x80) b[p++] = unit;
     else if (unit < 0x800) {
