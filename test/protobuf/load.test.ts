@@ -275,6 +275,7 @@ test.each([
   ["an import from above", 'import "../top.proto";', /^s\/m\.proto:2: .*not a plain relative path/],
   ["an absolute import", 'import "/top.proto";', /not a plain relative path/],
   ["an import cycle", 'import "m.proto";', /^s\/m\.proto:2:\d+: (?!.*source-)/],
+  ["a no-break space", "message\u00a0M {}", /^s\/m\.proto:2:8: the character U\+00A0/],
   ["a merge conflict", "<<<<<<< HEAD\n", /^s\/m\.proto:2: .*merge conflict/],
   [
     "a misspelt key",
@@ -298,6 +299,19 @@ test("annotations without their import say what to add", async () => {
     (thrown) => thrown,
   );
   expect(error.fix).toContain(annotations);
+});
+
+test("a minified file loads, with its comments and lines", async () => {
+  const messages = Array.from(
+    { length: 300 },
+    (_, n) => `message M${n} { optional string a = 1 [default = ";}"]; }`,
+  ).join(" ");
+  const text = `${proto2}\n${messages}\nmessage Last { optional int32 n = 1; // In ms.\n}`;
+  const definitions = await load({ "m.proto": text });
+  expect(definitions[299].contract().shape.fields[0].default).toBe(";}");
+  const [field] = definitions[300].contract().shape.fields;
+  expect([field.doc, field.locate()]).toEqual(["In ms.", { file: "m.proto", line: 3 }]);
+  await expect(load({ "m.proto": text.replace("int32", "Nope") })).rejects.toThrow(/^m\.proto:3: .*Nope/);
 });
 
 test("a broken buf.yaml names its line", async () => {

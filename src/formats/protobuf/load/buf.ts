@@ -1,4 +1,4 @@
-import { execFile } from "node:child_process";
+import { type ExecFileException, execFile } from "node:child_process";
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { tmpdir } from "node:os";
@@ -7,9 +7,10 @@ import { eventKeys, fieldKeys } from "../../../model/annotations.js";
 import { InputError } from "../../../model/input-error.js";
 import { didYouMean } from "../../../model/suggest.js";
 import { snakeCase } from "../document.js";
-import type { Source } from "./sources.js";
+import { placeIn, type Source } from "./sources.js";
 
 const MAX_OUTPUT_BYTES = 500_000_000;
+const MAX_MINUTES = 5;
 const SMALL_INPUT_CHARACTERS = 50_000;
 
 /** The platform's own binary: buf's npm wrapper would start a second Node, and may need its install script. */
@@ -42,7 +43,14 @@ export async function runBuf(sources: readonly Source[], format: "json" | "binpb
     const GOGC = small ? "off" : "200";
     const env = { SystemRoot: process.env.SystemRoot, BUF_CACHE_DIR: folder, BUF_CONFIG_DIR: folder, GOGC };
     return await new Promise((resolve, reject) => {
-      const options = { cwd: folder, env, encoding: "buffer", maxBuffer: MAX_OUTPUT_BYTES } as const;
+      const options = {
+        cwd: folder,
+        env,
+        encoding: "buffer",
+        maxBuffer: MAX_OUTPUT_BYTES,
+        timeout: MAX_MINUTES * 60_000,
+        killSignal: "SIGKILL",
+      } as const;
       execFile(binary, args, options, (error, stdout, stderr) =>
         error ? reject(compileError(`${stderr}${stdout.subarray(0, 65_536)}`, sources, error)) : resolve(stdout),
       );
@@ -60,7 +68,8 @@ interface Diagnostic {
   readonly message: string;
 }
 
-function compileError(output: string, sources: readonly Source[], cause: Error): InputError {
+function compileError(output: string, sources: readonly Source[], cause: ExecFileException): InputError {
+  if (cause.killed) return new InputError(`the Protobuf compiler did not finish in ${MAX_MINUTES} minutes.`, { cause });
   const byName = new Map(sources.map((source) => [source.name, source]));
   const restore = (text: string): string =>
     text.replace(/source-\d+\.proto/g, (name) => byName.get(name)?.path ?? name);
@@ -77,7 +86,13 @@ function compileError(output: string, sources: readonly Source[], cause: Error):
   }: Diagnostic = JSON.parse(first);
   const source = byName.get(path);
   const words = source?.text.split("\n")[line - 1]?.slice(column - 1, (end_column ?? column) - 1) ?? "";
-  const place = { file: source?.path ?? path, line, column };
+  const place = source ? placeIn(source, line, column) : { file: path, line, column };
+  // Such a character is often invisible, as a pasted no-break space is.
+  const stray = message === "unrecognized token" ? /[^ -~]/u.exec(words)?.[0].codePointAt(0) : undefined;
+  if (stray !== undefined) {
+    const code = stray.toString(16).toUpperCase().padStart(4, "0");
+    return new InputError(`the character U+${code} may stand only in a comment or a string.`, place);
+  }
   const keys = annotationKeys(message);
   if (!keys) return new InputError(`${restore(message)}.`, { ...place, fix: fixFor(message) });
   const key = /field `(\w+)`/.exec(message)?.[1] ?? /\w+/.exec(words)?.[0] ?? words;

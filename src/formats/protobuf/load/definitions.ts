@@ -80,8 +80,7 @@ class Batch {
     const byName = new Map(sources.map((source) => [source.name, source]));
     for (const proto of image.file ?? []) {
       const name = proto.name ?? "";
-      const source = byName.get(name);
-      const file = new CompiledFile(proto, source?.path ?? name, source?.supplied === false);
+      const file = new CompiledFile(proto, byName.get(name));
       this.#files.set(name, file);
       for (const type of file.types) {
         this.#types.set(`.${type.name}`, type);

@@ -20,6 +20,7 @@ import {
   type NumberRange,
   qualified,
 } from "../document.js";
+import { placeIn, type Source } from "./sources.js";
 
 /** The field numbers in descriptor.proto that make up the path of a source position. */
 const Tag = {
@@ -66,12 +67,12 @@ export class CompiledFile {
   readonly #spans = new Map<Declared, readonly number[]>();
   readonly #locations = new Map<string, SourceCodeInfo_LocationJson>();
   readonly #import: string | undefined;
+  readonly #source: Source | undefined;
 
-  constructor(
-    proto: FileDescriptorProtoJson,
-    readonly path: string,
-    readonly inProject: boolean,
-  ) {
+  /** The compiler's own files have no `source`. */
+  constructor(proto: FileDescriptorProtoJson, source: Source | undefined) {
+    const path = source?.path ?? proto.name ?? "";
+    this.#source = source;
     this.package = proto.package;
     const folder = BUILT_IN.exec(proto.package ?? "")?.[0].replace(".", "/");
     this.#import = folder && new RegExp(`(?:^|/)(${folder}/[^/]+)$`).exec(path)?.[1];
@@ -91,8 +92,9 @@ export class CompiledFile {
   }
 
   locate(declared: Declared): SourceLocation | undefined {
-    const [line, column = 0] = (this.inProject && this.#spans.get(declared)) || [];
-    return line === undefined ? undefined : { file: this.path, line: line + 1, column: column + 1 };
+    const [line, column = 0] = this.#spans.get(declared) ?? [];
+    if (line === undefined || !this.#source || this.#source.supplied) return undefined;
+    return placeIn(this.#source, line + 1, column + 1);
   }
 
   /** Adds what any declaration may have, and leaves out all that is not set. */

@@ -1,9 +1,10 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { packageFile } from "../../../io/package.js";
 import { InputError } from "../../../model/input-error.js";
+import type { SourceLocation } from "../../../model/location.js";
 import { didYouMean } from "../../../model/suggest.js";
 import type { SchemaFiles } from "../../format.js";
-import { lineAt, replaceImports, withoutOptions } from "./text.js";
+import { lineAt, replaceImports, withoutOptions, withShortLines } from "./text.js";
 import { foldersAbove, isWithin, joinPath, type Workspace } from "./workspace.js";
 
 /** A file as the compiler gets it: under a made-up name, so that no import can lead anywhere but to another source. */
@@ -13,6 +14,8 @@ export interface Source {
   readonly path: string;
   readonly supplied: boolean;
   text: string;
+  /** The line in the file of each line of `text`, where they differ. */
+  lines?: readonly number[];
   readonly imports: Source[];
   /** Each import as it was written, by the name that replaced it. */
   readonly written: Map<string, string>;
@@ -107,6 +110,7 @@ export class Sources {
       return target.name;
     });
     if (absentPackages.length > 0) source.text = withoutOptions(source.text, absentPackages);
+    Object.assign(source, withShortLines(source.text));
   }
 
   #resolve(path: string, importer: string): Source | undefined {
@@ -132,6 +136,11 @@ export class Sources {
       fix: "Nothing is downloaded. If the file belongs to a dependency, copy it into the schema folder or a module of buf.yaml, for example with `buf export`.",
     });
   }
+}
+
+/** Where a position that the compiler gives is in the user's file. */
+export function placeIn({ path, lines }: Source, line: number, column: number): SourceLocation {
+  return lines ? { file: path, line: lines[line - 1] ?? line } : { file: path, line, column };
 }
 
 /** The roots and all that they import. */

@@ -18,6 +18,21 @@ export function replaceImports(text: string, replace: (path: string, offset: num
   );
 }
 
+const LONG_LINE = 1000;
+const STATEMENT_END = new RegExp(String.raw`${COMMENT}|${STRING}|([;}])(?![ \t]*(?:/[/*]|\n))`, "g");
+
+/**
+ * The compiler takes time that grows with the square of a line's length, so a minified file gets a line for each
+ * statement. `lines` then holds the number that each new line had before.
+ */
+export function withShortLines(text: string): { text: string; lines?: number[] } {
+  if (text.split("\n").every((line) => line.length <= LONG_LINE)) return { text };
+  // A source has no carriage returns, so one can mark each added break.
+  const marked = text.replace(STATEMENT_END, (whole, end?: string) => (end ? `${end}\r` : whole));
+  const lines = marked.split("\n").flatMap((line, index) => line.split("\r").map(() => index + 1));
+  return { text: marked.replaceAll("\r", "\n"), lines };
+}
+
 interface Token {
   readonly text: string;
   readonly start: number;

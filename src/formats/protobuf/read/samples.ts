@@ -29,7 +29,7 @@ export function samplesOf(leaf: Leaf, reader?: Leaf): unknown[] {
   if (leaf.enum) {
     const declared = leaf.enum.values.map(({ number }) => number).filter((number) => number !== 0);
     const ends = declared.toSorted((a, b) => a - b).filter((_, index) => index === 0 || index === declared.length - 1);
-    return leaf.enum.open ? [...ends, undeclaredNumber(leaf.enum, 2), -1] : [...ends, leaf.enum.values[0]?.number];
+    return leaf.enum.open ? [...ends, undeclaredNumber(leaf.enum, 2), -1, 0] : [...ends, leaf.enum.values[0]?.number];
   }
   if (leaf.scalar === ScalarType.BOOL) return [true, false];
   if (leaf.scalar === ScalarType.STRING) return ["a", "text"];
