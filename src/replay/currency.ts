@@ -1,4 +1,5 @@
 import { isMoney } from "../model/units.js";
+import { isCurrency } from "../runtime/currencies.js";
 import type { Site } from "./site.js";
 import type { Values } from "./walk.js";
 
@@ -30,15 +31,41 @@ function codeIn(held: unknown, isEnum: boolean): string {
   return /UNSPECIFIED$|UNKNOWN$/.test(text) ? "" : text.slice(text.lastIndexOf("_") + 1);
 }
 
-/** Gives an amount's currency as it was written, from the record that holds the amount. */
-export function currencyReader(site: Site): (record: Values) => string {
+export interface Currency {
+  /** As the row has it; empty if it has none. */
+  readonly written: string;
+  readonly valid: boolean;
+  /** What its series is named by: the code in capitals, or nothing. Any other text could be a value that strayed. */
+  readonly code: string;
+  /** A small number, one for each `code`. */
+  readonly index: number;
+}
+
+const indexes = new Map([["", 0]]);
+/** By their three letters as one number, which is much faster to look up than text that was just decoded. */
+const seen = new Map<number, Currency>();
+
+export function currencyOf(written: string): Currency {
+  const letters = written.length === 3 ? (written.charCodeAt(0) << 16) ^ (written.charCodeAt(1) << 8) ^ written.charCodeAt(2) : 0;
+  const known = seen.get(letters);
+  if (known?.written === written) return known;
+  const code = isCurrency(written.toUpperCase()) ? written.toUpperCase() : "";
+  const index = indexes.get(code) ?? indexes.size;
+  indexes.set(code, index);
+  const currency = { written, valid: isCurrency(written), code, index };
+  if (code !== "" || written === "") seen.set(letters, currency);
+  return currency;
+}
+
+/** Gives an amount's currency, from the record that holds the amount. */
+export function currencyReader(site: Site): (record: Values) => Currency {
   const source = currencySite(site);
   const name = source?.field?.name;
-  const fixed = site.meaning.currency ?? "";
+  const fixed = currencyOf(site.meaning.currency ?? "");
   if (!source || name === undefined) return () => fixed;
   const isEnum = source.twins.some(({ kind }) => kind === "enum");
   return (record) => {
     const held = record[name];
-    return typeof held === "string" && !isEnum ? held : codeIn(held, isEnum);
+    return currencyOf(typeof held === "string" && !isEnum ? held : codeIn(held, isEnum));
   };
 }

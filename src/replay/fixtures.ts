@@ -5,7 +5,7 @@ import { CAPTURED_SUFFIX, type CaptureNote, readCaptured } from "./captured-file
 import { currencyReader } from "./currency.js";
 import { type Fault, faultLabel } from "./fault.js";
 import type { EventJudge } from "./judge.js";
-import { isUnpublishable, seriesCurrency } from "./quantities.js";
+import { isUnpublishable } from "./quantities.js";
 import type { Replayed } from "./replayed.js";
 import { Counts, Replayer, type ReplaySetup } from "./replayer.js";
 import { replayRules } from "./rules.js";
@@ -125,6 +125,6 @@ function valuesAt(judge: EventJudge | undefined, rows: readonly Replayed[], path
   return rows.flatMap(({ row, value, note }) => {
     const leaf = leavesOf(value).find(({ site }) => site.path === path);
     if (!leaf || isUnpublishable(leaf.site, judge.privacy) || note?.redacted.includes(path)) return [];
-    return { row, value: leaf.value, currency: seriesCurrency(currencyReader(leaf.site)(leaf.record)) || undefined };
+    return { row, value: leaf.value, currency: currencyReader(leaf.site)(leaf.record).code || undefined };
   });
 }

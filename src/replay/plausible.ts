@@ -1,7 +1,7 @@
 import { describeUnit, isMoney } from "../model/units.js";
-import { isCurrency, minorDigits } from "../runtime/currencies.js";
+import { minorDigits } from "../runtime/currencies.js";
 import { isInferred } from "../semantics/meaning.js";
-import { currencySite } from "./currency.js";
+import { type Currency, currencySite } from "./currency.js";
 import { likelierEpochUnit, secondsPerTick } from "./epochs.js";
 import type { Fault } from "./fault.js";
 import { localTimeProblems } from "./local-time.js";
@@ -12,8 +12,8 @@ import type { Visit } from "./walk.js";
 
 export type ReportFault = (fault: Fault) => void;
 
-/** Is given a quantity as a double, its currency as written, and the quantity as it was decoded. */
-export type QuantityCheck = (amount: number, currency: string, exact: unknown) => void;
+/** Is given a quantity as a double, its currency, and the quantity as it was decoded. */
+export type QuantityCheck = (amount: number, currency: Currency, exact: unknown) => void;
 
 /** A guessed unit may be wrong, so what follows from it only warns. */
 function trust({ meaning }: Site): Pick<Fault, "severity" | "fix"> {
@@ -25,8 +25,8 @@ function currencyCheck(site: Site, report: ReportFault): QuantityCheck | undefin
   const source = site.meaning.currencyField === undefined ? undefined : currencySite(site);
   if (!source) return undefined;
   const cause = { rule: replayRules.currencyUnknown, path: source.path };
-  return (amount, currency) => {
-    if (isCurrency(currency)) return;
+  return (amount, { valid, written: currency }) => {
+    if (valid) return;
     if (currency === "") {
       const message = "An amount that is not zero has no currency.";
       if (amount !== 0) report({ ...cause, change: "missing", severity: "warning", message });
@@ -52,7 +52,7 @@ function precisionCheck(site: Site, privacy: Privacy, report: ReportFault): Quan
     return undefined;
   const counted = meaning.unit === "money.minor" || (meaning.scale ?? 0) > 0;
   const shown = privacy.shows(site) && !currencySite(site)?.sensitive;
-  return (amount, currency, exact) => {
+  return (amount, { code: currency }, exact) => {
     const digits = counted ? 0 : minorDigits(currency);
     if (digits === undefined || !hasMoreDecimals(amount, exact, digits)) return;
     const problem = counted

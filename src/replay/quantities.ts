@@ -1,4 +1,3 @@
-import { isCurrency } from "../runtime/currencies.js";
 import { currencyReader, currencySite } from "./currency.js";
 import type { EventJudge } from "./judge.js";
 import { isIdentifier, type Privacy } from "./privacy.js";
@@ -13,12 +12,6 @@ export function isMeasured(site: Site, privacy: Privacy): boolean {
 /** Whether even a rough distribution of the site, by currency, would tell something sensitive. */
 export function isUnpublishable(site: Site, privacy: Privacy): boolean {
   return privacy.isSecret(site) || currencySite(site)?.sensitive === true;
-}
-
-/** What a series is named by: a valid code, or nothing. Any other text could be a value that strayed there. */
-export function seriesCurrency(written: string): string {
-  const code = written.toUpperCase();
-  return isCurrency(code) ? code : "";
 }
 
 export interface Magnitude {
@@ -40,7 +33,7 @@ export function compileMagnitudes({ root, privacy }: EventJudge): (value: unknow
     const currencyIn = currencyReader(site);
     return (value, record) => {
       const log = Math.log10(Math.abs(Number(value)));
-      const currency = seriesCurrency(currencyIn(record));
+      const currency = currencyIn(record).code;
       const key = seriesKey(site, currency);
       if (Number.isFinite(log) && !found.has(key)) found.set(key, { site, currency, log });
     };

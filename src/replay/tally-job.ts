@@ -1,10 +1,11 @@
 import type { Row } from "../model/row.js";
 import { isEpoch } from "../model/units.js";
 import { readPart } from "../rows/index.js";
+import type { Currency } from "./currency.js";
 import { binOf, emptyHistogram, type Histogram, record } from "./drift/histogram.js";
 import type { Timeline } from "./drift/timeline.js";
 import type { Meter } from "./judge.js";
-import { isMeasured, isUnpublishable, seriesCurrency } from "./quantities.js";
+import { isMeasured, isUnpublishable } from "./quantities.js";
 import { Counts, Replayer, type ReplaySetup } from "./replayer.js";
 import type { Job } from "./stream/job.js";
 import type { TallyData } from "./tally.js";
@@ -17,30 +18,27 @@ interface Recording {
   days: Map<string, Histogram>;
   day?: string | undefined;
   histogram?: Histogram | undefined;
-  row?: Row | undefined;
+  /** The last row that was counted: a list gives many values of one. */
+  row: number;
 }
 
 /** Replays parts, and records the magnitudes of each day on the same pass. */
 export function tallyJob(setup: ReplaySetup): Job<TallyData> {
   const recordings: Recording[] = [];
   let timed: Row | undefined;
-  let day = "";
+  let rowNumber = 0;
+  let day = "none";
 
   const meter: Meter = (site, judge) => {
     const { event, privacy } = judge;
     const { unit } = site.meaning;
     // Each point in time is checked by itself.
     if (!isMeasured(site, privacy) || isUnpublishable(site, privacy) || isEpoch(unit)) return undefined;
-    const byCurrency = new Map<string, Recording>();
-    const recordingOf = (written: string): Recording => {
-      const currency = seriesCurrency(written);
-      const known = byCurrency.get(currency);
-      if (known) return known;
-      const recording = {
-        about: { event, path: site.path, currency, unit, clear: privacy.shows(site) },
-        days: new Map(),
-      };
-      byCurrency.set(currency, recording);
+    const byCurrency: Recording[] = [];
+    const startRecording = ({ code, index }: Currency): Recording => {
+      const about = { event, path: site.path, currency: code, unit, clear: privacy.shows(site) };
+      const recording = { about, days: new Map(), day: undefined, histogram: undefined, row: 0 };
+      byCurrency[index] = recording;
       recordings.push(recording);
       return recording;
     };
@@ -49,17 +47,17 @@ export function tallyJob(setup: ReplaySetup): Job<TallyData> {
       if (row?.occurredAt === undefined || amount === 0 || !Number.isFinite(amount)) return;
       if (row !== timed) {
         timed = row;
-        const date = row.occurredAt.slice(0, DATE_LENGTH);
-        if (date !== day) day = date;
+        rowNumber++;
+        if (!row.occurredAt.startsWith(day)) day = row.occurredAt.slice(0, DATE_LENGTH);
       }
-      const recording = byCurrency.get(currency) ?? recordingOf(currency);
+      const recording = byCurrency[currency.index] ?? startRecording(currency);
       if (recording.day !== day || !recording.histogram) {
         recording.day = day;
         recording.histogram = recording.days.get(day) ?? emptyHistogram();
         recording.days.set(day, recording.histogram);
       }
-      record(recording.histogram, binOf(Math.abs(amount)), 1, recording.row === row ? 0 : 1);
-      recording.row = row;
+      record(recording.histogram, binOf(Math.abs(amount)), 1, recording.row === rowNumber ? 0 : 1);
+      recording.row = rowNumber;
     };
   };
 
@@ -71,7 +69,7 @@ export function tallyJob(setup: ReplaySetup): Job<TallyData> {
       days.size > 0 ? { ...about, days: Object.fromEntries(days) } : [],
     );
     for (const recording of recordings)
-      Object.assign(recording, { days: new Map(), histogram: undefined, row: undefined });
+      Object.assign(recording, { days: new Map(), histogram: undefined });
     return { rows: counts.rows, known: counts.known, causes: counts.causes.list(), timelines };
   };
 }

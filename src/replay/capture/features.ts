@@ -1,10 +1,9 @@
 import { digest } from "../../model/hash.js";
 import { canonicalJson } from "../../model/json.js";
 import type { Row } from "../../model/row.js";
-import { holdsCurrency } from "../currency.js";
+import { currencyOf, holdsCurrency } from "../currency.js";
 import { causeKey, type Fault } from "../fault.js";
 import type { EventJudge } from "../judge.js";
-import { seriesCurrency } from "../quantities.js";
 import type { Site } from "../site.js";
 import { compileWalk, type Values, type Visit } from "../walk.js";
 
@@ -50,7 +49,7 @@ export function compileFeatures(judge: EventJudge): (row: Row, faults: readonly 
       return (value) => features.set(`value ${path} ${typeof value === "object" ? "unknown" : value}`, 0);
     const isCurrency = holdsCurrency(site);
     return (value) => {
-      if (value === "" || isCurrency) features.set(`value ${path} ${seriesCurrency(String(value))}`, 0);
+      if (value === "" || isCurrency) features.set(`value ${path} ${currencyOf(String(value)).code}`, 0);
     };
   };
 

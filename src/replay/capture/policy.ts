@@ -1,10 +1,9 @@
 import { fieldAnnotations } from "../../model/annotations.js";
 import { allFields, heldShapes } from "../../model/shape.js";
-import { holdsCurrency } from "../currency.js";
+import { currencyOf, holdsCurrency } from "../currency.js";
 import { isEventTime, secondsPerTick } from "../epochs.js";
 import type { EventJudge } from "../judge.js";
 import { isWithin } from "../privacy.js";
-import { seriesCurrency } from "../quantities.js";
 import type { Site } from "../site.js";
 import { isDeclared, type Policy } from "./draft.js";
 
@@ -20,7 +19,7 @@ export function todaysPolicy({ privacy }: EventJudge, occurredAt: string | undef
       if (shape.kind === "enum") return isDeclared(shape, value);
       if (shape.kind === "record")
         return shape.name === "google.protobuf.Timestamp" && isEventTime(Date.parse(String(value)), occurredAt);
-      if (!site.isNumber) return typeof value === "string" && holdsCurrency(site) && seriesCurrency(value) !== "";
+      if (!site.isNumber) return typeof value === "string" && holdsCurrency(site) && currencyOf(value).code !== "";
       // Text in a numeric field is a mistake, and could be anything.
       if (!/^-?\d+(\.\d+)?(e[+-]?\d+)?$/i.test(String(value))) return false;
       const tick = secondsPerTick(meaning);

@@ -5,6 +5,7 @@ export const MIN_ROWS = 30;
 /** How far, in log10, a quantile's move may be from a conversion factor. */
 const TOLERANCE = 0.35;
 const CLOCK_FACTORS = [60, 3_600, 86_400];
+const LEAST_MOVE = Math.log10(60) - TOLERANCE;
 
 export const RANKS = [0.1, 0.5, 0.9] as const;
 
@@ -23,6 +24,8 @@ export function quantilesOf(logs: readonly number[]): Quantiles {
 
 /** The conversion factor by which all three quantiles moved, if there is one. */
 export function shiftBetween(before: Quantiles, after: Quantiles, isMoney: boolean): Shift | undefined {
+  // Nearly every comparison ends here.
+  if (!(Math.abs((after[1] as number) - (before[1] as number)) >= LEAST_MOVE)) return undefined;
   const moves = after.map((quantile, index) => quantile - (before[index] ?? Number.NaN));
   const middle = (Math.min(...moves) + Math.max(...moves)) / 2;
   const distance = (factor: number): number =>
