@@ -10,7 +10,7 @@ const EXAMPLES = 3;
 export const MAX_CAUSES_PER_RULE = 200;
 const OVERFLOW = "further causes";
 
-export type Witness = Pick<Row, "eventId" | "aggregateId" | "occurredAt" | "origin">;
+export type Witness = Pick<Row, "eventId" | "aggregateId" | "occurredAt" | "origin" | "kafka">;
 
 export interface Example {
   readonly occurredAt?: string;
@@ -59,7 +59,7 @@ export function plainOrigin({ source, line, position }: RowOrigin): RowOrigin {
 }
 
 /** An event id is shown unless it was built from the aggregate id or an address. */
-export function shownEventId({ eventId, aggregateId = "" }: Witness): string | undefined {
+export function shownEventId({ eventId, kafka, aggregateId = kafka?.key ?? "" }: Witness): string | undefined {
   if (eventId === undefined || eventId.includes("@")) return undefined;
   return aggregateId.length > 3 && eventId.includes(aggregateId) ? undefined : eventId;
 }

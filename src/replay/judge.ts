@@ -1,4 +1,6 @@
 import { compileReader, type EventReader } from "../codegen/reader.js";
+import { eventAnnotations } from "../model/annotations.js";
+import { isJsonObject } from "../model/json.js";
 import { currentVersion, type EventHistory } from "../model/contract.js";
 import type { Rule } from "../model/finding.js";
 import type { Payload, Row } from "../model/row.js";
@@ -35,6 +37,7 @@ export class EventJudge {
   row: Row | undefined;
   value: unknown;
   #faults = NO_FAULTS;
+  readonly #key: readonly string[] | undefined;
   readonly #inspect: (value: unknown) => void;
   readonly #skipped: Set<string> | undefined;
   readonly #undeclared = new Map<string, Fault | undefined>();
@@ -52,6 +55,7 @@ export class EventJudge {
     const { contract } = currentVersion(history);
     const shapes = history.versions.map((version) => version.contract.shape);
     this.event = history.event;
+    this.#key = eventAnnotations(contract).key?.split(".");
     this.root = Site.root(contract.shape, shapes);
     this.privacy = new Privacy(
       contract,
@@ -86,6 +90,12 @@ export class EventJudge {
     }
     this.#inspect(value);
     return this.#faults;
+  }
+
+  /** The aggregate id of the row that was judged last: its column, else the event's key, else Kafka's. */
+  get aggregateId(): string | undefined {
+    const key = this.#key?.reduce<unknown>((held, step) => (isJsonObject(held) ? held[step] : undefined), this.value);
+    return this.row?.aggregateId ?? (key == null || typeof key === "object" ? this.row?.kafka?.key : String(key));
   }
 
   readonly #report = (found: Fault): void => {

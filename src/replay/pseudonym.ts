@@ -47,6 +47,10 @@ export class Pseudonyms {
     return this.bytes(`tag ${text}`, 12).toString("hex");
   }
 
+  aggregateTag(id: string): string {
+    return this.tag(`aggregate ${id}`);
+  }
+
   bytes(seed: string, length: number): Buffer {
     const secret = createHmac("sha256", this.#key).update(seed).digest("hex");
     const blocks = Array.from({ length: Math.ceil(length / 32) }, (_, index) =>

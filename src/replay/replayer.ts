@@ -85,9 +85,9 @@ export class Replayer {
       const judge = this.#judges.get(event);
       if (!judge && this.#histories.has(event)) return index;
       counts.known++;
-      let faults = !judge ? [] : payload ? judge.judge(row, payload) : [emptyFault(row, event)];
+      let faults: readonly Fault[] = !judge ? [] : payload ? judge.judge(row, payload) : [emptyFault(row, event)];
       faults = this.hooks.judged?.(row, event, faults, payload && judge) ?? faults;
-      for (const fault of faults) counts.causes.add(fault, row);
+      for (const fault of faults) counts.causes.add(fault, payload && judge ? { ...row, aggregateId: judge.aggregateId } : row);
     }
     return rows.length;
   }

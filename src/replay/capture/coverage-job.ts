@@ -14,7 +14,6 @@ import { compileMagnitudes, isUnpublishable } from "../quantities.js";
 import { Counts, Replayer, type ReplaySetup } from "../replayer.js";
 import type { Job } from "../stream/job.js";
 import type { TallyData } from "../tally.js";
-import { aggregateOf, aggregateTag } from "./aggregate.js";
 import { type Coverage, keep, prune, wouldKeep } from "./coverage.js";
 import { compileFeatures, rowIdentity } from "./features.js";
 
@@ -50,8 +49,8 @@ export function coverageJob(setup: ReplaySetup, { key, forgotten }: CoverageOpti
     const [featuresOf, magnitudesOf] = [compileFeatures(judge), compileMagnitudes(judge)];
     const { version } = currentVersion(judge.history);
     return (row, faults) => {
-      const aggregate = forgotten.size > 0 ? aggregateOf(row, judge) : undefined;
-      if (aggregate !== undefined && forgotten.has(aggregateTag(pseudonyms, aggregate))) return;
+      const aggregate = forgotten.size > 0 ? judge.aggregateId : undefined;
+      if (aggregate !== undefined && forgotten.has(pseudonyms.aggregateTag(aggregate))) return;
       const found: EventCoverage = events.get(judge.event) ?? { coverage: new Map(), sketches: new Map() };
       events.set(judge.event, found);
       for (const [feature, score] of featuresOf(row, faults))

@@ -11,7 +11,6 @@ import { formatProfile, profilePath, readProfile } from "../profile-file.js";
 import { loadPseudonyms } from "../pseudonym.js";
 import { Counts, Replayer } from "../replayer.js";
 import { replayRules } from "../rules.js";
-import { aggregateOf, aggregateTag } from "./aggregate.js";
 import { capturedEvents } from "./stored.js";
 
 export interface ForgetReport extends Report {
@@ -22,7 +21,7 @@ export interface ForgetReport extends Report {
 export async function forget(project: Project, aggregates: readonly string[]): Promise<ForgetReport> {
   const histories = await loadHistories(project);
   const pseudonyms = loadPseudonyms(project);
-  const tags = aggregates.map((id) => aggregateTag(pseudonyms, id));
+  const tags = aggregates.map((id) => pseudonyms.aggregateTag(id));
   const left = new Causes();
   const rule = replayRules.notForgotten;
   let lines: CapturedLine[] = [];
@@ -32,7 +31,7 @@ export async function forget(project: Project, aggregates: readonly string[]): P
     {
       stranger: (row) => look(row, row.aggregateId),
       judged(row, _, faults, judge) {
-        look(row, judge ? aggregateOf(row, judge) : row.aggregateId);
+        look(row, judge ? judge.aggregateId : row.aggregateId);
         return faults;
       },
     },

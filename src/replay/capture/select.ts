@@ -10,7 +10,6 @@ import { faultLabel } from "../fault.js";
 import type { EventJudge } from "../judge.js";
 import type { Pseudonyms } from "../pseudonym.js";
 import { replayRules } from "../rules.js";
-import { aggregateOf, aggregateTag } from "./aggregate.js";
 import type { Coverage } from "./coverage.js";
 import { compileFeatures, type Features, rowIdentity } from "./features.js";
 import { jsonOf, type Redactor } from "./redactor.js";
@@ -63,7 +62,7 @@ export function selectLines(
     if (!row.payload) return false;
     const faults = judge.judge(row, row.payload).map(faultLabel);
     const tag = pseudonyms.tag(`row ${rowIdentity(row, judge.value)}`);
-    const aggregate = aggregateOf(row, judge);
+    const aggregate = judge.aggregateId;
     if (outcomes.has(tag)) return outcomes.get(tag) === true;
     outcomes.set(tag, false);
     const copy = redactor.redact(row, row.payload);
@@ -72,7 +71,7 @@ export function selectLines(
       formatVersion: FORMAT_VERSION,
       key: pseudonyms.fingerprint,
       row: tag,
-      aggregate: aggregate === undefined ? undefined : aggregateTag(pseudonyms, aggregate),
+      aggregate: aggregate === undefined ? undefined : pseudonyms.aggregateTag(aggregate),
       redacted: copy.redacted,
       faults: faults.length > 0 ? faults : undefined,
     });

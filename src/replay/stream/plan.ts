@@ -46,10 +46,10 @@ export class Plan {
     return sum(this.#left().filter(({ kind }) => kind === "file"));
   }
 
-  /** In the parts' own measure. That of a stream is not known before it is unpacked. */
+  /** In the parts' own measure. That of a pipe or an archive is not known before it is read. */
   get size(): number | undefined {
     const left = this.#left();
-    return left.some(({ streamed, size }) => streamed || size === 0) ? undefined : sum(left);
+    return left.some(({ id, streamed, size }) => streamed && (size === 0 || id.endsWith(".gz"))) ? undefined : sum(left);
   }
 
   async *remaining(): AsyncGenerator<Part> {

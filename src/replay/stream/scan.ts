@@ -31,6 +31,7 @@ export async function scan<Result extends { readonly rows: number }>(
   take: (result: Result, part: Part) => void,
 ): Promise<void> {
   const parts = plan.remaining();
+  const { size: total, isLive } = plan;
   const workers: JobThread[] = [];
   const lanes: Promise<void>[] = [];
   let [rows, size, finished] = [0, 0, false];
@@ -46,7 +47,7 @@ export async function scan<Result extends { readonly rows: number }>(
       take(result, next.value);
       rows += result.rows;
       size += next.value.size;
-      onProgress?.({ rows, share: plan.size === undefined ? undefined : Math.min(1, size / plan.size) });
+      onProgress?.({ rows, share: total ? Math.min(1, size / total) : undefined });
       addThreads(size / BYTES_PER_THREAD);
       // Files are read synchronously, so let the other threads' replies in.
       await setImmediate();
@@ -60,14 +61,14 @@ export async function scan<Result extends { readonly rows: number }>(
       workers.push(worker);
       start(worker.run);
       // A second part waits at the worker, which then never idles while this thread is busy.
-      if (!plan.isLive) start(worker.run);
+      if (!isLive) start(worker.run);
     }
   };
 
   try {
     const local = openJob(spec, setup);
     start(async (part) => (await local)(part));
-    addThreads(plan.isLive ? plan.parts.length : plan.bytes / BYTES_PER_THREAD);
+    addThreads(isLive ? plan.parts.length : plan.bytes / BYTES_PER_THREAD);
     await local;
     for (let index = 0; index < lanes.length; index++) await Promise.race([failed, lanes[index]]);
     await Promise.race([failed, setImmediate()]);
