@@ -46,7 +46,8 @@ const indexes = new Map([["", 0]]);
 const seen = new Map<number, Currency>();
 
 export function currencyOf(written: string): Currency {
-  const letters = written.length === 3 ? (written.charCodeAt(0) << 16) ^ (written.charCodeAt(1) << 8) ^ written.charCodeAt(2) : 0;
+  const letters =
+    written.length === 3 ? (written.charCodeAt(0) << 16) ^ (written.charCodeAt(1) << 8) ^ written.charCodeAt(2) : 0;
   const known = seen.get(letters);
   if (known?.written === written) return known;
   const code = isCurrency(written.toUpperCase()) ? written.toUpperCase() : "";

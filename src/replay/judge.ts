@@ -1,8 +1,8 @@
 import { compileReader, type EventReader } from "../codegen/reader.js";
 import { eventAnnotations } from "../model/annotations.js";
-import { isJsonObject } from "../model/json.js";
 import { currentVersion, type EventHistory } from "../model/contract.js";
 import type { Rule } from "../model/finding.js";
+import { isJsonObject } from "../model/json.js";
 import type { Payload, Row } from "../model/row.js";
 import type { ObjectModel } from "../model/structure.js";
 import { type CodecErrorCode, DecodeError } from "../runtime/errors.js";

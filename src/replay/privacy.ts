@@ -4,6 +4,7 @@ import { isEpoch } from "../model/units.js";
 import type { Site } from "./site.js";
 
 const IDENTIFIER = /(^|[_\-. ])(ids?|uuid|key|no|number|seq|sequence|nonce|version|offset|code|hash|seed|pin)$/;
+const COORDINATE = /(^|_)(lat|lon|lng|latitude|longitude)(_|$)/;
 
 export function inWords(name: string): string {
   return name.replace(/([a-z\d])([A-Z])/g, "$1_$2").toLowerCase();
@@ -54,9 +55,10 @@ export class Privacy {
     return this.#inInvariants.has(path);
   }
 
-  /** A quantity with a unit or in an invariant. A point in time is a date, such as a birthday, and not a quantity. */
+  /** A quantity with a unit or in an invariant. A point in time or on a map is none: it can be a birthday or a home. */
   shows(site: Site): boolean {
     if (!site.isNumber || this.isSecret(site) || this.isKey(site) || isIdentifier(site)) return false;
+    if (COORDINATE.test(inWords(site.field?.name ?? ""))) return false;
     const { unit } = site.meaning;
     return !isEpoch(unit) && (unit !== undefined || this.inInvariant(site));
   }

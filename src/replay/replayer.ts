@@ -87,7 +87,8 @@ export class Replayer {
       counts.known++;
       let faults: readonly Fault[] = !judge ? [] : payload ? judge.judge(row, payload) : [emptyFault(row, event)];
       faults = this.hooks.judged?.(row, event, faults, payload && judge) ?? faults;
-      for (const fault of faults) counts.causes.add(fault, payload && judge ? { ...row, aggregateId: judge.aggregateId } : row);
+      for (const fault of faults)
+        counts.causes.add(fault, payload && judge ? { ...row, aggregateId: judge.aggregateId } : row);
     }
     return rows.length;
   }

@@ -68,8 +68,7 @@ export function tallyJob(setup: ReplaySetup): Job<TallyData> {
     const timelines = recordings.flatMap(({ about, days }) =>
       days.size > 0 ? { ...about, days: Object.fromEntries(days) } : [],
     );
-    for (const recording of recordings)
-      Object.assign(recording, { days: new Map(), histogram: undefined });
+    for (const recording of recordings) Object.assign(recording, { days: new Map(), histogram: undefined });
     return { rows: counts.rows, known: counts.known, causes: counts.causes.list(), timelines };
   };
 }

@@ -23,25 +23,39 @@ async function captured(files, rows, options = {}) {
   const report = await capture({ cwd: folder.root, sources: ["dump.jsonl"], ...options });
   const names = existsSync(join(folder.root, "fixtures")) ? readdirSync(join(folder.root, "fixtures")) : [];
   const texts = Object.fromEntries(names.map((name) => [name, folder.read(`fixtures/${name}`)]));
-  const kept = (texts["Paid.captured.jsonl"] ?? "").split("\n").filter(Boolean).map((line) => JSON.parse(line));
+  const kept = (texts["Paid.captured.jsonl"] ?? "")
+    .split("\n")
+    .filter(Boolean)
+    .map((line) => JSON.parse(line));
   return { folder, report, kept, texts, all: JSON.stringify([texts, report]) };
 }
 
-const jsonSchema = (properties, says = {}) => ({ "schemas/Paid.json": { type: "object", "x-outbox": says, properties } });
-const rowWith = (payload, columns = {}) => [{ eventId: "e1", eventType: "Paid", occurredAt: day(0), ...columns, payload }];
+const jsonSchema = (properties, says = {}) => ({
+  "schemas/Paid.json": { type: "object", "x-outbox": says, properties },
+});
+const rowWith = (payload, columns = {}) => [
+  { eventId: "e1", eventType: "Paid", occurredAt: day(0), ...columns, payload },
+];
 const sensitive = { "x-outbox": { sensitive: true } };
 
 test("pseudonyms keep a text's shape, are keyed, and never collide", () => {
   const [ours, theirs] = [new Pseudonyms(KEY), new Pseudonyms("another key entirely")];
   const shape = (text) => text.replace(/[\da-z]/gi, "x").replace(/[^\0-\x7f]/g, "é");
-  fc.assert(fc.property(fc.string({ unit: "binary" }), (text) => shape(ours.id(text)) === shape(text)), { seed: 1 });
+  fc.assert(
+    fc.property(fc.string({ unit: "binary" }), (text) => shape(ours.id(text)) === shape(text)),
+    { seed: 1 },
+  );
   const ids = Array.from({ length: 1000 }, (_, index) => String(index));
   expect(new Set(ids.map((id) => ours.id(id))).size).toBe(1000);
   expect(ours.id("order-123456")).not.toBe(theirs.id("order-123456"));
 });
 
 describe.each(formats)("%s", (format) => {
-  const event = paid({ status: { type: { values: ["NEW", "HELD"] } }, email: { type: "string", optional: true }, card: { type: "long" } });
+  const event = paid({
+    status: { type: { values: ["NEW", "HELD"] } },
+    email: { type: "string", optional: true },
+    card: { type: "long" },
+  });
   const payloads = amounts(400).map((amount, index) => ({
     id: `SECRETID${index}`,
     amount,
@@ -96,7 +110,10 @@ test("pseudonyms keep formats, patterns, lengths, ranges and uniqueness, as ajv 
     blob: [{}, { innerkey: ["innervalue", 99887766] }],
   };
   const column = (index) => Object.fromEntries(Object.entries(cases).map(([name, pair]) => [name, pair[index]]));
-  const { kept, all } = await captured(jsonSchema(column(0)), rowWith({ ...column(1), extra: { hiddenkey: "hiddenvalue" } }));
+  const { kept, all } = await captured(
+    jsonSchema(column(0)),
+    rowWith({ ...column(1), extra: { hiddenkey: "hiddenvalue" } }),
+  );
   const validate = addFormats(new Ajv({ strict: false })).compile({ type: "object", properties: column(0) });
   expect(validate(kept[0].payload), JSON.stringify(validate.errors)).toBe(true);
   for (const name of ["mail", "uuid", "born", "seen", "host", "link", "wait", "ref", "name", "round", "ratio"])
@@ -106,8 +123,18 @@ test("pseudonyms keep formats, patterns, lengths, ranges and uniqueness, as ajv 
 });
 
 test("a row that fails still fails in the same way", async () => {
-  const event = paid({ net: { type: "long", says: minor }, at: { type: "long", says: { unit: "epoch.s" } } }, { invariants: ["net <= amount"] });
-  const changes = [{}, { net: "Jane Roe" }, { net: 2000 }, { currency: "Jane Roe" }, { at: 1772359200000 }, { channel: "Jane Roe" }];
+  const event = paid(
+    { net: { type: "long", says: minor }, at: { type: "long", says: { unit: "epoch.s" } } },
+    { invariants: ["net <= amount"] },
+  );
+  const changes = [
+    {},
+    { net: "Jane Roe" },
+    { net: 2000 },
+    { currency: "Jane Roe" },
+    { at: 1772359200000 },
+    { channel: "Jane Roe" },
+  ];
   const rows = rowsOf(changes.map((change) => ({ net: 1, at: 1772359200, ...change })));
   const { folder, all } = await captured(schemaFile("json-schema", event), rows);
   const original = project({ ...schemaFile("json-schema", event), "fixtures/rows.jsonl": jsonLines(rows) });
@@ -131,9 +158,25 @@ test("what is sensitive is hidden, with all that would give it away, and invaria
     paid_at: { type: "integer", "x-outbox": { unit: "epoch.ms" } },
   };
   const clear = { bonus: 5000, paid_at: Date.parse(day(0)) };
-  const payload = { gross: 731942, net: 512359, tax: 219583, illness: "ASTHMA", pregnant: true, home: { area: 87.625 }, birth: 459043200000, ...clear };
-  const { kept, all } = await captured(jsonSchema(properties, { invariants: ["gross == net + tax"] }), rowWith(payload));
-  expect(kept[0].payload).toMatchObject({ ...clear, pregnant: false, gross: kept[0].payload.net + kept[0].payload.tax });
+  const payload = {
+    gross: 731942,
+    net: 512359,
+    tax: 219583,
+    illness: "ASTHMA",
+    pregnant: true,
+    home: { area: 87.625 },
+    birth: 459043200000,
+    ...clear,
+  };
+  const { kept, all } = await captured(
+    jsonSchema(properties, { invariants: ["gross == net + tax"] }),
+    rowWith(payload),
+  );
+  expect(kept[0].payload).toMatchObject({
+    ...clear,
+    pregnant: false,
+    gross: kept[0].payload.net + kept[0].payload.tax,
+  });
   expect(all).not.toMatch(/731942|512359|219583|ASTHMA|87\.625|459043200000/);
 });
 
@@ -149,8 +192,18 @@ test("texts that an invariant relates stay related", async () => {
 });
 
 test.each([
-  ["a sensitive choice in a pattern", { value: { type: "string", pattern: "^(cancer|flu)-\\d+$", ...sensitive } }, [], "cancer-12"],
-  ["a sensitive enum that an invariant fixes", { value: { enum: ["cancer", "flu"], ...sensitive } }, ["value != 'flu'"], "cancer"],
+  [
+    "a sensitive choice in a pattern",
+    { value: { type: "string", pattern: "^(cancer|flu)-\\d+$", ...sensitive } },
+    [],
+    "cancer-12",
+  ],
+  [
+    "a sensitive enum that an invariant fixes",
+    { value: { enum: ["cancer", "flu"], ...sensitive } },
+    ["value != 'flu'"],
+    "cancer",
+  ],
 ])("%s is left out, and said so", async (_, properties, invariants, value) => {
   const { kept, report, all } = await captured(jsonSchema(properties, { invariants }), rowWith({ value }));
   expect([kept, summarise(report)]).toEqual([[], ["warning replay/not-captured 1"]]);
@@ -164,7 +217,10 @@ test("a field that is sensitive today is hidden in rows of a version that named 
   const intent = { intent: "breaking", reason: "Minor units", renames: { pay: "salary" } };
   folder.write({ "fixtures/seed.jsonl": jsonLines(rowsOf([{ pay: 1 }], () => ({ schemaVersion: 1 }))) });
   expect((await release({ cwd: folder.root, ...intent })).ok).toBe(true);
-  const { kept, all } = await captured(folder, rowsOf([{ pay: 7319.42 }], () => ({ schemaVersion: 1 })));
+  const { kept, all } = await captured(
+    folder,
+    rowsOf([{ pay: 7319.42 }], () => ({ schemaVersion: 1 })),
+  );
   expect(kept).toMatchObject([{ schemaVersion: 1, payload: { amount: 1000, pay: expect.any(Number) } }]);
   expect(all).not.toMatch(/7319/);
 });
@@ -176,9 +232,13 @@ test("binary payloads stay binary, without their secrets", async () => {
   const avro = avsc.Type.forSchema(JSON.parse(avroFiles["schemas/Paid.avsc"]));
   const framed = Buffer.concat([Buffer.from([0, 0, 0, 0, 9]), avro.toBuffer(value)]);
   const fromAvro = avro.fromBuffer(bytesOf((await captured(avroFiles, rowWith(framed.toString("base64")))).kept[0]));
-  const newer = protobuf.parse('syntax = "proto3"; message P { string id = 1; int32 amount = 2; string currency = 3; string more = 9; }').root.lookupType("P");
+  const newer = protobuf
+    .parse('syntax = "proto3"; message P { string id = 1; int32 amount = 2; string currency = 3; string more = 9; }')
+    .root.lookupType("P");
   const written = Buffer.from(newer.encode({ ...value, more: "SECRETMORE" }).finish()).toString("base64");
-  const fromProtobuf = newer.decode(bytesOf((await captured(schemaFile("protobuf", paid()), rowWith(written))).kept[0]));
+  const fromProtobuf = newer.decode(
+    bytesOf((await captured(schemaFile("protobuf", paid()), rowWith(written))).kept[0]),
+  );
   for (const decoded of [fromAvro, fromProtobuf]) {
     expect(decoded).toMatchObject({ amount: 4959, currency: "EUR", id: expect.stringMatching(/^[A-Z]{8}$/) });
     expect(JSON.stringify(decoded)).not.toContain("SECRET");
@@ -189,15 +249,28 @@ test("ProtoJSON's own spellings are redacted too", async () => {
   const imports = ["struct", "timestamp", "wrappers"].map((name) => `import "google/protobuf/${name}.proto";`).join("");
   const fields = `int64 wait_ms = 1; google.protobuf.Struct about = 2; google.protobuf.Timestamp born_at = 3;
     google.protobuf.StringValue nick_name = 4; bytes photo = 5; map<string, int64> debts = 6;`;
-  const payload = { waitMs: "250", about: { janeroe: "likes" }, bornAt: "1984-07-19T00:00:00Z", nickName: "janeroe", photo: btoa("janeroe"), debts: { janeroe: "99887766" } };
-  const { kept, all, folder } = await captured({ "schemas/paid.proto": `syntax = "proto3"; ${imports} message Paid { ${fields} }` }, rowWith(payload));
+  const payload = {
+    waitMs: "250",
+    about: { janeroe: "likes" },
+    bornAt: "1984-07-19T00:00:00Z",
+    nickName: "janeroe",
+    photo: btoa("janeroe"),
+    debts: { janeroe: "99887766" },
+  };
+  const { kept, all, folder } = await captured(
+    { "schemas/paid.proto": `syntax = "proto3"; ${imports} message Paid { ${fields} }` },
+    rowWith(payload),
+  );
   expect(kept[0].payload.waitMs).toBe("250");
   expect(all).not.toMatch(new RegExp(`janeroe|likes|1984-07|99887766|${btoa("janero")}`));
   expect(summarise(await replayed(folder))).toEqual([]);
 });
 
 test("a unit that is declared later raises no alarm on a pseudonym", async () => {
-  const { folder } = await captured(schemaFile("json-schema", paid({ tip: { type: "float" } })), rowsOf([{ tip: 12.5 }]));
+  const { folder } = await captured(
+    schemaFile("json-schema", paid({ tip: { type: "float" } })),
+    rowsOf([{ tip: 12.5 }]),
+  );
   folder.write(schemaFile("json-schema", paid({ tip: { type: "float", says: minor } })));
   expect(summarise(await replayed(folder))).toEqual([]);
 });
@@ -218,7 +291,10 @@ test("a forgotten aggregate leaves, and does not come back", async () => {
   expect((await captured(folder, rows)).kept.map(({ eventId }) => eventId)).toEqual(["e1", "e2"]);
 
   folder.write({ "fixtures/own.jsonl": jsonLines(rows) });
-  const { exit, stdout } = await runCli(["capture", "--forget", "p1"], { cwd: folder.root, env: { ...env, OUTBOX_SCHEMA_KEY: "another key entirely" } });
+  const { exit, stdout } = await runCli(["capture", "--forget", "p1"], {
+    cwd: folder.root,
+    env: { ...env, OUTBOX_SCHEMA_KEY: "another key entirely" },
+  });
   expect(exit).toBe(1);
   expect(stdout).toMatch(/another key/);
   expect(stdout).toMatch(/own.jsonl:1/);
@@ -226,9 +302,16 @@ test("a forgotten aggregate leaves, and does not come back", async () => {
 
 test("without a key in the environment, one is kept outside the work tree", async () => {
   const folder = project({ ...schemaFile("json-schema", paid()), "dump.jsonl": jsonLines(rowsOf([{}])) });
-  const run = (more) => runCli(["capture", "dump.jsonl"], { cwd: folder.root, env: { ...env, OUTBOX_SCHEMA_KEY: "", ...more } });
-  expect(await run({ XDG_CONFIG_HOME: join(folder.root, "home") })).toMatchObject({ exit: 2, stderr: expect.stringContaining("work tree") });
-  expect(await run({ OUTBOX_SCHEMA_KEY: "short" })).toMatchObject({ exit: 2, stderr: expect.stringContaining("guessed") });
+  const run = (more) =>
+    runCli(["capture", "dump.jsonl"], { cwd: folder.root, env: { ...env, OUTBOX_SCHEMA_KEY: "", ...more } });
+  expect(await run({ XDG_CONFIG_HOME: join(folder.root, "home") })).toMatchObject({
+    exit: 2,
+    stderr: expect.stringContaining("work tree"),
+  });
+  expect(await run({ OUTBOX_SCHEMA_KEY: "short" })).toMatchObject({
+    exit: 2,
+    stderr: expect.stringContaining("guessed"),
+  });
   expect(readdirSync(folder.root).sort()).toEqual(["dump.jsonl", "schemas"]);
   expect((await run({})).exit).toBe(0);
   expect(statSync(join(env.XDG_CONFIG_HOME, "outbox-schema/pseudonym.key")).mode & 0o777).toBe(0o600);

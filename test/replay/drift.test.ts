@@ -36,7 +36,9 @@ test.each([
 
 describe("distributions", () => {
   test.each(formats)("cents to dollars fails in %s, and a price rise passes", async (format) => {
-    expect(await drift(priced(amounts(60)), asNew(priced(amounts(40, 0.01))), paid(), format)).toEqual(["error drift/scale-shifted amount 40"]);
+    expect(await drift(priced(amounts(60)), asNew(priced(amounts(40, 0.01))), paid(), format)).toEqual([
+      "error drift/scale-shifted amount 40",
+    ]);
     expect(await drift(priced(amounts(60)), asNew(priced(amounts(40, 3))), paid(), format)).toEqual([]);
   });
 
@@ -49,11 +51,16 @@ describe("distributions", () => {
 
   test("a field without a unit only warns", async () => {
     const event = paid({ amount: { type: "long" } });
-    expect(await drift(priced(amounts(40)), asNew(priced(amounts(40, 1000))), event)).toEqual(["warning drift/scale-shifted amount 40"]);
+    expect(await drift(priced(amounts(40)), asNew(priced(amounts(40, 1000))), event)).toEqual([
+      "warning drift/scale-shifted amount 40",
+    ]);
   });
 
   test("captured sketches stand for the rows", async () => {
-    const folder = project({ ...schemaFile("json-schema", paid()), "dump.jsonl": jsonLines(rowsOf(priced(amounts(3000)))) });
+    const folder = project({
+      ...schemaFile("json-schema", paid()),
+      "dump.jsonl": jsonLines(rowsOf(priced(amounts(3000)))),
+    });
     await capture({ cwd: folder.root, sources: ["dump.jsonl"] });
     folder.write({ "bad.jsonl": asNew(priced(amounts(40, 0.01))), "good.jsonl": asNew(priced(amounts(40, 2))) });
     expect(summarise(await replayed(folder, ["bad.jsonl"]))).toEqual(["error drift/scale-shifted amount 40"]);
@@ -68,7 +75,9 @@ describe("distributions", () => {
   });
 
   test("a waiver for stored rows does not cover samples", async () => {
-    const folder = withRows("json-schema", paid(), rowsOf([{ currency: "EURO" }]), { "samples.jsonl": asNew([{ currency: "EURO" }]) });
+    const folder = withRows("json-schema", paid(), rowsOf([{ currency: "EURO" }]), {
+      "samples.jsonl": asNew([{ currency: "EURO" }]),
+    });
     const { findings } = await replayed(folder, ["samples.jsonl"]);
     expect(new Set(findings.map(({ id }) => id)).size).toBe(2);
   });
@@ -85,9 +94,12 @@ describe("the same scenario", () => {
   const stored = { status: "NEW", at: 1772359200, created: 1772359200000, order_id: 7, items: 2 };
   const changed = (change) => drift([stored], jsonLines(rowsOf([{ ...stored, ...change }])), event);
 
-  test.each([{ amount: 10 }, { status: "HELD" }, { currency: "USD" }, { items: 3 }])("%j is an error", async (change) => {
-    expect(await changed(change)).toEqual([`error drift/value-changed ${Object.keys(change)[0]} 1`]);
-  });
+  test.each([{ amount: 10 }, { status: "HELD" }, { currency: "USD" }, { items: 3 }])(
+    "%j is an error",
+    async (change) => {
+      expect(await changed(change)).toEqual([`error drift/value-changed ${Object.keys(change)[0]} 1`]);
+    },
+  );
 
   test("clock times and generated ids are skipped", async () => {
     expect(await changed({ id: "other", at: 1772369999, created: 1772369999000, order_id: 8 })).toEqual([]);
@@ -135,7 +147,10 @@ describe("inside history", () => {
   });
 
   test("a change and its rollback are both found", async () => {
-    expect(await changes(60, (time) => (time >= 13 && time < 15 ? 0.01 : 1))).toEqual([on("2026-03-14"), on("2026-03-16", "larger")]);
+    expect(await changes(60, (time) => (time >= 13 && time < 15 ? 0.01 : 1))).toEqual([
+      on("2026-03-14"),
+      on("2026-03-16", "larger"),
+    ]);
   });
 
   test("growth is no change of scale", async () => {

@@ -4,14 +4,26 @@ import { jsonLines, project } from "../support/cli.js";
 import { formats, major, minor, paid, schemaFile } from "../support/events.js";
 import { day, replayed, rowsOf, summarise, withRows } from "./support.js";
 
-const found = async (event, payloads, format = "json-schema") => summarise(await replayed(withRows(format, event, rowsOf(payloads))));
+const found = async (event, payloads, format = "json-schema") =>
+  summarise(await replayed(withRows(format, event, rowsOf(payloads))));
 
 describe.each(formats)("%s", (format) => {
   test("faults are grouped by cause, and good rows pass", async () => {
     const long = { type: "long", says: minor };
-    const event = paid({ net: long, at: { type: "long", says: { unit: "epoch.s" } } }, { invariants: ["net <= amount"] });
+    const event = paid(
+      { net: long, at: { type: "long", says: { unit: "epoch.s" } } },
+      { invariants: ["net <= amount"] },
+    );
     const good = { net: 900, at: 1772359200 };
-    const changes = [{}, { currency: "HRK" }, { currency: "EURO" }, { currency: "EURO" }, { net: 1001 }, { at: 1772359200000 }, { net: "x" }];
+    const changes = [
+      {},
+      { currency: "HRK" },
+      { currency: "EURO" },
+      { currency: "EURO" },
+      { net: 1001 },
+      { at: 1772359200000 },
+      { net: "x" },
+    ];
     const result = await replayed(withRows(format, event, rowsOf(changes.map((change) => ({ ...good, ...change })))));
     expect(summarise(result)).toEqual([
       "error replay/currency-unknown currency 2",
@@ -29,8 +41,19 @@ describe.each(formats)("%s", (format) => {
 
   test("values in lists are checked", async () => {
     const lines = { type: { fields: { price: { type: "float", says: major }, currency: { type: "string" } } } };
-    const line = (price, currency) => ({ lines: [{ price: 1, currency: "EUR" }, { price, currency }] });
-    const payloads = [line(19.99, "EUR"), line(0.1 + 0.2, "EUR"), line(1.234, "KWD"), line(1.234, "EUR"), line(0.5, "JPY")];
+    const line = (price, currency) => ({
+      lines: [
+        { price: 1, currency: "EUR" },
+        { price, currency },
+      ],
+    });
+    const payloads = [
+      line(19.99, "EUR"),
+      line(0.1 + 0.2, "EUR"),
+      line(1.234, "KWD"),
+      line(1.234, "EUR"),
+      line(0.5, "JPY"),
+    ];
     expect(await found(paid({ lines }), payloads, format)).toEqual(["error replay/amount-too-precise lines[].price 2"]);
   });
 });
@@ -38,12 +61,18 @@ describe.each(formats)("%s", (format) => {
 test("a finding's id depends on neither counts nor files", async () => {
   const bad = { currency: "EURO" };
   const one = await replayed(withRows("json-schema", paid(), rowsOf([bad])));
-  const more = await replayed(withRows("json-schema", paid(), rowsOf([{}]), { "fixtures/a.jsonl": jsonLines(rowsOf([{}, bad, { currency: "x" }])) }));
+  const more = await replayed(
+    withRows("json-schema", paid(), rowsOf([{}]), {
+      "fixtures/a.jsonl": jsonLines(rowsOf([{}, bad, { currency: "x" }])),
+    }),
+  );
   expect(more.findings.map(({ id }) => id)).toEqual([one.findings[0].id]);
 });
 
 test("an amount without a currency warns, unless it is zero", async () => {
-  expect(await found(paid(), [{ currency: "", amount: 0 }, { currency: "" }])).toEqual(["warning replay/currency-unknown currency 1"]);
+  expect(await found(paid(), [{ currency: "", amount: 0 }, { currency: "" }])).toEqual([
+    "warning replay/currency-unknown currency 1",
+  ]);
 });
 
 test("minor units are whole; an inferred unit only warns", async () => {
@@ -68,12 +97,18 @@ test.each([
   ["epoch.d", 2 ** 31 - 1, false],
   ["epoch.s", Number.MAX_SAFE_INTEGER, false],
 ])("%s with %d: alarm is %s", async (unit, at, alarm) => {
-  expect(await found(paid({ at: { type: "long", says: { unit } } }), [{ at }])).toEqual(alarm ? ["error replay/epoch-unit at 1"] : []);
+  expect(await found(paid({ at: { type: "long", says: { unit } } }), [{ at }])).toEqual(
+    alarm ? ["error replay/epoch-unit at 1"] : [],
+  );
 });
 
 test("local dates and times exist in their zone", async () => {
   const event = paid({ at: { type: "string", says: { zone: "Europe/Berlin" } } });
-  const times = (...list) => found(event, list.map((at) => ({ at })));
+  const times = (...list) =>
+    found(
+      event,
+      list.map((at) => ({ at })),
+    );
   expect(await times("2024-02-29", "2026-03-29T01:59", "2026-03-29T03:00:00", "2026-10-25T02:30:00", "")).toEqual([]);
   for (const at of ["2026-02-29", "2026-13-01", "2026-03-29T02:30:00"])
     expect(await times(at), at).toEqual(["error replay/local-time-invalid at 1"]);
@@ -81,28 +116,61 @@ test("local dates and times exist in their zone", async () => {
 
 test("an undeclared property warns, and fails once a declaration rejects it", async () => {
   const payloads = [{ channel: 7, "ann@example.com": 1 }];
-  expect(await found(paid(), payloads)).toEqual(["warning replay/undeclared-property channel 1", "warning replay/undeclared-property {} 1"]);
-  expect(await found(paid({ channel: { type: "string", optional: true } }), [{ channel: 7 }])).toEqual(["error replay/undecodable channel 1"]);
+  expect(await found(paid(), payloads)).toEqual([
+    "warning replay/undeclared-property channel 1",
+    "warning replay/undeclared-property {} 1",
+  ]);
+  expect(await found(paid({ channel: { type: "string", optional: true } }), [{ channel: 7 }])).toEqual([
+    "error replay/undecodable channel 1",
+  ]);
   const open = withRows("json-schema", paid(), rowsOf(payloads), { "outbox-schema.json": { objects: "open" } });
   expect(summarise(await replayed(open))).toEqual([]);
 });
 
 test("a property that an older version declared is not undeclared", async () => {
-  const folder = withRows("json-schema", paid({ note: { type: "string", optional: true, deprecated: true } }), rowsOf([{ note: "x" }]));
+  const folder = withRows(
+    "json-schema",
+    paid({ note: { type: "string", optional: true, deprecated: true } }),
+    rowsOf([{ note: "x" }]),
+  );
   expect((await release({ cwd: folder.root })).ok).toBe(true);
   folder.write(schemaFile("json-schema", paid()));
   expect(summarise(await replayed(folder))).toEqual([]);
 });
 
 test("class names, URNs and schema ids name an event; other types are counted", async () => {
-  const types = ["com.shop.Outer$Paid", "urn:message:Shop.Events:Paid", "Payed", "Payed", "com.shop.Unpaid", "order.paid"];
-  const rows = rowsOf(types.map(() => ({})), (index) => ({ eventType: types[index] }));
+  const types = [
+    "com.shop.Outer$Paid",
+    "urn:message:Shop.Events:Paid",
+    "Payed",
+    "Payed",
+    "com.shop.Unpaid",
+    "order.paid",
+  ];
+  const rows = rowsOf(
+    types.map(() => ({})),
+    (index) => ({ eventType: types[index] }),
+  );
   const framed = (id) => `\\x00000000${id}${Buffer.from('{"id":"p","amount":1,"currency":"EUR"}').toString("hex")}`;
-  const folder = withRows("json-schema", paid(), [...rows, { eventId: "f", payload: framed("07") }, { eventId: "g", payload: framed("08") }], {
-    "contracts/registry-ids.json": { formatVersion: 1, registries: { "https://registry.example": { Paid: { 1: 7 } } } },
-  });
+  const folder = withRows(
+    "json-schema",
+    paid(),
+    [...rows, { eventId: "f", payload: framed("07") }, { eventId: "g", payload: framed("08") }],
+    {
+      "contracts/registry-ids.json": {
+        formatVersion: 1,
+        registries: { "https://registry.example": { Paid: { 1: 7 } } },
+      },
+    },
+  );
   const result = await replayed(folder);
-  expect(Object.fromEntries(result.rowsByFile.get("fixtures/rows.jsonl"))).toEqual({ Paid: 3, Payed: 2, "com.shop.Unpaid": 1, "order.paid": 1, "": 1 });
+  expect(Object.fromEntries(result.rowsByFile.get("fixtures/rows.jsonl"))).toEqual({
+    Paid: 3,
+    Payed: 2,
+    "com.shop.Unpaid": 1,
+    "order.paid": 1,
+    "": 1,
+  });
   expect(summarise(result)).toEqual([
     "error replay/untyped-row 1",
     "warning replay/unknown-event 1",
@@ -118,7 +186,11 @@ test("a row without a payload is reported", async () => {
 
 test("across a break, versions are never guessed and upcasters are proven", async () => {
   const before = paid({ amount: { type: "float", says: major } });
-  const folder = withRows("json-schema", before, rowsOf([{ amount: 12.5 }], () => ({ schemaVersion: 1 })));
+  const folder = withRows(
+    "json-schema",
+    before,
+    rowsOf([{ amount: 12.5 }], () => ({ schemaVersion: 1 })),
+  );
   await release({ cwd: folder.root });
   folder.write(schemaFile("json-schema", paid()));
   expect((await release({ cwd: folder.root, intent: "breaking", reason: "Minor units" })).ok).toBe(true);
@@ -142,7 +214,10 @@ test("an unreadable fixture row stops `check` with its file and line", async () 
 });
 
 test("sensitive values reach no finding", async () => {
-  const event = paid({ amount: { type: "float", says: { ...minor, sensitive: true } }, currency: { type: "string", says: { sensitive: true } } });
+  const event = paid({
+    amount: { type: "float", says: { ...minor, sensitive: true } },
+    currency: { type: "string", says: { sensitive: true } },
+  });
   const result = await replayed(withRows("json-schema", event, rowsOf([{ amount: 7351.25, currency: "QQQ" }])));
   expect(result.findings).toHaveLength(2);
   expect(JSON.stringify(result.findings)).not.toMatch(/7351|QQQ/);

@@ -30,7 +30,8 @@ async function expectFaultsFrom(source) {
   const options = { cwd: folder.root, sources: [source], threads: 2 };
   const report = await replay(options);
   expect(summarise(report)).toEqual(FAULTS);
-  for (const index of [1, 2, 3]) folder.write({ [`${index}.json`]: await replay({ ...options, threads: 1, shard: `${index}/3` }) });
+  for (const index of [1, 2, 3])
+    folder.write({ [`${index}.json`]: await replay({ ...options, threads: 1, shard: `${index}/3` }) });
   expect(mergeShards([1, 2, 3].map((index) => `${folder.root}/${index}.json`))).toEqual(report);
 
   const captured = await capture(options);
@@ -45,7 +46,9 @@ describePostgres("PostgreSQL", () => {
 
   async function outbox() {
     const database = await postgres.database();
-    await database.query(`CREATE TABLE outbox (id text PRIMARY KEY, aggregate_id text, event_type text, created_at timestamptz, payload jsonb)`);
+    await database.query(
+      `CREATE TABLE outbox (id text PRIMARY KEY, aggregate_id text, event_type text, created_at timestamptz, payload jsonb)`,
+    );
     await database.query(
       `INSERT INTO outbox SELECT r->>'eventId', r->>'aggregateId', r->>'eventType', (r->>'occurredAt')::timestamptz, r->'payload'
        FROM jsonb_array_elements($1) r`,

@@ -13,7 +13,10 @@ const schema = schemaFile("json-schema", paid());
 
 /** 3,000 rows over 60 days, with a fault of several kinds. */
 const history = rowsOf(
-  amounts(3000).map((amount, index) => ({ amount: index < 2000 ? amount : amount * 100, currency: index % 700 === 1 ? "EURO" : "EUR" })),
+  amounts(3000).map((amount, index) => ({
+    amount: index < 2000 ? amount : amount * 100,
+    currency: index % 700 === 1 ? "EURO" : "EUR",
+  })),
   (index) => (index % 1000 === 5 ? { eventType: "Other" } : {}),
 );
 const FAULTS = [
@@ -29,11 +32,17 @@ const dumps = () => ({
 });
 
 test("causes come out the same however rows are split and ordered", () => {
-  const rows = fc.array(fc.tuple(fc.nat(2 * MAX_CAUSES_PER_RULE), fc.nat(9), fc.nat(3)), { minLength: 600, maxLength: 900 });
+  const rows = fc.array(fc.tuple(fc.nat(2 * MAX_CAUSES_PER_RULE), fc.nat(9), fc.nat(3)), {
+    minLength: 600,
+    maxLength: 900,
+  });
   const property = fc.property(rows, (list) => {
     const [whole, merged, ...parts] = Array.from({ length: 6 }, () => new Causes());
     const add = (causes, [type, time], line) =>
-      causes.add({ rule: replayRules.unknownEvent, event: `T${type}`, change: "", message: `T${type}` }, { occurredAt: `2026-03-0${time}`, origin: { source: "a", line } });
+      causes.add(
+        { rule: replayRules.unknownEvent, event: `T${type}`, change: "", message: `T${type}` },
+        { occurredAt: `2026-03-0${time}`, origin: { source: "a", line } },
+      );
     for (const [line, row] of list.entries()) add(whole, row, line);
     for (const [line, row] of [...list.entries()].reverse()) add(parts[row[2]], row, line);
     for (const part of parts) merged.merge(part.list());
@@ -54,7 +63,10 @@ test("shards merge to exactly the single run, and only a full set merges", async
       folder.write({ [file]: await replay({ cwd: folder.root, sources: ["dumps"], shard: `${index + 1}/${count}` }) });
     expect(await folder.run("merge", ...files.reverse(), "--format", "json")).toEqual(single);
   }
-  expect(await folder.run("merge", "1.json", "2.json", "4.json")).toMatchObject({ exit: 2, stderr: expect.stringContaining("shard 3/4") });
+  expect(await folder.run("merge", "1.json", "2.json", "4.json")).toMatchObject({
+    exit: 2,
+    stderr: expect.stringContaining("shard 3/4"),
+  });
   expect((await folder.run("merge", "1.json", "1.json")).stderr).toContain("given twice");
   folder.write({ "2.json": await replay({ cwd: folder.root, sources: ["dumps/a.jsonl"], shard: "2/4" }) });
   expect((await folder.run("merge", "1.json", "2.json")).stderr).toContain("not of one run");
@@ -68,7 +80,10 @@ test("threads give the report of one thread, and pass on a truncated file", asyn
   expect(report).toEqual(await replay({ ...options, threads: 1 }));
   expect(summarise(report)).toEqual(FAULTS.filter((fault) => !fault.includes("unreadable")));
   folder.write({ "big.jsonl": padded.slice(0, -20) });
-  await expect(replay({ ...options, threads: 3 })).rejects.toMatchObject({ name: "InputError", message: expect.stringContaining("big.jsonl:3000") });
+  await expect(replay({ ...options, threads: 3 })).rejects.toMatchObject({
+    name: "InputError",
+    message: expect.stringContaining("big.jsonl:3000"),
+  });
 });
 
 test("an interrupted run resumes with the parts that are left", async () => {

@@ -1,7 +1,7 @@
-import { afterAll, beforeAll, vi } from "vitest";
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { afterAll, beforeAll, vi } from "vitest";
 import { loadHistories } from "../../src/history/events.js";
 import { openProject } from "../../src/history/project.js";
 import { replayFixtures } from "../../src/replay/fixtures.js";
@@ -46,7 +46,12 @@ export const withRows = (format, event, rows, more = {}) =>
 
 export async function replayed({ root }, samples) {
   const opened = openProject(root);
-  return replayFixtures({ project: opened, histories: await loadHistories(opened), files: fixtureFiles(opened), samples });
+  return replayFixtures({
+    project: opened,
+    histories: await loadHistories(opened),
+    files: fixtureFiles(opened),
+    samples,
+  });
 }
 
 /** Each finding as "severity rule path count". */

@@ -1,4 +1,5 @@
 import { type Finding, finding } from "../../model/finding.js";
+import { counted } from "../../model/words.js";
 import { compareText } from "../causes.js";
 import { driftRules } from "../rules.js";
 import { countBelow, emptyHistogram, type Histogram, histogramQuantiles, mergeInto, rowsIn } from "./histogram.js";
@@ -117,14 +118,15 @@ export function scaleChanges({ event, path, currency, unit, clear, days: byDate 
     const affected = days.slice(day, Math.max(day + 1, changes[index + 1]?.day ?? days.length));
     const [first, last] = [affected[0]?.[0], affected.at(-1)?.[0]];
     const values = currency === "" ? "values" : `${currency} values`;
+    const count = rowsIn(pooled(affected));
     const detail = clear ? `: ${describeQuantiles(before, after)}` : "";
     return finding(driftRules.scaleChanged, {
       event,
       path,
       change: `${currency} ${shift.direction} ${first}`,
       severity: unit === undefined ? "warning" : "error",
-      message: `On ${first} (UTC), ${values} became ${describeShift(shift)}${detail}.`,
-      count: rowsIn(pooled(affected)),
+      message: `On ${first} (UTC), ${values} became ${describeShift(shift)}${detail}.\n${counted(count, "row")} affected.`,
+      count,
       rows: { first, last, examples: [] },
     });
   });

@@ -49,7 +49,9 @@ export class Plan {
   /** In the parts' own measure. That of a pipe or an archive is not known before it is read. */
   get size(): number | undefined {
     const left = this.#left();
-    return left.some(({ id, streamed, size }) => streamed && (size === 0 || id.endsWith(".gz"))) ? undefined : sum(left);
+    return left.some(({ id, streamed, size }) => streamed && (size === 0 || id.endsWith(".gz")))
+      ? undefined
+      : sum(left);
   }
 
   async *remaining(): AsyncGenerator<Part> {
