@@ -132,7 +132,7 @@ export class EventJudge {
     return (value, record) => {
       const amount = typeof value === "number" ? value : Number(value);
       const currency = currencyIn(record);
-      for (const check of checks) check(amount, currency, value);
+      for (let index = 0; index < checks.length; index++) (checks[index] as QuantityCheck)(amount, currency, value);
     };
   }
 }

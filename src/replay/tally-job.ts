@@ -10,13 +10,26 @@ import { Counts, Replayer, type ReplaySetup } from "./replayer.js";
 import type { Job } from "./stream/job.js";
 import type { TallyData } from "./tally.js";
 
-const DATE_LENGTH = "2026-03-01".length;
+const ZERO = "0".charCodeAt(0);
+
+/** The date of an ISO time as a number such as 20260301, which is much faster to compare than text. */
+function dayOf(time: string): number {
+  let day = 0;
+  for (let at = 0; at < 10; at++) if (at !== 4 && at !== 7) day = day * 10 + time.charCodeAt(at) - ZERO;
+  return day;
+}
+
+function dateOf(day: number): string {
+  return String(day)
+    .padStart(8, "0")
+    .replace(/(\d\d)(\d\d)$/, "-$1-$2");
+}
 
 /** A timeline while it is being filled. Rows mostly come in order of time, so it remembers the day in use. */
 interface Recording {
   readonly about: Omit<Timeline, "days">;
-  days: Map<string, Histogram>;
-  day?: string | undefined;
+  days: Map<number, Histogram>;
+  day: number;
   histogram?: Histogram | undefined;
   /** The last row that was counted: a list gives many values of one. */
   row: number;
@@ -27,7 +40,7 @@ export function tallyJob(setup: ReplaySetup): Job<TallyData> {
   const recordings: Recording[] = [];
   let timed: Row | undefined;
   let rowNumber = 0;
-  let day = "none";
+  let day = 0;
 
   const meter: Meter = (site, judge) => {
     const { event, privacy } = judge;
@@ -37,7 +50,7 @@ export function tallyJob(setup: ReplaySetup): Job<TallyData> {
     const byCurrency: Recording[] = [];
     const startRecording = ({ code, index }: Currency): Recording => {
       const about = { event, path: site.path, currency: code, unit, clear: privacy.shows(site) };
-      const recording = { about, days: new Map(), day: undefined, histogram: undefined, row: 0 };
+      const recording = { about, days: new Map(), day: 0, histogram: undefined, row: 0 };
       byCurrency[index] = recording;
       recordings.push(recording);
       return recording;
@@ -48,7 +61,7 @@ export function tallyJob(setup: ReplaySetup): Job<TallyData> {
       if (row !== timed) {
         timed = row;
         rowNumber++;
-        if (!row.occurredAt.startsWith(day)) day = row.occurredAt.slice(0, DATE_LENGTH);
+        day = dayOf(row.occurredAt);
       }
       const recording = byCurrency[currency.index] ?? startRecording(currency);
       if (recording.day !== day || !recording.histogram) {
@@ -66,7 +79,9 @@ export function tallyJob(setup: ReplaySetup): Job<TallyData> {
     const counts = new Counts();
     for await (const batch of readPart(part)) await replayer.replay(batch, counts);
     const timelines = recordings.flatMap(({ about, days }) =>
-      days.size > 0 ? { ...about, days: Object.fromEntries(days) } : [],
+      days.size > 0
+        ? { ...about, days: Object.fromEntries([...days].map(([one, histogram]) => [dateOf(one), histogram])) }
+        : [],
     );
     for (const recording of recordings) Object.assign(recording, { days: new Map(), histogram: undefined });
     return { rows: counts.rows, known: counts.known, causes: counts.causes.list(), timelines };

@@ -1,3 +1,4 @@
+import { get, js, local } from "../emit/code.js";
 import { isJsonObject } from "../model/json.js";
 import { isNull } from "../model/shape.js";
 import type { Site } from "./site.js";
@@ -8,6 +9,17 @@ export type Values = Readonly<Record<string, unknown>>;
 export type Visit = (value: unknown, record: Values) => void;
 
 const ignore: Visit = () => {};
+
+/** Written out as code, since one loop shared by every record type is several times slower. */
+function fieldsVisit(fields: readonly (readonly [string, Visit])[], isWrapper: boolean): Visit {
+  const holder = isWrapper ? js`outer` : js`record`;
+  const steps = fields.map(
+    ([name], index) => js`if ((held = ${get(js`record`, name)}) != null) ${local("visit", index)}(held, ${holder});`,
+  );
+  const names = fields.map((_, index) => local("visit", index).text);
+  const build = new Function(...names, js`return (record, outer) => { let held;\n${steps} };`.text);
+  return build(...fields.map(([, visit]) => visit));
+}
 
 /**
  * A function that takes each scalar, enum or untyped value in a decoded event to the visitor of its site.
@@ -42,18 +54,16 @@ export function compileWalk(root: Site, visitorFor: (leaf: Site) => Visit | unde
       };
     }
     const wanted = [...site.fields].filter(([, field]) => visitOf(field) !== ignore);
-    const names = wanted.map(([name]) => name);
-    const visits = wanted.map(([, field]) => visitOf(field));
+    const fields = fieldsVisit(
+      wanted.map(([name, field]) => [name, visitOf(field)]),
+      site.isWrapper,
+    );
     const rest = site.inner[0] ? visitOf(site.inner[0]) : ignore;
-    const { isWrapper } = site;
+    if (rest === ignore) return fields;
     return (value, outer) => {
-      const record = value as Values;
-      for (let index = 0; index < names.length; index++) {
-        const held = record[names[index] as string];
-        if (held != null && typeof held !== "function") (visits[index] as Visit)(held, isWrapper ? outer : record);
-      }
-      if (rest === ignore || !isJsonObject(record)) return;
-      for (const [key, held] of Object.entries(record)) if (held != null && !site.fields.has(key)) rest(held, outer);
+      fields(value, outer);
+      if (!isJsonObject(value)) return;
+      for (const [key, held] of Object.entries(value)) if (held != null && !site.fields.has(key)) rest(held, outer);
     };
   };
 

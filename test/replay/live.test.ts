@@ -68,12 +68,12 @@ describePostgres("PostgreSQL", () => {
   test("a table that goes away is no pass, and the run resumes", async () => {
     const { url, query } = await outbox();
     const options = { cwd: project(schemaFile("json-schema", paid())).root, sources: [url], threads: 1 };
-    let hiding;
+    let hiding: Promise<unknown> | undefined;
     const onProgress = () => (hiding ??= query("ALTER TABLE outbox RENAME TO hidden"));
     await expect(replay({ ...options, onProgress })).rejects.toMatchObject({ name: "InputError" });
     await hiding;
     await query("ALTER TABLE hidden RENAME TO outbox");
-    let read;
+    let read = 0;
     const resumed = await replay({ ...options, resume: true, onProgress: (progress) => (read = progress.rows) });
     expect(resumed).toEqual(await replay(options));
     expect(read).toBeLessThan(1000);

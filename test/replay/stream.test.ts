@@ -101,7 +101,7 @@ test("an interrupted run resumes with the parts that are left", async () => {
     ).rejects.toThrow("interrupted");
 
   await interrupt();
-  let read;
+  let read = 0;
   const resumed = await replay({ ...options, resume: true, onProgress: ({ rows }) => (read = rows) });
   expect(resumed).toEqual(whole);
   expect(read).toBe(1001);
