@@ -46,6 +46,7 @@ export class Columns {
   /** Some records with these columns may be payloads themselves. */
   readonly mayBeFlat: boolean;
   readonly #plain: readonly string[];
+  readonly #declared = new Map<readonly string[], readonly string[]>();
   readonly #flatTypes = new Set<string | undefined>();
 
   constructor(
@@ -116,17 +117,23 @@ export class Columns {
     return fields && type !== undefined && Object.hasOwn(fields, type) ? fields[type] : undefined;
   }
 
+  #declaredBy(type: string | undefined): readonly string[] | undefined {
+    const fields = this.#fieldsOf(type);
+    if (fields && !this.#declared.has(fields)) this.#declared.set(fields, fields.map(plainName));
+    return fields && this.#declared.get(fields);
+  }
+
   /** Whether the column that looks like the payload is one of the event's own fields. */
   #ownsPayloadColumn(type: string | undefined): boolean {
     const name = this.#plain[this.at.payload] ?? "";
-    const declared = this.#fieldsOf(type)?.map(plainName);
+    const declared = this.#declaredBy(type);
     if (declared) return declared.includes(name);
     const foreign = this.#plain.some((other) => !OUTBOX_WORDS.has(other));
     return COMMON_WORDS.has(name) && foreign && (this.at.eventId < 0 || this.at.aggregateId < 0);
   }
 
   #isFlat(type: string | undefined, stored: unknown): boolean {
-    const declared = this.#fieldsOf(type)?.map(plainName);
+    const declared = this.#declaredBy(type);
     if (!this.#flatTypes.has(declared && type)) return false;
     if (!declared || this.#plain.some((name) => declared.includes(name) && !OUTBOX_WORDS.has(name))) return true;
     // Only outbox words stand beside it, so it is the payload if it holds the event's fields.
@@ -145,7 +152,7 @@ export class Columns {
   }
 
   #readFlat(type: string | undefined, values: readonly unknown[]): Envelope {
-    const declared = this.#fieldsOf(type)?.map(plainName);
+    const declared = this.#declaredBy(type);
     const found: RoleValues = {};
     const taken = new Set<number>();
     for (const role of ROLES) {
@@ -161,7 +168,9 @@ export class Columns {
     found.payload = Object.fromEntries(entries.filter(([, value], index) => value !== undefined && !taken.has(index)));
     found.eventType = type;
     if ("published" in found) found.published = isSet(found.published);
-    return { ...envelopeOf(found, this.options), flat: true };
+    const envelope = envelopeOf(found, this.options);
+    envelope.flat = true;
+    return envelope;
   }
 }
 

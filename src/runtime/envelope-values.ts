@@ -65,8 +65,10 @@ export function asTime(stored: unknown, column: string): string | undefined {
 
 function millisecondsOf(text: string, column: string): number {
   if (/^\d+(?:\.\d+)?$/.test(text)) {
-    // Seconds, milliseconds, microseconds and nanoseconds do not overlap between 1973 and 5138.
     const count = Number(text);
+    // A spreadsheet counts days from 1899-12-30.
+    if (count > 25_569 && count < 100_000) return Math.round((count - 25_569) * 86_400) * 1e3;
+    // Seconds, milliseconds, microseconds and nanoseconds do not overlap between 1973 and 5138.
     return count < 1e11 ? count * 1e3 : count < 1e14 ? count : count < 1e17 ? count / 1e3 : count / 1e6;
   }
   const [, date = "", hour = 0, minute = 0, second = 0, fraction = 0, half, sign, zoneHours = 0, zoneMinutes = 0] =

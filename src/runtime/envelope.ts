@@ -31,6 +31,7 @@ const MAY_WRAP = /"(?:payload|specversion|messageType|op)"\s*:/i;
  */
 export class EnvelopeReader {
   readonly #columns = new Map<string, Columns>();
+  readonly #typed = new Map<string, EnvelopeReader>();
   readonly #headers = new Map<string, string>();
 
   constructor(private readonly options: EnvelopeOptions = {}) {}
@@ -91,13 +92,17 @@ export class EnvelopeReader {
     return envelope;
   }
 
+  #readerOf(event = ""): EnvelopeReader {
+    return remember(this.#typed, event, () => new EnvelopeReader({ ...this.options, event: event || undefined }));
+  }
+
   /** The value may be Connect's or Debezium's envelope, a CloudEvent or a whole row. */
   #unwrapValue(outer: Envelope, typed: boolean): Envelope | undefined {
     const json = outer.payload?.kind === "bytes" ? jsonWithin(outer.payload.bytes) : outer.payload;
     if (json?.kind !== "text" || (typed && !MAY_WRAP.test(json.text))) return outer;
     const record = parsedObject(json.text);
     if (record === undefined) return outer;
-    const inner = (typed ? new EnvelopeReader({ ...this.options, event: outer.eventType }) : this).row(record);
+    const inner = (typed ? this.#readerOf(outer.eventType) : this).row(record);
     if (inner === undefined) return undefined;
     if (inner.flat && (typed || inner.eventType === this.options.event))
       return isConnectWrapper(record) ? { ...outer, payload: unwrapPayload(record.payload) } : outer;
@@ -115,7 +120,7 @@ const HEADER_NAMES = ROLES.filter((role) => role !== "payload" && role !== "publ
       occurredAt: ["cetime"],
     };
     const [own, ...others] = COLUMN_NAMES[role];
-    return [role, [own, `ce${own}`, ...(cloudEvents[role] ?? []), ...others]];
+    return [role, [own, `ce${own}`, ...(cloudEvents[role] ?? []), ...(role === "occurredAt" ? [] : others)]];
   },
 );
 

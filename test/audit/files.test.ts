@@ -86,7 +86,7 @@ test("the report locates each fault, and shows neither payloads nor aggregate id
   expect(stdout).not.toMatch(/ann@|secret/);
 });
 
-test("a redelivery passes, and a truncated file is exit 2", async () => {
+test("a redelivery passes, and a truncated or empty file is exit 2", async () => {
   const text = jsonLines(versions(1, 1, 2));
   const folder = project({ "whole.jsonl": text, "cut.jsonl": text.slice(0, -9) });
   expect(await audit(folder, "whole.jsonl")).toMatchObject({
@@ -94,6 +94,7 @@ test("a redelivery passes, and a truncated file is exit 2", async () => {
     counts: { redelivery: 1 },
     summary: { rows: 3 },
   });
+  expect((await folder.run("audit", "-")).exit).toBe(2);
   expect(await folder.run("audit", "cut.jsonl")).toMatchObject({
     exit: 2,
     stderr: expect.stringContaining("cut.jsonl:3"),

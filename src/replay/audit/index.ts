@@ -54,6 +54,8 @@ async function auditRows(project: Project, source: string, options: SourceOption
       for (const row of unreadable) deliveries.unreadable(row);
       count += rows.length + unreadable.length;
     }
+    if (count === 0 && options.since === undefined && sourceKind(source) === "file")
+      throw new InputError("it holds no rows.", { file: source, fix: "Check that the export succeeded." });
     let pseudonyms: Pseudonyms | undefined;
     const findings = deliveries.findings((id) => {
       pseudonyms ??= loadPseudonyms(project);

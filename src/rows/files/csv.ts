@@ -13,6 +13,8 @@ import { type ChunkReader, countLines, type Dialect, errorAt, type FileFormat, N
 interface CsvDialect extends Dialect {
   readonly delimiter: string;
   readonly header: readonly string[];
+  /** The header has spaces after its delimiters, so the cells do too. */
+  readonly padded?: boolean;
 }
 
 const DELIMITERS = [",", ";", "\t", "|"];
@@ -30,7 +32,7 @@ export const format: FileFormat<CsvDialect> = {
     }
     return -1;
   },
-  reader({ delimiter, header }, options): ChunkReader {
+  reader({ delimiter, header, padded }, options): ChunkReader {
     const columns = new Columns(header, options);
     const payloadAt = columns.at.payload;
     const read = cellReader(columns, options);
@@ -63,7 +65,8 @@ export const format: FileFormat<CsvDialect> = {
                 "",
                 `the row has ${cells.length} cells and the header ${header.length}`,
               );
-            if (cells[0] !== header[0] || cells[1] !== header[1]) batch.add(read(cells), origin);
+            if (cells[0] !== header[0] || cells[1] !== header[1])
+              batch.add(read(padded ? cells.map((cell) => cell.trim()) : cells), origin);
           } catch (error) {
             batch.refuse(error, origin);
           }
@@ -89,7 +92,8 @@ function findHeader(head: Buffer, file: string, options: SourceOptions): CsvDial
       const header = (Papa.parse<string[]>(text, { delimiter }).data[0] ?? []).map((name) => name.trim());
       while (header.at(-1) === "") header.pop();
       const score = header.filter((name) => name.length < 64 && known.has(plainName(name))).length;
-      if (score > (best?.score ?? 0)) best = { skip, delimiter, header, score, line };
+      if (score > (best?.score ?? 0))
+        best = { skip, delimiter, header, padded: text.includes(`${delimiter} `), score, line };
     }
     start = skip;
   }
@@ -108,7 +112,7 @@ function findHeader(head: Buffer, file: string, options: SourceOptions): CsvDial
   } catch (cause) {
     throw new InputError(`${(cause as DecodeError).message}.`, { file, line: best.line, cause });
   }
-  return { skip: best.skip, delimiter: best.delimiter, header: best.header };
+  return { skip: best.skip, delimiter: best.delimiter, header: best.header, padded: best.padded };
 }
 
 function cellReader(columns: Columns, options: SourceOptions): (cells: readonly string[]) => Envelope {
