@@ -81,6 +81,12 @@ export function avroOnlyKey(value: unknown): string | undefined {
   return keys.length === 1 ? keys[0] : undefined;
 }
 
+/** The number in `{ "int": 5 }`: a newer producer may have made a union of this type and one that promotes to it. */
+export function avroNamedNumber(json: unknown): unknown {
+  const key = avroOnlyKey(json) ?? "";
+  return ["int", "long", "float", "double"].includes(key) ? (json as Record<string, unknown>)[key] : undefined;
+}
+
 /** A record's fields: those that must be written, and all that may be. */
 export type AvroKeys = readonly [required: readonly string[], declared: readonly string[]];
 

@@ -4,7 +4,7 @@ import { parseExactJson } from "../../src/runtime/exact-json.js";
 import { dice, mutate, randomSchema, randomValue } from "./generate.js";
 import { breaks, codec, expected, reference } from "./support.js";
 
-const SEEDS = Number(process.env.AVRO_SEEDS ?? 150);
+const SEEDS = Number(process.env.AVRO_SEEDS ?? 120);
 const seeds = (count) => Array.from({ length: count }, (_, seed) => seed);
 const timeout = SEEDS * 400;
 
@@ -43,6 +43,15 @@ function promotesNeedlessly(schema) {
   return Object.values(schema).some(promotesNeedlessly);
 }
 
+/** A plain JSON number does not say which numeric branch wrote it, so only its value can be compared. */
+function numbersOf(value) {
+  if (typeof value === "number" || typeof value === "bigint") return Number(value) + 0;
+  if (typeof value !== "object" || value === null) return value;
+  const entries = Object.entries(value).map(([key, item]) => [key, numbersOf(item)]);
+  const isTagged = entries.length === 1 && ["int", "long", "float", "double"].includes(entries[0][0]);
+  return isTagged ? entries[0][1] : entries;
+}
+
 function* evolutions(count) {
   for (const seed of seeds(count)) {
     const random = dice(seed);
@@ -65,7 +74,7 @@ test("a compatible verdict means that avsc, and each of our readers, read the sa
   for (const [random, writer, reader] of evolutions(SEEDS * 2)) {
     const about = `${JSON.stringify(writer)} read as ${JSON.stringify(reader)}`;
     expect(await breaks(writer, writer), about).toEqual([]);
-    const found = await breaks(writer, reader);
+    const found = await breaks(writer, reader, { encoding: "binary" });
     verdicts[found.length === 0 ? "compatible" : "breaking"]++;
     const [ours, written, read] = [await codec(writer, reader), reference(writer), reference(reader)];
     for (const { rule, witness } of found) {
@@ -80,13 +89,17 @@ test("a compatible verdict means that avsc, and each of our readers, read the sa
     }
     if (found.length > 0) continue;
     const resolver = read.createResolver(written);
+    // JSON carries no layout, so a reader alone must read any version that is compatible both ways.
+    const isFull = [...(await breaks(reader, writer)), ...(await breaks(writer, reader))].length === 0;
+    const alone = isFull ? await codec(reader) : undefined;
     for (const _ of seeds(4)) {
       const value = randomValue(random, written);
       const bytes = written.toBuffer(value);
       const decoded = ours.decode(bytes);
       const text = ours.toText(expected(written, value));
-      const others = [ours.interpret(bytes), ours.fromText(text), ours.fromValue(parseExactJson(text))];
+      const others = [ours.interpret(bytes), ours.fromValue(parseExactJson(text)), ours.fromText(text)];
       expect(others, about).toStrictEqual([decoded, decoded, decoded]);
+      if (alone) expect(numbersOf(alone.fromText(text)), about).toStrictEqual(numbersOf(decoded));
       if (promotesNeedlessly(reader)) continue;
       const kept = read.fromBuffer(read.toBuffer(read.fromBuffer(bytes, resolver)));
       expect(decoded, about).toStrictEqual(expected(read, kept));

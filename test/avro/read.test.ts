@@ -10,7 +10,7 @@ const both = record("R", { fee: "int", charge: "int" });
 const aliased = (alias) => record("R", [{ name: "charge", aliases: [alias], type: "int" }]);
 
 test.each([
-  ["type-changed a", "string", "long", "bytes", /cannot read "string" as "long"/],
+  ["type-changed a", "string", "long", ["bytes", "string"], /cannot read "string" as "long"/],
   ["type-changed a", "bytes", "string", ["string", "bytes"], /reads "\ufffd" where hex ff/],
   ["type-changed a", ["null", "int"], "int", ["long", "null"], /cannot read "null"/],
   ["type-changed a", fixed(4), fixed(8), fixed(4), /has 8 bytes/],
@@ -46,6 +46,12 @@ test.each([
   expect(() => fromValue(found[0].witness.payload)).not.toThrow();
   expect(await breaks(holding(writer), holding(nearMiss))).toEqual([]);
   expect(await breaks(holding(reader), holding(reader))).toEqual([]);
+});
+
+test("a string becomes bytes unchanged in binary, but not in JSON", async () => {
+  expect(await breaks("string", "bytes", { encoding: "binary" })).toEqual([]);
+  const [{ witness }] = await breaks("string", "bytes");
+  expect(witness).toEqual({ payload: "é", outcome: "reads hex e9 from JSON, and hex c3a9 from binary" });
 });
 
 test("an open enum may gain symbols, but not lose them", async () => {

@@ -111,7 +111,7 @@ class Comparison {
       const path = pair.path + itemStep(writer);
       this.#queue.push({ writer: writer.item, reader: reader.item, path, parent: pair, fields: pair.fields });
     } else {
-      const loss = scalarLoss(writer, reader);
+      const loss = scalarLoss(writer, reader, this.options.encoding);
       if (!loss) return;
       const message = `${labels.writer} writes ${label(writer)}, and ${labels.reader} reads ${label(reader)}, ${loss.effect}.`;
       this.#add(loss.rule, pair, { message, example: loss.example, shows: loss.shows });

@@ -79,7 +79,7 @@ export class Linker {
     const elsewhere = known.find((other) => avroShortName(other) === short);
     const hint = elsewhere
       ? ` Did you mean "${elsewhere}"?`
-      : didYouMean(short, [...primitives, ...known.map(avroShortName)]);
+      : didYouMean(short, [...primitives, "record", "enum", "array", "map", "fixed", ...known.map(avroShortName)]);
     return file.source.error(path, `the type "${name}" is not declared in any .avsc file.${hint}`);
   }
 

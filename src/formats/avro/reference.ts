@@ -82,6 +82,10 @@ export function referenceOutcome(mismatch: Mismatch, value: Value | undefined): 
   if (value === undefined) return undefined;
   const bytes = referenceBytes(writer, value);
   const resolved = read.fromBuffer(bytes, resolver);
+  if (writer.kind === "string" && reader.kind === "bytes" && !avroLogical(reader)) {
+    const fromJson = meaningOf(reader, read.fromString(written.toString(value)));
+    return `reads ${fromJson} from JSON, and ${meaningOf(reader, resolved)} from binary`;
+  }
   // avsc leaves a promoted number unrounded until it is written as the reader's type.
   const before = meaningOf(writer, written.fromBuffer(bytes));
   const after = meaningOf(reader, read.fromBuffer(read.toBuffer(resolved)));

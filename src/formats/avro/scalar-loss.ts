@@ -1,6 +1,6 @@
 import { isUtf8 } from "node:buffer";
 import type { Rule } from "../../model/finding.js";
-import { structureRules } from "../../model/structure.js";
+import { type Encoding, structureRules } from "../../model/structure.js";
 import { avroDecimalExact } from "../../runtime/avro-decimal.js";
 import { avroIsUuid, avroLogical } from "../../runtime/avro-types.js";
 import { avroRules } from "./rules.js";
@@ -16,8 +16,15 @@ export interface Loss {
 }
 
 /** How a value changes between two scalar types that the specification resolves, if any does. */
-export function scalarLoss(writer: Type, reader: Type): Loss | undefined {
-  return logicalLoss(writer, reader) ?? promotionLoss(writer, reader);
+export function scalarLoss(writer: Type, reader: Type, encoding: Encoding): Loss | undefined {
+  const loss = logicalLoss(writer, reader) ?? promotionLoss(writer, reader);
+  if (loss || encoding === "binary" || writer.kind !== "string" || reader.kind !== "bytes") return loss;
+  return {
+    rule: structureRules.typeChanged,
+    effect: "which JSON spells differently for text that is not ASCII",
+    example: "é",
+    shows: (value) => Buffer.byteLength(value as string) > (value as string).length,
+  };
 }
 
 function logicalLoss(writer: Type, reader: Type): Loss | undefined {

@@ -1,12 +1,13 @@
 import { type Code, get, join, js, key, literal, local } from "../../../emit/code.js";
 import type { ModuleWriter } from "../../../emit/module.js";
-import { avroBranchName, avroLogical, avroSources } from "../../../runtime/avro-types.js";
+import { avroBranchFor, avroBranchName, avroLogical, avroSources } from "../../../runtime/avro-types.js";
 import { isReal, jsonKind, namesBranchInJson } from "../json-form.js";
 import {
   branchesOf,
   type CollectionType,
   type EnumType,
   type Field,
+  isNamed,
   itemStep,
   label,
   type RecordType,
@@ -134,7 +135,9 @@ function scalar(module: ModuleWriter, { writer, reader, field }: Reading, value:
   // As in binary, the reader's logical type applies.
   const spelt = writer.kind === reader.kind || avroLogical(reader)?.digits ? reader : writer;
   if (spelt.kind === "null") return js`(${value} === null ? null : ${unexpected(module, value, "null")})`;
-  const written = js`(${probe(module, spelt, value)} ?? ${unexpected(module, value, expectation(spelt))})`;
+  const isWide = spelt.kind === "long" || spelt.kind === "double";
+  const named = isWide && js` ?? ${probe(module, spelt, js`${helper(module, "avroNamedNumber")}(${value})`)}`;
+  const written = js`(${probe(module, spelt, value)}${named} ?? ${unexpected(module, value, expectation(spelt))})`;
   if (isText(spelt) === isText(reader)) return promoted(module, { writer: spelt, reader, field }, written);
   return js`${helper(module, isText(reader) ? "avroTextOfBytes" : "avroBytesOfText")}(${written})`;
 }
@@ -183,8 +186,7 @@ function union(module: ModuleWriter, reading: Reading<UnionType, Type>): Code {
   const take = (writer: Type, value = json): Code => js`return ${fromJson(module, { ...reading, writer }, value)};`;
   const values = branches.filter(({ kind }) => kind !== "null");
   const [only] = values;
-  const named = values.map((branch) => {
-    const name = avroBranchName(branch);
+  const named = [...namesOf(values)].map(([name, branch]) => {
     const inner = js`json[${name}]`;
     const isPlain = namesBranchInJson(reading.writer) ? undefined : couldBePlain(module, values, name, inner);
     return js`if (tag === ${name}${isPlain && js` && !(${isPlain})`}) ${take(branch, inner)}`;
@@ -205,6 +207,18 @@ function union(module: ModuleWriter, reading: Reading<UnionType, Type>): Code {
   );
 }
 
+/** Each name that JSON may give a branch: its own, a former one, or that of a number which promotes to it. */
+function namesOf(branches: readonly Type[]): Map<string, Type> {
+  const names = new Map(branches.map((branch) => [avroBranchName(branch), branch]));
+  for (const branch of branches.filter(isNamed))
+    for (const alias of branch.aliases) if (!names.has(alias)) names.set(alias, branch);
+  for (const kind of ["int", "float"] as const) {
+    const branch = branches.length > 1 && avroBranchFor({ kind }, branches);
+    if (branch) names.set(kind, branch);
+  }
+  return names;
+}
+
 /** Whether an object whose only key is `name` could be the union's record or map as it stands. */
 function couldBePlain(module: ModuleWriter, branches: readonly Type[], name: string, inner: Code): Code | undefined {
   const object = branches.find((branch) => jsonKind(branch) === "object");
@@ -212,8 +226,8 @@ function couldBePlain(module: ModuleWriter, branches: readonly Type[], name: str
   const held = object?.kind === "map" ? object.item : field?.type;
   if (!held) return undefined;
   // An inner union's own values may name their branch.
-  const isNamed = held.kind === "union" && namesBranchInJson(held) && js`${helper(module, "avroIsObject")}(${inner})`;
-  return join([...branchesOf(held).map((branch) => isKind(module, branch, inner)), isNamed, js`false`], " || ");
+  const isWrapped = held.kind === "union" && namesBranchInJson(held) && js`${helper(module, "avroIsObject")}(${inner})`;
+  return join([...branchesOf(held).map((branch) => isKind(module, branch, inner)), isWrapped, js`false`], " || ");
 }
 
 /** Statements that take the first branch that plain JSON fits. */
