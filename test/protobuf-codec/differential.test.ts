@@ -1,13 +1,14 @@
 import { deepStrictEqual } from "node:assert";
-import { fromBinary } from "@bufbuild/protobuf";
+import { createRegistry, fromBinary, toJsonString } from "@bufbuild/protobuf";
 import { reflect } from "@bufbuild/protobuf/reflect";
+import { AnySchema, anyPack } from "@bufbuild/protobuf/wkt";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { DecodeError } from "../../src/runtime/errors.js";
 import { parseExactJson } from "../../src/runtime/exact-json.js";
 import { codecsIn } from "./codecs.js";
 import { MESSAGES, randomSchema } from "./random-schema.js";
-import { expectAgreement, picker, plainValue, randomValue, withoutUnset } from "./reference.js";
+import { expectAgreement, packableTypes, picker, plainValue, randomValue, withoutUnset } from "./reference.js";
 
 const SEED = Number(process.env.SEED ?? 1);
 
@@ -87,3 +88,28 @@ for (const syntax of ["proto2", "proto3", "edition"]) {
     expect(compared).toBeGreaterThan(100);
   });
 }
+
+test("an Any holds any well-known type in JSON, though its event uses none", async () => {
+  const imports = new Set(packableTypes.map(({ file }) => `import "${file.name}.proto";`));
+  const fields = packableTypes.map(({ typeName }, index) => `${typeName} f${index} = ${index + 1};`);
+  const { Holder } = await codecsIn({
+    "a.proto":
+      'syntax = "proto3"; import "google/protobuf/any.proto"; message Holder { google.protobuf.Any held = 1; }',
+  });
+  const { All } = await codecsIn({
+    "b.proto": `syntax = "proto3"; ${[...imports].join(" ")} message All { ${fields.join("\n")} }`,
+  });
+  const pick = picker(SEED + 4);
+  for (let round = 0; round < 8; round++) {
+    for (const [index, type] of packableTypes.entries()) {
+      const all = fromBinary(All.type, All.encode({ [`f${index}`]: randomValue(type, pick) }));
+      const held = anyPack(type, reflect(All.type, all).get(All.type.fields[index]).message);
+      const json = toJsonString(AnySchema, held, { registry: createRegistry(type) });
+      const read = Holder.decodeText(`{"held":${json}}`);
+      expect(toJsonString(type, fromBinary(type, read.held.value))).toBe(
+        toJsonString(type, fromBinary(type, held.value)),
+      );
+      expect(JSON.parse(Holder.encodeText(read))).toEqual({ held: JSON.parse(json) });
+    }
+  }
+});

@@ -1,8 +1,8 @@
 import { deepStrictEqual, strictEqual } from "node:assert";
 import { createRegistry, fromBinary, fromJsonString, ScalarType, toBinary, toJson } from "@bufbuild/protobuf";
 import { reflect } from "@bufbuild/protobuf/reflect";
+import * as wkt from "@bufbuild/protobuf/wkt";
 import fc from "fast-check";
-import { packableTypes } from "../../src/formats/protobuf/codec/well-known.js";
 
 /** A message of the reference library, as docs/values.md has it. */
 export function plainValue(message) {
@@ -103,6 +103,11 @@ export function picker(seed) {
   return (arbitrary) => fc.sample(arbitrary, { seed: draws++, numRuns: 1, unbiased: draws % 4 > 0 })[0];
 }
 
+export const packableTypes = [
+  ...[wkt.TimestampSchema, wkt.DurationSchema, wkt.FieldMaskSchema, wkt.EmptySchema],
+  ...wkt.file_google_protobuf_struct.messages,
+  ...wkt.file_google_protobuf_wrappers.messages,
+];
 const registry = createRegistry(...packableTypes);
 
 /** Keys by length, then by bytes, and a space after each separator: how PostgreSQL prints jsonb. */

@@ -1,7 +1,7 @@
 import { type Code, join, js, key, local } from "../../../emit/code.js";
 import type { ModuleWriter } from "../../../emit/module.js";
 import { enumFromNumber } from "./enums.js";
-import { absentValue, type Element, type Field, type Message, oneofsOf, wireType } from "./model.js";
+import { absentValue, type Element, type Field, isPackable, type Message, oneofsOf, wireType } from "./model.js";
 import { checkRequired } from "./required.js";
 import { type Scalar, WIRE } from "./scalars.js";
 
@@ -95,7 +95,7 @@ function fieldCase(module: ModuleWriter, field: Field, choice: Code | undefined)
     : cardinality === "list"
       ? readItem(module, field)
       : readElement(module, element, local, heldValue(field, choice));
-  const packable = cardinality === "list" && wire !== WIRE.length && wire !== WIRE.startGroup;
+  const packable = cardinality === "list" && isPackable(element);
   return js`case ${number}: {
 ${[
   packable && js`if (tag === ${number * 8 + WIRE.length}) {\n${readPacked(module, field)}\ncontinue;\n}`,

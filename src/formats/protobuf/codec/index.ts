@@ -13,7 +13,7 @@ const models = new WeakMap<Contract, Message>();
 
 /** One model a contract, so that a module declares each of its functions once. */
 function modelOf(contract: Contract): Message {
-  const model = models.get(contract) ?? messageModel((contract as ProtobufContract).message, contract.shape);
+  const model = models.get(contract) ?? messageModel((contract as ProtobufContract).document);
   models.set(contract, model);
   return model;
 }

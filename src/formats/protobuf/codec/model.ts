@@ -1,11 +1,19 @@
-import type { DescEnum, DescField, DescMessage } from "@bufbuild/protobuf";
 import { type Code, js, local } from "../../../emit/code.js";
 import { fieldAnnotations } from "../../../model/annotations.js";
-import { allFields, heldShapes, type Shape } from "../../../model/shape.js";
+import {
+  defaultJsonName,
+  type EnumType,
+  type FieldDeclaration,
+  isMessageType,
+  type MessageType,
+  type ProtobufDocument,
+  shortName,
+  typeTable,
+} from "../document.js";
 import { type Scalar, scalars, WIRE, zeros } from "./scalars.js";
-import { packableTypes } from "./well-known.js";
+import { jsonForm, packableTypes } from "./well-known.js";
 
-/** A message as the emitters see it: descriptors and annotations, resolved once. It may be cyclic. */
+/** A message as the emitters see it: its types and annotations resolved once. It may be cyclic. */
 export interface Message {
   readonly name: string;
   readonly typeName: string;
@@ -28,7 +36,7 @@ export interface Field {
   readonly cardinality: "implicit" | "optional" | "required" | "list" | "map";
   /** The type of the field, of a list's items, or of a map's values. */
   readonly element: Element;
-  readonly packed?: boolean;
+  readonly packed: boolean;
   readonly key?: Scalar;
   readonly oneof?: string;
 }
@@ -40,86 +48,83 @@ export type Element =
 
 export interface EnumElement {
   readonly is: "enum";
-  readonly type: DescEnum;
+  readonly type: EnumType;
   /** Unknown values read as `{ unknown }`. */
   readonly open: boolean;
 }
 
-const IMPLICIT_PRESENCE = 2;
-const LEGACY_REQUIRED = 3;
+export function messageModel(document: ProtobufDocument): Message {
+  const types = new Map([...packableTypes, ...typeTable(document)]);
+  const messages = new Map<MessageType, Message>();
 
-export function messageModel(root: DescMessage, shape: Shape): Message {
-  const messages = new Map<string, Message>();
-  const queue: [DescMessage, Message][] = [];
-  let opened: Set<string> | undefined;
-
-  function messageOf(type: DescMessage): Message {
-    let message = messages.get(type.typeName);
-    if (!message) {
-      message = { name: type.name, typeName: type.typeName, fields: [], merges: false };
-      messages.set(type.typeName, message);
-      queue.push([type, message]);
-    }
+  function messageOf(type: MessageType): Message {
+    const message = messages.get(type) ?? {
+      name: shortName(type.name),
+      typeName: type.name,
+      fields: [],
+      merges: false,
+    };
+    messages.set(type, message);
     return message;
   }
 
-  function elementOf(field: DescField): Element {
-    if (field.enum) {
-      if (!field.enum.open) opened ??= fieldsMarkedOpen(shape);
-      const open = field.enum.open || opened?.has(`${field.parent.typeName}.${field.name}`) === true;
-      return { is: "enum", type: field.enum, open };
+  function elementOf(field: FieldDeclaration): Element {
+    const type = types.get(field.type);
+    if (!type) return { is: "scalar", scalar: scalars[field.type] as Scalar };
+    if (!isMessageType(type)) {
+      const open = !type.closed || fieldAnnotations(field).open === true || fieldAnnotations(type).open === true;
+      return { is: "enum", type, open };
     }
-    if (!field.message) return { is: "scalar", scalar: scalars[field.scalar] as Scalar };
-    const message = messageOf(field.message);
-    if (field.fieldKind !== "list") message.merges = true;
-    return { is: "message", message, delimited: field.delimitedEncoding };
+    const message = messageOf(type);
+    if (field.label !== "repeated") message.merges = true;
+    return { is: "message", message, delimited: field.delimited === true };
   }
 
-  function drain(): void {
-    for (const [type, message] of queue) {
-      const keys = jsonKeysOf(type.fields);
-      for (const field of type.fields) message.fields.push(fieldModel(field, elementOf(field), keys(field)));
-    }
-    queue.length = 0;
+  const root = messageOf(document.messages[0]);
+  // The map grows while it is walked, so every type that is reached gets its fields.
+  for (const [type, message] of messages) {
+    const keys = jsonKeysOf(type.fields);
+    for (const field of type.fields) message.fields.push(fieldModel(field, elementOf(field), keys(field)));
+    if (jsonForm(message) === "Any") message.packs = [...types.values()].filter(isMessageType).map(messageOf);
   }
-
-  const model = messageOf(root);
-  drain();
-  const any = messages.get("google.protobuf.Any");
-  if (any) {
-    packableTypes.forEach(messageOf);
-    drain();
-    any.packs = [...messages.values()];
-  }
-  return model;
+  return root;
 }
 
-function fieldModel(field: DescField, element: Element, jsonKeys: Field["jsonKeys"]): Field {
-  const { name, number } = field;
-  const common = { name, number, local: local("f", number), jsonKeys, element };
-  if (field.fieldKind === "list") return { ...common, path: `${name}[]`, cardinality: "list", packed: field.packed };
-  if (field.fieldKind === "map")
-    return { ...common, path: `${name}{}`, cardinality: "map", key: scalars[field.mapKey] };
-  const implicit = field.presence === IMPLICIT_PRESENCE && element.is !== "message";
-  const cardinality = field.presence === LEGACY_REQUIRED ? "required" : implicit ? "implicit" : "optional";
-  return { ...common, path: name, cardinality, oneof: field.oneof?.name };
+function fieldModel(field: FieldDeclaration, element: Element, jsonKeys: Field["jsonKeys"]): Field {
+  const { name, number, label, mapKey, oneof } = field;
+  const plain = oneof || element.is === "message" ? "optional" : "implicit";
+  const cardinality = mapKey ? "map" : label === "repeated" ? "list" : (label ?? plain);
+  return {
+    name,
+    number,
+    path: name + (cardinality === "map" ? "{}" : cardinality === "list" ? "[]" : ""),
+    local: local("f", number),
+    jsonKeys,
+    cardinality,
+    element,
+    packed: cardinality === "list" && isPackable(element) && !field.unpacked,
+    key: mapKey ? scalars[mapKey] : undefined,
+    oneof,
+  };
+}
+
+function jsonNameOf({ name, jsonName, extension }: FieldDeclaration): string {
+  return extension ? `[${extension}]` : (jsonName ?? defaultJsonName(name));
 }
 
 /** proto2 lets two fields share a JSON name. Each then goes by its own name, so that neither is read as the other. */
-function jsonKeysOf(fields: readonly DescField[]): (field: DescField) => Field["jsonKeys"] {
+function jsonKeysOf(fields: readonly FieldDeclaration[]): (field: FieldDeclaration) => Field["jsonKeys"] {
   const uses = new Map<string, number>();
-  for (const { jsonName } of fields) uses.set(jsonName, (uses.get(jsonName) ?? 0) + 1);
-  return ({ name, jsonName }) => {
+  for (const jsonName of fields.map(jsonNameOf)) uses.set(jsonName, (uses.get(jsonName) ?? 0) + 1);
+  return (field) => {
+    const [name, jsonName] = [field.name, jsonNameOf(field)];
     if (name === jsonName || uses.get(jsonName) !== 1) return [name];
     return uses.get(name) === 1 ? [jsonName] : [jsonName, name];
   };
 }
 
-function fieldsMarkedOpen(root: Shape): Set<string> {
-  const open = allFields(root).filter(({ field }) =>
-    [field, ...heldShapes(field.shape)].some((described) => fieldAnnotations(described).open),
-  );
-  return new Set(open.map(({ record, field }) => `${record.name}.${field.name}`));
+export function isPackable(element: Element): boolean {
+  return element.is !== "message" && wireType(element) !== WIRE.length;
 }
 
 export function wireType(element: Element): number {

@@ -12,23 +12,22 @@ export interface Scalar {
   readonly zigzag?: boolean;
 }
 
-/** By the type's number in descriptor.proto. */
-export const scalars: Readonly<Record<number, Scalar>> = {
-  1: { kind: "double", wire: WIRE.fixed64 },
-  2: { kind: "float", wire: WIRE.fixed32 },
-  3: { kind: "int64", wire: WIRE.varint },
-  4: { kind: "uint64", wire: WIRE.varint },
-  5: { kind: "int32", wire: WIRE.varint },
-  6: { kind: "uint64", wire: WIRE.fixed64 },
-  7: { kind: "uint32", wire: WIRE.fixed32 },
-  8: { kind: "bool", wire: WIRE.varint },
-  9: { kind: "string", wire: WIRE.length },
-  12: { kind: "bytes", wire: WIRE.length },
-  13: { kind: "uint32", wire: WIRE.varint },
-  15: { kind: "int32", wire: WIRE.fixed32 },
-  16: { kind: "int64", wire: WIRE.fixed64 },
-  17: { kind: "int32", wire: WIRE.varint, zigzag: true },
-  18: { kind: "int64", wire: WIRE.varint, zigzag: true },
+export const scalars: Readonly<Record<string, Scalar>> = {
+  double: { kind: "double", wire: WIRE.fixed64 },
+  float: { kind: "float", wire: WIRE.fixed32 },
+  int64: { kind: "int64", wire: WIRE.varint },
+  uint64: { kind: "uint64", wire: WIRE.varint },
+  int32: { kind: "int32", wire: WIRE.varint },
+  fixed64: { kind: "uint64", wire: WIRE.fixed64 },
+  fixed32: { kind: "uint32", wire: WIRE.fixed32 },
+  bool: { kind: "bool", wire: WIRE.varint },
+  string: { kind: "string", wire: WIRE.length },
+  bytes: { kind: "bytes", wire: WIRE.length },
+  uint32: { kind: "uint32", wire: WIRE.varint },
+  sfixed32: { kind: "int32", wire: WIRE.fixed32 },
+  sfixed64: { kind: "int64", wire: WIRE.fixed64 },
+  sint32: { kind: "int32", wire: WIRE.varint, zigzag: true },
+  sint64: { kind: "int64", wire: WIRE.varint, zigzag: true },
 };
 
 export const zeros: Readonly<Record<ScalarKind, Code>> = {
