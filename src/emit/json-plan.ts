@@ -45,7 +45,7 @@ export interface RecordPlan {
   readonly name: string;
   /** In the order that the format's encoder writes them. */
   readonly members: () => readonly MemberPlan[];
-  /** What an unknown key does: `report` skips it, but gives up while `undeclaredProperties` wants its path. */
+  /** What an unknown key does: `report` skips it and tells `undeclaredProperties`. */
   readonly unknown: "skip" | "report" | "give-up";
 }
 

@@ -1,5 +1,6 @@
 import { canonicalJson } from "../model/json.js";
 import { type Code, join, js, literal, local } from "./code.js";
+import { uniquePaths } from "./json-paths.js";
 import type { ChoicePlan, JsonPlan, ListPlan, MapPlan, RecordPlan } from "./json-plan.js";
 import { PlanWriter, returnRecord } from "./json-plan-writer.js";
 import type { ModuleWriter } from "./module.js";
@@ -10,7 +11,7 @@ export function textDecoder(module: ModuleWriter, hint: string, plan: JsonPlan, 
     const decode =
       plan.kind === "any"
         ? js`${fromParsed}(${module.runtime("json-read", "parseJsonPayload")}(text))`
-        : js`${module.runtime("json-scan", "scanJson")}(text, ${new ScanWriter(module).function(plan, hint)}, ${fromParsed})`;
+        : js`${module.runtime("json-scan", "scanJson")}(text, ${new ScanWriter(module, plan).function(plan, hint)}, ${fromParsed})`;
     return js`function ${name}(text) {\nreturn ${decode};\n}`;
   });
 }
@@ -26,7 +27,12 @@ const tokenScanners = {
 
 /** Writes functions `(depth) => value`, which give `undefined` where the scan gives up. */
 class ScanWriter extends PlanWriter {
-  constructor(module: ModuleWriter) {
+  #paths: Map<JsonPlan, string | undefined> | undefined;
+
+  constructor(
+    module: ModuleWriter,
+    private readonly root: JsonPlan,
+  ) {
     super(module, "scan", js`depth`);
   }
 
@@ -109,6 +115,13 @@ ${this.module.runtime("json-read", "setJsonMember")}(map, key, item);`;
     return js`const start = ${this.buffer("jsonCursor")}.at;\nlet value;\n${attempts}`;
   }
 
+  private skipUnknown(plan: RecordPlan): Code {
+    const skip = js`${this.helper("skipJsonValue")}(depth + 1)`;
+    if (plan.unknown === "skip") return skip;
+    this.#paths ??= uniquePaths(this.root);
+    return js`${this.module.runtime("json-tokens", "reportUnknownKey")}(${this.#paths.get(plan)}) && ${skip}`;
+  }
+
   protected record(plan: RecordPlan): Code {
     const members = plan.members().map((member, index) => ({ ...member, variable: local("f", index) }));
     const spellings = members.map(({ keys }) => literal(keys.length === 1 ? keys[0] : keys));
@@ -122,10 +135,7 @@ ${this.module.runtime("json-read", "setJsonMember")}(map, key, item);`;
       .filter(({ absent }) => absent === "give-up")
       .map(({ variable }) => js`${variable} === undefined`);
     const tokens = (name: string): Code => this.module.runtime("json-tokens", name);
-    const wanted = plan.unknown === "report" && js`${this.module.runtime("json-read", "undeclaredProperties")}.paths`;
-    const skip =
-      plan.unknown !== "give-up" &&
-      js`if (key === ${keys}.unknown && ${wanted && js`!${wanted} && `}${this.helper("skipJsonValue")}(depth + 1)) break;\n`;
+    const skip = plan.unknown !== "give-up" && js`if (key === ${keys}.unknown && ${this.skipUnknown(plan)}) break;\n`;
     return js`if (depth > ${this.buffer("MAX_FAST_DEPTH")}) return;
 let ${join([js`key = ${keys}.opening`, ...members.map(({ variable }) => variable)], ", ")};
 while ((key = ${tokens("scanKey")}(${keys}, key)) !== ${tokens("NO_MORE_KEYS")}) {

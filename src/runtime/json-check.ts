@@ -7,6 +7,7 @@ import {
   limitJsonDepth,
   presentKeys,
 } from "./json-equality.js";
+import { undeclaredPath } from "./json-read.js";
 import type { JsonRule, JsonTypeName } from "./json-rule.js";
 import { type JsonProblem, jsonProblem, numberProblem, stringProblem } from "./json-scalars.js";
 
@@ -47,11 +48,6 @@ export function jsonTypeOf(value: unknown): JsonTypeName | undefined {
 
 function inside(step: string, { code, path, reason }: JsonProblem): JsonProblem {
   return { code, path: step + path, reason };
-}
-
-/** A step to a key that the data chose, cut short so that no error grows with the payload. */
-export function undeclaredStep(key: string): string {
-  return key.length > 80 ? `.${key.slice(0, 80)}…` : `.${key}`;
 }
 
 function has(object: JsonMembers, name: string): boolean {
@@ -208,7 +204,8 @@ export class JsonChecker {
   }
 
   #rest(rule: JsonRule, key: string, value: unknown, openness: Openness, depth: number): JsonProblem | undefined {
-    if (rule.types?.length === 0) return jsonProblem("constraint", "is not a declared property", undeclaredStep(key));
+    if (rule.types?.length === 0)
+      return jsonProblem("constraint", "is not a declared property", `.${undeclaredPath("", key)}`);
     const problem = this.problem(rule, value, openness, depth);
     return problem && inside("{}", problem);
   }

@@ -77,7 +77,7 @@ export function printConstant(spellings: ReadonlyMap<unknown, JsonToken>, value:
 const NEEDS_ESCAPE = new Uint8Array(2 ** 16).fill(1, 0, 32).fill(1, 34, 35).fill(1, 92, 93).fill(1, 0xd800, 0xe000);
 
 /** From this length, one native search and one native copy beat a loop. */
-const LONG_STRING = 96;
+const LONG_STRING = 56;
 
 function printEscaped(text: string): boolean {
   const escaped = escapeJson(text);
@@ -104,7 +104,8 @@ export function printString(value: unknown): boolean {
       if (unit !== 34 && unit !== 92) return printEscaped(text);
       units[at++] = 92;
     }
-    units[at++] = unit;
+    units[at] = unit;
+    at = (at + 1) | 0;
   }
   units[at] = 34;
   cursor.at = at + 1;

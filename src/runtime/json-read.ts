@@ -25,3 +25,9 @@ export function setJsonMember(object: Record<string, unknown>, key: string, valu
 
 /** While `paths` is set, decoders add to it the path of each undeclared property that they skip. */
 export const undeclaredProperties: { paths: Set<string> | undefined } = { paths: undefined };
+
+/** The path of a key that the data chose, cut short so that no report grows with the payload. */
+export function undeclaredPath(parent: string, key: string): string {
+  const name = key.length > 80 ? `${key.slice(0, 80)}…` : key;
+  return parent === "" ? name : `${parent}.${name}`;
+}

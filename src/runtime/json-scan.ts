@@ -51,7 +51,7 @@ export function afterSpace(from: number): number {
 
 const { substring } = String.prototype;
 
-function textBetween(start: number, end: number): string {
+export function textBetween(start: number, end: number): string {
   if (end > source.end || start < source.start) {
     source.start = start;
     source.end = Math.max(end, Math.min(start + PIECE_LENGTH, source.length));
@@ -60,12 +60,14 @@ function textBetween(start: number, end: number): string {
   return substring.call(source.piece, start - source.start, end - source.start);
 }
 
+const ENDS_PLAIN = new Uint8Array(2 ** 16).fill(1, 0, 32).fill(1, 34, 35).fill(1, 92, 93);
+
 /** Where the first quote, backslash or control character is. */
 function plainEnd(from: number): number {
-  for (let at = from; ; at++) {
-    const unit = units[at] as number;
-    if (unit === 34 || unit === 92 || unit < 32) return at;
-  }
+  let at = from;
+  while ((ENDS_PLAIN[units[at] as number] as number) + (ENDS_PLAIN[units[(at + 1) | 0] as number] as number) === 0)
+    at = (at + 2) | 0;
+  return at + 1 - (ENDS_PLAIN[units[at] as number] as number);
 }
 
 function isHexDigit(at: number): boolean {

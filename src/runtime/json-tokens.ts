@@ -10,7 +10,8 @@ import {
   jsonView,
   OPEN_BRACE,
 } from "./json-buffer.js";
-import { afterSpace, scanMark } from "./json-scan.js";
+import { undeclaredPath, undeclaredProperties } from "./json-read.js";
+import { afterSpace, scanMark, textBetween } from "./json-scan.js";
 
 // The engine folds a local constant into compiled code, but not an import.
 const units = jsonUnits;
@@ -139,11 +140,23 @@ export function scanKey(keys: JsonTokens<number>, previous: Entry<number>): Entr
   return scanUnexpectedKey(keys, previous);
 }
 
+const lastKey = { start: 0, end: 0 };
+
 function scanUnexpectedKey(keys: JsonTokens<number>, previous: Entry<number>): Entry<number> {
   const hasMark = scanMark(previous.followedBy);
   if (hasMark === (previous === keys.opening) && scanMark(CLOSE_BRACE)) return NO_MORE_KEYS;
-  const key = hasMark && units[cursor.at] === 34 ? lookUp(keys, cursor.at) : undefined;
+  const start = cursor.at;
+  const key = hasMark && units[start] === 34 ? lookUp(keys, start) : undefined;
+  lastKey.start = start + 1;
+  lastKey.end = cursor.at - 1;
   if (key === undefined || !scanMark(COLON)) return NO_KEY;
   if (key !== keys.unknown) previous.next = key;
   return key;
+}
+
+/** Reports the unknown key that was just scanned, if anyone asks. That takes the path of its object. */
+export function reportUnknownKey(path?: string): boolean {
+  if (undeclaredProperties.paths === undefined) return true;
+  if (path !== undefined) undeclaredProperties.paths.add(undeclaredPath(path, textBetween(lastKey.start, lastKey.end)));
+  return path !== undefined;
 }

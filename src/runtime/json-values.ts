@@ -1,16 +1,9 @@
 // The general path of the JSON Schema codecs: it takes every schema and every value, and words every error.
 import { CodecError, DecodeError, EncodeError } from "./errors.js";
-import {
-  JsonChecker,
-  jsonTypeOf,
-  type Openness,
-  opennessOf,
-  opennessOfProperty,
-  undeclaredStep,
-} from "./json-check.js";
+import { JsonChecker, jsonTypeOf, type Openness, opennessOf, opennessOfProperty } from "./json-check.js";
 import { type JsonMembers, limitJsonDepth } from "./json-equality.js";
 import { printText } from "./json-print.js";
-import { setJsonMember, undeclaredProperties } from "./json-read.js";
+import { setJsonMember, undeclaredPath, undeclaredProperties } from "./json-read.js";
 import { type JsonRule, jsonRule, type WrittenRule } from "./json-rule.js";
 import type { JsonProblem } from "./json-scalars.js";
 import { jsonNumber, quoteJson } from "./json-write.js";
@@ -21,6 +14,13 @@ function failure({ code, path, reason }: JsonProblem): CodecError {
 
 function declaresProperties({ properties, required, patternProperties }: JsonRule): boolean {
   return Boolean(properties?.size || required?.length || patternProperties?.length);
+}
+
+/** An object that needs more properties than it names plainly has others. */
+function needsUnnamed(rules: readonly JsonRule[]): boolean {
+  if (!rules.some((rule) => rule.minProperties) || rules.some((rule) => rule.patternProperties?.length)) return false;
+  const names = new Set(rules.flatMap(({ properties, required = [] }) => [...(properties?.keys() ?? []), ...required]));
+  return rules.some(({ minProperties = 0 }) => minProperties > names.size);
 }
 
 function isWide({ integerFormat }: JsonRule): boolean {
@@ -102,17 +102,18 @@ class Copier {
         const schema = rule.prefixItems?.[index] ?? rule.items;
         if (schema) inner.push(schema);
       }
-      if (inner.length === 0) this.#addUnevaluated(inner, rules, "unevaluatedItems", items[index], openness);
+      this.#addMatching(inner, rules, "contains", items[index], "never");
+      if (inner.length === 0) this.#addMatching(inner, rules, "unevaluatedItems", items[index], openness);
       copy.push(this.copy(inner, items[index], openness));
     }
     this.#steps.pop();
     return copy;
   }
 
-  #addUnevaluated(
+  #addMatching(
     inner: JsonRule[],
     rules: readonly JsonRule[],
-    keyword: "unevaluatedItems" | "unevaluatedProperties",
+    keyword: "contains" | "unevaluatedItems" | "unevaluatedProperties",
     value: unknown,
     openness: Openness,
   ): void {
@@ -121,7 +122,7 @@ class Copier {
   }
 
   #object(rules: readonly JsonRule[], object: JsonMembers, openness: Openness): JsonMembers {
-    const keepsRest = !rules.some(declaresProperties) || rules.some((rule) => rule.keepsRest);
+    const keepsRest = !rules.some(declaresProperties) || rules.some((rule) => rule.keepsRest) || needsUnnamed(rules);
     const copy = {};
     for (const key of Object.keys(object)) {
       const value = object[key];
@@ -141,11 +142,11 @@ class Copier {
       }
       if (!named && !patterned && !keepsRest) {
         this.skipped = true;
-        this.#report?.add((this.#steps.join("") + undeclaredStep(key)).replace(/^\./, ""));
+        this.#report?.add(undeclaredPath(this.#steps.join("").replace(/^\./, ""), key));
         continue;
       }
       this.#steps.push(named ? `.${key}` : "{}");
-      if (inner.length === 0) this.#addUnevaluated(inner, rules, "unevaluatedProperties", value, openness);
+      if (inner.length === 0) this.#addMatching(inner, rules, "unevaluatedProperties", value, openness);
       setJsonMember(copy, key, this.copy(inner, value, named ? opennessOfProperty(openness) : openness));
       this.#steps.pop();
     }

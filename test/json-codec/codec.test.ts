@@ -144,6 +144,13 @@ describe("undeclared properties", () => {
     const codec = await codecOf({ properties: { a: {} }, minProperties: 1 });
     expect(encoding(codec, { b: 1 })).toMatch(/at least 1 properties, once undeclared/);
   });
+
+  test("are kept where the object needs more than it names, or `contains` declares them", async () => {
+    const unnamed = await codecOf({ properties: { a: {} }, minProperties: 2 });
+    expect(unnamed.encode(unnamed.decode('{"a":1,"b":2}'))).toBe('{"a":1,"b":2}');
+    const list = await codecOf({ type: "array", items: record({ a: {} }), contains: record({ b: {} }) });
+    expect(list.encode([{ a: 1, b: 2, c: 3 }])).toBe('[{"a":1,"b":2}]');
+  });
 });
 
 test("errors name the field and never quote the value", async () => {

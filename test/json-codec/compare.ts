@@ -1,5 +1,6 @@
 import { deepStrictEqual, equal, ok } from "node:assert/strict";
 import { parseExactJson } from "../../src/runtime/exact-json.js";
+import { undeclaredProperties } from "../../src/runtime/json-read.js";
 import { damage, randomValue } from "./generate.js";
 import { fitsShape, jsonb, outcome } from "./support.js";
 
@@ -16,6 +17,18 @@ function holdsUnsafeNumber(value) {
   return typeof value === "object" && value !== null && Object.values(value).some(holdsUnsafeNumber);
 }
 
+function reported(decode) {
+  undeclaredProperties.paths = new Set();
+  try {
+    decode();
+    return [...undeclaredProperties.paths].sort();
+  } finally {
+    undeclaredProperties.paths = undefined;
+  }
+}
+
+const repeatsKey = (text, value) => text.split('":').length > JSON.stringify(value).split('":').length;
+
 /** Holds a codec to ajv, to its own general path and to its shape on one text. Tells whether the text was valid. */
 export function compareText(codec, validate, text, isTyped) {
   const decoded = outcome(() => codec.decode(text), "DecodeError");
@@ -30,6 +43,20 @@ export function compareText(codec, validate, text, isTyped) {
       outcome(() => decode(parseExactJson(text)), "DecodeError"),
       "the decoders differ",
     );
+  if (!decoded.error) {
+    const reports = [
+      () => codec.decode(text),
+      () => codec.decodeValue(parseExactJson(text)),
+      () => codec.decodeGenerally(parseExactJson(text)),
+    ].map(reported);
+    // The scan also reports what is inside the first of two equal keys.
+    ok(
+      reports[2].every((path) => reports[0].includes(path)) &&
+        (reports[0].length === reports[2].length || repeatsKey(text, json.value)),
+      "the reports differ",
+    );
+    deepStrictEqual(reports[1], reports[2], "the reports differ");
+  }
   const valid = validate(json.value);
   // ajv rounds these, and the codec does not.
   if (holdsUnsafeNumber(json.value) && !decoded.error !== valid) return false;

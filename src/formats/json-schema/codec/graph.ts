@@ -57,19 +57,6 @@ export function allConjuncts(nodes: readonly SchemaNode[]): SchemaNode[] {
   return reachable(nodes, (node) => node.allOf ?? []);
 }
 
-const notes = new Set(["title", "description", "default", "deprecated", "annotations", "extras", "name", "locate"]);
-
-/** The keywords of a schema that can reject a value. */
-function assertions(node: SchemaNode): (keyof SchemaNode)[] {
-  return (Object.keys(node) as (keyof SchemaNode)[]).filter(
-    (keyword) => node[keyword] !== undefined && !notes.has(keyword),
-  );
-}
-
-export function constrains(node: SchemaNode | undefined): node is SchemaNode {
-  return node !== undefined && assertions(node).length > 0;
-}
-
 export function declaredNames(parts: readonly SchemaNode[]): string[] {
   return [...new Set([...parts.flatMap((part) => [...(part.properties?.keys() ?? [])]), ...requiredNames(parts)])];
 }

@@ -2,6 +2,7 @@ import { type Code, join, js, literal } from "../../../emit/code.js";
 import type { ConstantsPlan, JsonPlan, MemberPlan } from "../../../emit/json-plan.js";
 import type { ModuleWriter } from "../../../emit/module.js";
 import { isWide } from "../formats.js";
+import { constrains } from "../keywords.js";
 import { patternFlags, type SchemaNode } from "../node.js";
 import { boundedPattern } from "./bounded-pattern.js";
 import { arrayConditions, type Condition, numberConditions, stringConditions } from "./conditions.js";
@@ -10,7 +11,6 @@ import {
   allConjuncts,
   areExclusive,
   below,
-  constrains,
   declaredNames,
   inPlace,
   type Kind,
@@ -68,7 +68,7 @@ function leftOver({ kind, parts, split }: Variant): SchemaNode[] {
         dependentSchemas: part.dependentSchemas,
       }),
     }))
-    .filter(constrains);
+    .filter((rest) => Object.values(rest).some((keyword) => keyword !== undefined));
 }
 
 /** Whether the schemas decide only if a value is valid, never what is kept of it, and see nothing that is not kept. */

@@ -1,9 +1,10 @@
 import { type Code, join, js, key, literal } from "../../../emit/code.js";
 import type { ModuleWriter } from "../../../emit/module.js";
 import { fieldAnnotations } from "../../../model/annotations.js";
-import { conjuncts, isNever, patternFlags, type SchemaNode } from "../node.js";
+import { describesRest } from "../inclusion/facets.js";
+import { conjuncts, patternFlags, type SchemaNode } from "../node.js";
 import { formatTest, integerFormat, patternTest } from "./formats.js";
-import { below, constrains, inPlace, reachable } from "./graph.js";
+import { below, inPlace, reachable } from "./graph.js";
 
 const plainKeywords = [
   "types",
@@ -29,10 +30,6 @@ const plainKeywords = [
 function isOpen(node: SchemaNode): boolean | undefined {
   const speakers = [node, ...(node.allOf ?? []).filter((part) => !conjuncts(part).some((inner) => inner.enum))];
   return speakers.map((speaker) => fieldAnnotations(speaker).open).find((open) => open !== undefined);
-}
-
-function keepsRest({ additionalProperties, unevaluatedProperties }: SchemaNode): boolean {
-  return [additionalProperties, unevaluatedProperties].some((rest) => constrains(rest) && !isNever(rest));
 }
 
 /** Writes schemas as the data that the runtime's general path follows. */
@@ -95,7 +92,7 @@ export class RuleWriter {
       dependentRequired: data(node.dependentRequired && [...node.dependentRequired]),
       dependentSchemas: pairs(node.dependentSchemas, literal),
       unevaluatedProperties: one(node.unevaluatedProperties),
-      keepsRest: keepsRest(node) && js`true`,
+      keepsRest: describesRest(node) && js`true`,
       allOf: many(node.allOf),
       anyOf: many(node.anyOf),
       oneOf: many(node.oneOf),
