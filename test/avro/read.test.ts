@@ -110,6 +110,16 @@ test("a type whose least value is vast is compared at once, and its break still 
   });
 });
 
+test("every break of a wide record is reported, and the first hundred are shown", async () => {
+  const wide = (type) =>
+    record(
+      "E",
+      Array.from({ length: 150 }, (_, index) => ({ name: `f${index}`, type })),
+    );
+  const found = await breaks(wide("long"), wide("int"));
+  expect([found.length, found.filter(({ witness }) => witness).length]).toEqual([150, 100]);
+});
+
 test("a break that avsc cannot confirm is undecided", async () => {
   const schema = (type) => record("E", { "not-a-name": type });
   expect(brief(await breaks(schema("long"), schema("int")))).toEqual(["undecided not-a-name"]);

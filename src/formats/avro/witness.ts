@@ -24,6 +24,9 @@ import {
 
 const MAX_STORED = 1000;
 
+/** Each witness is a whole payload, so one for every field of a wide record would take quadratic time and space. */
+const MAX_WITNESSES = 100;
+
 /** A whole written value, and the JSON that it is shown as. */
 interface Written {
   readonly value: Value;
@@ -58,8 +61,9 @@ export function witnessed(root: Type, mismatches: readonly Mismatch[], options: 
     return [value === undefined ? undefined : { value, payload: convertValue(root, value, plainJson) }, part];
   }
 
-  return mismatches.map((mismatch) => {
+  return mismatches.map((mismatch, index) => {
     const { rule, path, change, message } = mismatch;
+    if (index >= MAX_WITNESSES) return { rule, path, change, message };
     const [whole, part] = evidence(mismatch);
     let doubt = "avsc reads the example unchanged";
     try {
