@@ -110,7 +110,10 @@ export function isSchema(value: unknown): value is JsonObject | boolean {
 }
 
 export function constrains(node: SchemaNode | undefined): node is SchemaNode {
-  return node !== undefined && Object.keys(node).some((field) => syntaxOf.has(field));
+  return (
+    node !== undefined &&
+    Object.keys(node).some((field) => syntaxOf.has(field) && node[field as Constraint] !== undefined)
+  );
 }
 
 /** Calls `visit` with each schema directly inside `node`. */

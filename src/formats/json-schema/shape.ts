@@ -184,7 +184,11 @@ class ShapeBuilder {
       const item = this.#shape(inner((node) => [node.items ?? node.unevaluatedItems]));
       return length > 0 ? { kind: "list", item, prefix } : { kind: "list", item };
     }
-    if (type !== "object") return scalar(type, first(parts, "format"));
+    if (type !== "object") {
+      const own = scalar(type, parts.find(({ format }) => isWide(format))?.format ?? first(parts, "format"));
+      const other = scalar(type, maybe.find(({ format }) => isWide(format))?.format);
+      return other.type === "int64" && own.type !== "int64" ? { kind: "union", branches: [own, other] } : own;
+    }
     const others = [...parts, ...maybe].flatMap((node) => [
       ...(node.patternProperties?.values() ?? []),
       node.additionalProperties ?? node.unevaluatedProperties,

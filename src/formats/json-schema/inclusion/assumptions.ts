@@ -1,8 +1,9 @@
 import type { Identities } from "../identity.js";
 import { branchesOf } from "../keywords.js";
-import { type JsonType, type SchemaNode, typeAllows } from "../node.js";
+import { conjuncts, type JsonType, type SchemaNode, typeAllows } from "../node.js";
 import { facetsOf, isLocal } from "./facets.js";
 import { ANYTHING, cached, type Demand, fails, type Goal, holds, type Literal } from "./goal.js";
+import { discriminatorsOf } from "./unions.js";
 import { demandOf, type Given, violationsOf } from "./violations.js";
 
 /** A literal that can be made true in several ways. */
@@ -92,10 +93,22 @@ export class Assumptions {
     return this.choices.push({ literal }) > 0;
   }
 
+  /** Whether a property that the value must have tells the branches apart, so that no two can match. */
+  #isDiscriminated(branches: readonly SchemaNode[]): boolean {
+    if (this.type !== "object") return false;
+    const sure = this.locals.flatMap(({ node, role }) => (role === "declares" ? [] : node));
+    const requires = (nodes: readonly SchemaNode[], name: string): boolean =>
+      nodes.some((node) => requiredBy(node).has(name));
+    return discriminatorsOf(branches).some(
+      (name) => requires(sure, name) || branches.every((branch) => requires(conjuncts(branch), name)),
+    );
+  }
+
   /** The ways to make a choice true. Together they lose no value. */
   *options({ literal, optional }: Choice): Generator<Goal> {
     const { node, role } = literal;
     const { anyOf, oneOf, condition, consequent = ANYTHING, alternative = ANYTHING } = node;
+    const union = anyOf ?? oneOf;
     const as = (inner: SchemaNode): Literal => ({ node: inner, role });
     const declaring = role === "writes" && (this.type === "object" || this.type === "array");
     const facets = facetsOf(node);
@@ -104,6 +117,8 @@ export class Assumptions {
     else if (condition) {
       yield [holds(condition), ...(declaring ? [{ node: condition, role: "declares" } as const] : []), as(consequent)];
       yield [fails(condition), as(alternative)];
+    } else if (union && this.#isDiscriminated(union)) {
+      yield* role === "fails" ? [union.map(fails)] : union.map((branch) => [as(branch)]);
     } else if (anyOf) {
       for (const [index, branch] of anyOf.entries()) {
         yield [

@@ -16,6 +16,7 @@ export interface Language {
 }
 
 const MAX_NFA_STATES = 20_000;
+const MAX_SEARCHED_STATES = 20_000;
 const MAX_REMEMBERED_EXPRESSIONS = 200;
 const LAST_CODE_POINT = 0x10ffff;
 /** `^` and `$` become two more characters, which are read, any number of times, before and after the text. */
@@ -56,7 +57,7 @@ class Machine {
   step(state: State, character: number, search: Search): State {
     let next = state.next.get(character);
     if (!next) {
-      search.spend(state.nodes.length >> 2);
+      search.spend(10 + state.nodes.length);
       const targets = new Set<NFA.Node>();
       for (const node of state.nodes) for (const [target, set] of node.out) if (set.has(character)) targets.add(target);
       next = this.#state([...targets]);
@@ -239,7 +240,8 @@ export function* wordsOf({ within, outside, except, least, most }: Language, sea
   if (isWord(visits[0] as Visit)) yield "";
   for (const before of visits) {
     if (before.length >= most) return;
-    search.spend(alphabet.length >> 1);
+    search.spend(2 * alphabet.length);
+    if (visits.length > MAX_SEARCHED_STATES) throw new Undecidable("the patterns' automata have too many states");
     for (const code of alphabet) {
       const states = machines.map((machine, index) => machine.step(before.states[index] as State, code, search));
       if (required.some(({ wanted }, index) => wanted && states[index]?.nodes.length === 0)) continue;

@@ -12,6 +12,8 @@ import { atOtherProperty, atProperty, type Nested, violationsOf } from "./violat
 /** A type that many fields share is reported at this many of them. */
 const MAX_PLACES_OF_A_CHANGE = 16;
 const MAX_CAUSES = 500;
+/** How far down the walk goes to tell where an undecided part is. */
+const MAX_UNDECIDED_DEPTH = 16;
 
 /** A place in a payload. */
 export interface Site {
@@ -91,6 +93,9 @@ export class CauseFinder {
     }
     const answer = this.#ask(site, not(reader));
     if (answer.is === "empty") return;
+
+    if (answer.is === "unknown" && this.#above.size >= MAX_UNDECIDED_DEPTH)
+      return void this.#try(site, reader, "schema", not(reader));
 
     const [met, reported] = [this.#met, this.causes.length];
     this.#visits.set(pair, visits + 1);

@@ -1,17 +1,19 @@
 import { createRequire } from "node:module";
 import type { Ajv, ErrorObject, Options, Schema, ValidateFunction } from "ajv";
+import { messageOf } from "../../../model/input-error.js";
 import { isJsonObject, type Json } from "../../../model/json.js";
 import { documentOf } from "../document.js";
 import { stringFormats } from "../formats.js";
-import { branchesOf, DRAFT_2020, mapChildren, syntaxOf } from "../keywords.js";
+import { branchesOf, DRAFT_2020, mapChildren, reachable, syntaxOf } from "../keywords.js";
 import type { SchemaNode } from "../node.js";
 import { hasFormat, matches, schemasOfProperty } from "./accepts.js";
+import { Undecidable } from "./goal.js";
 
 const options: Options = {
   strict: false,
   meta: false,
   validateSchema: false,
-  addUsedSchema: false,
+
   inlineRefs: false,
   allErrors: true,
   ownProperties: true,
@@ -97,8 +99,17 @@ function withDoubles(value: unknown): unknown {
 
 /** What ajv, with formats asserted, finds wrong with each payload. */
 export function referenceErrors(root: SchemaNode, payloads: readonly Json[]): ErrorObject[][] {
-  const document = documentOf(reachedBy(root, payloads));
+  const pruned = reachedBy(root, payloads);
+  const document = documentOf(pruned);
   const late = document !== false && document.$schema === DRAFT_2020;
-  const validate: ValidateFunction = ajvFor(late ? "ajv/dist/2020.js" : "ajv").compile(withDoubles(document) as Schema);
-  return payloads.map((payload) => (validate(withDoubles(payload)) ? [] : (validate.errors ?? [])));
+  const ajv = ajvFor(late ? "ajv/dist/2020.js" : "ajv");
+  // Its code for tracking evaluated properties throws on some valid schemas, so it is left out where nothing asks.
+  ajv.opts.unevaluated =
+    late && [...reachable(pruned)].some((node) => node.unevaluatedItems ?? node.unevaluatedProperties);
+  try {
+    const validate: ValidateFunction = ajv.compile(withDoubles(document) as Schema);
+    return payloads.map((payload) => (validate(withDoubles(payload)) ? [] : (validate.errors ?? [])));
+  } catch (cause) {
+    throw new Undecidable(`ajv fails on the payload that seems to break it: ${messageOf(cause)}`, { cause });
+  }
 }

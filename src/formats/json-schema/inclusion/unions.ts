@@ -1,7 +1,7 @@
-import type { JsonObject } from "../../../model/json.js";
+import { canonicalJson, type JsonObject } from "../../../model/json.js";
 import type { Identities } from "../identity.js";
 import { conjuncts, type SchemaNode } from "../node.js";
-import type { Demand } from "./goal.js";
+import { cached, type Demand } from "./goal.js";
 
 /** The properties of a branch that take listed values only. */
 export function tagsOf(branch: SchemaNode): [string, SchemaNode][] {
@@ -10,6 +10,17 @@ export function tagsOf(branch: SchemaNode): [string, SchemaNode][] {
     conjuncts(schema).flatMap((node): [string, SchemaNode][] => (node.enum ? [[name, { enum: node.enum }]] : [])),
   );
 }
+
+/** The properties for which each branch lists values that no other branch lists. */
+export const discriminatorsOf = cached((branches: readonly SchemaNode[]): string[] => {
+  const tags = branches.map((branch) => new Map(tagsOf(branch)));
+  return [...(tags[0]?.keys() ?? [])].filter((name) => {
+    const values = tags
+      .flatMap((own) => own.get(name)?.enum ?? [])
+      .map((value) => canonicalJson(typeof value === "bigint" ? Number(value) : value));
+    return tags.every((own) => own.has(name)) && new Set(values).size === values.length;
+  });
+});
 
 /** For each branch, what tells that a value was meant for it: its types, its constants, and its discriminators. */
 export function outlinesOf(branches: readonly SchemaNode[], identities: Identities): Demand[] {
