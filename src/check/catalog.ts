@@ -4,6 +4,7 @@ import { protobufRules } from "../formats/protobuf/rules.js";
 import { historyRules } from "../history/rules.js";
 import type { Rule } from "../model/finding.js";
 import { structureRules } from "../model/structure.js";
+import { auditRules } from "../replay/audit/rules.js";
 import { driftRules, replayRules } from "../replay/rules.js";
 import { schemaRules, semanticsRules } from "../semantics/rules.js";
 import { consumerRules } from "./rules.js";
@@ -20,6 +21,7 @@ const groups: readonly Record<string, Rule>[] = [
   replayRules,
   driftRules,
   consumerRules,
+  auditRules,
   historyRules,
 ];
 

@@ -12,6 +12,8 @@ export interface Verified {
   /** One hash of its ledger, settings, consumers and waivers. */
   readonly inputs: string;
   readonly fixtures: Readonly<Record<string, FixtureRecord>>;
+  /** The version file that holds this very schema, docs included, so that it need not be compiled. */
+  readonly identicalTo?: readonly [file: string, hash: string | undefined];
   /** The warnings and notes that it passed with. */
   readonly findings: readonly Finding[];
 }

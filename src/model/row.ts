@@ -21,6 +21,8 @@ export interface Row {
   /** Absent where the record names none; its schema id or `--event` then tells. */
   readonly eventType?: string;
   readonly eventId?: string;
+  /** A CloudEvent's source, within which its id is unique. */
+  readonly eventSource?: string;
   readonly aggregateId?: string;
   readonly aggregateType?: string;
   readonly aggregateVersion?: number | bigint;

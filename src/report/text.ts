@@ -1,9 +1,13 @@
 import { styleText } from "node:util";
 import type { Finding, Report, Severity } from "../model/finding.js";
 import { formatLocation } from "../model/location.js";
+import { counted } from "../model/words.js";
 import { detailLines, subjectOf, summaryLine } from "./wording.js";
 
 type Style = Parameters<typeof styleText>[0];
+
+// A large project has a note or two for each event, which would bury the errors.
+const MAX_NOTES = 20;
 
 const COLOURS: Record<Severity, Style> = { error: "red", warning: "yellow", note: "cyan" };
 
@@ -28,5 +32,12 @@ export function renderText(report: Report, { colour }: { readonly colour: boolea
     const tag = severity === "note" ? [] : [paint("dim", `  id: ${id}`)];
     return `${[heading.filter(Boolean).join("  "), ...lines, ...tag].join("\n")}\n\n`;
   };
-  return `${report.findings.map(render).join("")}${paint(report.ok ? "green" : "red", summaryLine(report))}\n`;
+  const hidden = new Set(
+    report.findings.filter(({ severity, waived }) => severity === "note" && !waived).slice(MAX_NOTES),
+  );
+  const rest = hidden.size === 0 ? "" : `${counted(hidden.size, "more note")}; \`--format json\` lists them all.\n\n`;
+  return `${report.findings
+    .filter((found) => !hidden.has(found))
+    .map(render)
+    .join("")}${rest}${paint(report.ok ? "green" : "red", summaryLine(report))}\n`;
 }

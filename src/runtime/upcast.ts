@@ -1,4 +1,5 @@
 import { minorDigits } from "./currencies.js";
+import { ConversionError } from "./errors.js";
 import { type Amount, convert, defineUnit } from "./units.js";
 
 const PLAIN = defineUnit("1", "", { times: 1n, per: 1n });
@@ -22,11 +23,11 @@ export const tools = {
   /** How many minor units make a major one: 100 for EUR, 1 for JPY, 1,000 for KWD. */
   minorUnits(currency: unknown): bigint {
     const digits = minorDigits(String(currency));
-    if (digits === undefined) throw new RangeError("the currency is not an ISO 4217 code with a minor unit");
+    if (digits === undefined) throw new ConversionError("the currency is not an ISO 4217 code with a minor unit");
     return 10n ** BigInt(digits);
   },
 
   todo(what: string): never {
-    throw new Error(`the upcaster is not filled in: ${what}`);
+    throw new ConversionError(`the upcaster is not filled in: ${what}`);
   },
 };

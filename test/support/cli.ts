@@ -1,5 +1,5 @@
 import { execFile, execFileSync } from "node:child_process";
-import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { onTestFinished } from "vitest";
@@ -63,3 +63,11 @@ export function project(files = {}) {
 }
 
 export const jsonLines = (rows) => `${rows.map((row) => JSON.stringify(row)).join("\n")}\n`;
+
+/** Links this package into a project, so that it can import it and run it with `npx`. */
+export function install(folder) {
+  mkdirSync(join(folder.root, "node_modules/.bin"), { recursive: true });
+  symlinkSync(repository, join(folder.root, "node_modules/outbox-schema"));
+  symlinkSync(bin, join(folder.root, "node_modules/.bin/outbox-schema"));
+  return folder;
+}

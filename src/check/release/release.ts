@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { VERIFIED_FILE } from "../../history/ledger.js";
+import { latestRelease, VERIFIED_FILE } from "../../history/ledger.js";
 import { openProject, overriding } from "../../history/project.js";
 import { historyRules } from "../../history/rules.js";
 import { hashOf } from "../../history/tree.js";
@@ -8,6 +8,7 @@ import { formatVerified } from "../../history/verified.js";
 import { writeTogether } from "../../io/write.js";
 import type { Finding, Report } from "../../model/finding.js";
 import { InputError } from "../../model/input-error.js";
+import { formatJson } from "../../model/json.js";
 import type { Project, Settings } from "../../model/settings.js";
 import { fieldsAlong } from "../../model/shape.js";
 import { didYouMean } from "../../model/suggest.js";
@@ -171,6 +172,9 @@ function addVerified(plan: Plan, examined: Examined | undefined): void {
         [path, plan.writes.has(path) ? hashOf(Buffer.from(plan.read(path) ?? "")) : workspace.tree.hash(path)] as const,
     );
   const fixtures = Object.fromEntries(Object.entries(examined.fixtures).sort(([a], [b]) => (a < b ? -1 : 1)));
+  const latest = latestRelease(ledger);
+  const isIdentical = formatJson(latest?.schema) === formatJson(surveyed.contract?.document);
+  const identicalTo = hashes.find(([path]) => isIdentical && path === latest?.file);
   plan.writes.set(
     file,
     formatVerified({

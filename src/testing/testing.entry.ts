@@ -1,0 +1,34 @@
+import { appendFileSync, mkdirSync } from "node:fs";
+import { dirname } from "node:path";
+import { canonicalJson } from "../model/json.js";
+
+export interface SampleOptions {
+  /** Becomes the event id. A sample with a fixture's id is the same scenario, and is compared with it value by value. */
+  readonly scenario?: string;
+  /** By default, what `OUTBOX_SCHEMA_SAMPLES` names. With neither, nothing is recorded. */
+  readonly file?: string;
+}
+
+/** What a dump of the outbox would hold: bytes as base64, times as ISO 8601, and integers exact. */
+function stored(value: unknown): unknown {
+  if (value instanceof Uint8Array) return Buffer.from(value).toString("base64");
+  if (value instanceof Date) return value.toISOString();
+  if (Array.isArray(value)) return value.map(stored);
+  if (typeof value !== "object" || value === null) return value;
+  return Object.fromEntries(Object.entries(value).map(([key, inner]) => [key, stored(inner)]));
+}
+
+/**
+ * Appends an outbox row that a producer's test emitted to the samples for `check --samples`, and gives the row back.
+ * Each row is one append, so tests in several processes can share the file.
+ */
+export function recordSample<Row extends object>(
+  row: Row,
+  { scenario, file = process.env.OUTBOX_SCHEMA_SAMPLES }: SampleOptions = {},
+): Row {
+  if (!file) return row;
+  const columns = Object.entries(row).filter(([name]) => scenario === undefined || !/^event_?id$/i.test(name));
+  mkdirSync(dirname(file), { recursive: true });
+  appendFileSync(file, `${canonicalJson(stored({ eventId: scenario, ...Object.fromEntries(columns) }))}\n`);
+  return row;
+}
