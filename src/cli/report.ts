@@ -15,7 +15,7 @@ function projectFolder(): string {
 const renderers = {
   text: async (report) => renderText(report, { colour: process.stdout.isTTY === true && process.stdout.hasColors() }),
   json: async (report) => `${formatJson(report)}\n`,
-  async github(report) {
+  async github(report): Promise<string> {
     const [{ renderAnnotations }, { renderMarkdown }] = await Promise.all([
       import("../report/github.js"),
       import("../report/markdown.js"),
@@ -24,7 +24,7 @@ const renderers = {
     return renderAnnotations(report, projectFolder()) + renderText(report, { colour: false });
   },
   markdown: async (report) => (await import("../report/markdown.js")).renderMarkdown(report),
-  async sarif(report) {
+  async sarif(report): Promise<string> {
     const [{ renderSarif }, { allRules }] = await Promise.all([
       import("../report/sarif.js"),
       import("../check/catalog.js"),
