@@ -18,12 +18,13 @@ export interface Memory {
 export async function recall(workspace: Workspace, trusting: boolean): Promise<Memory> {
   const { tree, base, project } = workspace;
   const verified = new Map<string, Verified>();
-  for (const [event, files] of trusting ? (base ? workspace.baseLedger : workspace.ledger) : []) {
+  for (const [event, files] of base ? workspace.baseLedger : workspace.ledger) {
     const file = files.find(isVerifiedFile);
     const record = file === undefined ? undefined : parseVerified((base ?? tree).read(file));
     if (record) verified.set(event, record);
   }
   const fixtures = fixtureFiles(project);
+  if (!trusting) return { verified, known: new Map(), stale: new Set(), fixtures, accounted: new Map() };
   const listed = new Set(fixtures);
   const stale = new Set<string>();
   const seen = new Map<string, number>();

@@ -25,7 +25,7 @@ export interface StructuralBreak {
   readonly change: string;
   readonly message: string;
   readonly fix?: string;
-  /** Only `structure/undecided` has none. `outcome` is the reader's error, or the different value that it reads. */
+  /** Absent if no payload can show it, as when it is undecided. `outcome` is the reader's error, or the different value that it reads. */
   readonly witness?: { readonly payload: unknown; readonly outcome: string };
   /** In the newer schema; by default, where `path` leads. */
   readonly location?: SourceLocation;

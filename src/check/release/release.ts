@@ -181,6 +181,7 @@ function addVerified(plan: Plan, examined: Examined | undefined): void {
       schema: surveyed.record,
       inputs: inputsHash(workspace, ledger.event, hashes),
       fixtures,
+      identicalTo,
       findings,
     }),
   );
