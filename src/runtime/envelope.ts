@@ -31,7 +31,7 @@ const MAY_WRAP = /"(?:payload|specversion|messageType|op)"\s*:/i;
  */
 export class EnvelopeReader {
   readonly #columns = new Map<string, Columns>();
-  readonly #typed = new Map<string, EnvelopeReader>();
+  readonly #inner = new Map<string, EnvelopeReader>();
   readonly #headers = new Map<string, string>();
 
   constructor(private readonly options: EnvelopeOptions = {}) {}
@@ -81,8 +81,7 @@ export class EnvelopeReader {
     const schemaHeader = named.get("valueschemaid");
     if (schemaHeader instanceof Uint8Array) takeSchemaHeader(envelope, schemaHeader);
     // Our own messages and CloudEvents in binary mode carry the bare event, whatever its fields are called.
-    if (found.minReader === undefined && !named.has("cespecversion"))
-      envelope = this.#unwrapValue(envelope, found.eventType !== undefined);
+    if (found.minReader === undefined && !named.has("cespecversion")) envelope = this.#unwrapValue(envelope, found);
     else if (found.minReader !== undefined && envelope.schemaId !== undefined && envelope.payload?.kind === "bytes")
       envelope.payload = { ...envelope.payload, framed: named.has("schemaid") || undefined };
     if (envelope === undefined) return undefined;
@@ -92,19 +91,28 @@ export class EnvelopeReader {
     return envelope;
   }
 
-  #readerOf(event = ""): EnvelopeReader {
-    return remember(this.#typed, event, () => new EnvelopeReader({ ...this.options, event: event || undefined }));
+  /** A reader for a message's value, which need not hold again what the headers gave. */
+  #readerOf(event: string | undefined, inHeaders: RoleValues): EnvelopeReader {
+    const chosen = Object.entries(this.options.columns ?? {}).filter(
+      ([role]) => !inHeaders[role as Role] || role === "payload",
+    );
+    const make = (): EnvelopeReader =>
+      new EnvelopeReader({ ...this.options, event, columns: Object.fromEntries(chosen) });
+    return remember(this.#inner, `${chosen} ${event}`, make);
   }
 
   /** The value may be Connect's or Debezium's envelope, a CloudEvent or a whole row. */
-  #unwrapValue(outer: Envelope, typed: boolean): Envelope | undefined {
+  #unwrapValue(outer: Envelope, inHeaders: RoleValues): Envelope | undefined {
+    const typed = inHeaders.eventType !== undefined;
     const json = outer.payload?.kind === "bytes" ? jsonWithin(outer.payload.bytes) : outer.payload;
     if (json?.kind !== "text" || (typed && !MAY_WRAP.test(json.text))) return outer;
     const record = parsedObject(json.text);
     if (record === undefined) return outer;
-    const inner = (typed ? this.#readerOf(outer.eventType) : this).row(record);
+    const inner = this.#readerOf(outer.eventType, inHeaders).row(record);
     if (inner === undefined) return undefined;
-    if (inner.flat && (typed || inner.eventType === this.options.event))
+    // A field called `type` does not overrule a schema id, unless it names an event.
+    const stray = outer.schemaId !== undefined && !Object.hasOwn(this.options.fields ?? {}, inner.eventType ?? "");
+    if (inner.flat && (typed || stray || inner.eventType === this.options.event))
       return isConnectWrapper(record) ? { ...outer, payload: unwrapPayload(record.payload) } : outer;
     const stated = Object.entries(inner).filter(([role, value]) => value !== undefined && role !== "published");
     return { ...outer, payload: undefined, ...Object.fromEntries(stated) };

@@ -57,6 +57,19 @@ describe("Kafka values", () => {
     expect(read({ ...message, headers: { ...routed, minReader: "1" } }).payload).toEqual(own);
   });
 
+  test("a header that --column names need not be in the value too", () => {
+    const options = { event: "Paid", columns: { aggregateVersion: "seq" } };
+    expect(read({ value: text, headers: { seq: "4" } }, options)).toMatchObject({
+      aggregateVersion: 4,
+      payload: total,
+    });
+  });
+
+  test("a framed value's own `type` field leaves the type to its schema id", () => {
+    const value = Buffer.concat([framing, Buffer.from('{"type":"card"}')]);
+    expect(read({ value }, { fields: { Paid: ["type"] } })).toMatchObject({ eventType: undefined, schemaId: 7 });
+  });
+
   test("with a GUID header the value is bare", () => {
     const headers = { __value_schema_id: Buffer.from(`01${"ab".repeat(16)}`, "hex") };
     expect(new EnvelopeReader().read({ value: framing, headers })).toMatchObject({

@@ -115,9 +115,19 @@ describePostgres("PostgreSQL", () => {
     const { url, query } = await postgres.database();
     await query("CREATE TABLE a_outbox (type text, payload text); CREATE TABLE b_outbox (LIKE a_outbox)");
     await expect(read(url)).rejects.toMatchObject({
-      message: /a_outbox and public.b_outbox/,
+      message: expect.stringContaining("a_outbox and public.b_outbox"),
       fix: "Name one with --table.",
     });
+  });
+
+  test("a policy that hides rows is an error", async () => {
+    const { url, query } = await postgres.database();
+    await query(`CREATE TABLE outbox AS SELECT 'A' AS type, '{}' AS payload;
+      CREATE ROLE reader LOGIN PASSWORD '${password}'; GRANT SELECT ON outbox TO reader`);
+    const asReader = url.replace("//postgres:", "//reader:");
+    expect((await read(asReader)).rows).toHaveLength(1);
+    await query("ALTER TABLE outbox ENABLE ROW LEVEL SECURITY");
+    await expect(read(asReader)).rejects.toThrow("row-level security");
   });
 
   test("a dropped connection is an error", async () => {

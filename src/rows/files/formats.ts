@@ -34,6 +34,7 @@ export function formatOf(head: Buffer, file: string, { dump }: SourceOptions): F
   const other = OTHER_FILES.find(([magic]) => text.startsWith(magic));
   if (other) throw new InputError(`this is ${other[1]}.`, { file, fix: "Give JSON Lines or CSV, plain or gzipped." });
   if (dump === "csv" || dump === "console") return dump;
+  if (!dump && /^(?:CreateTime|LogAppendTime|Partition|Offset):-?\d+\t/.test(text)) return "console";
   if (dump || /\.(?:jsonl?|ndjson)(?:\.gz)?$/i.test(file)) return formats.array.begins.test(text) ? "array" : "json";
   if (/\.[ct]sv(?:\.gz)?$/i.test(file)) return "csv";
   return (Object.keys(formats) as FormatName[]).find((name) => formats[name].begins.test(text)) ?? "csv";
