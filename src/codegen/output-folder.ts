@@ -26,7 +26,7 @@ export class OutputFolder {
 
   read(path: string): Buffer | undefined {
     try {
-      return readFileSync(`${this.root}${sep}${path}`);
+      return readFileSync(join(this.root, path));
     } catch (cause) {
       if ((cause as NodeJS.ErrnoException).code === "ENOENT") return undefined;
       throw new InputError(`cannot be read: ${messageOf(cause)}`, { file: this.label(path), cause });

@@ -125,6 +125,8 @@ test("never deletes or overwrites a file that it did not write", async () => {
 
 test("follows the enclosing package's module format, and adds a package.json only to differ from it", async () => {
   const folder = project({ ...schemas, "package.json": {} });
+  await generate({ cwd: folder.root, out: "not/there/yet" });
+  expect(folder.read("not/there/yet/index.js")).toContain("exports.A = ");
   await generate({ cwd: folder.root, module: "esm" });
   expect(JSON.parse(folder.read("generated/package.json")).type).toBe("module");
   expect((await generate({ cwd: folder.root })).removed).toEqual(["generated/package.json"]);
