@@ -1,41 +1,12 @@
 // `generate` on 1,000 Protobuf events, beside `buf generate` with protoc-gen-es writing the same .js and .d.ts.
 import { strictEqual } from "node:assert";
 import { cpSync, readdirSync, rmSync } from "node:fs";
-import { createRequire } from "node:module";
 import { join } from "node:path";
 import { cli, interleave, printTable, repository, run, scratch, writeFiles } from "./measure.mjs";
+import { buf, eventFile, eventPath, protobufProject } from "./protobuf-project.mjs";
 
 const EVENTS = Number(process.env.EVENTS ?? 1000);
-const HEAD = 'syntax = "proto3";\npackage shop.v1;\nimport "outbox/v1/annotations.proto";\n';
-const MINOR = '[(outbox.v1.field) = { unit: "money.minor", currency_field: "currency" }]';
-
-const event = (index, extra = "") => `${HEAD}import "google/protobuf/timestamp.proto";
-import "shop/v1/common.proto";
-
-// Something happened to an order.
-message Event${index} {
-  option (outbox.v1.event) = { key: "order_id", invariants: ["amount == net + fee"] };
-  string order_id = 1;
-  // What the customer paid.
-  int64 amount = 2 ${MINOR};
-  int64 net = 3 ${MINOR};
-  int64 fee = 4 ${MINOR};
-  string currency = 5;
-  Status status = 6;
-  google.protobuf.Timestamp at = 7;
-  repeated Line lines = 8;
-  map<string, string> labels = 9;
-  optional int32 timeout_${index}_ms = 10;
-  ${extra}
-}
-`;
-
-const pathOf = (index) => `schemas/shop/v1/event_${index}.proto`;
-const root = scratch({
-  "package.json": '{ "type": "module" }',
-  "schemas/shop/v1/common.proto": `${HEAD}enum Status { STATUS_NEW = 0; STATUS_PAID = 1; }\nmessage Line { string sku = 1; int32 quantity = 2; }\n`,
-  ...Object.fromEntries(Array.from({ length: EVENTS }, (_, index) => [pathOf(index), event(index)])),
-});
+const root = protobufProject({ events: EVENTS });
 
 // buf gets a copy of its own, with the annotations beside the schemas, and runs without its npm wrapper.
 const peer = scratch();
@@ -46,17 +17,16 @@ const template = JSON.stringify({
   version: "v2",
   plugins: [{ local: plugin, out: "generated", opt: "target=js+dts" }],
 });
-const architecture = process.arch === "arm64" && process.platform === "linux" ? "aarch64" : process.arch;
-const buf = createRequire(import.meta.url).resolve(
-  `@bufbuild/buf-${process.platform}-${architecture}/bin/buf${process.platform === "win32" ? ".exe" : ""}`,
-);
 
-cli(["release"], { cwd: root });
 let edits = 0;
 const prepare = {
   buf: () => rmSync(join(peer, "generated"), { recursive: true, force: true }),
-  "all events": () => rmSync(join(root, "generated"), { recursive: true, force: true }),
-  "one changed": () => writeFiles(root, { [pathOf(EVENTS >> 1)]: event(EVENTS >> 1, `string note_${edits++} = 11;`) }),
+  "all events": () => {
+    writeFiles(root, { [eventPath(EVENTS >> 1)]: eventFile(EVENTS >> 1) });
+    rmSync(join(root, "generated"), { recursive: true, force: true });
+  },
+  "one changed": () =>
+    writeFiles(root, { [eventPath(EVENTS >> 1)]: eventFile(EVENTS >> 1, 1, `string note_${edits++} = 11;`) }),
   "none changed": () => {},
 };
 const generate = (expected) => () => {

@@ -28,16 +28,39 @@ execFileSync(
   { stdio: "inherit" },
 );
 
-const IMPORT = /^import \{([^}]*)\} from ("[^"]+");$/gm;
-const EXPORTS = /^export \{([^}]*)\};$/m;
+const IMPORT = /^import \{([^}]*)\} from "\.\/([\w-]+)\.js";$/gm;
+const EXPORTS = /^export \{([^}]+)\};$/m;
 
-/** esbuild's own CommonJS puts a getter before every call from one file to another. */
-function commonJs(esm, name) {
-  const source = esm
-    .replace(IMPORT, (_, names, from) => `const {${names.replaceAll(" as ", ": ")}} = require(${from});`)
-    .replace(EXPORTS, (_, names) => `module.exports = {${names.replace(/(\S+) as (\w+)/g, "$2: $1")}};`);
-  if (/^(import|export) /m.test(source)) throw new Error(`src/runtime/${name} may use only named imports and exports`);
-  return `"use strict";\n${source}`;
+const pairs = (names) => names.split(",").map((binding) => binding.trim().split(" as "));
+const destructured = (names) =>
+  `const { ${pairs(names)
+    .map((pair) => pair.join(": "))
+    .join(", ")} }`;
+
+// V8 treats a module's constants as constants, but not the bindings that it imports or exports, nor the getters that
+// esbuild's own CommonJS has. Copying them makes a codec about a tenth faster.
+const formats = {
+  esm: {
+    head: "",
+    imports: (names, file) =>
+      `import * as $${file.replaceAll("-", "_")} from "./${file}.js";\n${destructured(names)} = $${file.replaceAll("-", "_")};`,
+    exports: (list) =>
+      list.map(([local, outer = local]) => `const ${outer}$ = ${local};\nexport { ${outer}$ as ${outer} };`).join("\n"),
+  },
+  commonjs: {
+    head: '"use strict";\n',
+    imports: (names, file) => `${destructured(names)} = require("./${file}.js");`,
+    exports: (list) => list.map(([local, outer = local]) => `exports.${outer} = ${local};`).join("\n"),
+  },
+};
+
+function print(code, name, { head, imports, exports }) {
+  if (/^(import|export) /m.test(code.replace(IMPORT, "").replace(EXPORTS, "")))
+    throw new Error(`src/runtime/${name} may use only named exports, and named imports from its folder`);
+  return (
+    head +
+    code.replace(IMPORT, (_, names, file) => imports(names, file)).replace(EXPORTS, (_, names) => exports(pairs(names)))
+  );
 }
 
 const siblings = (source) => [
@@ -54,8 +77,8 @@ for (const source of sources) {
   });
   const types = readFileSync(`${declarations}/${name}.d.ts`, "utf8");
   files[name] = {
-    esm: code,
-    commonjs: commonJs(code, source),
+    esm: print(code, source, formats.esm),
+    commonjs: print(code, source, formats.commonjs),
     types,
     imports: siblings(code),
     typeImports: siblings(types),

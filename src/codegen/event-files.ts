@@ -1,126 +1,93 @@
+import { setImmediate } from "node:timers/promises";
 import { historiesOf } from "../history/events.js";
-import { ledgerFiles, RETIRED_FILE, VERIFIED_FILE, versionIn } from "../history/ledger.js";
-import { loadEvents, type SchemaRecord, type WorkingEvent } from "../history/schemas.js";
-import { hashOf, WorkingTree } from "../history/tree.js";
-import { type Consumer, consumedEvent } from "../model/consumer.js";
-import { digest } from "../model/hash.js";
+import { hashOf } from "../history/tree.js";
+import { consumedEvent } from "../model/consumer.js";
+import type { Contract, EventHistory } from "../model/contract.js";
 import { InputError } from "../model/input-error.js";
-import { eventSettings, type Project } from "../model/settings.js";
 import { didYouMean } from "../model/suggest.js";
-import type { Role } from "./event-module.js";
+import { consumerView } from "./consumer-view.js";
+import { EventInputs, type Plan } from "./event-inputs.js";
+import { emitEventModule } from "./event-module.js";
 import type { EventEntry } from "./manifest.js";
 import { type EventName, eventNames } from "./names.js";
 import type { OutputFolder } from "./output-folder.js";
-import type { SchemaIds } from "./selection.js";
-import type { ModuleFormat } from "./source-file.js";
-
-export interface Plan {
-  readonly project: Project;
-  readonly folder: OutputFolder;
-  readonly role: Role | undefined;
-  readonly module: ModuleFormat;
-  readonly consumer: Consumer | undefined;
-  /** Working schemas are left out. */
-  readonly released: boolean;
-  readonly ids: SchemaIds;
-  /** Tells this build of the tool from any other. */
-  readonly build: string;
-}
 
 export interface EventFiles {
   /** Every event, sorted by type. */
   readonly entries: Map<string, EventEntry>;
-  /** The text of the files that had to be emitted again, by path. */
-  readonly emitted: Map<string, string>;
+  /** The files that had to be emitted again, by path. */
+  readonly emitted: Map<string, Buffer>;
 }
 
 /** Emits each event whose inputs or files are not as `before` records them, and compiles no schema for the others. */
 export async function eventFiles(plan: Plan, before: ReadonlyMap<string, EventEntry>): Promise<EventFiles> {
-  const { project, folder, consumer } = plan;
-  const tree = new WorkingTree(project.root);
-  const ledger = ledgerFiles(tree, project.settings);
-  const inputsOf = (event: string): string => {
-    const files = (ledger.get(event) ?? []).filter((path) => !path.endsWith(`/${VERIFIED_FILE}`));
-    const own = [
-      eventSettings(project.settings, event).assignVersions,
-      plan.ids.get(event),
-      consumer && consumedEvent(consumer, event),
-    ];
-    return digest(
-      JSON.stringify([
-        plan.build,
-        plan.role,
-        plan.module,
-        plan.released,
-        own,
-        files.map((path) => [path, tree.hash(path)]),
-      ]),
-    );
-  };
-  const intact = new Map(
-    [...before].filter(
-      ([event, { inputs, files }]) =>
-        inputs === inputsOf(event) && Object.entries(files).every(([path, hash]) => folder.hash(path) === hash),
-    ),
-  );
-  const load = async (): Promise<Map<string, WorkingEvent>> => {
-    if (plan.released) return new Map();
-    const known = new Map<string, SchemaRecord>();
-    for (const [event, { schema }] of intact) if (schema) known.set(event, schema);
-    return loadEvents(tree, project.settings, { known, established: new Set(ledger.keys()) });
-  };
-
-  let working = await load();
-  const isRetired = (event: string): boolean =>
-    !working.has(event) && (ledger.get(event)?.some((path) => path.endsWith(`/${RETIRED_FILE}`)) ?? false);
-  const inLedger = [...ledger].filter(([, files]) => files.some(versionIn)).map(([event]) => event);
-  const events = chooseEvents(plan, [...new Set([...inLedger, ...working.keys()])].sort()).filter(
+  const inputs = new EventInputs(plan, before);
+  const intact = new Map([...before].filter(([event, entry]) => entry.inputs === inputs.hash(event)));
+  // The compiler runs in a process of its own, so the output is read meanwhile.
+  let [working, edited] = await Promise.all([inputs.working(intact), editedEvents(plan.folder, intact)]);
+  const isRetired = (event: string): boolean => !working.has(event) && inputs.isRetired(event);
+  const events = chooseEvents(plan, [...new Set([...inputs.released(), ...working.keys()])].sort()).filter(
     (event) => plan.role !== "producer" || !isRetired(event),
   );
   const names = eventNames(events);
-  const renamed = [...intact].filter(([event, { identifier, stem }]) => {
+  const spoilt = [...intact].filter(([event, { identifier, stem }]) => {
     const name = names.get(event);
-    return name && (name.identifier !== identifier || name.stem !== stem);
+    return name && (edited.has(event) || name.identifier !== identifier || name.stem !== stem);
   });
-  for (const [event] of renamed) intact.delete(event);
-  if (renamed.length > 0) working = await load();
+  for (const [event] of spoilt) intact.delete(event);
+  if (spoilt.length > 0) working = await inputs.working(intact);
 
-  const isCurrent = (event: string): boolean => {
+  const entries = new Map<string, EventEntry>();
+  const stale = new Map<string, Contract | undefined>();
+  for (const event of events) {
     const [entry, now] = [intact.get(event), working.get(event)];
-    return entry !== undefined && (now ? now.contract === undefined : entry.schema === undefined);
-  };
-  const stale = events.filter((event) => !isCurrent(event));
-  const fresh = new Map<string, EventEntry>();
-  const emitted = new Map<string, string>();
-  const contracts = new Map(stale.map((event) => [event, working.get(event)?.contract]));
-  for (const whole of await historiesOf(tree, project.settings, contracts)) {
-    const [{ emitEventModule }, { consumerView }] = await Promise.all([
-      import("./event-module.js"),
-      import("./consumer-view.js"),
-    ]);
-    const { event } = whole;
-    const name = names.get(event) as EventName;
-    const view = consumer ? consumerView(consumer, whole) : { history: whole };
+    if (entry && (now ? now.contract === undefined : entry.schema === undefined)) entries.set(event, entry);
+    else stale.set(event, now?.contract);
+  }
+  const emitted = new Map<string, Buffer>();
+  for (const history of await historiesOf(inputs.tree, plan.project.settings, stale)) {
+    const { event } = history;
     // Nothing writes a retired event, but its rows are still there to be read.
     const role = isRetired(event) ? "consumer" : plan.role;
-    const { source, types, ...facts } = await emitEventModule({
-      ...view,
-      ...name,
-      role,
-      module: plan.module,
-      ids: plan.ids.get(event) ?? {},
-    });
-    const texts = Object.entries({ [`events/${name.stem}.js`]: source, [`events/${name.stem}.d.ts`]: types });
-    for (const [path, text] of texts) emitted.set(path, text);
-    const files = Object.fromEntries(texts.map(([path, text]) => [path, hashOf(Buffer.from(text))]));
-    const schema = working.get(event)?.record;
-    fresh.set(event, { inputs: inputsOf(event), schema, ...name, released: view.history.released, ...facts, files });
+    const made = await emitEvent({ ...plan, role }, history, names.get(event) as EventName, emitted);
+    entries.set(event, { inputs: inputs.hash(event), schema: working.get(event)?.record, ...made });
   }
-  const entryOf = (event: string): [string, EventEntry][] => {
-    const entry = isCurrent(event) ? intact.get(event) : fresh.get(event);
-    return entry ? [[event, entry]] : [];
-  };
-  return { entries: new Map(events.flatMap(entryOf)), emitted };
+  return { entries: new Map([...entries].sort(([a], [b]) => (a < b ? -1 : 1))), emitted };
+}
+
+async function editedEvents(folder: OutputFolder, entries: ReadonlyMap<string, EventEntry>): Promise<Set<string>> {
+  const edited = new Set<string>();
+  for (const [event, { files }] of entries) {
+    await setImmediate();
+    if (Object.entries(files).some(([path, hash]) => folder.hash(path) !== hash)) edited.add(event);
+  }
+  return edited;
+}
+
+async function emitEvent(
+  { consumer, role, module, ids }: Plan,
+  history: EventHistory,
+  name: EventName,
+  emitted: Map<string, Buffer>,
+): Promise<Omit<EventEntry, "inputs" | "schema">> {
+  const view = consumer ? consumerView(consumer, history) : { history };
+  const { source, types, ...facts } = await emitEventModule({
+    ...view,
+    ...name,
+    role,
+    module,
+    ids: ids.get(history.event) ?? {},
+  });
+  const files: Record<string, string> = {};
+  for (const [path, text] of Object.entries({
+    [`events/${name.stem}.js`]: source,
+    [`events/${name.stem}.d.ts`]: types,
+  })) {
+    const bytes = Buffer.from(text);
+    emitted.set(path, bytes);
+    files[path] = hashOf(bytes);
+  }
+  return { ...name, released: view.history.released, ...facts, files };
 }
 
 function chooseEvents({ consumer, project, released }: Plan, all: readonly string[]): readonly string[] {

@@ -48,7 +48,7 @@ export async function emitEventModule(job: EventJob): Promise<EventModule> {
   const bindings = (file: string): Binding[] => [...(module.imports.get(file) ?? [])].sort().map((name) => [name]);
   const imports = new Map(runtime.map((file) => [`../runtime/${file}.js`, bindings(file)]));
   const source = printModule(
-    { imports, declarations: module.declarations, exports: [[identifier, codec.text]] },
+    { imports, declarations: module.declarations, exports: [[identifier, codec.text]], hot: true },
     job.module,
   );
   return { source, runtime, ...declarationsOf(job) };

@@ -72,12 +72,13 @@ export async function generate(options: GenerateOptions = {}): Promise<GenerateR
   const kept = new Set(pathsOf(after));
   // One of ours that is left over would make Node load the files as the other format.
   const obsolete = [...new Set([...pathsOf(before), "package.json"])].filter((path) => !kept.has(path));
-  const changes = folder.changes(new Map([...emitted, ...shared]), obsolete);
+  for (const [path, text] of shared) emitted.set(path, Buffer.from(text));
+  const changes = folder.changes(emitted, obsolete);
   if (!options.check) {
     const manifest = formatManifest(after);
     folder.apply(changes);
     if (manifest !== manifestText?.replaceAll("\r\n", "\n"))
-      folder.apply({ write: new Map([[MANIFEST_FILE, manifest]]), remove: [] });
+      folder.apply({ write: new Map([[MANIFEST_FILE, Buffer.from(manifest)]]), remove: [] });
   }
   return {
     out: folder.label("") || ".",

@@ -1,23 +1,35 @@
 import type { Code } from "../emit/code.js";
 
+// Not a property called `default`.
+const DEFAULT_LABEL = /^default:(?:$| (?:return|throw|break)\b|.*\);$)/;
+const margins: string[] = [];
+
 /** Indents generated source by the brackets that open and close its lines. */
 export function indent({ text }: Code): string {
   // A template or a continued string, as an upcaster may have, would change with its indentation.
-  if (!text.startsWith("/**") && /`|\\\n/.test(text) && /^const /.test(text)) return text;
-  /** For each open bracket, the depth of the lines inside it, and whether a `case` has begun there. */
-  const open: { depth: number; inCase: boolean }[] = [];
+  if (text.startsWith("const ") && /`|\\\n/.test(text)) return text;
+  /** For each open bracket, the depth of its own line, and that of the statements after it. */
+  const open: [own: number, inner: number][] = [];
   let result = "";
-  for (const raw of text.split("\n")) {
-    const line = raw.trim();
+  let depth = 0;
+  for (let start = 0, end = 0; start < text.length; start = end + 1) {
+    end = text.indexOf("\n", start);
+    if (end < 0) end = text.length;
+    const line = text.slice(start, end).trim();
     if (line === "") continue;
-    const comment = line.startsWith("*") || line.startsWith("/*") || line.startsWith("//");
-    const closed = !comment && "}])".includes(line.charAt(0)) ? open.pop() : undefined;
-    const block = open.at(-1);
-    const label = line.startsWith("case ") || line.startsWith("default:");
-    if (block && label && /^case |^default:( \{| (return|throw|break)\b.*|.*;)?$/.test(line)) block.inCase = true;
-    const depth = closed ? closed.depth - 1 : (block?.depth ?? 0) + (block?.inCase && !label ? 1 : 0);
-    result += `${"  ".repeat(depth)}${line.startsWith("*") ? " " : ""}${line}\n`;
-    if (!comment && "{[(".includes(line.charAt(line.length - 1))) open.push({ depth: depth + 1, inCase: false });
+    const first = line.charAt(0);
+    let own = depth;
+    if (first === "}" || first === "]" || first === ")") [own, depth] = open.pop() ?? [0, 0];
+    else if ((first === "c" && line.startsWith("case ")) || (first === "d" && DEFAULT_LABEL.test(line))) {
+      own = (open.at(-1)?.[0] ?? 0) + 1;
+      depth = own + 1;
+    }
+    margins[own] ??= `\n${"  ".repeat(own)}`;
+    result = result === "" ? line : result + margins[own] + (first === "*" ? ` ${line}` : line);
+    const last = line.charAt(line.length - 1);
+    if (first === "*" || first === "/" || (last !== "{" && last !== "[" && last !== "(")) continue;
+    open.push([own, depth]);
+    depth = own + 1;
   }
-  return result.slice(0, -1);
+  return result;
 }

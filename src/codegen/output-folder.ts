@@ -8,7 +8,7 @@ import { BANNER, type ModuleFormat } from "./source-file.js";
 const OWN_PATH = /^(?:(?:events|runtime)\/)?[\w-]+\.(?:js|d\.ts|json)$/;
 
 export interface Changes {
-  readonly write: ReadonlyMap<string, string>;
+  readonly write: ReadonlyMap<string, Buffer>;
   readonly remove: readonly string[];
 }
 
@@ -40,17 +40,17 @@ export class OutputFolder {
   }
 
   /** What would bring the folder up to date. Throws, with nothing done, if a file that is wanted is someone else's. */
-  changes(wanted: ReadonlyMap<string, string>, obsolete: readonly string[]): Changes {
-    const write = new Map<string, string>();
-    for (const [path, text] of wanted) {
+  changes(wanted: ReadonlyMap<string, Buffer>, obsolete: readonly string[]): Changes {
+    const write = new Map<string, Buffer>();
+    for (const [path, bytes] of wanted) {
       const present = this.read(path);
-      if (present && hashOf(present) === hashOf(Buffer.from(text))) continue;
+      if (present && hashOf(present) === hashOf(bytes)) continue;
       if (present?.length && !isGenerated(path, present))
         throw new InputError("this file was not generated, so it will not be overwritten.", {
           file: this.label(path),
           fix: "Move it, or choose another folder with --out.",
         });
-      write.set(path, text);
+      write.set(path, bytes);
     }
     return { write, remove: obsolete.filter((path) => OWN_PATH.test(path) && isGenerated(path, this.read(path))) };
   }
@@ -58,7 +58,7 @@ export class OutputFolder {
   apply({ write, remove }: Changes): void {
     // Removal goes first: where case is ignored, a file that is renamed by case alone has one path.
     for (const path of remove) this.#change(path, (file) => rmSync(file, { force: true }));
-    for (const [path, text] of write) this.#change(path, (file) => writeAtomically(file, text));
+    for (const [path, bytes] of write) this.#change(path, (file) => writeAtomically(file, bytes));
   }
 
   #change(path: string, change: (file: string) => void): void {

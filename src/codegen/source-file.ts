@@ -16,13 +16,20 @@ export interface SourceFile {
   readonly imports: ReadonlyMap<string, readonly Binding[]>;
   readonly declarations: readonly Code[];
   readonly exports: readonly Binding[];
+  /** It calls what it imports in tight loops. */
+  readonly hot?: boolean;
 }
 
-export function printModule({ imports, declarations, exports }: SourceFile, format: ModuleFormat): string {
+export function printModule({ imports, declarations, exports, hot }: SourceFile, format: ModuleFormat): string {
   const esm = format === "esm";
   const importLines = [...imports].map(([path, bindings]) => {
-    const names = new Code(bindings.map((binding) => binding.join(esm ? " as " : ": ")).join(", "));
-    return esm ? js`import { ${names} } from ${path};` : js`const { ${names} } = require(${path});`;
+    const names = new Code(bindings.map((binding) => binding.join(": ")).join(", "));
+    if (!esm) return js`const { ${names} } = require(${path});`;
+    if (!hot)
+      return js`import { ${new Code(bindings.map((binding) => binding.join(" as ")).join(", "))} } from ${path};`;
+    // V8 treats a module's constants as constants, but not the bindings that it imports.
+    const namespace = new Code(`$${path.replace(/^[./]+|\.js$/g, "").replace(/\W/g, "_")}`);
+    return js`import * as ${namespace} from ${path};\nconst { ${names} } = ${namespace};`;
   });
   const exportLines = exports.map(([outer, local = outer]) =>
     esm ? `export { ${local === outer ? outer : `${local} as ${outer}`} };` : `exports.${outer} = ${local};`,

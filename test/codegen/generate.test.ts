@@ -79,6 +79,28 @@ test("after any change, the folder is as a fresh run would write it", async () =
   }
 });
 
+test("a released event takes its docs from the working schema", async () => {
+  const described = (description) => ({ "schemas/B.json": object({ count: { ...integer, description } }) });
+  const folder = project(described("As released."));
+  const fresh = async (out) => {
+    await generate({ cwd: folder.root, out });
+    return folder.read(`${out}/events/B.d.ts`);
+  };
+  await folder.run("release");
+  const verified = folder.read("contracts/events/B/verified.json");
+  expect(await fresh("a")).toContain("As released.");
+  folder.write(described("Reworded."));
+  expect(await fresh("b")).toContain("Reworded.");
+  await folder.run("release");
+  expect(await fresh("c")).toContain("Reworded.");
+  // As after a merge that kept one side's schema and the other's ledger.
+  await folder
+    .write({ "schemas/B.json": object({ count: integer, more: integer }, { required: ["count"] }) })
+    .run("release");
+  folder.write({ ...described("As released."), "contracts/events/B/verified.json": verified });
+  expect(await fresh("d")).toContain("Version 3, not released");
+});
+
 test("--check fails on stale output and writes nothing; line ends and the manifest do not count", async () => {
   const folder = project(schemas);
   expect((await folder.run("generate", "--check")).exit).toBe(1);

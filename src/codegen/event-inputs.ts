@@ -1,0 +1,102 @@
+import { posix } from "node:path";
+import { ledgerFiles, RETIRED_FILE, VERIFIED_FILE, versionIn, withdrawalPath } from "../history/ledger.js";
+import { loadEvents, type SchemaRecord, type WorkingEvent } from "../history/schemas.js";
+import { WorkingTree } from "../history/tree.js";
+import { parseVerified } from "../history/verified.js";
+import { type Consumer, consumedEvent } from "../model/consumer.js";
+import { digest } from "../model/hash.js";
+import { eventSettings, type Project } from "../model/settings.js";
+import type { Role } from "./event-module.js";
+import type { EventEntry } from "./manifest.js";
+import type { OutputFolder } from "./output-folder.js";
+import type { SchemaIds } from "./selection.js";
+import type { ModuleFormat } from "./source-file.js";
+
+export interface Plan {
+  readonly project: Project;
+  readonly folder: OutputFolder;
+  readonly role: Role | undefined;
+  readonly module: ModuleFormat;
+  readonly consumer: Consumer | undefined;
+  /** Working schemas are left out. */
+  readonly released: boolean;
+  readonly ids: SchemaIds;
+  /** Tells this build of the tool from any other. */
+  readonly build: string;
+}
+
+/** What each event's code is made from. */
+export class EventInputs {
+  readonly tree: WorkingTree;
+  readonly #ledger: ReadonlyMap<string, readonly string[]>;
+
+  constructor(
+    readonly plan: Plan,
+    readonly before: ReadonlyMap<string, EventEntry>,
+  ) {
+    this.tree = new WorkingTree(plan.project.root);
+    this.#ledger = ledgerFiles(this.tree, plan.project.settings);
+  }
+
+  /** The events that have a version in the ledger. */
+  released(): string[] {
+    return [...this.#ledger].filter(([, files]) => files.some(versionIn)).map(([event]) => event);
+  }
+
+  isRetired(event: string): boolean {
+    return this.#file(event, RETIRED_FILE) !== undefined;
+  }
+
+  /** Of all that decides an event's files, but for its working schema and its name. */
+  hash(event: string): string {
+    const { project, build, role, module, released, ids, consumer } = this.plan;
+    const verified = this.#file(event, VERIFIED_FILE);
+    const files = this.#ledger.get(event)?.flatMap((path) => (path === verified ? [] : [path, this.tree.hash(path)]));
+    const own = [
+      eventSettings(project.settings, event).assignVersions,
+      ids.get(event),
+      consumer && consumedEvent(consumer, event),
+    ];
+    return digest(JSON.stringify([build, role, module, released, own, files]));
+  }
+
+  /**
+   * The events that the schemas define. One has no contract if it is `intact` and its schema did not change, or if its
+   * newest released version is that very schema.
+   */
+  async working(intact: ReadonlyMap<string, EventEntry>): Promise<Map<string, WorkingEvent>> {
+    if (this.plan.released) return new Map();
+    const known = new Map<string, SchemaRecord>();
+    const wanted = new Set<string>();
+    for (const event of new Set([...this.before.keys(), ...this.#ledger.keys()])) {
+      const asReleased = intact.has(event) ? undefined : this.#asReleased(event);
+      const record = asReleased ?? this.before.get(event)?.schema;
+      if (record) known.set(event, record);
+      if (!intact.has(event) && !asReleased) wanted.add(event);
+    }
+    return loadEvents(this.tree, this.plan.project.settings, {
+      known,
+      wanted,
+      established: new Set(this.#ledger.keys()),
+    });
+  }
+
+  /** The files that the event's newest version was released from, docs and all, if the ledger knows them. */
+  #asReleased(event: string): SchemaRecord | undefined {
+    const path = this.#file(event, VERIFIED_FILE);
+    const verified = path === undefined ? undefined : parseVerified(this.tree.read(path));
+    const identical: unknown = verified && "identicalTo" in verified ? verified.identicalTo : undefined;
+    const [file = "", hash] = Array.isArray(identical) ? identical.map(String) : [];
+    const files = this.#ledger.get(event) ?? [];
+    const version = versionIn(file);
+    if (version === undefined || !files.includes(file) || this.tree.hash(file) !== hash) return undefined;
+    const withdrawal = withdrawalPath(posix.dirname(file), version);
+    return files.some((other) => other === withdrawal || (versionIn(other) ?? 0) > version)
+      ? undefined
+      : verified?.schema;
+  }
+
+  #file(event: string, name: string): string | undefined {
+    return this.#ledger.get(event)?.find((path) => path.endsWith(`/${name}`));
+  }
+}
