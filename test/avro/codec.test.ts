@@ -75,6 +75,29 @@ describe("resolution", () => {
   });
 });
 
+test("longs at each change of length read as avsc wrote them, and fail when cut short", async () => {
+  const { decode } = await codec("long");
+  for (let bits = 0n; bits < 63n; bits++) {
+    for (const value of [2n ** bits, 2n ** bits - 1n, -(2n ** bits), -(2n ** bits) - 1n]) {
+      const bytes = reference("long").toBuffer(value);
+      expect(decode(bytes)).toBe(value);
+      expect(() => decode(bytes.subarray(0, -1))).toThrow(DecodeError);
+    }
+  }
+});
+
+test("a payload of several megabytes reads, and fails when cut short", async () => {
+  const { encode, decode, interpret } = await codec(
+    record("E", { blob: "bytes", text: "string", long: "long", int: "int" }),
+  );
+  const bytes = encode({ blob: new Uint8Array(5e6), text: "é", long: -300n, int: 1 });
+  for (const read of [decode, interpret]) {
+    const { blob, ...rest } = read(bytes);
+    expect([blob.length, rest]).toEqual([5e6, { text: "é", long: -300n, int: 1 }]);
+    for (const cut of [1, 2, 3, 4, 6]) expect(() => read(bytes.subarray(0, -cut))).toThrow(DecodeError);
+  }
+});
+
 describe("decimals", () => {
   test.each([
     [decimal(5, 2), "1.27", "027f"],

@@ -177,7 +177,7 @@ function scalar(module: ModuleWriter, reading: Reading, keep: Keep): Code {
     case "int":
       return js`${int(module)}\n${keepNumber(js`n`)}`;
     case "long":
-      return call(module, keepNumber, shared(module, "readZigzag64"));
+      return call(module, keepNumber, module.runtime("avro-long", "avroReadLong"));
     case "float":
       return js`${keep(js`${shared(module, "readFloat")}(p)`)}\np += 4;`;
     default:
