@@ -41,6 +41,12 @@ export class Plan {
     return this.parts.some(({ kind }) => kind !== "file");
   }
 
+  /** A table can be drained and a period quiet, but files with no row at all are an export that failed. */
+  get expectsRows(): boolean {
+    if (this.isLive || this.finished.size > 0 || this.parts.some(({ options }) => options.since)) return false;
+    return this.shard.count === 1 || this.parts.every(({ size, mainThread }) => size === 0 && !mainThread);
+  }
+
   /** What is left to read of the files. */
   get bytes(): number {
     return sum(this.#left().filter(({ kind }) => kind === "file"));

@@ -1,5 +1,6 @@
 import { availableParallelism } from "node:os";
 import { setImmediate } from "node:timers/promises";
+import { InputError } from "../../model/input-error.js";
 import type { Part } from "../../rows/index.js";
 import type { ReplaySetup } from "../replayer.js";
 import { type Job, type JobSpec, openJob } from "./job.js";
@@ -72,6 +73,8 @@ export async function scan<Result extends { readonly rows: number }>(
     await local;
     for (let index = 0; index < lanes.length; index++) await Promise.race([failed, lanes[index]]);
     await Promise.race([failed, setImmediate()]);
+    if (rows === 0 && plan.expectsRows)
+      throw new InputError("the input holds no rows.", { fix: "Check that the export which wrote it succeeded." });
   } finally {
     finished = true;
     await Promise.all(workers.map((worker) => worker.stop()));
