@@ -50,6 +50,7 @@ function noteOf(text: string, file: string, line: number): CaptureNote | undefin
 
 /** One entry for each line of the file, which need not exist. */
 export function readCaptured({ root }: Project, file: string): CapturedLine[] {
-  const lines = new WorkingTree(root).read(file)?.trimEnd().split("\n") ?? [];
+  const content = new WorkingTree(root).read(file)?.trimEnd();
+  const lines = content ? content.split("\n") : [];
   return lines.map((text, index) => ({ text, note: noteOf(text, file, index + 1) }));
 }

@@ -77,6 +77,8 @@ export class EventJudge {
     } catch (error) {
       if (!(error instanceof DecodeError)) throw error;
       this.value = undefined;
+      // Which ones a decoder saw before it gave up depends on the order of the keys.
+      this.#skipped?.clear();
       this.#report(this.#decodeFault(error));
     }
     undeclaredProperties.paths = undefined;

@@ -65,7 +65,8 @@ export class Replayer {
       const message = `A record could not be read: ${reason}.`;
       counts.causes.add({ rule: replayRules.unreadableRow, change: reason.replace(/\d+/g, "N"), message }, { origin });
     }
-    for (let index = this.#run(rows, 0, counts); index < rows.length; index = this.#run(rows, index, counts)) {
+    const runFrom = (start: number): number => withoutStackTraces(() => this.#run(rows, start, counts));
+    for (let index = runFrom(0); index < rows.length; index = runFrom(index)) {
       const { eventType = "" } = this.#types.completed(rows[index] as Row);
       await this.judgeOf(this.#histories.get(this.#types.named(eventType) ?? "") as EventHistory);
     }
@@ -105,6 +106,17 @@ export class Replayer {
     const message = `No schema declares the event type "${event}".${didYouMean(event, this.#types.known)}`;
     this.#lastUnknown = [eventType, { rule: replayRules.unknownEvent, event, change: "unknown", message }];
     return this.#lastUnknown[1];
+  }
+}
+
+/** Most of the cost of a row that a decoder refuses is the error's stack trace. */
+function withoutStackTraces<T>(work: () => T): T {
+  const limit = Error.stackTraceLimit;
+  if (!process.env.OUTBOX_SCHEMA_DEBUG) Error.stackTraceLimit = 0;
+  try {
+    return work();
+  } finally {
+    Error.stackTraceLimit = limit;
   }
 }
 

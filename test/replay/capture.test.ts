@@ -275,6 +275,14 @@ test("a unit that is declared later raises no alarm on a pseudonym", async () =>
   expect(summarise(await replayed(folder))).toEqual([]);
 });
 
+test("a later declaration that rejects a pseudonym says what it is", async () => {
+  const { folder } = await captured(schemaFile("json-schema", paid()), rowsOf([{ channel: "website" }]));
+  folder.write(schemaFile("json-schema", paid({ channel: { type: { values: ["website"] } } })));
+  expect((await replayed(folder)).findings).toMatchObject([
+    { path: "channel", fix: expect.stringContaining("pseudonym") },
+  ]);
+});
+
 test("`keep` lets a field through, but never a sensitive one", async () => {
   const files = jsonSchema({ sku: { type: "string" }, name: { type: "string", ...sensitive } });
   const rows = rowWith({ sku: "SKU-1", name: "Jane Roe" });

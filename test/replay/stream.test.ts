@@ -121,9 +121,17 @@ test("standard input is read, and `--event` names untyped rows", async () => {
 });
 
 test("a run that proves nothing says so", async () => {
-  const { root: cwd } = project({ ...schema, "none.jsonl": "", "old.jsonl": jsonLines(rowsOf([{}])), "other.jsonl": '{"eventType":"Other"}\n' });
-  for (const shard of [undefined, "2/2"]) await expect(replay({ cwd, sources: ["none.jsonl"], shard })).rejects.toThrow("no rows");
-  expect(summarise(await replay({ cwd, sources: ["old.jsonl"], since: "2030-01-01T00:00:00Z" }))).toEqual(["warning replay/no-rows"]);
+  const { root: cwd } = project({
+    ...schema,
+    "none.jsonl": "",
+    "old.jsonl": jsonLines(rowsOf([{}])),
+    "other.jsonl": '{"eventType":"Other"}\n',
+  });
+  for (const shard of [undefined, "2/2"])
+    await expect(replay({ cwd, sources: ["none.jsonl"], shard })).rejects.toThrow("no rows");
+  expect(summarise(await replay({ cwd, sources: ["old.jsonl"], since: "2030-01-01T00:00:00Z" }))).toEqual([
+    "warning replay/no-rows",
+  ]);
   expect(summarise(await replay({ cwd, sources: ["other.jsonl"] }))).toEqual(["error replay/unknown-event 1"]);
   await expect(replay({ cwd, sources: ["none.jsonl"], shard: "0/2" })).rejects.toThrow("--shard");
 });

@@ -1,5 +1,5 @@
 import { isJsonObject } from "../../model/json.js";
-import type { EnumShape } from "../../model/shape.js";
+import { childPath, type EnumShape } from "../../model/shape.js";
 import { isCurrency } from "../../runtime/currencies.js";
 import { sameValue } from "../../runtime/same.js";
 import { holdsCurrency } from "../currency.js";
@@ -24,7 +24,7 @@ export interface Policy {
   keeps(site: Site, value: unknown): boolean;
 }
 
-const NUMERAL = /^-?\d+(\.\d+)?(e[+-]?\d+)?$/i;
+export const NUMERAL = /^-?\d+(\.\d+)?(e[+-]?\d+)?$/i;
 const NO_CURRENCY = ["XXX", "XTS", "USD", "EUR"];
 
 export function isDeclared({ values }: EnumShape, value: unknown): boolean {
@@ -43,6 +43,8 @@ function fieldCalled(site: Site, key: string): Site | undefined {
 /** Takes a value apart into what stays and slots for all else. It may be decoded or plain JSON, and need not be valid. */
 export class Draft {
   readonly slots: Slot[] = [];
+  /** The paths of undeclared properties that keep their names. */
+  readonly undeclared = new Set<string>();
   /** Equal texts get one pseudonym, so that a key still equals its aggregate id. */
   readonly #texts = new Map<string, Slot & { kind: "text" }>();
 
@@ -94,6 +96,7 @@ export class Draft {
       if (field) return [() => key, this.value(field, held, secret)];
       // An undeclared property keeps its name, so that a later declaration can be held against it.
       const isProperty = site !== undefined && site.fields.size > 0 && !rest && !secret && isPlainName(key);
+      if (isProperty) this.undeclared.add(childPath(site.path, key));
       const isUnknownEnum = !this.isJson && site?.shape.kind === "enum";
       return [isProperty || isUnknownEnum ? () => key : this.text(key, secret), this.value(rest, held, secret)];
     });

@@ -5,7 +5,7 @@ import { isEventTime, secondsPerTick } from "../epochs.js";
 import type { EventJudge } from "../judge.js";
 import { isWithin } from "../privacy.js";
 import type { Site } from "../site.js";
-import { isDeclared, type Policy } from "./draft.js";
+import { isDeclared, NUMERAL, type Policy } from "./draft.js";
 
 /** What stays in the clear in a row of today's type. `kept` are the paths that the user lets through. */
 export function todaysPolicy({ privacy }: EventJudge, occurredAt: string | undefined, kept: readonly string[]): Policy {
@@ -21,7 +21,7 @@ export function todaysPolicy({ privacy }: EventJudge, occurredAt: string | undef
         return shape.name === "google.protobuf.Timestamp" && isEventTime(Date.parse(String(value)), occurredAt);
       if (!site.isNumber) return typeof value === "string" && holdsCurrency(site) && currencyOf(value).code !== "";
       // Text in a numeric field is a mistake, and could be anything.
-      if (!/^-?\d+(\.\d+)?(e[+-]?\d+)?$/i.test(String(value))) return false;
+      if (!NUMERAL.test(String(value))) return false;
       const tick = secondsPerTick(meaning);
       return tick === undefined ? privacy.shows(site) : isEventTime(Number(value) * tick * 1000, occurredAt);
     },

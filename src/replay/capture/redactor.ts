@@ -3,13 +3,12 @@ import type { Payload, Row } from "../../model/row.js";
 import { CodecError } from "../../runtime/errors.js";
 import { parseExactJson } from "../../runtime/exact-json.js";
 import { jsonWithin } from "../../runtime/payload.js";
-import { sameValue } from "../../runtime/same.js";
 import { shownEventId } from "../causes.js";
 import { causeKey } from "../fault.js";
 import type { EventJudge } from "../judge.js";
 import type { Pseudonyms } from "../pseudonym.js";
 import { compileLeaves, type Leaf } from "../walk.js";
-import { Draft, type Policy } from "./draft.js";
+import { type Build, Draft } from "./draft.js";
 import { hasSensitiveFields, olderPolicy, todaysPolicy } from "./policy.js";
 import { settle } from "./settle.js";
 import { type VersionCodec, versionCodecs } from "./version-codecs.js";
@@ -34,6 +33,10 @@ function orCodecError<T>(work: () => T): T | CodecError {
     if (error instanceof CodecError) return error;
     throw error;
   }
+}
+
+function leafText({ site, value }: Leaf): string {
+  return `${site.path} ${canonicalJson(value)}`;
 }
 
 export function jsonOf(given: Payload): Json | undefined {
@@ -93,24 +96,22 @@ export class Redactor {
 
     let best: (Redacted & { lost: number }) | undefined;
     for (const form of this.#forms(payload, writer)) {
-      const copy = this.#copy(row, form, writer, policy);
+      const draft = new Draft(policy, form.isJson);
+      const copy = this.#copy(row, form, draft.value(writer.root, form.content), draft);
       if (!copy?.payload) continue;
       judge.judge(copy, copy.payload);
-      const now = new Map<string, unknown[]>();
-      for (const { site, value } of this.#leavesOf(judge.value))
-        now.set(site.path, [...(now.get(site.path) ?? []), value]);
-      const survived = ({ site, value }: Leaf): boolean =>
-        now.get(site.path)?.some((other) => sameValue(other, value)) ?? false;
+      const now = new Set(this.#leavesOf(judge.value).map(leafText));
+      const survived = (leaf: Leaf): boolean => now.has(leafText(leaf));
       if (hidden.some((leaf) => this.#isTelling(leaf.value) && survived(leaf))) continue;
       const lost = clear.filter((leaf) => !survived(leaf));
-      const redacted = [...new Set([...hidden, ...lost].map(({ site }) => site.path))].sort();
+      const redacted = [...new Set([...[...hidden, ...lost].map(({ site }) => site.path), ...draft.undeclared])].sort();
       if (!best || lost.length < best.lost) best = { row: copy, redacted, lost: lost.length };
       if (lost.length === 0) break;
     }
     return best;
   }
 
-  /** The last check, made on the result: a hidden value of any length that the schema does not spell must be gone. */
+  /** The last check, made on the result: a longer hidden value that the schema does not spell must be gone. */
   #isTelling(value: unknown): boolean {
     const text = typeof value === "object" ? "" : String(value);
     return (
@@ -128,9 +129,7 @@ export class Redactor {
       yield { content, isJson: false, toPayload: (value) => writer.encode(value, json === undefined) };
   }
 
-  #copy(row: Row, { content, isJson, toPayload }: Form, writer: VersionCodec, policy: Policy): Row | undefined {
-    const draft = new Draft(policy, isJson);
-    const build = draft.value(writer.root, content);
+  #copy(row: Row, { toPayload }: Form, build: Build, draft: Draft): Row | undefined {
     const optional = (text: string | undefined): (() => string | undefined) =>
       text === undefined ? () => text : draft.text(text);
     const aggregateId = optional(row.aggregateId);

@@ -7,9 +7,6 @@ import { packError, unpackHistory } from "./transfer.js";
 const { spec, project, histories } = workerData as WorkerInput;
 const job = await openJob(spec, { project, histories: await Promise.all(histories.map(unpackHistory)) });
 
-// Most of the cost of a row that fails is its error's stack trace.
-Error.stackTraceLimit = 0;
-
 let previous = Promise.resolve();
 parentPort?.on("message", (part: Part) => {
   previous = previous.then(async () => {

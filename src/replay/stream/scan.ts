@@ -77,6 +77,8 @@ export async function scan<Result extends { readonly rows: number }>(
       throw new InputError("the input holds no rows.", { fix: "Check that the export which wrote it succeeded." });
   } finally {
     finished = true;
+    // Not awaited: a pipe may never give the piece that is being waited for.
+    parts.return(undefined).catch(() => {});
     await Promise.all(workers.map((worker) => worker.stop()));
   }
 }
