@@ -9,10 +9,12 @@ import { type Era, erasOf } from "./eras.js";
 
 export type Emitters = (contract: Contract) => CodecEmitter;
 
+const loaded = new Map<FormatName, CodecEmitter>();
+
 /** Loads the emitter of each format that the event has had. */
 export async function emittersFor({ versions }: EventHistory): Promise<Emitters> {
-  const loaded = new Map<FormatName, CodecEmitter>();
-  for (const { contract } of versions) loaded.set(contract.format, await codecEmitter(contract.format));
+  for (const { contract } of versions)
+    if (!loaded.has(contract.format)) loaded.set(contract.format, await codecEmitter(contract.format));
   return ({ format }) => loaded.get(format) as CodecEmitter;
 }
 

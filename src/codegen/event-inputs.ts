@@ -85,8 +85,7 @@ export class EventInputs {
   #asReleased(event: string): SchemaRecord | undefined {
     const path = this.#file(event, VERIFIED_FILE);
     const verified = path === undefined ? undefined : parseVerified(this.tree.read(path));
-    const identical: unknown = verified && "identicalTo" in verified ? verified.identicalTo : undefined;
-    const [file = "", hash] = Array.isArray(identical) ? identical.map(String) : [];
+    const [file = "", hash] = Array.isArray(verified?.identicalTo) ? verified.identicalTo.map(String) : [];
     const files = this.#ledger.get(event) ?? [];
     const version = versionIn(file);
     if (version === undefined || !files.includes(file) || this.tree.hash(file) !== hash) return undefined;

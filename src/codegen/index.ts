@@ -76,12 +76,12 @@ export async function generate(options: GenerateOptions = {}): Promise<GenerateR
   const changes = folder.changes(emitted, obsolete);
   if (!options.check) {
     const manifest = formatManifest(after);
-    folder.apply(changes);
-    if (manifest !== manifestText?.replaceAll("\r\n", "\n"))
-      folder.apply({ write: new Map([[MANIFEST_FILE, Buffer.from(manifest)]]), remove: [] });
+    const write = new Map(changes.write);
+    if (manifest !== manifestText?.replaceAll("\r\n", "\n")) write.set(MANIFEST_FILE, Buffer.from(manifest));
+    folder.apply({ ...changes, write });
   }
   return {
-    out: folder.label("") || ".",
+    out: folder.label(""),
     events: events.length,
     written: [...changes.write.keys()].sort().map((path) => folder.label(path)),
     removed: changes.remove.toSorted().map((path) => folder.label(path)),

@@ -1,7 +1,7 @@
-import { existsSync, readdirSync, readFileSync, rmSync } from "node:fs";
-import { dirname, join, relative, sep } from "node:path";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { dirname, join, posix, relative, sep } from "node:path";
 import { hashOf } from "../history/tree.js";
-import { writeAtomically } from "../io/write.js";
+import { writeTogether } from "../io/write.js";
 import { InputError, messageOf } from "../model/input-error.js";
 import { BANNER, type ModuleFormat } from "./source-file.js";
 
@@ -14,14 +14,18 @@ export interface Changes {
 
 /** The folder that `generate` writes to. It touches no file that lacks its banner. */
 export class OutputFolder {
+  readonly #place: string;
+
   constructor(
     readonly root: string,
-    readonly projectRoot: string,
-  ) {}
+    projectRoot: string,
+  ) {
+    this.#place = relative(projectRoot, root).replaceAll(sep, "/");
+  }
 
   /** How messages name a file in it. */
   label(path: string): string {
-    return relative(this.projectRoot, join(this.root, path)).replaceAll(sep, "/");
+    return posix.join(this.#place, path);
   }
 
   read(path: string): Buffer | undefined {
@@ -57,16 +61,8 @@ export class OutputFolder {
 
   apply({ write, remove }: Changes): void {
     // Removal goes first: where case is ignored, a file that is renamed by case alone has one path.
-    for (const path of remove) this.#change(path, (file) => rmSync(file, { force: true }));
-    for (const [path, bytes] of write) this.#change(path, (file) => writeAtomically(file, bytes));
-  }
-
-  #change(path: string, change: (file: string) => void): void {
-    try {
-      change(join(this.root, path));
-    } catch (cause) {
-      throw new InputError(`cannot be written: ${messageOf(cause)}`, { file: this.label(path), cause });
-    }
+    const files = [...remove.map((path) => [path, undefined] as const), ...write];
+    writeTogether(files.map(([path, bytes]) => [join(this.root, path), bytes]));
   }
 
   /** A script here that is someone else's, if there is one. */

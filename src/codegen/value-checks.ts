@@ -1,3 +1,4 @@
+import { CelError } from "../emit/cel-types.js";
 import { type Code, get, join, js } from "../emit/code.js";
 import type { ModuleWriter } from "../emit/module.js";
 import { eventAnnotations } from "../model/annotations.js";
@@ -12,11 +13,14 @@ export async function emitValueChecks(module: ModuleWriter, contract: Contract):
   return [...(currencies ? [currencies] : []), ...(await emitInvariants(module, contract))];
 }
 
+// Node resolves a dynamic import anew each time, which shows over a thousand events.
+let cel: Promise<typeof import("../emit/cel.js")> | undefined;
+
 async function emitInvariants(module: ModuleWriter, contract: Contract): Promise<Code[]> {
   const { invariants = [] } = eventAnnotations(contract);
   if (invariants.length === 0) return [];
-  const { emitPredicate } = await import("../emit/cel.js");
-  const { CelError } = await import("../emit/cel-types.js");
+  cel ??= import("../emit/cel.js");
+  const { emitPredicate } = await cel;
   return invariants.map((expression) => {
     try {
       const { test, paths } = emitPredicate(module, expression, contract.shape);
