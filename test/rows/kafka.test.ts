@@ -1,7 +1,13 @@
-import { expect, test } from "vitest";
+import { execFileSync } from "node:child_process";
+import { once } from "node:events";
+import { connect } from "node:net";
+import { join } from "node:path";
+import { createServer } from "node:tls";
+import { expect, onTestFinished, test } from "vitest";
 import { parseKafkaUrl } from "../../src/io/kafka.js";
 import { planParts, readPart } from "../../src/rows/index.js";
 import { committedRecords } from "../../src/rows/kafka/log.js";
+import { project } from "../support/cli.js";
 import { describeKafka, startKafka, useKafka } from "../support/kafka.js";
 import { collect, read, readFile } from "./support.js";
 
@@ -43,6 +49,35 @@ describeKafka("Kafka", () => {
     await kafka.produce("growing", [{ partition: 0, value: "{}" }]);
     expect([(await collect(readPart(part))).rows.length, others]).toEqual([1, []]);
     expect((await planParts(kafka.url("growing")))[0].id).toBe(part.id);
+  });
+
+  test("reads over TLS, and refuses a certificate that it does not trust", async () => {
+    const folder = project();
+    const request =
+      "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout key.pem -out ca.pem -subj /CN=test";
+    execFileSync("openssl", [...request.split(" "), "-addext", "subjectAltName=IP:127.0.0.1"], {
+      cwd: folder.root,
+      stdio: "ignore",
+    });
+    const advertised = (port) => `127.0.0.1\0\0${String.fromCharCode(port >> 8, port & 255)}`;
+    const port = Number(kafka.broker.split(":")[1]);
+    // The mock speaks no TLS, so a proxy stands before it and puts its own port into the metadata.
+    const proxy = createServer({ key: folder.read("key.pem"), cert: folder.read("ca.pem") }, (client) => {
+      const broker = connect(port, "127.0.0.1").setEncoding("latin1");
+      broker.on("data", (text) =>
+        client.write(
+          text.replaceAll(advertised(port), () => advertised(proxy.address().port)),
+          "latin1",
+        ),
+      );
+      client.on("error", () => broker.destroy()).pipe(broker.on("error", () => client.destroy()));
+    }).listen(0, "127.0.0.1");
+    await once(proxy, "listening");
+    onTestFinished(() => void proxy.close());
+    await kafka.produce("secure", [{ value: '{"n":1}' }]);
+    const url = `kafkas://127.0.0.1:${proxy.address().port}/secure`;
+    expect((await read(`${url}?ca=${join(folder.root, "ca.pem")}`)).rows).toMatchObject([{ payload: { n: 1 } }]);
+    await expect(read(url)).rejects.toThrow("self-signed certificate");
   });
 
   test("a cluster that goes away is an error", async () => {
