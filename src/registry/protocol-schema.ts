@@ -1,0 +1,96 @@
+import type { Definition, SchemaFiles } from "../formats/format.js";
+import { extensions, schemaFormat } from "../formats/index.js";
+import { memoryFiles } from "../formats/memory-files.js";
+import { eventDefinitions } from "../history/event-definitions.js";
+import type { Contract, FormatName } from "../model/contract.js";
+import { digest } from "../model/hash.js";
+import { InputError } from "../model/input-error.js";
+import { formatOfType, type SchemaBody, type SchemaReference } from "./protocol.js";
+
+export const MAX_REFERENCES = 500;
+
+/** A registered schema with the texts of all that it refers to. Protobuf is `.proto` text. */
+export interface ResolvedSchema {
+  readonly format: FormatName;
+  readonly text: string;
+  readonly references: readonly { readonly name: string; readonly text: string }[];
+}
+
+/** Follows references, however indirect. Where one name has two versions, the nearer one counts. */
+export async function resolveSchema(
+  body: SchemaBody,
+  fetch: (reference: SchemaReference) => Promise<SchemaBody>,
+): Promise<ResolvedSchema> {
+  const texts = new Map<string, string>();
+  const queue = [body];
+  for (const { references } of queue) {
+    for (const reference of references ?? []) {
+      if (texts.has(reference.name)) continue;
+      if (texts.size === MAX_REFERENCES) throw new InputError(`the schema has more than ${MAX_REFERENCES} references.`);
+      const target = await fetch(reference);
+      texts.set(reference.name, target.schema);
+      queue.push(target);
+    }
+  }
+  const references = [...texts].map(([name, text]) => ({ name, text }));
+  return { format: formatOfType[body.schemaType ?? "AVRO"], text: body.schema, references };
+}
+
+const PLAIN_PATH = /^(?!\.)[\w.-]+(\/(?!\.)[\w.-]+)*$/;
+const JSON_REFERENCE = /("\$ref"\s*:\s*)("(?:[^"\\\n]|\\["\\/]|\\u[\da-f]{4})*")/gi;
+
+function pathOf(format: FormatName, name: string): string {
+  if (format === "protobuf" || (format === "json-schema" && PLAIN_PATH.test(name))) return name;
+  return `references/${digest(name).slice(0, 8)}/${name.replace(/.*\//s, "").replace(/[^\w.-]/g, "_")}${extensions[format]}`;
+}
+
+/** The schema as files, by path. `name` names the root file, and so an unannotated JSON Schema's event. */
+export function schemaTexts(
+  { format, text, references }: ResolvedSchema,
+  name = "schema",
+): { readonly root: string; readonly texts: Record<string, string> } {
+  const paths = new Map(references.map((reference) => [reference.name, pathOf(format, reference.name)]));
+  // A registry finds a `$ref` by its name alone, even a URL that the target's `$id` does not repeat.
+  const redirect = (whole: string, key: string, quoted: string): string => {
+    const [, address = "", fragment = ""] = /^([^#]*)(.*)$/s.exec(quoted.slice(1, -1).replaceAll("\\/", "/")) ?? [];
+    const path = paths.get(address);
+    return path === undefined || path === address ? whole : `${key}"/${path}${fragment}"`;
+  };
+  const linked = (source: string): string =>
+    format === "json-schema" ? source.replace(JSON_REFERENCE, redirect) : source;
+  const texts = new Map(references.map((reference) => [pathOf(format, reference.name), linked(reference.text)]));
+  let root = `${name.replace(/[^\w-]/g, "_")}${extensions[format]}`;
+  while (texts.has(root)) root = root.replace(".", ".root.");
+  return { root, texts: Object.fromEntries(texts.set(root, linked(text))) };
+}
+
+/** The same, for a loader. No reference can pose as the loader's settings. */
+export function schemaFiles(schema: ResolvedSchema, name?: string): { root: string; files: SchemaFiles } {
+  const { root, texts } = schemaTexts(schema, name);
+  const kept = Object.entries(texts).filter(([path]) => !/(^|\/)buf(\.work)?\.yaml$/.test(path));
+  return { root, files: memoryFiles(Object.fromEntries(kept)) };
+}
+
+export interface SchemaDefinitions {
+  /** Empty for a file that only others use, such as one of Protobuf enums. */
+  readonly events: readonly Definition[];
+  readonly all: readonly Definition[];
+}
+
+/** Throws `InputError` if the schema does not load. */
+export async function definitionsOf(schema: ResolvedSchema, name?: string): Promise<SchemaDefinitions> {
+  const { format } = schema;
+  const { root, files } = schemaFiles(schema, name);
+  const loaded = await (await schemaFormat(format)).load(files, [root]);
+  const all = loaded.map((definition) => Object.assign(definition, { format }));
+  // Only in Protobuf does a payload say which of a file's types it is. Elsewhere it is always the file's root.
+  if (format === "protobuf") return { all, events: eventDefinitions(all).events };
+  const whole = all.find((definition) => definition.whole);
+  const tops = all.filter((definition) => !definition.auxiliary && definition.file === root);
+  return { all, events: whole ? [whole] : tops.length > 0 ? tops : all.slice(0, 1) };
+}
+
+/** The events of a registered schema, in declaration order. Throws `InputError` if it does not load. */
+export async function contractsOf(schema: ResolvedSchema, name?: string): Promise<Contract[]> {
+  return (await definitionsOf(schema, name)).events.map((definition) => definition.contract());
+}
