@@ -4,7 +4,7 @@ import { type Consumer, consumedEvent } from "../model/consumer.js";
 import type { Contract } from "../model/contract.js";
 import { type Finding, type FindingDetails, finding, type Rule } from "../model/finding.js";
 import { eventSettings } from "../model/settings.js";
-import { allFields, fieldsAlong } from "../model/shape.js";
+import { allFields, fieldAt } from "../model/shape.js";
 import { didYouMean } from "../model/suggest.js";
 import { align } from "../semantics/align.js";
 import { consumerRules as rules } from "./rules.js";
@@ -54,7 +54,7 @@ export function consumerFindings(workspace: Workspace, ledger: Ledger, contract:
 
     const { shape } = known.contract;
     const findings = fields
-      .filter((path) => fieldsAlong(shape, path).length !== path.split(".").length)
+      .filter((path) => !fieldAt(shape, path))
       .map((path) => {
         const message = `${name} reads a field that v${version} does not have.${didYouMean(
           path,

@@ -30,7 +30,7 @@ export interface DiffOptions {
   readonly mode?: Mode;
   /** By default, "declared". */
   readonly objects?: ObjectModel;
-  /** For Protobuf. By default, the event's annotation, else "both". */
+  /** For Protobuf and Avro. By default, the event's annotation, else "both". */
   readonly encoding?: Encoding;
 }
 
@@ -58,7 +58,9 @@ export async function contractsIn(
   const definitions = loaded.map((definition) => Object.assign(definition, { format }));
   if (name === undefined) {
     const whole = definitions.find((definition) => definition.whole);
-    const events = whole ? [whole] : eventDefinitions(definitions).events;
+    const own = eventDefinitions(definitions.filter((definition) => definition !== whole)).events;
+    // Several Avro records that no annotation makes events are the branches of one union.
+    const events = whole && own.length > 1 && !own.some(({ annotated }) => annotated) ? [whole] : own;
     if (events.length === 0) throw new InputError("the file defines no event.", { file, line: 1 });
     return events.map((definition) => definition.contract());
   }

@@ -1,7 +1,7 @@
 import { type Consumer, consumedEvent } from "../model/consumer.js";
 import type { Contract } from "../model/contract.js";
 import { type Finding, finding } from "../model/finding.js";
-import { allFields, type Field, fieldsAlong } from "../model/shape.js";
+import { allFields, type Field, fieldAt, fieldsAlong } from "../model/shape.js";
 import { type Alignment, align } from "../semantics/align.js";
 import { semanticsRules } from "../semantics/rules.js";
 
@@ -21,9 +21,8 @@ interface Readers {
 /** The fields of `contract` that are on, above or below one of the paths. */
 function fieldsRead({ shape }: Contract, paths: readonly string[]): Field[] {
   return paths.flatMap((path) => {
-    const along = fieldsAlong(shape, path);
-    const last = along[path.split(".").length - 1];
-    return last ? [...along, ...allFields(last.shape).map(({ field }) => field)] : [];
+    const last = fieldAt(shape, path);
+    return last ? [...fieldsAlong(shape, path), ...allFields(last.shape).map(({ field }) => field)] : [];
   });
 }
 

@@ -23,7 +23,7 @@ export default defineCommand({
     })(),
     encoding: Flags.option({
       options: ["binary", "json", "both"] as const,
-      summary: "How Protobuf is stored; by default, as annotated, else both.",
+      summary: "How Protobuf or Avro is stored; by default, as annotated, else both.",
     })(),
     ...reportFlags,
   },

@@ -2,18 +2,51 @@ import type { CodecEmitter } from "../emit/codec.js";
 import type { FormatName } from "../model/contract.js";
 import type { SchemaFormat } from "./format.js";
 
-/** A format is loaded only when a schema uses it, and its emitter only when codecs are needed. */
+interface Registration {
+  readonly extension: string;
+  readonly schema: () => Promise<{ readonly format: SchemaFormat }>;
+  readonly codec: () => Promise<{ readonly emitter: CodecEmitter }>;
+}
+
+/** Node resolves an `import()` anew on each call, which adds up over thousands of versions. */
+function once<T>(load: () => Promise<T>): () => Promise<T> {
+  let loaded: Promise<T> | undefined;
+  return () => (loaded ??= load());
+}
+
+// A format is loaded only when a schema uses it, and its emitter only when codecs are needed.
+const formats: Record<FormatName, Registration> = {
+  protobuf: {
+    extension: ".proto",
+    schema: once(() => import("./protobuf/index.js")),
+    codec: once(() => import("./protobuf/codec/index.js")),
+  },
+  "json-schema": {
+    extension: ".json",
+    schema: once(() => import("./json-schema/index.js")),
+    codec: once(() => import("./json-schema/codec/index.js")),
+  },
+  avro: {
+    extension: ".avsc",
+    schema: once(() => import("./avro/index.js")),
+    codec: once(() => import("./avro/codec/index.js")),
+  },
+};
+
 export async function schemaFormat(name: FormatName): Promise<SchemaFormat> {
-  return (await import(`./${name}/index.ts`)).format;
+  return (await formats[name].schema()).format;
 }
 
 export async function codecEmitter(name: FormatName): Promise<CodecEmitter> {
-  return (await import(`./${name}/codec/index.ts`)).emitter;
+  return (await formats[name].codec()).emitter;
 }
 
-export const extensions: Record<FormatName, string> = { protobuf: ".proto", "json-schema": ".json", avro: ".avsc" };
+export const formatNames = Object.keys(formats) as FormatName[];
 
-export const formatNames = Object.keys(extensions) as FormatName[];
+export const extensions = Object.fromEntries(formatNames.map((name) => [name, formats[name].extension])) as Record<
+  FormatName,
+  string
+>;
 
 export function formatOfPath(path: string): FormatName | undefined {
   return formatNames.find((name) => path.toLowerCase().endsWith(extensions[name]));

@@ -156,6 +156,22 @@ export function heldShapes(shape: Shape): Shape[] {
   return [...held];
 }
 
+const indexes = new WeakMap<Shape, Map<string, Field>>();
+
+/** The fields of the records that `shape` holds; of two with one name, the first. */
+function fieldsByName(shape: Shape): Map<string, Field> {
+  const fields = (): Field[] => heldShapes(shape).flatMap((held) => (held.kind === "record" ? held.fields : []));
+  const index =
+    indexes.get(shape) ??
+    new Map(
+      fields()
+        .reverse()
+        .map((field) => [field.name, field]),
+    );
+  indexes.set(shape, index);
+  return index;
+}
+
 /** The fields along a path, as far as it exists. */
 export function fieldsAlong(root: Shape, path: string): Field[] {
   const along: Field[] = [];
@@ -163,11 +179,18 @@ export function fieldsAlong(root: Shape, path: string): Field[] {
   for (const step of path.split(".")) {
     const name = step.replace(/(\[\]|\{\})+$/, "");
     if (name === "") continue;
-    const fields = heldShapes(shape).flatMap((held) => (held.kind === "record" ? held.fields : []));
-    const field = fields.find((candidate) => candidate.name === name);
+    const field = fieldsByName(shape).get(name);
     if (!field) break;
     along.push(field);
     shape = field.shape;
   }
   return along;
+}
+
+/** The field that a whole path leads to. */
+export function fieldAt(root: Shape, path: string): Field | undefined {
+  const along = fieldsAlong(root, path);
+  return along.length === path.split(".").filter((step) => !/^(\[\]|\{\})*$/.test(step)).length
+    ? along.at(-1)
+    : undefined;
 }

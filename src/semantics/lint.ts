@@ -2,7 +2,7 @@ import { type AnnotationKey, eventAnnotations, eventKeys, fieldAnnotations, fiel
 import type { Contract } from "../model/contract.js";
 import { type Finding, finding, type Rule, type Severity } from "../model/finding.js";
 import { isJsonObject, type Json } from "../model/json.js";
-import { allFields, type Described, fieldsAlong, heldShapes, type PlacedField } from "../model/shape.js";
+import { allFields, type Described, fieldAt, heldShapes, type PlacedField } from "../model/shape.js";
 import { didYouMean, nearest } from "../model/suggest.js";
 import { describeUnit, isMoney, parseUnit, unitNames } from "../model/units.js";
 import { currencyCodes, isCurrency } from "../runtime/currencies.js";
@@ -70,7 +70,7 @@ function keyProblems(written: Json | undefined, keys: Readonly<Record<string, An
 async function eventProblems(contract: Contract): Promise<Problem[]> {
   const { key, encoding, invariants = [] } = eventAnnotations(contract);
   const problems: Problem[] = [];
-  if (key !== undefined && fieldsAlong(contract.shape, key).length !== key.split(".").length) {
+  if (key !== undefined && !fieldAt(contract.shape, key)) {
     const paths = allFields(contract.shape).map(({ path }) => path);
     problems.push([rules.invalidAnnotation, `The key "${key}" is not a field.${didYouMean(key, paths)}`]);
   }

@@ -203,3 +203,12 @@ test("a misspelt option is refused, since it would turn a check off", async () =
     'mode must be one of backward, forward, full, not "backwards"',
   );
 });
+
+test("an Avro file of unrelated records is one union, and one of a record and its parts is that record", async () => {
+  const record = (name, fields = []) => ({ type: "record", name, fields });
+  const list = (...records) => ({ files: { "a.avsc": JSON.stringify(records) }, root: "a.avsc" });
+  const grown = await diff(list(record("A"), record("B")), list(record("A"), record("B"), record("C")));
+  expect(grown.findings.map(({ direction }) => direction)).toEqual(["forward"]);
+  const withPart = list(record("Part"), record("A", [{ name: "part", type: ["null", "Part"], default: null }]));
+  expect((await diff(list(record("A")), withPart)).verdict).toBe("compatible");
+});

@@ -5,7 +5,7 @@ import {
   allFields,
   childPath,
   type Field,
-  fieldsAlong,
+  fieldAt,
   heldShapes,
   isNull,
   isNumeric,
@@ -51,11 +51,11 @@ const HARMLESS = [semanticsRules.meaningRemoved.id, semanticsRules.fieldRemoved.
 export function derive(older: Contract, newer: Contract, { findings, renames, typeOf }: DeriveOptions): Derivation {
   const troubles = new Map<Field, string[]>();
   for (const { rule, path = "", direction } of findings) {
-    const field = fieldsAlong(newer.shape, path)[path.split(".").length - 1];
+    const field = fieldAt(newer.shape, path);
     if (field && direction !== "forward" && !HARMLESS.includes(rule))
       troubles.set(field, [...(troubles.get(field) ?? []), rule]);
   }
-  const renamed = new Map([...renames].map(([path, name]) => [fieldsAlong(older.shape, path).at(-1), name]));
+  const renamed = new Map([...renames].map(([path, name]) => [fieldAt(older.shape, path), name]));
   const helpers: Code[] = [];
   const lossy: string[] = [];
   const declared = new Map<RecordShape, Map<RecordShape, Code>>();

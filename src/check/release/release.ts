@@ -10,7 +10,7 @@ import type { Finding, Report } from "../../model/finding.js";
 import { InputError } from "../../model/input-error.js";
 import { formatJson } from "../../model/json.js";
 import type { Project, Settings } from "../../model/settings.js";
-import { fieldsAlong } from "../../model/shape.js";
+import { fieldAt } from "../../model/shape.js";
 import { didYouMean } from "../../model/suggest.js";
 import { requireEvents } from "../check.js";
 import { type Examined, examine } from "../examine.js";
@@ -124,7 +124,7 @@ function requireRenames(renames: ReadonlyMap<string, string>, plans: readonly Pl
   for (const [path, name] of renames) {
     const steps = path.split(".");
     const has = (at: readonly string[], { contract }: Pick<Plan["surveyed"], "contract">): boolean =>
-      contract !== undefined && fieldsAlong(contract.shape, at.join(".")).length === at.length;
+      contract !== undefined && fieldAt(contract.shape, at.join(".")) !== undefined;
     const parent = steps.slice(0, -1).map(
       (step, index) =>
         renames.get(

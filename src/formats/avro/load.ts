@@ -23,10 +23,12 @@ export function load(files: SchemaFiles, roots: readonly string[]): Definition[]
 
   // Many projects paste a shared type into each file. It is defined once, by a file of its own if it has one.
   const chosen = new Map<string, { type: Type; file: ParsedFile; top: boolean }>();
+  const wholes: Definition[] = [];
   for (const file of parsed) {
     const tops = new Set<Type>(topLevel(file));
     const { root } = file;
     const isList = root.kind === "union" && tops.size > 0 && root.branches.every((branch) => tops.has(branch));
+    if (isList) wholes.push(Object.assign(definition(file.source.file, root, file.source.file, true), { whole: true }));
     if (!isList && !tops.has(root)) chosen.set(file.source.file, { type: root, file, top: true });
     for (const type of file.declared.values()) {
       const top = type === root || (isList && tops.has(type));
@@ -36,7 +38,7 @@ export function load(files: SchemaFiles, roots: readonly string[]): Definition[]
       if (!rival || (isEvent && !rival.top)) chosen.set(type.name, { type, file, top });
     }
   }
-  return [...chosen].map(([id, { type, file, top }]) => definition(id, type, file.source.file, top));
+  return [...chosen].map(([id, { type, file, top }]) => definition(id, type, file.source.file, top)).concat(wholes);
 }
 
 export function open(event: string, document: Json): Contract {
