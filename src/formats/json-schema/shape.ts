@@ -194,8 +194,16 @@ class ShapeBuilder {
       node.additionalProperties ?? node.unevaluatedProperties,
     ]);
     const rests = present(others).filter((node) => Object.keys(node).some((key) => key !== "locate"));
-    const rest = rests.length > 0 ? this.#shape(oneOrSome(rests)) : undefined;
     const fields = this.#fields(parts, maybe);
+    const named = (): number =>
+      new Set(parts.flatMap((node) => [...(node.properties?.keys() ?? []), ...(node.required ?? [])])).size;
+    const keepsAnything = [...parts, ...maybe].some(({ minProperties = 0, patternProperties }) =>
+      patternProperties?.size
+        ? [...patternProperties.values()].some((node) => !constrains(node))
+        : minProperties > 1 && minProperties > named() && rests.length === 0,
+    );
+    const holders = keepsAnything ? [...rests, ANY_VALUE] : rests;
+    const rest = holders.length > 0 ? this.#shape(oneOrSome(holders)) : undefined;
     if (
       fields.length === 0 &&
       !parts.some((node) => node.additionalProperties && isNever(node.additionalProperties) && !rest)

@@ -21,6 +21,8 @@ export interface Site {
   /** The writer's schemas that are sure to apply here, and those that may. */
   readonly sure: readonly SchemaNode[];
   readonly possible: readonly SchemaNode[];
+  /** On the way here, other branches of a reader's union must fail too. */
+  readonly inUnion?: boolean;
   /** Asks for a payload whose value here meets `inner`. */
   demand(inner: Demand): Demand;
   /** That value in such a payload, and its JSON pointer. */
@@ -183,6 +185,7 @@ export class CauseFinder {
     const outer = (inner: Demand): Demand => ({ ...around(inner), types: [type] });
     const inside: Site = {
       path: typeof key === "string" ? childPath(site.path, key) : site.path + (type === "array" ? "[]" : "{}"),
+      inUnion: site.inUnion,
       sure: site.sure.flatMap(exactly),
       possible: site.possible.flatMap(possibleLocals).flatMap(perhaps),
       demand: (inner) => site.demand(outer(inner)),
@@ -230,7 +233,7 @@ export class CauseFinder {
           : site,
         both(rejected, kind),
       );
-      if (meant) this.#explore(here, meant);
+      if (meant) this.#explore({ ...here, inUnion: true }, meant);
       else this.#try(here, reader, "anyOf", rejected);
       rest.push(not(kind));
     }

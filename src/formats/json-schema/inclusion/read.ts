@@ -5,13 +5,14 @@ import { childPath } from "../../../model/shape.js";
 import { type ReadOptions, type StructuralBreak, structureRules } from "../../../model/structure.js";
 import { parseExactJson } from "../../../runtime/exact-json.js";
 import { isWide } from "../formats.js";
-import { fingerprintOf } from "../identity.js";
+import { fingerprintOf, type Identities } from "../identity.js";
 import { reachable, spelling } from "../keywords.js";
 import type { SchemaNode } from "../node.js";
 import { type Cause, CauseFinder } from "./causes.js";
 import { cached } from "./goal.js";
-import { referenceErrors } from "./reference.js";
-import { Solver } from "./solver.js";
+import { checkingOnly } from "./prune.js";
+import { holdsBigint, referenceErrors } from "./reference.js";
+import { demandIdentities, Solver } from "./solver.js";
 import { asDecoded, isOpen, withOpenEnums } from "./views.js";
 import { wordingOf } from "./wording.js";
 
@@ -30,12 +31,6 @@ function valuesOf(payloads: readonly Payload[]): Json[] {
       return [];
     }
   });
-}
-
-function holdsBigint(value: unknown): boolean {
-  return (
-    typeof value === "bigint" || (typeof value === "object" && value !== null && Object.values(value).some(holdsBigint))
-  );
 }
 
 /** Of all that the reader finds wrong with a payload, the error that this cause is about. */
@@ -70,62 +65,96 @@ function undecided(cause: Cause, reason: string, { labels }: ReadOptions): Struc
   return { rule: structureRules.undecided, path: pathOf(cause), change, message };
 }
 
+interface Comparison {
+  readonly writer: SchemaNode;
+  readonly reader: SchemaNode;
+  readonly solver: Solver;
+  readonly options: ReadOptions;
+}
+
+const identitiesByPair = cached((_one: SchemaNode) => new WeakMap<SchemaNode, Identities>());
+
+/** The second direction of a comparison takes over what the first worked out about the two graphs. */
+function identitiesOf(writer: SchemaNode, reader: SchemaNode): Identities {
+  const known = identitiesByPair(reader).get(writer);
+  if (known && identitiesByPair(reader).delete(writer)) return known;
+  const identities = demandIdentities();
+  identities.add([writer, reader]);
+  identitiesByPair(writer).set(reader, identities);
+  return identities;
+}
+
 interface Shown {
   readonly cause: Cause;
   readonly payload: Json;
 }
 
+/** The breaks that ajv confirms with these payloads. */
+function confirm(shown: readonly Shown[], { writer, reader, solver, options }: Comparison): [Cause, StructuralBreak][] {
+  if (shown.length === 0) return [];
+  const payloads = shown.map(({ payload }) => payload);
+  const places = shown.map(({ cause, payload }) => solver.afresh(() => cause.site.find(payload, cause.demand)));
+  const names = new Set(
+    places.flatMap(({ pointer }) => pointer.split("/")).map((step) => step.replaceAll("~1", "/").replaceAll("~0", "~")),
+  );
+  const refused = referenceErrors(writer, payloads);
+  const rejected = referenceErrors(shown.every(isAboutOneValue) ? checkingOnly(reader, names) : reader, payloads);
+  const accepts = (node: SchemaNode, payload: Json): boolean =>
+    solver.afresh(() => solver.validator.accepts(node, payload));
+  return shown.flatMap(({ cause, payload }, index): [Cause, StructuralBreak][] => {
+    const { value = null, pointer = "" } = places[index] ?? {};
+    let outcome = refused[index]?.length === 0 ? outcomeOf(cause, pointer, rejected[index] ?? []) : undefined;
+    // ajv rounds such an integer, so only exact arithmetic can confirm this one.
+    if (!outcome && holdsBigint(payload) && accepts(writer, payload) && !accepts(reader, payload))
+      outcome = `${pointer || "the payload"} is out of range`;
+    return outcome
+      ? [[cause, { ...wordingOf(cause, value, options.labels), path: pathOf(cause), witness: { payload, outcome } }]]
+      : [];
+  });
+}
+
+/** The reader fails on the way to the cause, whatever the payload's other properties hold. */
+function isAboutOneValue({ cause: { keyword, site } }: Shown): boolean {
+  return keyword !== "schema" && keyword !== "anyOf" && !site.inUnion;
+}
+
+function storedWitnesses(causes: readonly Cause[], { writer, solver, options }: Comparison): Shown[] {
+  const rows = causes.length > 0 ? valuesOf(options.stored?.() ?? []) : [];
+  const holds = (node: SchemaNode, payload: Json): boolean =>
+    solver.bounded(() => solver.validator.accepts(node, payload)) === true;
+  return causes.flatMap((cause) => {
+    const demand = cause.site.demand(cause.demand);
+    const payload = rows.find((row) => holds(demand, row) && holds(writer, row));
+    return payload === undefined ? [] : [{ cause, payload }];
+  });
+}
+
 function compare(writer: SchemaNode, reader: SchemaNode, options: ReadOptions): StructuralBreak[] {
-  const solver = new Solver([writer, reader]);
-  const { validator } = solver;
+  const solver = new Solver(identitiesOf(writer, reader));
+  const comparison = { writer, reader, solver, options };
   const causes = new CauseFinder(solver, {
     node: writer,
     role: options.objects === "declared" ? "writes" : "holds",
   }).find(reader);
   const made = causes.flatMap((cause) => (cause.answer.is === "found" ? [{ cause, payload: cause.answer.value }] : []));
-  const holds = (node: SchemaNode, payload: Json): boolean =>
-    solver.bounded(() => validator.accepts(node, payload)) === true;
-
   const confirmed = new Map<Cause, StructuralBreak>();
-  const confirm = (shown: readonly Shown[]): void => {
-    if (shown.length === 0) return;
-    const payloads = shown.map(({ payload }) => payload);
-    const [refused, rejected] = [referenceErrors(writer, payloads), referenceErrors(reader, payloads)];
-    for (const [index, { cause, payload }] of shown.entries()) {
-      solver.bounded(() => {
-        const { value, pointer } = cause.site.find(payload, cause.demand);
-        let outcome = refused[index]?.length === 0 ? outcomeOf(cause, pointer, rejected[index] ?? []) : undefined;
-        // ajv rounds such an integer, so only exact arithmetic can confirm this one.
-        if (
-          !outcome &&
-          holdsBigint(payload) &&
-          validator.accepts(writer, payload) &&
-          !validator.accepts(reader, payload)
-        ) {
-          outcome = `${pointer || "the payload"} is out of range`;
-        }
-        if (outcome)
-          confirmed.set(cause, {
-            ...wordingOf(cause, value, options.labels),
-            path: pathOf(cause),
-            witness: { payload, outcome },
-          });
-      });
-    }
-  };
-  const failure = solver.bounded(() => {
-    const rows = made.length > 0 ? valuesOf(options.stored?.() ?? []) : [];
-    confirm(
-      made.flatMap(({ cause }) => {
-        const demand = cause.site.demand(cause.demand);
-        const payload = rows.find((row) => holds(demand, row) && holds(writer, row));
-        return payload === undefined ? [] : [{ cause, payload }];
-      }),
+  let unconfirmed = "ajv does not confirm the payload that seems to break it";
+  for (const shown of [
+    storedWitnesses(
+      made.map(({ cause }) => cause),
+      comparison,
+    ),
+    made,
+  ]) {
+    const result = solver.bounded(() =>
+      confirm(
+        shown.filter(({ cause }) => !confirmed.has(cause)),
+        comparison,
+      ),
     );
-    confirm(made.filter(({ cause }) => !confirmed.has(cause)));
-  });
-  const unconfirmed =
-    failure?.is === "unknown" ? failure.reason : "ajv does not confirm the payload that seems to break it";
+    if (Array.isArray(result)) for (const [cause, found] of result) confirmed.set(cause, found);
+    else if (result.is === "unknown") unconfirmed = result.reason;
+  }
   return causes.map(
     (cause) =>
       confirmed.get(cause) ??

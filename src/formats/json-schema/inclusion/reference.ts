@@ -4,10 +4,11 @@ import { messageOf } from "../../../model/input-error.js";
 import { isJsonObject, type Json } from "../../../model/json.js";
 import { documentOf } from "../document.js";
 import { stringFormats } from "../formats.js";
-import { branchesOf, DRAFT_2020, mapChildren, reachable, syntaxOf } from "../keywords.js";
+import { DRAFT_2020, reachable } from "../keywords.js";
 import type { SchemaNode } from "../node.js";
-import { hasFormat, matches, schemasOfProperty } from "./accepts.js";
-import { Undecidable } from "./goal.js";
+import { hasFormat, matches } from "./accepts.js";
+import { cached, Undecidable } from "./goal.js";
+import { reachedBy } from "./prune.js";
 
 const options: Options = {
   strict: false,
@@ -49,48 +50,16 @@ function ajvFor(module: "ajv" | "ajv/dist/2020.js"): Ajv {
   return instances.get(module) as Ajv;
 }
 
-/** The schema less its remarks and less every part that validating these payloads never reaches. */
-function reachedBy(root: SchemaNode, payloads: readonly Json[]): SchemaNode {
-  const reached = new Map<SchemaNode, Set<Json>>();
-  const pending: [SchemaNode, Json][] = [];
-  const reach = (node: SchemaNode | undefined, value: Json): void => {
-    if (!node || reached.get(node)?.has(value)) return;
-    reached.set(node, (reached.get(node) ?? new Set<Json>()).add(value));
-    pending.push([node, value]);
-  };
-  for (const payload of payloads) reach(root, payload);
-  for (const [node, value] of pending) {
-    for (const inner of [...(node.allOf ?? []), ...branchesOf(node), node.not, node.condition]) reach(inner, value);
-    if (Array.isArray(value)) {
-      for (const [index, item] of value.entries())
-        for (const inner of [node.prefixItems?.[index] ?? node.items, node.contains, node.unevaluatedItems])
-          reach(inner, item);
-    } else if (isJsonObject(value)) {
-      for (const [name, item = null] of Object.entries(value)) {
-        reach(node.propertyNames, name);
-        for (const inner of [...schemasOfProperty(node, name), node.unevaluatedProperties]) reach(inner, item);
-      }
-    }
-  }
-  const copies = new Map([...reached.keys()].map((node): [SchemaNode, SchemaNode] => [node, {}]));
-  for (const [node, copy] of copies) {
-    const names = new Set(
-      [...(reached.get(node) ?? [])].flatMap((value) => (isJsonObject(value) ? Object.keys(value) : [])),
-    );
-    const properties = node.properties && new Map([...node.properties].filter(([name]) => names.has(name)));
-    const constraints = Object.fromEntries(
-      Object.entries({ ...node, properties }).filter(([field]) => syntaxOf.has(field)),
-    );
-    // ajv refuses an empty list, which says what `false` says.
-    const empty = [node.enum, node.anyOf, node.oneOf].some((list) => list?.length === 0);
-    Object.assign(copy, empty ? { types: [] } : mapChildren(constraints, (child) => copies.get(child) ?? {}));
-  }
-  return copies.get(root) ?? root;
+export function holdsBigint(value: unknown): boolean {
+  return typeof value === "bigint" || (typeof value === "object" && value !== null && containsBigint(value));
 }
+
+const containsBigint = cached((container: object): boolean => Object.values(container).some(holdsBigint));
 
 /** ajv knows no `bigint`. */
 function withDoubles(value: unknown): unknown {
   if (typeof value === "bigint") return Number(value);
+  if (!holdsBigint(value)) return value;
   if (Array.isArray(value)) return value.map(withDoubles);
   return isJsonObject(value)
     ? Object.fromEntries(Object.entries(value).map(([key, inner]) => [key, withDoubles(inner)]))

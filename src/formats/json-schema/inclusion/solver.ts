@@ -2,7 +2,7 @@ import { canonicalJson, type Json } from "../../../model/json.js";
 import { CodecError } from "../../../runtime/errors.js";
 import { isWide } from "../formats.js";
 import { Identities } from "../identity.js";
-import { type JsonType, type SchemaNode, typeAllows, typeOfValue } from "../node.js";
+import { type JsonType, typeAllows, typeOfValue } from "../node.js";
 import { Validator } from "./accepts.js";
 import { findArray } from "./arrays.js";
 import { Assumptions, type Choice, possibleLocals } from "./assumptions.js";
@@ -24,7 +24,7 @@ import { findNumber } from "./numbers.js";
 import { findObject } from "./objects.js";
 import { findString } from "./strings.js";
 
-/** Steps, not seconds, so that a verdict does not depend on the machine. A step takes about a microsecond. */
+/** Steps, not seconds, so that a verdict does not depend on the machine.  */
 const STEPS_PER_QUESTION = 3_000_000;
 const STEPS_IN_ALL = 12_000_000;
 const MAX_VALUE_DEPTH = 250;
@@ -33,7 +33,7 @@ const MAX_WITNESS_SIZE = 40_000_000;
 /** In the order that gives small, plain witnesses. `number` stands for numbers with a fraction. */
 const TYPES: readonly JsonType[] = ["string", "integer", "boolean", "number", "null", "array", "object"];
 
-function demandIdentities(): Identities {
+export function demandIdentities(): Identities {
   const numbers = new Map<string, string>();
   const identities: Identities = new Identities({
     other(field, value): string | undefined {
@@ -60,7 +60,6 @@ function demandIdentities(): Identities {
  * far, and splits into cases only on a union, condition or negation that this value does not already satisfy.
  */
 export class Solver implements Search {
-  readonly identities = demandIdentities();
   readonly validator = new Validator((steps) => this.spend(steps));
   readonly #answers = new Map<string, Answer>();
   /** Goals being solved, and whether each was taken to be empty on meeting itself. */
@@ -70,23 +69,26 @@ export class Solver implements Search {
   #steps = 0;
   #limit = 0;
 
-  constructor(roots: readonly SchemaNode[]) {
-    this.identities.add(roots);
-  }
+  constructor(readonly identities: Identities) {}
 
   spend(steps: number): void {
     this.#steps += steps;
     if (this.#steps > this.#limit) throw new Undecidable("the schemas combine in too many ways to try them all");
   }
 
-  /** Runs one question within the limits of work. */
-  bounded<Result>(question: () => Result): Result | Answer {
+  /** Runs one question with an allowance of its own, which is small once the comparison has used up its total. */
+  afresh<Result>(question: () => Result): Result {
     this.#limit = Math.min(
       this.#steps + STEPS_PER_QUESTION,
       Math.max(STEPS_IN_ALL, this.#steps + STEPS_PER_QUESTION / 300),
     );
+    return question();
+  }
+
+  /** Runs one question, and answers `unknown` if it meets a limit. */
+  bounded<Result>(question: () => Result): Result | Answer {
     try {
-      return question();
+      return this.afresh(question);
     } catch (error) {
       for (const key of this.#provisional) this.#answers.delete(key);
       if (error instanceof RangeError) return unknown("the schemas nest too deeply");
