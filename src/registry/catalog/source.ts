@@ -1,0 +1,20 @@
+import type { Consumer } from "../../model/consumer.js";
+import type { EventHistory } from "../../model/contract.js";
+import type { ObjectModel } from "../../model/structure.js";
+
+export interface CatalogEvent extends EventHistory {
+  /** Why each withdrawn version was withdrawn. */
+  readonly withdrawals?: ReadonlyMap<number, string>;
+  /** Why the event was retired, if it was. */
+  readonly retired?: string;
+}
+
+/** What a catalog shows. An event's own pages ask for that event alone; only the index asks for all. */
+export interface CatalogSource {
+  /** Every event's type. */
+  readonly events: readonly string[];
+  /** Only asked for one of `events`. Upcasters are never run, and may be left out. */
+  history(event: string): CatalogEvent | Promise<CatalogEvent>;
+  readonly consumers: readonly Consumer[];
+  readonly objects?: ObjectModel;
+}
