@@ -1,6 +1,7 @@
 import { Args, defineCommand, Flags } from "../cli/command.js";
 import { printReport, reportFlags } from "../cli/report.js";
 import { SOURCE_HELP, sourceFlags, sourceOptions } from "../cli/source-flags.js";
+import { threadsFlag } from "../cli/threads-flag.js";
 import { InputError } from "../model/input-error.js";
 import { counted } from "../model/words.js";
 
@@ -25,6 +26,7 @@ export default defineCommand({
       helpValue: "ID",
       ...list,
     }),
+    threads: threadsFlag,
     ...reportFlags,
   },
   async run({ argv: sources, flags }) {
@@ -40,7 +42,7 @@ export default defineCommand({
 
     const { capture } = await import("../replay/capture/index.js");
     const { withProgress } = await import("../replay/stream/progress.js");
-    const options = { ...sourceOptions(flags), sources, keep: flags.keep };
+    const options = { ...sourceOptions(flags), sources, keep: flags.keep, threads: flags.threads };
     const report = await withProgress((onProgress) => capture({ ...options, onProgress }));
     for (const { file, added, rows } of report.captured)
       process.stderr.write(`${file}: ${counted(rows, "row")}, ${added} new\n`);

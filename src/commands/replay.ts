@@ -1,6 +1,7 @@
 import { Args, defineCommand, Flags } from "../cli/command.js";
 import { printReport, reportFlags } from "../cli/report.js";
 import { SOURCE_HELP, sourceFlags, sourceOptions } from "../cli/source-flags.js";
+import { threadsFlag } from "../cli/threads-flag.js";
 
 export default defineCommand({
   summary: "Read a whole history as today's types.",
@@ -17,7 +18,7 @@ export default defineCommand({
     ...sourceFlags,
     shard: Flags.string({ summary: "Read one of n shares; `merge` joins their JSON reports.", helpValue: "i/n" }),
     resume: Flags.boolean({ summary: "Continue an interrupted run of the same sources." }),
-    threads: Flags.integer({ summary: "The most threads to read with. Default: one a core.", helpValue: "N", min: 1 }),
+    threads: threadsFlag,
     ...reportFlags,
   },
   async run({ argv: sources, flags }) {

@@ -40,7 +40,7 @@ const rules = new Map(
 );
 
 export function compareText(a = "", b = ""): number {
-  return a < b ? -1 : a > b ? 1 : 0;
+  return a > b ? 1 : a < b ? -1 : 0;
 }
 
 /** A total order on rows that does not depend on who read them, or when. */

@@ -1,6 +1,7 @@
 import { currencyReader, currencySite } from "./currency.js";
 import type { EventJudge } from "./judge.js";
 import { isIdentifier, type Privacy } from "./privacy.js";
+import { remembered } from "./remembered.js";
 import type { Site } from "./site.js";
 import { compileWalk } from "./walk.js";
 
@@ -21,20 +22,17 @@ export interface Magnitude {
   readonly log: number;
 }
 
-export function seriesKey({ path }: Pick<Site, "path">, currency: string): string {
-  return currency === "" ? path : `${path} in ${currency}`;
-}
-
 /** A function that gives a decoded event's first magnitude in each series, so that each row counts once. */
 export function compileMagnitudes({ root, privacy }: EventJudge): (value: unknown) => Map<string, Magnitude> {
   let found = new Map<string, Magnitude>();
   const walk = compileWalk(root, (site) => {
     if (!isMeasured(site, privacy)) return undefined;
     const currencyIn = currencyReader(site);
+    const keyIn = remembered((code: string) => (code === "" ? site.path : `${site.path} in ${code}`));
     return (value, record) => {
       const log = Math.log10(Math.abs(Number(value)));
       const currency = currencyIn(record).code;
-      const key = seriesKey(site, currency);
+      const key = keyIn(currency);
       if (Number.isFinite(log) && !found.has(key)) found.set(key, { site, currency, log });
     };
   });

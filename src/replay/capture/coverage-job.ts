@@ -11,6 +11,7 @@ import type { EventJudge } from "../judge.js";
 import type { Sketch } from "../profile-file.js";
 import { Pseudonyms } from "../pseudonym.js";
 import { compileMagnitudes, isUnpublishable } from "../quantities.js";
+import { remembered } from "../remembered.js";
 import { Counts, Replayer, type ReplaySetup } from "../replayer.js";
 import type { Job } from "../stream/job.js";
 import type { TallyData } from "../tally.js";
@@ -70,12 +71,10 @@ export function coverageJob(setup: ReplaySetup, { key, forgotten }: CoverageOpti
     };
   };
 
-  const watchers = new Map<EventJudge, ReturnType<typeof watch>>();
+  const watcherOf = remembered(watch);
   const replayer = new Replayer(setup, {
     judged(row, _, faults, judge) {
-      if (!judge) return faults;
-      if (!watchers.has(judge)) watchers.set(judge, watch(judge));
-      watchers.get(judge)?.(row, faults);
+      if (judge) watcherOf(judge)(row, faults);
       return faults;
     },
   });
@@ -84,8 +83,7 @@ export function coverageJob(setup: ReplaySetup, { key, forgotten }: CoverageOpti
     const counts = new Counts();
     events = new Map();
     for await (const batch of readPart(part)) await replayer.replay(batch, counts);
-    const copies = new Map<Row, Row>();
-    const copyOf = (row: Row): Row => copies.get(row) ?? (copies.set(row, detached(row)).get(row) as Row);
+    const copyOf = remembered(detached);
     for (const { coverage } of events.values()) {
       prune(coverage);
       for (const [feature, candidates] of coverage)

@@ -4,6 +4,7 @@ import type { Row } from "../../model/row.js";
 import { currencyOf, holdsCurrency } from "../currency.js";
 import { causeKey, type Fault } from "../fault.js";
 import type { EventJudge } from "../judge.js";
+import { remembered } from "../remembered.js";
 import type { Site } from "../site.js";
 import { compileWalk, type Values, type Visit } from "../walk.js";
 
@@ -23,12 +24,15 @@ function isAbsent(value: unknown): boolean {
 export function compileFeatures(judge: EventJudge): (row: Row, faults: readonly Fault[]) => Features {
   const { root, privacy, reader } = judge;
   let features: Features = new Map();
-  let present = new Set<string>();
+  let shape = 0;
   let lastRecord: Values | undefined;
 
+  const lacking = remembered(
+    (field: Site) => [`lacks ${field.path}`, `lacks ${field.path} though it is named`] as const,
+  );
   const noteGaps = (site: Site, record: Values): void => {
     for (const [name, field] of site.fields)
-      if (isAbsent(record[name])) features.set(`lacks ${field.path} ${typeof record[name]}`, 0);
+      if (isAbsent(record[name])) features.set(lacking(field)[record[name] === undefined ? 0 : 1], 0);
   };
 
   const valueFeatures = (site: Site): Visit | undefined => {
@@ -45,20 +49,22 @@ export function compileFeatures(judge: EventJudge): (row: Row, faults: readonly 
         features.set(least, Math.max(-amount, features.get(least) ?? -amount));
       };
     }
+    const named = remembered((value: unknown) => `value ${path} ${value}`);
     if (shape.kind === "enum" || (shape.kind === "scalar" && shape.type === "boolean"))
-      return (value) => features.set(`value ${path} ${typeof value === "object" ? "unknown" : value}`, 0);
+      return (value) => features.set(named(typeof value === "object" ? "unknown" : value), 0);
     const isCurrency = holdsCurrency(site);
     return (value) => {
-      if (value === "" || isCurrency) features.set(`value ${path} ${currencyOf(String(value)).code}`, 0);
+      if (value === "" || isCurrency) features.set(named(currencyOf(String(value)).code), 0);
     };
   };
 
   const walk = compileWalk(root, (site) => {
     const more = valueFeatures(site);
     const has = `has ${site.path} ${site.shape.kind === "scalar" ? site.shape.type : site.shape.kind}`;
+    const hash = Number.parseInt(digest(has).slice(0, 7), 16);
     return (value, record) => {
+      if (!features.has(has)) shape ^= hash;
       features.set(has, 0);
-      present.add(has);
       if (record !== lastRecord && site.holder) noteGaps(site.holder, record);
       lastRecord = record;
       more?.(value, record);
@@ -66,7 +72,7 @@ export function compileFeatures(judge: EventJudge): (row: Row, faults: readonly 
   });
 
   return (row, faults) => {
-    [features, present, lastRecord] = [new Map(), new Set(), undefined];
+    [features, shape, lastRecord] = [new Map(), 0, undefined];
     for (const fault of faults) features.set(`fault ${causeKey(fault)}`, 0);
     if (judge.value === undefined || !row.payload) return features;
     features.set(
@@ -74,7 +80,7 @@ export function compileFeatures(judge: EventJudge): (row: Row, faults: readonly 
       0,
     );
     walk(judge.value);
-    return features.set(`shape ${digest([...present].sort().join())}`, 0);
+    return features.set(`shape ${shape}`, 0);
   };
 }
 
