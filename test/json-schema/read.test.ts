@@ -36,6 +36,8 @@ const cases = {
   bounds: [{ ...integer, exclusiveMinimum: 0 }, { minimum: 2 }, ["range-narrowed x"], { minimum: 1 }],
   "bound past 2^53": [integer, { maximum: 2 ** 63 }, ["range-narrowed x"], { format: "int64" }],
   step: [{ type: "number", multipleOf: 0.1 }, { multipleOf: 0.2 }, ["range-narrowed x"], { multipleOf: 0.01 }],
+  "largest double": [{ type: "number" }, { maximum: 1e300 }, ["range-narrowed x"], { maximum: Number.MAX_VALUE }],
+  hostname: [text({ format: "hostname" }), { maxLength: 20 }, ["string-narrowed x"], { maxLength: 255 }],
   int32: [
     { ...integer, minimum: 0, maximum: 2 ** 31 },
     { format: "int32" },

@@ -56,6 +56,8 @@ export function findNumber(
   const highs = [...atMost.map(units), ...below.map((value) => units(value) - 1n)];
   const low = lows.sort(ascending).at(-1);
   const high = highs.sort(ascending).at(0);
+  const largest = units(Number.MAX_VALUE);
+  if ((low !== undefined && low > largest) || (high !== undefined && high < -largest)) return EMPTY;
   const forbidden = notSteps.map(units);
   const excluded = nodes.flatMap(({ notEnum = [] }) =>
     notEnum.filter((value) => typeof value === "number" || typeof value === "bigint"),

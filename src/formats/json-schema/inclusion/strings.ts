@@ -8,6 +8,8 @@ import { type Answer, type Demand, EMPTY, found, limits, type Search, unknown } 
 const MAX_WITNESS_LENGTH = 2 ** 25;
 /** Up to here the automata count characters themselves; a longer string is first sought by stretching a short one. */
 const SHORT = 40;
+/** With its final dot. An automaton that counts this far is too large. */
+const LONGEST_HOSTNAME = 254;
 const WORDS_TRIED = 60;
 const PLAIN_SAMPLES = ["a", "b", "0", "A", "", " ", "-", "%"];
 
@@ -34,6 +36,7 @@ export function findString(nodes: readonly Demand[], accepts: (value: string) =>
   ];
   const [patterns, notPatterns, notFormats] = [all("pattern"), all("notPattern"), all("notFormat")];
   const formats = all("format").filter((format) => stringFormats.has(format));
+  if (formats.includes("hostname") && least > LONGEST_HOSTNAME) return EMPTY;
   if (least > most || patterns.some((pattern) => notPatterns.includes(pattern))) return EMPTY;
   if (formats.flatMap(impliedFormats).some((format) => notFormats.includes(format))) return EMPTY;
 

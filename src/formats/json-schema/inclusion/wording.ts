@@ -147,7 +147,7 @@ export function wordingOf({ site, reader, keyword, key }: Cause, value: Json, la
       const variant = tag.length > 0 ? `the variant ${shown(Object.fromEntries(tag))}` : shown(value);
       return say(
         jsonSchemaRules.variantRejected,
-        `no branch for ${variant}`,
+        `no branch for ${tag.length > 0 ? variant : `${type} in ${fingerprintOf(reader)}`}`,
         `can write ${variant}`,
         "has no branch for it",
       );
