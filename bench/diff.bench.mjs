@@ -1,6 +1,6 @@
 // `diff` beside npm's json-schema-diff, in one process, on the pairs that the peer finishes.
 // DIFF_PAIRS names a folder of *.jsonl files whose lines are { format, old, new }, each side { format, files, root }.
-// Without it, the pairs are generated.
+// Without it, the pairs are generated. The ratio grows with DIFF_PEER_LIMIT_MS, as a few pairs take most of the peer's time.
 import { readdirSync, readFileSync } from "node:fs";
 import { join, posix } from "node:path";
 import { isMainThread, parentPort, Worker } from "node:worker_threads";
@@ -8,7 +8,7 @@ import jsonSchemaDiff from "json-schema-diff";
 import { diff } from "../dist/index.js";
 import { interleave, printTable } from "./measure.mjs";
 
-const PEER_TIME_LIMIT_MS = Number(process.env.DIFF_PEER_LIMIT_MS ?? 2000);
+const PEER_TIME_LIMIT_MS = Number(process.env.DIFF_PEER_LIMIT_MS ?? 5000);
 const ROUNDS = Number(process.env.DIFF_ROUNDS ?? 3);
 
 function storedPairs(folder) {
