@@ -2,10 +2,11 @@ import type { Row } from "../model/row.js";
 import { isEpoch } from "../model/units.js";
 import { readPart } from "../rows/index.js";
 import type { Currency } from "./currency.js";
-import { binOf, emptyHistogram, type Histogram, record } from "./drift/histogram.js";
+import { binOf, emptyHistogram, type Histogram, record, trimmed } from "./drift/histogram.js";
 import type { Timeline } from "./drift/timeline.js";
 import type { Meter } from "./judge.js";
 import { isMeasured, isUnpublishable } from "./quantities.js";
+import { remembered } from "./remembered.js";
 import { Counts, Replayer, type ReplaySetup } from "./replayer.js";
 import type { Job } from "./stream/job.js";
 import type { TallyData } from "./tally.js";
@@ -19,11 +20,11 @@ function dayOf(time: string): number {
   return day;
 }
 
-function dateOf(day: number): string {
-  return String(day)
+const dateOf = remembered((day: number) =>
+  String(day)
     .padStart(8, "0")
-    .replace(/(\d\d)(\d\d)$/, "-$1-$2");
-}
+    .replace(/(\d\d)(\d\d)$/, "-$1-$2"),
+);
 
 /** A timeline while it is being filled. Rows mostly come in order of time, so it remembers the day in use. */
 interface Recording {
@@ -66,7 +67,7 @@ export function tallyJob(setup: ReplaySetup): Job<TallyData> {
       const recording = byCurrency[currency.index] ?? startRecording(currency);
       if (recording.day !== day || !recording.histogram) {
         recording.day = day;
-        recording.histogram = recording.days.get(day) ?? emptyHistogram();
+        recording.histogram = recording.days.get(day) ?? emptyHistogram(recording.histogram);
         recording.days.set(day, recording.histogram);
       }
       record(recording.histogram, binOf(Math.abs(amount)), 1, recording.row === rowNumber ? 0 : 1);
@@ -80,7 +81,7 @@ export function tallyJob(setup: ReplaySetup): Job<TallyData> {
     for await (const batch of readPart(part)) await replayer.replay(batch, counts);
     const timelines = recordings.flatMap(({ about, days }) =>
       days.size > 0
-        ? { ...about, days: Object.fromEntries([...days].map(([one, histogram]) => [dateOf(one), histogram])) }
+        ? { ...about, days: Object.fromEntries([...days].map(([one, histogram]) => [dateOf(one), trimmed(histogram)])) }
         : [],
     );
     for (const recording of recordings) Object.assign(recording, { days: new Map(), histogram: undefined });

@@ -17,8 +17,18 @@ export function binOf(magnitude: number): number {
   return Math.round(Math.log10(magnitude) * BINS_PER_DECADE) | 0;
 }
 
-export function emptyHistogram(): Histogram {
-  return [0, 0];
+/** With the bins of `like`: most of the cost of a histogram is in growing it, and one day is much like the last. */
+export function emptyHistogram(like: Histogram = [0, 0]): Histogram {
+  return like.map((value, index) => (index === LOWEST ? value : 0));
+}
+
+/** A copy without the empty bins at either end. */
+export function trimmed(histogram: Histogram): Histogram {
+  const first = histogram.findIndex((count, index) => index >= COUNTS && count > 0);
+  const copy = histogram.slice(first - COUNTS, histogram.findLastIndex((count) => count > 0) + 1);
+  copy[ROWS] = rowsIn(histogram);
+  copy[LOWEST] = (histogram[LOWEST] as number) + first - COUNTS;
+  return copy;
 }
 
 export function rowsIn(histogram: Histogram): number {

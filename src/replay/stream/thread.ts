@@ -13,8 +13,8 @@ export interface WorkerInput {
 
 export type Reply = { readonly result: unknown } | { readonly error: PackedError };
 
-// Rows die young, so a small nursery costs no time, and every thread has one.
-const YOUNG_GENERATION_MB = 12;
+// Room for a batch to die young. Under a lower ceiling than the default, V8 also lets less old garbage pile up.
+const resourceLimits = { maxYoungGenerationSizeMb: 24, maxOldGenerationSizeMb: 1024 };
 
 /** A worker thread that runs a job on the parts that it is given, in order. */
 export class JobThread {
@@ -23,7 +23,6 @@ export class JobThread {
   #failure: Error | undefined;
 
   constructor(workerData: WorkerInput) {
-    const resourceLimits = { maxYoungGenerationSizeMb: YOUNG_GENERATION_MB };
     // The caller's own flags, such as `--input-type` or `--eval`, would stop a worker from starting.
     this.#worker = new Worker(packageFile("dist/replay-worker.js"), { workerData, resourceLimits, execArgv: [] });
     this.#worker.on("message", (reply: Reply) => {
