@@ -1,0 +1,85 @@
+import * as v from "valibot";
+import { versionNumber } from "../../io/stored-file.js";
+import type { CompatibilityAnswer, SchemaBody, SchemaEntry } from "../protocol.js";
+import { findingsAnswer, Http, ignoring, route } from "./http.js";
+
+/** How many requests to have under way at once. */
+export const PARALLEL = { concurrency: 8 } as const;
+
+/** Some registries send `null` for what they lack. */
+function absent<S extends v.GenericSchema>(schema: S): v.GenericSchema<unknown, v.InferOutput<S> | undefined> {
+  return v.optional(
+    v.pipe(
+      v.nullable(schema),
+      v.transform((value) => value ?? undefined),
+    ),
+  );
+}
+
+const id = v.pipe(v.number(), v.integer(), v.minValue(0));
+const place = { subject: v.string(), version: versionNumber };
+const body = {
+  schema: v.string(),
+  schemaType: absent(v.picklist(["AVRO", "JSON", "PROTOBUF"])),
+  references: absent(v.array(v.object({ name: v.string(), ...place }))),
+  metadata: absent(v.record(v.string(), v.unknown())),
+  ruleSet: absent(v.record(v.string(), v.unknown())),
+};
+const entry = v.object({ ...body, ...place, id, guid: absent(v.string()), deleted: absent(v.boolean()) });
+const verdict = v.object({
+  is_compatible: v.boolean(),
+  messages: absent(v.array(v.string())),
+  findings: absent(findingsAnswer),
+});
+
+interface Listing {
+  /** Soft-deleted ones too. */
+  readonly deleted?: boolean;
+}
+
+/** The Confluent REST API, less all that changes a registry's settings or deletes. */
+export class RegistryClient extends Http {
+  subjects({ deleted }: Listing = {}): Promise<string[]> {
+    return this.request("GET", "/subjects", { query: { deleted }, answer: v.array(v.string()) });
+  }
+
+  /** Oldest first; empty for a subject that does not exist. */
+  async versions(subject: string, { deleted }: Listing = {}): Promise<number[]> {
+    const call = { query: { deleted }, answer: v.array(versionNumber) };
+    const versions = await this.request("GET", route`/subjects/${subject}/versions`, call).catch(ignoring(404));
+    return (versions ?? []).sort((a, b) => a - b);
+  }
+
+  entry(subject: string, version: number, { deleted }: Listing = {}): Promise<SchemaEntry> {
+    return this.request("GET", route`/subjects/${subject}/versions/${version}`, { query: { deleted }, answer: entry });
+  }
+
+  schema(schemaId: number): Promise<SchemaBody | undefined> {
+    return this.request("GET", route`/schemas/ids/${schemaId}`, { answer: v.object(body) }).catch(ignoring(404));
+  }
+
+  /** The version of the subject that is this schema, as the registry compares them. */
+  lookup(subject: string, schema: SchemaBody): Promise<SchemaEntry | undefined> {
+    return this.request("POST", route`/subjects/${subject}`, { body: schema, answer: entry }).catch(ignoring(404, 422));
+  }
+
+  /** Gives the id. `query` is for our own server. */
+  async register(subject: string, schema: SchemaBody, query?: Record<string, string | undefined>): Promise<number> {
+    const call = { query, body: schema, answer: v.object({ id }) };
+    return (await this.request("POST", route`/subjects/${subject}/versions`, call)).id;
+  }
+
+  /** Only `/versions` predicts a registration: `/versions/latest` compares one version, whatever the level. */
+  compatibility(subject: string, schema: SchemaBody): Promise<CompatibilityAnswer | undefined> {
+    const call = { query: { verbose: true }, body: schema, answer: verdict };
+    return this.request("POST", route`/compatibility/subjects/${subject}/versions`, call).catch(ignoring(404, 405));
+  }
+
+  /** The level that holds for the subject, if the caller may know it. */
+  async level(subject: string): Promise<string | undefined> {
+    const call = { query: { defaultToGlobal: true }, answer: v.object({ compatibilityLevel: absent(v.string()) }) };
+    const get = async (path: string): Promise<string | undefined> =>
+      (await this.request("GET", path, call).catch(ignoring(401, 403, 404)))?.compatibilityLevel;
+    return (await get(route`/config/${subject}`)) ?? (await get("/config"));
+  }
+}

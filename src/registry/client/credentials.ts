@@ -1,0 +1,50 @@
+import { shownAddress } from "../../io/address.js";
+import { InputError } from "../../model/input-error.js";
+
+/** Where a registry is, apart from how to get in. */
+export interface Address {
+  /** With no credentials and no trailing slash: safe to print and to store. */
+  readonly url: string;
+  readonly authorization?: string;
+  /** Each spelling in which a server might echo the credentials. */
+  readonly secrets: readonly string[];
+}
+
+export const AUTHENTICATION =
+  "Set OUTBOX_REGISTRY_TOKEN, or OUTBOX_REGISTRY_USER and OUTBOX_REGISTRY_PASSWORD, or put user:password@ in the URL.";
+
+/** Credentials in the URL come before those in the environment. */
+export function addressOf(given: string, env: NodeJS.ProcessEnv): Address {
+  const url = URL.canParse(given) ? new URL(given) : undefined;
+  // A `/`, `?` or `#` in a password that was not escaped makes the user look like the host, and the rest like a path.
+  if (!url || !/^https?:$/.test(url.protocol) || url.search || url.hash || url.pathname.includes("@")) {
+    throw new InputError(`${shownAddress(given)} is not a registry's address.`, {
+      fix: "Write it as https://host:port/path, with no query. Percent-encode any user and password in it.",
+    });
+  }
+  const bare = url.origin + url.pathname.replace(/\/+$/, "");
+  if (url.username || url.password) return basic(bare, decoded(url.username), decoded(url.password));
+  // A secret that was read from a file often ends in a line break.
+  const [token, user, password] = ["TOKEN", "USER", "PASSWORD"].map((name) => env[`OUTBOX_REGISTRY_${name}`]?.trim());
+  if (token && (user || password))
+    throw new InputError("OUTBOX_REGISTRY_TOKEN is set, and so is OUTBOX_REGISTRY_USER or _PASSWORD.", {
+      fix: "Keep one of the two.",
+    });
+  if (user || password) return basic(bare, user ?? "", password ?? "");
+  if (!token) return { url: bare, secrets: [] };
+  if (/[^!-~]/.test(token)) throw new InputError("OUTBOX_REGISTRY_TOKEN holds a character that no token has.");
+  return { url: bare, authorization: `Bearer ${token}`, secrets: [token] };
+}
+
+function basic(url: string, user: string, password: string): Address {
+  const encoded = Buffer.from(`${user}:${password}`).toString("base64");
+  return { url, authorization: `Basic ${encoded}`, secrets: [encoded, password || user] };
+}
+
+function decoded(part: string): string {
+  try {
+    return decodeURIComponent(part);
+  } catch {
+    return part;
+  }
+}
