@@ -34,11 +34,7 @@ export async function recall(workspace: Workspace, trusting: boolean): Promise<M
 
   for (const [event, record] of verified) {
     const files = (workspace.ledger.get(event) ?? []).filter((file) => !isVerifiedFile(file));
-    const inputs = inputsHash(
-      workspace,
-      event,
-      files.map((file) => [file, tree.hash(file)]),
-    );
+    const inputs = inputsHash(workspace, event, files, tree.hashAll(files));
     if (inputs !== record.inputs || waived.has(event) || ledgerDiffers(workspace, event)) stale.add(event);
     for (const [file, [hash, rows, total]] of Object.entries(record.fixtures)) {
       if (!listed.has(file) || tree.hash(file) !== hash) stale.add(event);

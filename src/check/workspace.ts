@@ -5,7 +5,6 @@ import { WorkingTree } from "../history/tree.js";
 import { readWaivers, type Waiver } from "../history/waivers.js";
 import { type Consumer, consumedEvent } from "../model/consumer.js";
 import { digest } from "../model/hash.js";
-import { canonicalJson } from "../model/json.js";
 import { eventSettings, type Project } from "../model/settings.js";
 
 /** A project's files as they are now and, under `--against`, as they were. Nothing is compiled yet. */
@@ -49,20 +48,11 @@ export function isVerifiedFile(path: string): boolean {
   return path.endsWith(`/${VERIFIED_FILE}`);
 }
 
-/** One hash of all that decides an event's findings, beside its schema and fixtures. */
-export function inputsHash(
-  workspace: Workspace,
-  event: string,
-  ledger: readonly (readonly [file: string, hash: string | undefined])[],
-): string {
+/** One hash of all that decides an event's findings, beside its schema and fixtures. `contents` is the `files`' hash. */
+export function inputsHash(workspace: Workspace, event: string, files: readonly string[], contents: string): string {
   const { settings } = workspace.project;
   const { objects, mode, rules } = settings;
-  const consumers = consumersOf(workspace, event).map((consumer) => ({
-    ...consumer,
-    events: consumedEvent(consumer, event),
-  }));
+  const consumers = consumersOf(workspace, event).map((consumer) => ({ ...consumer, events: consumedEvent(consumer, event) }));
   const waivers = workspace.waivers.filter((waiver) => waiver.event === event);
-  return digest(
-    canonicalJson([objects, mode, rules, eventSettings(settings, event), consumers, waivers]) + ledger.join(),
-  );
+  return digest(JSON.stringify([objects, mode, rules, eventSettings(settings, event), consumers, waivers, files, contents]));
 }

@@ -1,4 +1,4 @@
-import { type Dirent, readdirSync, readFileSync, realpathSync, statSync } from "node:fs";
+import { closeSync, type Dirent, openSync, readdirSync, readSync, realpathSync, statSync } from "node:fs";
 import { isAbsolute, join, posix, relative, sep } from "node:path";
 import { decodeText } from "../io/text.js";
 import { digest } from "../model/hash.js";
@@ -21,14 +21,37 @@ export function isListed(name: string): boolean {
   return !name.startsWith(".") && name !== "node_modules";
 }
 
+const CARRIAGE_RETURN = 13;
+
 export function hashOf(bytes: Buffer): string {
   return digest(
-    bytes.includes("\r\n") ? Buffer.from(bytes.toString("latin1").replaceAll("\r\n", "\n"), "latin1") : bytes,
+    bytes.includes(CARRIAGE_RETURN) ? Buffer.from(bytes.toString("latin1").replaceAll("\r\n", "\n"), "latin1") : bytes,
   );
+}
+
+function linkError(file: string): InputError {
+  return new InputError("this link leads outside the project, or nowhere.", { file, fix: "Copy its target into the project." });
 }
 
 function isAbsent(error: unknown): boolean {
   return ["ENOENT", "ENOTDIR", "EISDIR", "ENAMETOOLONG"].includes((error as NodeJS.ErrnoException).code ?? "");
+}
+
+// A large project has thousands of small files; one buffer for all spares each a `stat` and an allocation.
+let scratch = Buffer.allocUnsafeSlow(256 * 1024);
+
+/** Reads a file into `scratch` from `start` on, and gives where it ends. */
+function readInto(file: string, start: number): number {
+  const descriptor = openSync(file, "r");
+  try {
+    for (let end = start, count = 1; ; end += count) {
+      if (end === scratch.length) scratch = Buffer.concat([scratch], end * 2);
+      count = readSync(descriptor, scratch, end, scratch.length - end, null);
+      if (count === 0) return end;
+    }
+  } finally {
+    closeSync(descriptor);
+  }
 }
 
 /** The files on disk. It remembers listings and hashes, so make a new one to see later changes. */
@@ -37,6 +60,8 @@ export class WorkingTree implements Tree {
   /** Set once a listing met a symbolic link. */
   hasLinks = false;
   readonly #listings = new Map<string, string[]>();
+  /** Listed files, which are known to lie inside the project. */
+  readonly #listed = new Set<string>();
   readonly #hashes = new Map<string, string | undefined>();
 
   constructor(root: string) {
@@ -44,13 +69,19 @@ export class WorkingTree implements Tree {
   }
 
   list(folder: string): readonly string[] {
-    const files = this.#listings.get(folder) ?? this.#walk(folder, [], []).sort();
+    const known = this.#listings.get(folder);
+    if (known) return known;
+    const files = this.#walk(folder, [], []).sort();
+    const target = this.target(folder);
+    if (files.length > 0 && target === undefined) throw linkError(folder);
+    this.hasLinks ||= files.length > 0 && target !== folder;
+    for (const file of files) this.#listed.add(file);
     this.#listings.set(folder, files);
     return files;
   }
 
   read(path: string): string | undefined {
-    const bytes = this.target(path) === undefined ? undefined : this.#bytes(path);
+    const bytes = this.#listed.has(path) || this.target(path) !== undefined ? this.#bytes(path) : undefined;
     return bytes && decodeText(bytes, path);
   }
 
@@ -60,6 +91,12 @@ export class WorkingTree implements Tree {
       this.#hashes.set(path, bytes && hashOf(bytes));
     }
     return this.#hashes.get(path);
+  }
+
+  /** `hashOf` the files' bytes, one after another. */
+  hashAll(paths: readonly string[]): string {
+    const end = paths.reduce((start, path) => this.#attempt(path, (file) => readInto(file, start)) ?? start, 0);
+    return hashOf(scratch.subarray(0, end));
   }
 
   /** Where `path` leads through any links; undefined if that is nowhere, or outside the project. */
@@ -83,18 +120,16 @@ export class WorkingTree implements Tree {
   #follow(path: string, files: string[], links: readonly string[]): void {
     this.hasLinks = true;
     const target = this.target(path);
-    if (target === undefined)
-      throw new InputError("this link leads outside the project, or nowhere.", {
-        file: path,
-        fix: "Copy its target into the project.",
-      });
+    if (target === undefined) throw linkError(path);
     if (statSync(join(this.root, path)).isFile()) files.push(path);
     else if (!links.includes(target) && !isInside(target, posix.dirname(path)))
       this.#walk(path, files, [...links, target]);
   }
 
+  /** Valid until the next read. */
   #bytes(path: string): Buffer | undefined {
-    return this.#attempt(path, (file) => readFileSync(file));
+    const end = this.#attempt(path, (file) => readInto(file, 0));
+    return end === undefined ? undefined : scratch.subarray(0, end);
   }
 
   #attempt<T>(path: string, access: (absolute: string) => T): T | undefined {

@@ -4,8 +4,9 @@ import { asEpoch, codeOfWord, type InferredUnit, unitWords } from "./unit-words.
 // Descriptions state their unit early; this bounds the work on a pasted essay.
 const MAX_LENGTH = 2000;
 
-const TOKEN = String.raw`[\p{L}°º%]+(?:\^?[23](?!\d)|[²³])?`;
-const PHRASE = String.raw`((?:degrees? (?=celsius|celcius|centigrade|fahrenheit|kelvin))?${TOKEN}(?:(?: per | ?/ ?)${TOKEN})*(?: squared)?)(?![\p{L}\d_-])`;
+// Letters are spelt out, since `\p{L}` makes each pattern take milliseconds to compile.
+const TOKEN = String.raw`[a-zµμ°º%]+(?:\^?[23](?!\d)|[²³])?`;
+const PHRASE = String.raw`((?:degrees? (?=celsius|celcius|centigrade|fahrenheit|kelvin))?${TOKEN}(?:(?: per | ?/ ?)${TOKEN})*(?: squared)?)(?![a-zµμ\d_-])`;
 const FILLER = "(?:(?:whole|fractional|decimal|integer|unix|epoch|utc|units of|us|u\\.s\\.|euro) )*";
 
 /** Where a unit is expected. Only the first two take symbols such as "s" and "g". */
@@ -16,9 +17,9 @@ const PLACES = [
   String.raw`(?<![\d.] )\b${PHRASE} since\b`,
   String.raw`(?:^|, )${PHRASE}(?= (?:of|spent|elapsed|until|before|after|between|from|to)\b|\.?$)`,
   String.raw`(?<![\d.] )\b(percent|percentage)\b`,
-].map((source) => new RegExp(source, "giu"));
+].map((source) => new RegExp(source, "gi"));
 
-const ALTERNATIVE = /^(?:,|,? or|,? and) (\p{L}+)/u;
+const ALTERNATIVE = /^(?:,|,? or|,? and) ([a-z]+)/i;
 const MINOR_OR_MAJOR = /\b(?:(minor|smallest|lowest)|major) (?:currency )?(?:units?|denomination)\b/gi;
 const EPOCH = /\b(?:epoch|1970|unix time|posix time)/i;
 const GRAVITY = /accel|gravit/i;
@@ -35,7 +36,7 @@ function phraseCode(phrase: string, symbols: boolean, following: string): string
   const [first = "", ...divisors] = phrase.split(/ per | ?\/ ?/i);
   if (divisors.length === 0) {
     // "In second place" and "in year 2020" name no unit; "in millisecond." and "in second." do.
-    if (CALENDAR_PART.test(first) && /^ [\p{L}\d]/u.test(following)) return undefined;
+    if (CALENDAR_PART.test(first) && /^ [a-zµμ\d]/i.test(following)) return undefined;
     const trusted = symbols || (unitWords.has(first.toLowerCase()) && !CALENDAR_PART.test(first)) || first === "ms";
     return trusted ? termCode(first) : undefined;
   }
@@ -54,7 +55,7 @@ export function unitsInProse(description: string, name = ""): InferredUnit[] {
   PLACES.forEach((place, index) => {
     for (const match of text.matchAll(place)) {
       // "item(s)" is a plural.
-      const plural = match[0] === "(s" && /\p{L}/u.test(text[match.index - 1] ?? "");
+      const plural = match[0] === "(s" && /[a-z]/i.test(text[match.index - 1] ?? "");
       const following = text.slice(match.index + match[0].length);
       const code = plural ? undefined : phraseCode(match[1] ?? "", index < 2, following);
       if (code === undefined) continue;

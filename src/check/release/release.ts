@@ -164,22 +164,17 @@ function addVerified(plan: Plan, examined: Examined | undefined): void {
     plan.writes.set(file, undefined);
     return;
   }
-  const hashes = plan
-    .files()
-    .filter((path) => !isVerifiedFile(path))
-    .map(
-      (path) =>
-        [path, plan.writes.has(path) ? hashOf(Buffer.from(plan.read(path) ?? "")) : workspace.tree.hash(path)] as const,
-    );
+  const files = plan.files().filter((path) => !isVerifiedFile(path));
+  const hashAll = (paths: readonly string[]): string => hashOf(Buffer.from(paths.map((path) => plan.read(path)).join("")));
   const fixtures = Object.fromEntries(Object.entries(examined.fixtures).sort(([a], [b]) => (a < b ? -1 : 1)));
   const latest = latestRelease(ledger);
   const isIdentical = formatJson(latest?.schema) === formatJson(surveyed.contract?.document);
-  const identicalTo = hashes.find(([path]) => isIdentical && path === latest?.file);
+  const identicalTo = latest && isIdentical ? ([latest.file, hashAll([latest.file])] as const) : undefined;
   plan.writes.set(
     file,
     formatVerified({
       schema: surveyed.record,
-      inputs: inputsHash(workspace, ledger.event, hashes),
+      inputs: inputsHash(workspace, ledger.event, files, hashAll(files)),
       fixtures,
       identicalTo,
       findings,
