@@ -9,8 +9,20 @@ const manifest = JSON.parse(readFileSync("package.json", "utf8"));
 const sources = readdirSync("src", { recursive: true }).map((path) => path.replaceAll("\\", "/"));
 
 // Start-up time is mostly spent finding and reading modules, so what every run needs is bundled.
-const bundled = ["@oclif/core", "@bufbuild/protobuf", "@marcbachmann/cel-js", "valibot", "fastest-levenshtein", "jsonc-parser"];
-const external = [...Object.keys(manifest.dependencies).filter((name) => !bundled.includes(name)), "typescript", "ts-node", "tsx"];
+const bundled = [
+  "@oclif/core",
+  "@bufbuild/protobuf",
+  "@marcbachmann/cel-js",
+  "valibot",
+  "fastest-levenshtein",
+  "jsonc-parser",
+];
+const external = [
+  ...Object.keys(manifest.dependencies).filter((name) => !bundled.includes(name)),
+  "typescript",
+  "ts-node",
+  "tsx",
+];
 
 const common = {
   outdir: "dist",
@@ -20,7 +32,9 @@ const common = {
   target: "node20.19",
   external,
   mainFields: ["module", "main"],
-  banner: { js: 'import { createRequire as __createRequire } from "node:module"; const require = __createRequire(import.meta.url);' },
+  banner: {
+    js: 'import { createRequire as __createRequire } from "node:module"; const require = __createRequire(import.meta.url);',
+  },
   logLevel: "warning",
 };
 
@@ -29,7 +43,12 @@ const workers = sources.filter((path) => /[-/]worker\.ts$/.test(path));
 
 rmSync("dist", { recursive: true, force: true });
 await Promise.all([
-  build({ ...common, entryPoints: entries(["main.ts", "index.ts", ...workers]), splitting: true, plugins: [lazyOclif, fewerChunks] }),
+  build({
+    ...common,
+    entryPoints: entries(["main.ts", "index.ts", ...workers]),
+    splitting: true,
+    plugins: [lazyOclif, fewerChunks],
+  }),
   // The package's other exports share no file with the CLI, so that they load none of it.
   build({ ...common, entryPoints: entries(sources.filter((path) => path.endsWith(".entry.ts"))) }),
 ]);

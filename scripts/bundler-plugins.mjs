@@ -7,9 +7,12 @@ export const lazyOclif = {
   name: "lazy-oclif",
   setup(bundler) {
     const unused = /= (require\("(?:\.\.?\/)+(?:ux|ux\/theme|help|handle|warn|error|logger)"\));/g;
-    bundler.onLoad({ filter: /@oclif.core.lib.(flags|parser.\w+|errors.index|errors.errors.cli)\.js$/ }, ({ path }) => ({
-      contents: readFileSync(path, "utf8").replace(unused, "= new Proxy({}, { get: (_, name) => $1[name] });"),
-    }));
+    bundler.onLoad(
+      { filter: /@oclif.core.lib.(flags|parser.\w+|errors.index|errors.errors.cli)\.js$/ },
+      ({ path }) => ({
+        contents: readFileSync(path, "utf8").replace(unused, "= new Proxy({}, { get: (_, name) => $1[name] });"),
+      }),
+    );
   },
 };
 
@@ -36,7 +39,10 @@ export const fewerChunks = {
     bundler.onLoad({ filter: /./, namespace: "lazy" }, ({ path }) => {
       const companions = GROUPS.filter(({ neededBy }) => neededBy.test(path)).flatMap(({ members }) => members);
       const exported = path.startsWith("src/commands/") ? "{ default }" : "*";
-      const lines = [...companions.map((member) => `import "./src/${member}.ts";`), `export ${exported} from "./${path}";`];
+      const lines = [
+        ...companions.map((member) => `import "./src/${member}.ts";`),
+        `export ${exported} from "./${path}";`,
+      ];
       return { contents: lines.join("\n"), resolveDir: "." };
     });
   },

@@ -82,14 +82,20 @@ function isExpired({ expires }: Waiver): boolean {
 
 function excessOver({ rows }: Waiver, { count = 0, rows: seen }: Finding): string | undefined {
   if (!rows) return undefined;
-  if (count > rows.count) return `Its waiver accepts only ${counted(rows.count, "row")}.`;
+  const most = rows.fixtures ?? rows.count;
+  if (count > most) return `Its waiver accepts only ${counted(most, "row")}.`;
   const later = rows.until !== undefined && seen?.last !== undefined && Date.parse(seen.last) > endOf(rows.until);
   return later ? `Its waiver accepts no row after ${rows.until}.` : undefined;
 }
 
 /** Applies a project's severity settings and waivers to the report of a command other than `check`. */
 export async function applyPolicy<R extends Report>({ root, settings }: Project, report: R): Promise<R> {
-  const policy = await Policy.of(settings, readWaivers(new WorkingTree(root), settings));
+  // These reports are of a whole source, and not of the few rows that the fixtures keep of it.
+  const waivers = readWaivers(new WorkingTree(root), settings).map((waiver) => ({
+    ...waiver,
+    rows: waiver.rows && { ...waiver.rows, fixtures: undefined },
+  }));
+  const policy = await Policy.of(settings, waivers);
   return {
     ...report,
     ...policy.report(

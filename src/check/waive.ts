@@ -13,6 +13,8 @@ export interface Acceptance {
   readonly reason: string;
   readonly owner: string;
   readonly expires?: string;
+  /** For a finding of `replay`: how many of its rows the fixtures hold. */
+  readonly fixtures?: number;
 }
 
 // Accepting these would leave the ledger unable to say what was written.
@@ -31,14 +33,18 @@ export function findingsInReport(file: string): readonly Finding[] {
 }
 
 /** Writes the waiver of one finding, and gives its path. One about stored rows accepts those rows and no more. */
-export function waive({ root, settings }: Project, found: Finding, { reason, owner, expires }: Acceptance): string {
+export function waive(
+  { root, settings }: Project,
+  found: Finding,
+  { reason, owner, expires, fixtures }: Acceptance,
+): string {
   const { id, rule, event, path, message, count, rows } = found;
   if (NEVER_WAIVED.includes(rule)) throw new InputError(`${rule} cannot be waived.`, { fix: found.fix });
   if (expires !== undefined && !(/^\d{4}-\d\d-\d\d$/.test(expires) && endOf(expires) >= Date.now())) {
     throw new InputError(`the expiry must be a day from today on, written as YYYY-MM-DD, not "${expires}".`);
   }
   const file = waiverPath(settings, id);
-  const bound = rule.startsWith("replay/") && count ? { count, until: rows?.last } : undefined;
+  const bound = rule.startsWith("replay/") && count ? { count, fixtures, until: rows?.last } : undefined;
   writeAtomically(
     join(root, file),
     formatWaiver(file, { rule, event, path, message: message.split("\n")[0], reason, owner, expires, rows: bound }),

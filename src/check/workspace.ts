@@ -52,7 +52,12 @@ export function isVerifiedFile(path: string): boolean {
 export function inputsHash(workspace: Workspace, event: string, files: readonly string[], contents: string): string {
   const { settings } = workspace.project;
   const { objects, mode, rules } = settings;
-  const consumers = consumersOf(workspace, event).map((consumer) => ({ ...consumer, events: consumedEvent(consumer, event) }));
+  const consumers = consumersOf(workspace, event).map((consumer) => ({
+    ...consumer,
+    events: consumedEvent(consumer, event),
+  }));
   const waivers = workspace.waivers.filter((waiver) => waiver.event === event);
-  return digest(JSON.stringify([objects, mode, rules, eventSettings(settings, event), consumers, waivers, files, contents]));
+  return digest(
+    JSON.stringify([objects, mode, rules, eventSettings(settings, event), consumers, waivers, files, contents]),
+  );
 }

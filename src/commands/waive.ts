@@ -19,7 +19,7 @@ export default defineCommand({
     }),
     from: Flags.string({
       helpValue: "REPORT",
-      summary: "Take the finding from this JSON report, such as one of `replay`, rather than running `check`.",
+      summary: "Take the finding from this JSON report, such as one of `replay`.",
     }),
     ...gateFlags,
   },
@@ -30,16 +30,17 @@ export default defineCommand({
       import("../check/waive.js"),
     ]);
     const project = openProject();
-    const findings =
-      flags.from === undefined ? (await checkProject(project, flags)).findings : findingsInReport(flags.from);
-    const found = findings.find((candidate) => candidate.id === id);
+    const checked = (await checkProject(project, flags)).findings.find((candidate) => candidate.id === id);
+    const found =
+      flags.from === undefined ? checked : findingsInReport(flags.from).find((candidate) => candidate.id === id);
+    const fixtures = found === checked ? undefined : (checked?.count ?? 0);
     if (!found)
       throw new InputError(`no finding has the id ${id}.`, {
         fix: "Pass the same --against and --samples as to `check`, or --from a JSON report.",
       });
     const { expires = new Date(Date.now() + DEFAULT_DAYS * 86_400_000).toISOString().slice(0, 10) } = flags;
     process.stdout.write(
-      `Waived ${found.rule} until ${expires}. Commit ${waive(project, found, { ...flags, expires })}.\n`,
+      `Waived ${found.rule} until ${expires}. Commit ${waive(project, found, { ...flags, expires, fixtures })}.\n`,
     );
     return 0;
   },

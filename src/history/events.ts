@@ -63,8 +63,15 @@ export async function historiesOf(
 
 /** Whether two contracts differ at most in docs and layout. */
 export async function sameSchema(a: Contract, b: Contract): Promise<boolean> {
-  const format = await schemaFormat(a.format);
-  return a.format === b.format && format.fingerprint(a) === format.fingerprint(b);
+  return a === b || (a.format === b.format && (await fingerprintOf(a)) === (await fingerprintOf(b)));
+}
+
+const fingerprints = new WeakMap<Contract, string>();
+
+async function fingerprintOf(contract: Contract): Promise<string> {
+  const fingerprint = fingerprints.get(contract) ?? (await schemaFormat(contract.format)).fingerprint(contract);
+  fingerprints.set(contract, fingerprint);
+  return fingerprint;
 }
 
 /** Undefined for an event with neither a release nor a schema. */

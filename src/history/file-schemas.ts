@@ -96,8 +96,12 @@ export const waiverFile = v.strictObject({
   expires: v.optional(about("The last day on which it holds, in UTC.", instant)),
   rows: v.optional(
     about(
-      "Accepts only these stored rows: at most `count`, none later than `until`.",
-      v.strictObject({ count: versionNumber, until: v.optional(instant) }),
+      "Accepts only these stored rows: at most `count`, of which `fixtures` in the fixtures, and none later than `until`.",
+      v.strictObject({
+        count: versionNumber,
+        fixtures: v.optional(v.pipe(v.number(), v.integer(), v.minValue(0))),
+        until: v.optional(instant),
+      }),
     ),
   ),
 });

@@ -30,7 +30,10 @@ export function hashOf(bytes: Buffer): string {
 }
 
 function linkError(file: string): InputError {
-  return new InputError("this link leads outside the project, or nowhere.", { file, fix: "Copy its target into the project." });
+  return new InputError("this link leads outside the project, or nowhere.", {
+    file,
+    fix: "Copy its target into the project.",
+  });
 }
 
 function isAbsent(error: unknown): boolean {

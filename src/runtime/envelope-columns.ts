@@ -38,6 +38,16 @@ export interface EnvelopeOptions {
 const COMMON_WORDS = new Set(["type", "id", "createdat", "timestamp", "data", "body", ...COLUMN_NAMES.published]);
 const OUTBOX_WORDS = new Set<string>([...Object.values(COLUMN_NAMES).flat(), "headers", "metadata"]);
 
+// Kept across files, since a project may have thousands of both events and files.
+const plainFields = new WeakMap<readonly string[], readonly string[]>();
+const allPlainFields = new WeakMap<object, ReadonlySet<string>>();
+
+function namesOfAll(fields: Readonly<Record<string, readonly string[]>> = {}): ReadonlySet<string> {
+  const names = allPlainFields.get(fields) ?? new Set(Object.values(fields).flat().map(plainName));
+  allPlainFields.set(fields, names);
+  return names;
+}
+
 /** Reads records that have these columns, in this order. Throws `DecodeError`. */
 export class Columns {
   readonly layout: Layout | undefined;
@@ -46,8 +56,6 @@ export class Columns {
   /** Some records with these columns may be payloads themselves. */
   readonly mayBeFlat: boolean;
   readonly #plain: readonly string[];
-  readonly #declared = new Map<readonly string[], readonly string[]>();
-  readonly #flatTypes = new Set<string | undefined>();
 
   constructor(
     readonly names: readonly string[],
@@ -58,10 +66,8 @@ export class Columns {
     this.layout = LAYOUTS.find(({ marks }) => marks.every((mark) => plain.includes(mark)));
     this.at = Object.fromEntries(ROLES.map((role) => [role, this.#find(role)])) as Record<Role, number>;
     const inferred = !this.layout && options.columns?.payload === undefined;
-    if (inferred && this.at.payload >= 0)
-      for (const type of [undefined, ...Object.keys(options.fields ?? {})])
-        if (this.#ownsPayloadColumn(type)) this.#flatTypes.add(type);
-    this.mayBeFlat = inferred && (this.at.payload < 0 || this.#flatTypes.size > 0);
+    const isFieldName = namesOfAll(options.fields).has(plain[this.at.payload] ?? "");
+    this.mayBeFlat = inferred && (this.at.payload < 0 || isFieldName || this.#ownsPayloadColumn(undefined));
   }
 
   read(values: readonly unknown[]): Envelope {
@@ -119,8 +125,8 @@ export class Columns {
 
   #declaredBy(type: string | undefined): readonly string[] | undefined {
     const fields = this.#fieldsOf(type);
-    if (fields && !this.#declared.has(fields)) this.#declared.set(fields, fields.map(plainName));
-    return fields && this.#declared.get(fields);
+    if (fields && !plainFields.has(fields)) plainFields.set(fields, fields.map(plainName));
+    return fields && plainFields.get(fields);
   }
 
   /** Whether the column that looks like the payload is one of the event's own fields. */
@@ -134,7 +140,7 @@ export class Columns {
 
   #isFlat(type: string | undefined, stored: unknown): boolean {
     const declared = this.#declaredBy(type);
-    if (!this.#flatTypes.has(declared && type)) return false;
+    if (!this.#ownsPayloadColumn(type)) return false;
     if (!declared || this.#plain.some((name) => declared.includes(name) && !OUTBOX_WORDS.has(name))) return true;
     // Only outbox words stand beside it, so it is the payload if it holds the event's fields.
     const payload = unwrapPayload(stored);

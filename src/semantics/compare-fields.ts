@@ -56,6 +56,7 @@ export function compareField(event: string, pair: FieldPair, labels: Labels): Me
   };
   const changes: MeaningChange[] = defaults(older.field, newer.field).map((difference) => report(difference, ""));
   for (const leaves of pair.leaves) {
+    if (saysAlike(pair, leaves)) continue;
     const compared = {
       pair,
       leaves,
@@ -69,6 +70,21 @@ export function compareField(event: string, pair: FieldPair, labels: Labels): Me
     }
   }
   return changes;
+}
+
+/** Most fields carry nothing that a meaning could come from, and need no closer look. */
+function saysAlike({ older, newer }: FieldPair, [was, is]: readonly [Leaf, Leaf]): boolean {
+  const isBare = ({ shape, chain }: Leaf, field: Field | undefined): boolean =>
+    shape.kind !== "enum" &&
+    !(shape.kind === "scalar" && (shape.implied || shape.type === "decimal")) &&
+    field?.annotations === undefined &&
+    chain.every(({ annotations }) => annotations === undefined);
+  const sameWords =
+    older.field?.name === newer.field?.name &&
+    older.field?.doc === newer.field?.doc &&
+    was.chain.length === is.chain.length &&
+    was.chain.every(({ doc }, index) => doc === is.chain[index]?.doc);
+  return sameWords && isBare(was, older.field) && isBare(is, newer.field);
 }
 
 function counts({ unit, scale }: Pick<Meaning, "unit" | "scale">): string {

@@ -75,3 +75,15 @@ test("an unknown id, a past expiry and a damaged ledger are refused", async () =
     "cannot be waived",
   );
 });
+
+test("a waiver from a replay's report covers that source, and no new fixture row", async () => {
+  const shop = await released();
+  const bad = (count) => paidRows(Array(count).fill({ amount: "ten" }), { occurredAt: undefined });
+  shop.write({ "dump.jsonl": bad(5), "fixtures/bad.jsonl": bad(1) });
+  const report = await shop.report("replay", "dump.jsonl");
+  shop.write({ "report.json": report });
+  expect((await shop.run("waive", report.findings[0].id, "--from", "report.json", ...terms)).exit).toBe(0);
+  expect([(await shop.report("replay", "dump.jsonl")).errors, await shop.errors()]).toEqual([[], []]);
+  shop.write({ "fixtures/bad.jsonl": bad(2) });
+  expect(await shop.errors()).toEqual(["replay/undecodable amount"]);
+});

@@ -37,7 +37,12 @@ const cases = {
   "bound past 2^53": [integer, { maximum: 2 ** 63 }, ["range-narrowed x"], { format: "int64" }],
   step: [{ type: "number", multipleOf: 0.1 }, { multipleOf: 0.2 }, ["range-narrowed x"], { multipleOf: 0.01 }],
   "largest double": [{ type: "number" }, { maximum: 1e300 }, ["range-narrowed x"], { maximum: Number.MAX_VALUE }],
-  hostname: [text({ format: "hostname" }), { maxLength: 20 }, ["string-narrowed x"], { maxLength: 255 }],
+  hostname: [
+    text({ format: "hostname" }),
+    { maxLength: 20 },
+    ["string-narrowed x"],
+    { format: "hostname", minLength: 0 },
+  ],
   int32: [
     { ...integer, minimum: 0, maximum: 2 ** 31 },
     { format: "int32" },
@@ -52,20 +57,15 @@ const cases = {
     ["string-narrowed x"],
     { pattern: "^[1-9]\\d\\d$" },
   ],
-  format: [
-    text({ format: "date" }),
-    { format: "date-time" },
-    ["string-narrowed x"],
-    { pattern: "^\\d{4}-", maxLength: 10 },
-  ],
+  format: [text({ format: "date" }), { format: "date-time" }, ["string-narrowed x"], { format: "date", minLength: 0 }],
   "wider format": [text({ format: "uri" }), { format: "hostname" }, ["string-narrowed x"], { format: "uri-reference" }],
   "long formatted string": [
     text({ format: "uri", maxLength: 8192 }),
     { maxLength: 4096 },
     ["string-narrowed x"],
-    { minLength: 2 },
+    { maxLength: 8192 },
   ],
-  "long timestamp": [text({ format: "date-time" }), { maxLength: 128 }, ["string-narrowed x"], { pattern: "^\\d" }],
+  "long timestamp": [text({ format: "date-time" }), { maxLength: 128 }, ["string-narrowed x"], { pattern: "" }],
   items: [
     array({ items: { type: "number" } }),
     { items: integer },
@@ -176,6 +176,17 @@ test.each(Object.entries(cases))("%s", async (_, [written, breaking, expected, n
     expect([oracle(writer)(witness.payload), oracle(reader)(witness.payload)]).toEqual([true, false]);
   expect(await read(writer, field(nearMiss))).toEqual([]);
   for (const schema of [writer, reader]) expect(await read(schema, schema, { objects: "open" })).toEqual([]);
+});
+
+test.each([
+  ["hostname", { maxLength: 255 }],
+  ["date", { pattern: "^\\d{4}-" }],
+  ["date", { maxLength: 10 }],
+  ["uri", { minLength: 2 }],
+])("the format %s implies %j only for a producer that asserts it", async (format, demand) => {
+  const [found, ...others] = await read(field(text({ format })), field(text({ format, ...demand })));
+  expect([found.message, others]).toEqual([expect.stringContaining("does not assert `format`"), []]);
+  expect([text({}), demand].map((schema) => oracle(field(schema))(found.witness.payload))).toEqual([true, false]);
 });
 
 test("an added optional property breaks only open objects", async () => {

@@ -165,7 +165,8 @@ function addVerified(plan: Plan, examined: Examined | undefined): void {
     return;
   }
   const files = plan.files().filter((path) => !isVerifiedFile(path));
-  const hashAll = (paths: readonly string[]): string => hashOf(Buffer.from(paths.map((path) => plan.read(path)).join("")));
+  const hashAll = (paths: readonly string[]): string =>
+    hashOf(Buffer.from(paths.map((path) => plan.read(path)).join("")));
   const fixtures = Object.fromEntries(Object.entries(examined.fixtures).sort(([a], [b]) => (a < b ? -1 : 1)));
   const latest = latestRelease(ledger);
   const isIdentical = formatJson(latest?.schema) === formatJson(surveyed.contract?.document);

@@ -9,10 +9,13 @@ export function displayPath(path: string, from: string): string {
 
 /** The files of rows in a folder and below it, sorted and relative to `from`. Sketches and hidden files are not rows. */
 export function rowFilesIn(folder: string, from: string): string[] {
-  return (readdirSync(folder, { recursive: true }) as string[])
-    .filter((name) => ROWS.test(name) && !/\.profile\.json$|(?:^|[\\/])(?:\.|~\$)/.test(name))
-    .map((name) => join(folder, name))
-    .filter((path) => !statSync(path, { throwIfNoEntry: false })?.isDirectory())
-    .map((path) => displayPath(path, from))
+  const prefix = displayPath(folder, from);
+  return readdirSync(folder, { withFileTypes: true })
+    .filter(({ name }) => !/\.profile\.json$|^(?:\.|~\$)/.test(name))
+    .flatMap((entry) => {
+      const target = entry.isSymbolicLink() ? statSync(join(folder, entry.name), { throwIfNoEntry: false }) : entry;
+      if (target?.isDirectory()) return rowFilesIn(join(folder, entry.name), from);
+      return ROWS.test(entry.name) ? `${prefix && `${prefix}/`}${entry.name}` : [];
+    })
     .sort();
 }

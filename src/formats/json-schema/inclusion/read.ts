@@ -4,7 +4,7 @@ import type { Payload } from "../../../model/row.js";
 import { childPath } from "../../../model/shape.js";
 import { type ReadOptions, type StructuralBreak, structureRules } from "../../../model/structure.js";
 import { parseExactJson } from "../../../runtime/exact-json.js";
-import { isWide } from "../formats.js";
+import { isWide, stringFormats } from "../formats.js";
 import { fingerprintOf, type Identities } from "../identity.js";
 import { reachable, spelling } from "../keywords.js";
 import type { SchemaNode } from "../node.js";
@@ -13,12 +13,19 @@ import { cached } from "./goal.js";
 import { checkingOnly } from "./prune.js";
 import { holdsBigint, referenceErrors } from "./reference.js";
 import { demandIdentities, Solver } from "./solver.js";
-import { asDecoded, isOpen, withOpenEnums } from "./views.js";
+import { asDecoded, isOpen, withOpenEnums, withoutStringFormats } from "./views.js";
 import { wordingOf } from "./wording.js";
 
 const traitsOf = cached((root: SchemaNode) => {
   const nodes = [...reachable(root)];
-  return { hasOpenEnum: nodes.some(isOpen), hasWideInteger: nodes.some(({ format }) => isWide(format)) };
+  return {
+    hasOpenEnum: nodes.some(isOpen),
+    hasWideInteger: nodes.some(({ format }) => isWide(format)),
+    hasStringFormat: nodes.some(({ format = "" }) => stringFormats.has(format)),
+    hasStringDemand: nodes.some(
+      ({ minLength, maxLength, pattern }) => (minLength ?? maxLength ?? pattern) !== undefined,
+    ),
+  };
 });
 
 function valuesOf(payloads: readonly Payload[]): Json[] {
@@ -173,6 +180,12 @@ export function breaksBetween(writer: SchemaNode, declared: SchemaNode, options:
     breaks.push(
       ...decoded.filter(({ path, witness }) => !known.has(path) && (!witness || holdsBigint(witness.payload))),
     );
+  }
+  // Many producers never assert `format`, so a new length or pattern cannot lean on it.
+  if (!breaks.some(({ witness }) => witness) && traitsOf(writer).hasStringFormat && traitsOf(reader).hasStringDemand) {
+    const lax = compare(withoutStringFormats(writer), withoutStringFormats(reader), options);
+    const aside = "That takes a producer that does not assert `format`, which validators need not.";
+    breaks.push(...lax.map((found) => ({ ...found, message: `${found.message} ${aside}` })));
   }
   const broken = new Set(breaks.flatMap(({ path, witness }) => (witness ? [path] : [])));
   const distinct = new Map<string, StructuralBreak>();

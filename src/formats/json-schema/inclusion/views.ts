@@ -1,5 +1,5 @@
 import { fieldAnnotations } from "../../../model/annotations.js";
-import { integerFormats, isWide } from "../formats.js";
+import { integerFormats, isWide, stringFormats } from "../formats.js";
 import { type Constraint, mapChildren } from "../keywords.js";
 import { conjuncts, jsonTypes, type SchemaNode, typeAllows, typeOfValue } from "../node.js";
 
@@ -75,5 +75,14 @@ export function asDecoded(root: SchemaNode): SchemaNode {
       const [minimum, maximum] = range ?? [Number.MIN_SAFE_INTEGER, Number.MAX_SAFE_INTEGER];
       return { ...node, allOf: [...(node.allOf ?? []), { minimum, maximum, locate: node.locate }] };
     },
+  });
+}
+
+/** What a validator accepts that takes a string's `format` as a remark, as the specification lets it. */
+export function withoutStringFormats(root: SchemaNode): SchemaNode {
+  return viewed(root, {
+    marks: () => false,
+    through: [],
+    change: ({ format, ...node }) => (format === undefined || stringFormats.has(format) ? node : { ...node, format }),
   });
 }
