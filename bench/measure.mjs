@@ -22,9 +22,12 @@ export async function interleave(contenders, { rounds = 9, warmUp = 1, before = 
   return Object.fromEntries(Object.entries(times).map(([name, all]) => [name, median(all)]));
 }
 
+// Reading extra certificates triples the start of Node, which would flatter every ratio to it.
+const QUIET = { CI: undefined, GITHUB_ACTIONS: undefined, NODE_EXTRA_CA_CERTS: undefined };
+
 /** Runs a program to its end, and fails on an exit code other than `expect`. */
 export function run(program, args, { cwd, expect = 0, env } = {}) {
-  const options = { cwd, encoding: "utf8", maxBuffer: 2 ** 30, env: { ...process.env, CI: undefined, ...env } };
+  const options = { cwd, encoding: "utf8", maxBuffer: 2 ** 30, env: { ...process.env, ...QUIET, ...env } };
   const result = spawnSync(program, args, options);
   if (result.status !== expect)
     throw new Error(

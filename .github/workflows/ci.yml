@@ -11,4 +11,6 @@ jobs:
     container: node:20-bookworm
     steps:
       - uses: actions/checkout@v4
+      - uses: mamba-org/setup-micromamba@v2
+      - run: git config --global --add safe.directory '*'
       - run: .ci/run
