@@ -1,0 +1,90 @@
+import type { Consumer } from "../../model/consumer.js";
+import { InputError } from "../../model/input-error.js";
+import { canonicalJson } from "../../model/json.js";
+import type { Level, RegistryMode } from "../protocol.js";
+import type { EventPublication, EventSummary, Registration } from "../protocol-outbox.js";
+import type { Documents } from "../store/documents.js";
+import type { Records } from "../store/records.js";
+import type { Transaction } from "../store/transaction.js";
+import { accepted, type Intent, requirePassage } from "./caller.js";
+import { publishedConsumers } from "./precedents.js";
+import type { Registry } from "./registry.js";
+import { directionsOf, enforcedLevel, GLOBAL, modeOf, requireWritable } from "./settings.js";
+
+interface State {
+  readonly before: Documents["event"] | undefined;
+  readonly known: Documents["files"];
+  readonly consumers: readonly Consumer[];
+  readonly level: Level;
+  readonly mode: RegistryMode;
+}
+
+async function observe(records: Records, event: string): Promise<State> {
+  return {
+    before: await records.document("event", event),
+    known: (await records.document("files", event)) ?? {},
+    consumers: await publishedConsumers(records),
+    level: await enforcedLevel(records, GLOBAL),
+    mode: await modeOf(records, GLOBAL),
+  };
+}
+
+/** Adds to an event's ledger. Throws `InputError` for a file that is corrupt. */
+export function publishEvent(
+  registry: Registry,
+  intent: Intent,
+  event: string,
+  publication: EventPublication,
+  dryRun: boolean,
+): Promise<EventSummary> {
+  const { files: sent, consumersComplete, assignVersions } = publication;
+  return registry.change<State, EventSummary>(`event ${event}`, {
+    observe: (records) => observe(records, event),
+    async decide({ before, known, consumers, level, mode }) {
+      const ledgerCase = { event, known, sent, consumers, mode: directionsOf(level) };
+      const { findings, versions, retired, edited } = await registry.pool.run("judgeLedger", ledgerCase);
+      requirePassage(intent, `event "${event}"`, findings);
+      const stray = publication.registrations.find(({ version }) => !versions.some((held) => held.version === version));
+      if (stray) throw new InputError(`a registration names v${stray.version}, which the files lack.`);
+      const registrations = merged(before?.registrations ?? [], publication.registrations);
+      const after: Documents["event"] = { event, versions, retired, registrations, consumersComplete, assignVersions };
+      const written = Object.keys(sent).filter((name) => !Object.hasOwn(known, name) || edited.includes(name));
+      if (written.length === 0 && canonicalJson(after) === canonicalJson(before)) return { result: after };
+      requireWritable(mode, event);
+      if (dryRun) return { result: after };
+      return {
+        async commit(transaction) {
+          for (const registration of publication.registrations) await link(transaction, event, registration);
+          await transaction.put("event", event, after);
+          await transaction.put("files", event, {
+            ...known,
+            ...Object.fromEntries(written.map((name) => [name, sent[name] ?? ""])),
+          });
+          const overridden = findings.length > 0;
+          await transaction.audit({
+            actor: intent.actor,
+            action: overridden ? "override" : "publish-event",
+            target: event,
+            reason: overridden ? intent.override : undefined,
+            details: { files: written, consumersComplete, accepted: overridden ? accepted(findings) : undefined },
+          });
+          return after;
+        },
+      };
+    },
+  });
+}
+
+function merged(known: readonly Registration[], sent: readonly Registration[]): Registration[] {
+  const all = new Map([...known, ...sent].map((each) => [`${each.version} ${each.subject}`, each]));
+  return [...all.values()].sort((a, b) => a.version - b.version);
+}
+
+/** Consumers count an event's versions, and this tells the subject's gate which of its own those are. */
+async function link(transaction: Transaction, event: string, { subject, version, id }: Registration): Promise<void> {
+  if (!(await transaction.versions(subject)).some((held) => held.id === id))
+    throw new InputError(`v${version} is said to be schema ${id} of "${subject}", which is not registered there.`);
+  const links = (await transaction.document("links", subject)) ?? [];
+  if (!links.some((known) => known.event === event && known.version === version && known.id === id))
+    await transaction.put("links", subject, [...links, { event, version, id }]);
+}

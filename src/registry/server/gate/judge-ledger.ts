@@ -1,0 +1,91 @@
+import type { Baseline } from "../../../check/compare.js";
+import { type Ledger, type Release, readLedger, versionIn } from "../../../history/ledger.js";
+import { parseMarkerFile } from "../../../history/ledger-file.js";
+import { historyRules } from "../../../history/rules.js";
+import { cleanText } from "../../../io/text.js";
+import type { Consumer } from "../../../model/consumer.js";
+import { type Finding, finding } from "../../../model/finding.js";
+import { InputError } from "../../../model/input-error.js";
+import { canonicalJson } from "../../../model/json.js";
+import { defaultSettings, type Mode } from "../../../model/settings.js";
+import { parseExactJson } from "../../../runtime/exact-json.js";
+import { type EventPublication, type EventSummary, ledgerTree } from "../../protocol-outbox.js";
+import { newFaults, unsettledChanges } from "./unsettled.js";
+
+type Files = EventPublication["files"];
+
+export interface LedgerCase {
+  readonly event: string;
+  readonly known: Files;
+  readonly sent: Files;
+  readonly mode?: Mode;
+  readonly consumers: readonly Consumer[];
+}
+
+export interface LedgerVerdict extends Pick<EventSummary, "versions" | "retired"> {
+  readonly findings: Finding[];
+  /** The files that are known, and were sent with other content. */
+  readonly edited: string[];
+}
+
+/** Reads the files as data: an upcaster is neither compiled nor run. */
+export function openLedger(event: string, files: Files): Promise<Ledger> {
+  const tree = ledgerTree("published", files);
+  return readLedger(tree, defaultSettings, event, tree.paths);
+}
+
+function contentOf(name: string, text: string): string {
+  return name.endsWith(".json") ? canonicalJson(parseExactJson(cleanText(text))) : cleanText(text).trim();
+}
+
+/** The errors that stand against adding the `sent` files to the `known` ones. Throws `InputError` for a corrupt file. */
+export async function judgeLedger({ event, known, sent, mode, consumers }: LedgerCase): Promise<LedgerVerdict> {
+  const { releases, retired } = await openLedger(event, { ...known, ...sent });
+  for (const [name, text] of Object.entries(sent)) if (name.includes("withdrawn")) parseMarkerFile(name, text);
+  if (releases.length === 0) throw new InputError("the files hold no version.");
+  const edited = Object.entries(known).flatMap(([name, text]) =>
+    contentOf(name, sent[name] ?? text) === contentOf(name, text) ? [] : name,
+  );
+  const findings = edited.map((name) =>
+    finding(name.endsWith(".ts") ? historyRules.upcasterEdited : historyRules.versionEdited, {
+      event,
+      severity: "error",
+      message: `${name} differs from the one that was published.`,
+      change: name,
+    }),
+  );
+  const highest = Math.max(0, ...Object.keys(known).map((name) => versionIn(`/${name}`) ?? 0));
+  for (const [index, release] of releases.entries()) {
+    const { version, minReader, contract, intact, file } = release;
+    if (!intact) throw new InputError(`this is not v${version} of ${event} as it was released.`, { file });
+    if (Object.hasOwn(known, `v${version}.json`)) continue;
+    if (version < highest)
+      throw new InputError(`v${highest} is published, so an older version cannot follow.`, { file });
+    const era = releases.slice(0, index).filter((earlier) => earlier.minReader === minReader);
+    if (index > 0 && minReader !== version && era.length === 0)
+      throw new InputError(`no version ${minReader} starts the era that its minReader names.`, { file });
+    const baselines = baselinesOf(era);
+    findings.push(...(await newFaults(contract, releases[index - 1]?.contract)));
+    const options = { objects: "declared", consumers, label: `v${version}` } as const;
+    if (mode) findings.push(...(await unsettledChanges(contract, baselines, { ...options, mode })));
+  }
+  const versions = releases.map(({ version, minReader, withdrawn }) => ({
+    version,
+    minReader,
+    withdrawn: withdrawn !== undefined,
+  }));
+  return { findings, edited, versions, retired: retired !== undefined };
+}
+
+/** The standing version first, and then the others from the newest. */
+function baselinesOf(era: readonly Release[]): Baseline[] {
+  const standing = era.findLast(({ withdrawn }) => withdrawn === undefined);
+  const others = era.filter((release) => release !== standing).reverse();
+  return [...(standing ? [standing] : []), ...others].map((release) => ({
+    label: `v${release.version}`,
+    version: release.version,
+    contract: release.contract,
+    unserved: release.withdrawn !== undefined,
+    guardsFields: release === standing,
+  }));
+}

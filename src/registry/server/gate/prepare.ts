@@ -1,0 +1,106 @@
+import type { Definition } from "../../../formats/format.js";
+import { schemaFormat } from "../../../formats/index.js";
+import { JsonFile } from "../../../io/json-file.js";
+import { cleanText } from "../../../io/text.js";
+import type { FormatName } from "../../../model/contract.js";
+import { digest } from "../../../model/hash.js";
+import { canonicalJson, formatJson, type Json } from "../../../model/json.js";
+import { definitionsOf, type ResolvedSchema, type SchemaDefinitions } from "../../protocol-schema.js";
+
+/** The name under which a schema is loaded while no subject is known. */
+export const UNNAMED = "schema";
+
+/** A type that payloads may have, as the database keeps it, so that no check compiles an old version again. */
+export interface StoredContract {
+  readonly format: FormatName;
+  readonly id: string;
+  readonly event: string;
+  /** Others, such as a service's request, are compared while they exist, and may go. */
+  readonly isEvent: boolean;
+  readonly document: Json;
+}
+
+export interface PreparedSchema {
+  /** What is served. */
+  readonly text: string;
+  readonly serialized?: string;
+  /** Hashes of the schema without its layout, and without its docs either. */
+  readonly content: string;
+  readonly wire: string;
+  /** Protobuf without comments, as generated code has it. It stands for any file that compiles to the same. */
+  readonly bare: boolean;
+  /** `StoredContract[]` as JSON. */
+  readonly contracts: string;
+}
+
+let last: { key: string; definitions: SchemaDefinitions } | undefined;
+
+/** A schema is judged right after it is prepared, and compiling Protobuf twice would double the wait. */
+export async function load(schema: ResolvedSchema, name: string): Promise<SchemaDefinitions> {
+  if (schema.format !== "protobuf") return definitionsOf(schema, name);
+  const key = digest(JSON.stringify(schema));
+  if (last?.key !== key) last = { key, definitions: await definitionsOf(schema, UNNAMED) };
+  return last.definitions;
+}
+
+/** The events and, since a Protobuf payload may name any message, those that no event reaches. */
+export function payloadTypes(format: FormatName, { events, all }: SchemaDefinitions): Definition[] {
+  const reached = new Set(events.flatMap(({ id, uses }) => [id, ...uses]));
+  const types = [...events];
+  for (const definition of format === "protobuf" ? all : []) {
+    if (reached.has(definition.id)) continue;
+    types.push(definition);
+    for (const id of definition.uses) reached.add(id);
+  }
+  return types;
+}
+
+function stored(format: FormatName, definitions: SchemaDefinitions): StoredContract[] {
+  return payloadTypes(format, definitions).map((definition) => ({
+    format,
+    id: definition.id,
+    event: definition.event,
+    isEvent: definitions.events.includes(definition),
+    document: definition.contract().document,
+  }));
+}
+
+/** Throws `InputError` if the schema does not load. */
+export async function prepare(schema: ResolvedSchema): Promise<PreparedSchema> {
+  if (schema.format === "protobuf") return prepareProtobuf(schema);
+  const text = cleanText(schema.text);
+  const definitions = await load(schema, UNNAMED);
+  const format = await schemaFormat(schema.format);
+  return {
+    text: withoutSpaces(text),
+    content: digest(canonicalJson(new JsonFile(UNNAMED, text).value)),
+    wire: digest(definitions.events.map((event) => format.fingerprint(event.contract())).join()),
+    bare: false,
+    contracts: formatJson(stored(schema.format, definitions)),
+  };
+}
+
+/** Numbers and the order of keys stay exactly as they were written. */
+function withoutSpaces(json: string): string {
+  let quoted = false;
+  return json.replace(/\\.|"|[ \t\r\n]+/g, (token) => {
+    if (token === '"') quoted = !quoted;
+    return quoted || token === '"' ? token : "";
+  });
+}
+
+async function prepareProtobuf(sent: ResolvedSchema): Promise<PreparedSchema> {
+  const { asText, compiled } = await import("./descriptors.js");
+  const schema = await asText(sent);
+  const { serialized, wire } = await compiled(schema);
+  const contracts = stored("protobuf", await load(schema, UNNAMED));
+  return {
+    text: schema.text,
+    serialized,
+    // Comments count, since one may be all that names a unit.
+    content: digest(wire + canonicalJson(contracts)),
+    wire,
+    bare: !/\/[/*]/.test(schema.text.replace(/"[^"\n]*"/g, "")),
+    contracts: formatJson(contracts),
+  };
+}

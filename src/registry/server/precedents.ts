@@ -1,0 +1,60 @@
+import type { Consumer } from "../../model/consumer.js";
+import { type Finding, finding } from "../../model/finding.js";
+import { structureRules } from "../../model/structure.js";
+import type { Level } from "../protocol.js";
+import type { EventLink } from "../store/documents.js";
+import type { Records, VersionRow } from "../store/records.js";
+import type { Candidate } from "./candidates.js";
+import { Unfinished } from "./gate/pool.js";
+import type { Registry } from "./registry.js";
+import { directionsOf, enforcedLevel } from "./settings.js";
+
+/** What a subject's next version is held to, beside its earlier ones. */
+export interface Terms {
+  readonly subject: string;
+  readonly level: Level;
+  readonly links: readonly EventLink[];
+  readonly consumers: readonly Consumer[];
+}
+
+export async function publishedConsumers(records: Records): Promise<Consumer[]> {
+  return [...(await records.documents("consumer")).values()].map((consumer) => ({ ...consumer, file: consumer.name }));
+}
+
+export async function termsOf(records: Records, subject: string): Promise<Terms> {
+  return {
+    subject,
+    level: await enforcedLevel(records, subject),
+    links: (await records.document("links", subject)) ?? [],
+    consumers: await publishedConsumers(records),
+  };
+}
+
+/**
+ * The gate's errors for a schema against `versions`, given oldest first. Soft-deleted versions count, since their rows
+ * are still there. A schema that was deleted and registered again counts where it first stood.
+ */
+export async function findingsAgainst(
+  { store, pool }: Registry,
+  { subject, level, links, consumers }: Terms,
+  candidate: Candidate,
+  versions: readonly VersionRow[],
+): Promise<Finding[]> {
+  const contracts = await store.read.contracts(subject);
+  const firsts = new Map(versions.toReversed().map((row) => [row.id, row]));
+  const precedents = [...firsts.values()]
+    .sort((a, b) => b.version - a.version)
+    .map(({ id, version, deleted }) => ({
+      label: `v${version}${deleted ? " (deleted)" : ""}`,
+      version: links.find((link) => link.id === id)?.version ?? version,
+      contracts: contracts.get(id),
+    }));
+  const name = links.at(-1)?.event ?? subject.replace(/-value$/, "");
+  try {
+    const mode = directionsOf(level);
+    return await pool.run("judge", { schema: candidate.resolved, name, precedents, mode, consumers });
+  } catch (error) {
+    if (!(error instanceof Unfinished)) throw error;
+    return [finding(structureRules.undecided, { message: `Nothing was proven: ${error.message}` })];
+  }
+}

@@ -1,0 +1,191 @@
+import type { Finding } from "../../model/finding.js";
+import { InputError } from "../../model/input-error.js";
+import { errorCodes, type RegistryMode, type SchemaBody } from "../protocol.js";
+import type { KeyedVersion, Records, VersionRow } from "../store/records.js";
+import { accepted, type Intent, requirePassage, requireRole } from "./caller.js";
+import { type Candidate, resolveStored, spellingOf, targetsOf } from "./candidates.js";
+import { RegistryError } from "./errors.js";
+import { importable, importVersion } from "./importing.js";
+import { findingsAgainst, type Terms, termsOf } from "./precedents.js";
+import type { Registry } from "./registry.js";
+import { modeOf, requireWritable } from "./settings.js";
+import { chosen, type VersionChoice } from "./versions.js";
+
+/** Only an import chooses these. */
+export interface Numbering {
+  readonly id?: number;
+  readonly version?: number;
+  readonly guid?: string;
+}
+
+/** Either one of the versions is this very schema, or it is a new one. */
+type Match = { readonly same: KeyedVersion } | { readonly same?: undefined; readonly candidate: Candidate };
+
+async function match(
+  { store, candidates }: Registry,
+  body: SchemaBody,
+  targets: readonly KeyedVersion[],
+  versions: readonly KeyedVersion[],
+): Promise<Match> {
+  const spelling = spellingOf(body, targets);
+  const verbatim = versions.findLast((version) => version.spelling === spelling);
+  if (verbatim) return { same: verbatim };
+  const candidate = await candidates.of(body, targets, await resolveStored(store.read, body));
+  const standsForAny = candidate.bare && !body.metadata && !body.ruleSet;
+  const same =
+    versions.findLast(({ identity }) => identity === candidate.identity) ??
+    versions.findLast(({ likeness }) => standsForAny && likeness === candidate.likeness);
+  return same ? { same } : { candidate };
+}
+
+function live(versions: readonly KeyedVersion[]): KeyedVersion[] {
+  return versions.filter(({ deleted }) => !deleted);
+}
+
+interface State {
+  readonly versions: readonly KeyedVersion[];
+  readonly targets: readonly KeyedVersion[];
+  readonly terms: Terms;
+  readonly mode: RegistryMode;
+}
+
+async function observe(records: Records, subject: string, body: SchemaBody): Promise<State> {
+  return {
+    versions: await records.versions(subject),
+    targets: await targetsOf(records, body),
+    terms: await termsOf(records, subject),
+    mode: await modeOf(records, subject),
+  };
+}
+
+/** A deleted version may come back unchecked, as a live one may be sent again: the gate never stopped counting it. */
+async function judged(registry: Registry, state: State, candidate: Candidate): Promise<Finding[]> {
+  const gone = state.targets.find(({ deleted }) => deleted);
+  if (gone) throw new InputError(`it refers to version ${gone.version} of "${gone.subject}", which is deleted.`);
+  if (state.versions.some(({ identity }) => identity === candidate.identity)) return [];
+  return findingsAgainst(registry, state.terms, candidate, state.versions);
+}
+
+/** Gives the version that holds the schema, new or not. Throws `InputError` if the schema does not load. */
+export async function register(
+  registry: Registry,
+  intent: Intent,
+  subject: string,
+  body: SchemaBody,
+  wanted: Numbering,
+): Promise<VersionRow> {
+  if (wanted.id !== undefined && (await modeOf(registry.store.read, subject)) === "IMPORT")
+    return registerImported(registry, intent, subject, body, { ...wanted, id: wanted.id });
+  return registry.change<State, VersionRow>(`subject ${subject}`, {
+    observe: (records) => observe(records, subject, body),
+    async decide(state) {
+      const found = await match(registry, body, state.targets, live(state.versions));
+      if (found.same && (wanted.id ?? found.same.id) === found.same.id) return { result: found.same };
+      requireWritable(state.mode, subject);
+      const version = (state.versions.at(-1)?.version ?? 0) + 1;
+      if (state.mode === "IMPORT")
+        throw new RegistryError(errorCodes.notPermitted, `Subject '${subject}' is in IMPORT mode, which needs an id.`);
+      if (found.same || wanted.id !== undefined || (wanted.version ?? version) !== version)
+        throw new RegistryError(errorCodes.notPermitted, "Only IMPORT mode takes an id or a version.");
+      const { candidate } = found;
+      const findings = await judged(registry, state, candidate);
+      requirePassage(intent, `subject "${subject}"`, findings);
+      return {
+        async commit(transaction) {
+          const id =
+            state.versions.find(({ identity }) => identity === candidate.identity)?.id ??
+            (await transaction.idWith("identity", candidate.identity)) ??
+            (await transaction.highestId()) + 1;
+          const row = { subject, version, id, deleted: 0 } as const;
+          await transaction.putSchema(id, candidate);
+          await transaction.addVersion(row);
+          if (findings.length > 0) {
+            const { actor, override: reason } = intent;
+            const details = { version, id, accepted: accepted(findings) };
+            await transaction.audit({ actor, action: "override", target: subject, reason, details });
+          }
+          return row;
+        },
+      };
+    },
+  });
+}
+
+function registerImported(
+  registry: Registry,
+  intent: Intent,
+  subject: string,
+  body: SchemaBody,
+  { id, version, guid }: Numbering & { readonly id: number },
+): Promise<VersionRow> {
+  requireRole(intent, "admin", "Importing");
+  return registry.change<State, VersionRow>(`subject ${subject}`, {
+    observe: (records) => observe(records, subject, body),
+    async decide({ versions, targets }) {
+      const schema = await importable(registry, body, targets, await resolveStored(registry.store.read, body));
+      const held = live(versions).find((known) => known.id === id)?.version;
+      const row = { subject, id, version: version ?? held ?? (versions.at(-1)?.version ?? 0) + 1, deleted: 0 } as const;
+      return {
+        async commit(transaction) {
+          if (await importVersion(transaction, row, { ...schema, guid: guid ?? schema.guid })) {
+            const details = { version: row.version, id };
+            await transaction.audit({ actor: intent.actor, action: "import", target: subject, details });
+          }
+          return row;
+        },
+      };
+    },
+  });
+}
+
+/** What a registration would be refused for; with a number, what stands against that version alone. */
+export async function compatibility(
+  registry: Registry,
+  subject: string,
+  body: SchemaBody,
+  against: VersionChoice,
+): Promise<Finding[]> {
+  const state = await observe(registry.store.read, subject, body);
+  const only = against === "latest" ? undefined : [chosen(live(state.versions), against)];
+  const found = await match(registry, body, state.targets, only ?? live(state.versions));
+  return found.same ? [] : judged(registry, { ...state, versions: only ?? state.versions }, found.candidate);
+}
+
+const MAX_GUESSED_REFERENCES = 5;
+
+/** The version that is this schema, or differs from it only in docs that change no meaning. */
+export async function lookUp(
+  registry: Registry,
+  subject: string,
+  body: SchemaBody,
+  versions: readonly KeyedVersion[],
+): Promise<KeyedVersion | undefined> {
+  const records = registry.store.read;
+  const attempt = async (sent: SchemaBody): Promise<KeyedVersion | undefined> => {
+    const found = await match(registry, sent, await targetsOf(records, sent), versions);
+    if (found.same || sent.metadata || sent.ruleSet) return found.same;
+    const alike = versions.findLast(({ likeness }) => likeness === found.candidate.likeness);
+    if (!alike) return undefined;
+    const findings = await findingsAgainst(registry, await termsOf(records, subject), found.candidate, [alike]);
+    return findings.length === 0 ? alike : undefined;
+  };
+  try {
+    return await attempt(body);
+  } catch (error) {
+    if (!(error instanceof InputError) || body.references) throw error;
+    // The kafkajs client leaves out the references, so those of the subject's newest versions are tried.
+    const lists = new Map<string, SchemaBody["references"]>();
+    for (const { id } of versions.toReversed()) {
+      const references = (await records.schema(id))?.body.references;
+      if (references && lists.size < MAX_GUESSED_REFERENCES) lists.set(JSON.stringify(references), references);
+    }
+    if (lists.size === 0) throw error;
+    for (const references of lists.values()) {
+      const found = await attempt({ ...body, references }).catch((again: unknown) => {
+        if (!(again instanceof InputError)) throw again;
+      });
+      if (found) return found;
+    }
+    return undefined;
+  }
+}

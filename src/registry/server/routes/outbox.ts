@@ -1,0 +1,124 @@
+import type { FastifyInstance } from "fastify";
+import * as v from "valibot";
+import { afterDeploy } from "../../../history/deployments.js";
+import { consumerFile } from "../../../history/file-schemas.js";
+import { packageVersion } from "../../../io/package.js";
+import { canonicalJson } from "../../../model/json.js";
+import {
+  type Environment,
+  isLedgerFile,
+  OUTBOX_API,
+  type PublishedConsumer,
+  type PublishedEvent,
+  type ServerInfo,
+} from "../../protocol-outbox.js";
+import type { Records } from "../../store/records.js";
+import { invalid, RegistryError } from "../errors.js";
+import { publishEvent } from "../events.js";
+import type { Registry } from "../registry.js";
+import { flag, name, nameIn, number, parsed, queryValue, wholeNumber } from "../requests.js";
+
+const MAX_LEDGER_BYTES = 32 * 2 ** 20;
+const MAX_AUDIT_RECORDS = 1000;
+
+const publication = v.object({
+  files: v.record(v.pipe(v.string(), v.check(isLedgerFile, "Expected the name of a ledger file")), v.string()),
+  registrations: v.array(v.object({ version: number, subject: name, id: number })),
+  consumersComplete: v.boolean(),
+  assignVersions: v.optional(v.array(v.object({ when: v.string(), version: number }))),
+});
+const declaration = v.object(v.pick(consumerFile, ["owner", "events", "rejectsUnknownFields"]).entries);
+const deploy = v.object({ consumer: v.optional(name), versions: v.record(name, number) });
+
+const forAdministrators = { config: { role: "admin" } } as const;
+
+function missing(what: string, named: string): never {
+  throw new RegistryError(404, `There is no ${what} "${named}".`);
+}
+
+async function environmentNamed(records: Records, named: string): Promise<Environment> {
+  return (await records.document("environment", named)) ?? { producer: {}, consumers: {} };
+}
+
+export function outboxRoutes(app: FastifyInstance, registry: Registry): void {
+  const { store } = registry;
+  const version = packageVersion();
+  app.get(
+    OUTBOX_API,
+    async ({ intent }): Promise<ServerInfo> => ({
+      product: "outbox-schema",
+      apiVersion: 1,
+      version,
+      role: intent.role,
+    }),
+  );
+
+  app.get(`${OUTBOX_API}/events`, async () => [...(await store.read.documents("event")).values()]);
+  app.get(`${OUTBOX_API}/events/:event`, async (request): Promise<PublishedEvent> => {
+    const event = nameIn(request, "event");
+    // In this order the files hold every version that the summary lists.
+    const summary = (await store.read.document("event", event)) ?? missing("event", event);
+    return { ...summary, files: (await store.read.document("files", event)) ?? {} };
+  });
+  app.put(`${OUTBOX_API}/events/:event`, { bodyLimit: MAX_LEDGER_BYTES }, async (request) => {
+    const sent = parsed(publication, request.body, "event");
+    const dryRun = flag(request, "dryRun");
+    return publishEvent(registry, request.intent, nameIn(request, "event"), sent, dryRun).catch(invalid("event"));
+  });
+
+  app.get(`${OUTBOX_API}/consumers`, async () => [...(await store.read.documents("consumer")).values()]);
+  app.put(`${OUTBOX_API}/consumers/:consumer`, async (request): Promise<PublishedConsumer> => {
+    const target = nameIn(request, "consumer");
+    const { owner, events, rejectsUnknownFields = false } = parsed(declaration, request.body, "consumer");
+    const consumer = { name: target, owner, events, rejectsUnknownFields };
+    await store.write(async (transaction) => {
+      if (canonicalJson(await transaction.document("consumer", target)) === canonicalJson(consumer)) return;
+      await transaction.put("consumer", target, consumer);
+      await transaction.audit({ actor: request.intent.actor, action: "publish-consumer", target, details: { events } });
+    });
+    return consumer;
+  });
+  app.delete(`${OUTBOX_API}/consumers/:consumer`, forAdministrators, async (request) => {
+    const target = nameIn(request, "consumer");
+    const { actor, override: reason } = request.intent;
+    return store.write(async (transaction) => {
+      const consumer = (await transaction.document("consumer", target)) ?? missing("consumer", target);
+      await transaction.remove("consumer", target);
+      await transaction.audit({ actor, action: "delete-consumer", target, reason });
+      return consumer;
+    });
+  });
+
+  app.get(`${OUTBOX_API}/environments/:environment`, async (request) =>
+    environmentNamed(store.read, nameIn(request, "environment")),
+  );
+  app.post(`${OUTBOX_API}/environments/:environment/deploys`, async (request) => {
+    const target = nameIn(request, "environment");
+    const { consumer, versions } = parsed(deploy, request.body, "deploy");
+    return store.write(async (transaction) => {
+      const before = await environmentNamed(transaction, target);
+      const earlier =
+        consumer === undefined ? before.producer : new Map(Object.entries(before.consumers)).get(consumer);
+      const deployment = afterDeploy(earlier ?? {}, new Map(Object.entries(versions)));
+      const change =
+        consumer === undefined
+          ? { producer: deployment }
+          : { consumers: { ...before.consumers, [consumer]: deployment } };
+      await transaction.put("environment", target, { ...before, ...change });
+      await transaction.audit({
+        actor: request.intent.actor,
+        action: "deploy",
+        target,
+        details: { consumer, versions },
+      });
+      return deployment;
+    });
+  });
+
+  app.get(`${OUTBOX_API}/audit`, forAdministrators, async (request) => {
+    const [after = 0, limit = MAX_AUDIT_RECORDS] = ["after", "limit"].map((key) =>
+      wholeNumber(queryValue(request, key)),
+    );
+    return store.read.auditRecords(after, Math.min(limit, MAX_AUDIT_RECORDS));
+  });
+}

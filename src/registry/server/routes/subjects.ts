@@ -1,0 +1,105 @@
+import type { FastifyInstance, FastifyRequest } from "fastify";
+import { InputError } from "../../../model/input-error.js";
+import { isJsonObject } from "../../../model/json.js";
+import type { CompatibilityAnswer } from "../../protocol.js";
+import type { VersionRow } from "../../store/records.js";
+import { deleteVersions } from "../deletion.js";
+import { findingLine, invalid } from "../errors.js";
+import { compatibility, lookUp, register } from "../registration.js";
+import type { Registry } from "../registry.js";
+import {
+  flag,
+  nameIn,
+  paged,
+  prefixed,
+  queryValues,
+  schemaIn,
+  versionIn,
+  visible,
+  wantsSerialized,
+} from "../requests.js";
+import { chosen, entryOf, schemaNotFound, versionsOf } from "../versions.js";
+
+/** These take a schema in their body, and change nothing. */
+const question = { config: { role: "read" } } as const;
+
+export function subjectRoutes(app: FastifyInstance, registry: Registry): void {
+  const { store } = registry;
+  const records = store.read;
+  const held = (request: FastifyRequest): ReturnType<typeof versionsOf> =>
+    versionsOf(records, nameIn(request), flag(request, "deleted") || flag(request, "deletedOnly"));
+  const named = async (request: FastifyRequest): Promise<VersionRow> => {
+    const version = versionIn(request);
+    return chosen(await held(request), version);
+  };
+  const entry = (request: FastifyRequest, row: VersionRow): ReturnType<typeof entryOf> =>
+    entryOf(records, row, wantsSerialized(request));
+
+  app.get("/subjects", async (request) =>
+    paged(request, prefixed(request, visible(request, await records.subjects()))).map(({ subject }) => subject),
+  );
+  app.get("/subjects/:subject/versions", async (request) =>
+    paged(request, visible(request, await held(request))).map(({ version }) => version),
+  );
+  app.get("/subjects/:subject/versions/:version", async (request) => entry(request, await named(request)));
+  app.get(
+    "/subjects/:subject/versions/:version/schema",
+    async (request) => (await entry(request, await named(request))).schema,
+  );
+  app.get("/subjects/:subject/versions/:version/referencedby", async (request) => {
+    const referrers = visible(request, await records.referrers(await named(request)));
+    return [...new Set(referrers.map(({ id }) => id))].sort((a, b) => a - b);
+  });
+  app.get("/subjects/:subject/metadata", async (request) => {
+    const [keys, values] = [queryValues(request, "key"), queryValues(request, "value")];
+    for (const row of (await held(request)).toReversed()) {
+      const found = await entry(request, row);
+      const properties = found.metadata?.properties;
+      if (isJsonObject(properties) && keys.every((key, index) => properties[key] === values[index])) return found;
+    }
+    return schemaNotFound();
+  });
+
+  app.post("/subjects/:subject/versions", async (request) => {
+    const subject = nameIn(request);
+    const { body, wanted } = schemaIn(request.body);
+    const override = request.intent.override ?? (flag(request, "force") ? "force=true" : undefined);
+    const row = await register(registry, { ...request.intent, override }, subject, body, wanted).catch(
+      invalid("schema"),
+    );
+    return entry(request, row);
+  });
+  app.post("/subjects/:subject", question, async (request) => {
+    const { body } = schemaIn(request.body);
+    const row = await lookUp(registry, nameIn(request), body, await held(request)).catch(invalid("schema"));
+    return entry(request, row ?? schemaNotFound());
+  });
+  app.post(
+    "/compatibility/subjects/:subject/versions/:version?",
+    question,
+    async (request): Promise<CompatibilityAnswer> => {
+      const verbose = flag(request, "verbose");
+      try {
+        const findings = await compatibility(
+          registry,
+          nameIn(request),
+          schemaIn(request.body).body,
+          versionIn(request),
+        );
+        const details = verbose ? { messages: findings.map(findingLine), findings } : {};
+        return { is_compatible: findings.length === 0, ...details };
+      } catch (error) {
+        if (verbose && error instanceof InputError) return { is_compatible: false, messages: [error.message] };
+        return invalid("schema")(error);
+      }
+    },
+  );
+
+  app.delete("/subjects/:subject", async (request) =>
+    deleteVersions(store, request.intent, { subject: nameIn(request), permanent: flag(request, "permanent") }),
+  );
+  app.delete("/subjects/:subject/versions/:version", async (request) => {
+    const deletion = { subject: nameIn(request), version: versionIn(request), permanent: flag(request, "permanent") };
+    return (await deleteVersions(store, request.intent, deletion))[0];
+  });
+}

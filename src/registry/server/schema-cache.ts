@@ -1,0 +1,36 @@
+import { LRUCache } from "lru-cache";
+import type { Store } from "../store/store.js";
+import { bodyOf, schemaWith } from "./versions.js";
+
+const MAX_BYTES = 64 * 2 ** 20;
+const ENTRY_BYTES = 200;
+
+/** The answers to `GET /schemas/ids/{id}`, as they are sent. They hold until the store's epoch moves. */
+export class SchemaCache {
+  readonly #bodies = new LRUCache<number, Buffer>({
+    maxSize: MAX_BYTES,
+    sizeCalculation: (body) => body.length + ENTRY_BYTES,
+  });
+  #epoch = -1;
+
+  constructor(private readonly store: Store) {}
+
+  get(id: number, serialized: boolean): Buffer | undefined {
+    return this.#epoch === this.store.epoch ? this.#bodies.get(serialized ? -id : id) : undefined;
+  }
+
+  /** Throws 404 for an id that the store lacks, which is never cached: another instance may be adding it. */
+  async load(id: number, serialized: boolean): Promise<Buffer> {
+    const cached = this.get(id, serialized);
+    if (cached) return cached;
+    const { epoch } = this.store;
+    const text = JSON.stringify(bodyOf(await schemaWith(this.store.read, id), serialized));
+    // Not from the shared pool, of which one small buffer would keep a whole slab alive.
+    const body = Buffer.alloc(Buffer.byteLength(text), text);
+    if (epoch !== this.store.epoch) return body;
+    if (epoch !== this.#epoch) this.#bodies.clear();
+    this.#epoch = epoch;
+    this.#bodies.set(serialized ? -id : id, body);
+    return body;
+  }
+}

@@ -1,0 +1,102 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { connectionFault, shownAddress } from "../../io/address.js";
+import { InputError } from "../../model/input-error.js";
+import type { Database } from "./database.js";
+import { migrate, requireKnownFormat } from "./migrations.js";
+import { Records } from "./records.js";
+import { Transaction } from "./transaction.js";
+
+/**
+ * Caches are trusted for this long after the database was last asked for its epoch. A write that invalidates them
+ * waits as long before it is acknowledged, so that no instance answers from before it afterwards.
+ */
+const LEASE_MS = 250;
+
+export class Store {
+  readonly read: Records;
+  /** Rises with each invalidation. It may be relied on while `fresh`. */
+  epoch = -1;
+  readonly #database: Database;
+  #writes: Promise<unknown> = Promise.resolve();
+  #leaseEnd = 0;
+  #renewal: Promise<void> | undefined;
+
+  private constructor(database: Database) {
+    this.#database = database;
+    this.read = new Records(database.read);
+  }
+
+  /** Opens a SQLite file or a PostgreSQL URL, and brings it to today's format. Throws `InputError`. */
+  static async open(location: string): Promise<Store> {
+    const isUrl = /^\w[\w+]+:\/\//.test(location);
+    const file = isUrl ? shownAddress(location) : location;
+    if (isUrl && !/^postgres(ql)?:/.test(location))
+      throw new InputError("the database is a SQLite file or a postgres:// URL.", { file });
+    let database: Database | undefined;
+    try {
+      database = isUrl
+        ? await (await import("./postgres.js")).openPostgres(location)
+        : await (await import("./sqlite.js")).openSqlite(location);
+      await migrate(database);
+      return new Store(database);
+    } catch (cause) {
+      await database?.close();
+      if (cause instanceof InputError) throw cause;
+      throw new InputError(`the database cannot be opened: ${connectionFault(cause)}.`, { file, cause });
+    }
+  }
+
+  get fresh(): boolean {
+    return performance.now() < this.#leaseEnd;
+  }
+
+  /** Afterwards, `epoch` counts each invalidation that was acknowledged before the call. */
+  async refresh(): Promise<void> {
+    for (const called = performance.now(); this.#leaseEnd <= called; ) {
+      this.#renewal ??= this.#renew().finally(() => {
+        this.#renewal = undefined;
+      });
+      await this.#renewal;
+    }
+  }
+
+  async #renew(): Promise<void> {
+    const asked = performance.now();
+    const sql = "SELECT format, epoch FROM registry_state";
+    const [state] = await this.#database.read<{ format: number; epoch: number }>(sql);
+    requireKnownFormat(this.#database, state?.format ?? 0);
+    this.epoch = state?.epoch ?? 0;
+    this.#leaseEnd = asked + LEASE_MS;
+  }
+
+  /** All of `work` is on disk when this resolves, and none of it if `work` throws. */
+  async write<T>(work: (transaction: Transaction) => Promise<T>): Promise<T> {
+    let transaction: Transaction | undefined;
+    const result = this.#writes.then(() =>
+      this.#database.write((query) => {
+        transaction = new Transaction(query);
+        return work(transaction);
+      }),
+    );
+    this.#writes = result.catch(() => {});
+    await result;
+    // With a margin for timers, which may fire a little early.
+    if (transaction?.invalidated) await sleep(LEASE_MS + 10);
+    return result;
+  }
+
+  async close(): Promise<void> {
+    await this.#writes;
+    await this.#database.close();
+  }
+}
+
+/** Opens a store for one piece of work. */
+export async function withStore<T>(location: string, work: (store: Store) => Promise<T>): Promise<T> {
+  const store = await Store.open(location);
+  try {
+    return await work(store);
+  } finally {
+    await store.close();
+  }
+}
