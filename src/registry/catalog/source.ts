@@ -1,5 +1,6 @@
 import type { Consumer } from "../../model/consumer.js";
 import type { EventHistory } from "../../model/contract.js";
+import type { Mode } from "../../model/settings.js";
 import type { ObjectModel } from "../../model/structure.js";
 
 export interface CatalogEvent extends EventHistory {
@@ -9,7 +10,7 @@ export interface CatalogEvent extends EventHistory {
   readonly retired?: string;
 }
 
-/** What a catalog shows. An event's own pages ask for that event alone; only the index asks for all. */
+/** What a catalog shows. A page asks only for the events on it; the search index asks for all. */
 export interface CatalogSource {
   /** Every event's type. */
   readonly events: readonly string[];
@@ -17,4 +18,5 @@ export interface CatalogSource {
   history(event: string): CatalogEvent | Promise<CatalogEvent>;
   readonly consumers: readonly Consumer[];
   readonly objects?: ObjectModel;
+  readonly mode?: Mode;
 }
