@@ -4,6 +4,9 @@ import type { Finding } from "../model/finding.js";
 /** The Confluent Schema Registry's wire types, which the server and the client share. */
 export const MEDIA_TYPE = "application/vnd.schemaregistry.v1+json";
 
+/** The wire format has four bytes for an id. */
+export const MAX_NUMBER = 2 ** 31 - 1;
+
 export type SchemaType = "AVRO" | "JSON" | "PROTOBUF";
 
 export const schemaTypeOf: Readonly<Record<FormatName, SchemaType>> = {

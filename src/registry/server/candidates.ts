@@ -18,7 +18,7 @@ export interface Candidate extends NewSchema {
 }
 
 /** What a reference points at. */
-export type Target = Pick<KeyedVersion, "id" | "identity">;
+export type Target = Pick<KeyedVersion, "id">;
 
 async function targetOf(records: Records, { subject, version }: SchemaReference): Promise<KeyedVersion> {
   const target = (await records.versions(subject)).find((known) => known.version === version);
@@ -83,14 +83,12 @@ export class Candidates {
       { context: sent },
     );
     const identity = keyOf(body, content, targets);
-    // The other formats' `wire` covers what they refer to.
-    const imports = sent.format === "protobuf" ? targets.map((target) => target.identity).sort() : [];
     return {
       body: { ...body, schema: text },
       resolved: { ...sent, text },
       spelling: spellingOf(body, targets),
       identity,
-      likeness: digest([sent.format, wire, ...imports].join()),
+      likeness: digest(canonicalJson([sent.format, wire, body.metadata, body.ruleSet])),
       guid: guidOf(identity),
       serialized,
       contracts,

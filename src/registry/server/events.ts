@@ -7,7 +7,6 @@ import type { Documents } from "../store/documents.js";
 import type { Records } from "../store/records.js";
 import type { Transaction } from "../store/transaction.js";
 import { accepted, type Intent, requirePassage } from "./caller.js";
-import { publishedConsumers } from "./precedents.js";
 import type { Registry } from "./registry.js";
 import { directionsOf, enforcedLevel, GLOBAL, modeOf, requireWritable } from "./settings.js";
 
@@ -23,7 +22,7 @@ async function observe(records: Records, event: string): Promise<State> {
   return {
     before: await records.document("event", event),
     known: (await records.document("files", event)) ?? {},
-    consumers: await publishedConsumers(records),
+    consumers: await records.consumers(),
     level: await enforcedLevel(records, GLOBAL),
     mode: await modeOf(records, GLOBAL),
   };

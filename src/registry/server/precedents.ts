@@ -17,16 +17,12 @@ export interface Terms {
   readonly consumers: readonly Consumer[];
 }
 
-export async function publishedConsumers(records: Records): Promise<Consumer[]> {
-  return [...(await records.documents("consumer")).values()].map((consumer) => ({ ...consumer, file: consumer.name }));
-}
-
 export async function termsOf(records: Records, subject: string): Promise<Terms> {
   return {
     subject,
     level: await enforcedLevel(records, subject),
     links: (await records.document("links", subject)) ?? [],
-    consumers: await publishedConsumers(records),
+    consumers: await records.consumers(),
   };
 }
 
@@ -52,7 +48,14 @@ export async function findingsAgainst(
   const name = links.at(-1)?.event ?? subject.replace(/-value$/, "");
   try {
     const mode = directionsOf(level);
-    return await pool.run("judge", { schema: candidate.resolved, name, precedents, mode, consumers });
+    return await pool.run("judge", {
+      schema: candidate.resolved,
+      bare: candidate.bare,
+      name,
+      precedents,
+      mode,
+      consumers,
+    });
   } catch (error) {
     if (!(error instanceof Unfinished)) throw error;
     return [finding(structureRules.undecided, { message: `Nothing was proven: ${error.message}` })];

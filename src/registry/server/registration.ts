@@ -1,6 +1,6 @@
 import type { Finding } from "../../model/finding.js";
 import { InputError } from "../../model/input-error.js";
-import { errorCodes, type RegistryMode, type SchemaBody } from "../protocol.js";
+import { errorCodes, MAX_NUMBER, type RegistryMode, type SchemaBody } from "../protocol.js";
 import type { KeyedVersion, Records, VersionRow } from "../store/records.js";
 import { accepted, type Intent, requirePassage, requireRole } from "./caller.js";
 import { type Candidate, resolveStored, spellingOf, targetsOf } from "./candidates.js";
@@ -21,21 +21,26 @@ export interface Numbering {
 /** Either one of the versions is this very schema, or it is a new one. */
 type Match = { readonly same: KeyedVersion } | { readonly same?: undefined; readonly candidate: Candidate };
 
+/** A version whose docs differ is the same if they change no meaning, and either is sought or has none to add. */
 async function match(
-  { store, candidates }: Registry,
+  registry: Registry,
+  subject: string,
   body: SchemaBody,
-  targets: readonly KeyedVersion[],
   versions: readonly KeyedVersion[],
+  seeking = false,
 ): Promise<Match> {
+  const records = registry.store.read;
+  const targets = await targetsOf(records, body);
   const spelling = spellingOf(body, targets);
   const verbatim = versions.findLast((version) => version.spelling === spelling);
   if (verbatim) return { same: verbatim };
-  const candidate = await candidates.of(body, targets, await resolveStored(store.read, body));
-  const standsForAny = candidate.bare && !body.metadata && !body.ruleSet;
-  const same =
-    versions.findLast(({ identity }) => identity === candidate.identity) ??
-    versions.findLast(({ likeness }) => standsForAny && likeness === candidate.likeness);
-  return same ? { same } : { candidate };
+  const candidate = await registry.candidates.of(body, targets, await resolveStored(records, body));
+  const same = versions.findLast(({ identity }) => identity === candidate.identity);
+  if (same) return { same };
+  const alike = (seeking || candidate.bare) && versions.findLast(({ likeness }) => likeness === candidate.likeness);
+  if (!alike) return { candidate };
+  const findings = await findingsAgainst(registry, await termsOf(records, subject), candidate, [alike]);
+  return findings.length === 0 ? { same: alike } : { candidate };
 }
 
 function live(versions: readonly KeyedVersion[]): KeyedVersion[] {
@@ -79,7 +84,7 @@ export async function register(
   return registry.change<State, VersionRow>(`subject ${subject}`, {
     observe: (records) => observe(records, subject, body),
     async decide(state) {
-      const found = await match(registry, body, state.targets, live(state.versions));
+      const found = await match(registry, subject, body, live(state.versions));
       if (found.same && (wanted.id ?? found.same.id) === found.same.id) return { result: found.same };
       requireWritable(state.mode, subject);
       const version = (state.versions.at(-1)?.version ?? 0) + 1;
@@ -96,6 +101,8 @@ export async function register(
             state.versions.find(({ identity }) => identity === candidate.identity)?.id ??
             (await transaction.idWith("identity", candidate.identity)) ??
             (await transaction.highestId()) + 1;
+          if (Math.max(id, version) > MAX_NUMBER)
+            throw new RegistryError(errorCodes.notPermitted, `No id or version is left below ${MAX_NUMBER}.`);
           const row = { subject, version, id, deleted: 0 } as const;
           await transaction.putSchema(id, candidate);
           await transaction.addVersion(row);
@@ -147,7 +154,7 @@ export async function compatibility(
 ): Promise<Finding[]> {
   const state = await observe(registry.store.read, subject, body);
   const only = against === "latest" ? undefined : [chosen(live(state.versions), against)];
-  const found = await match(registry, body, state.targets, only ?? live(state.versions));
+  const found = await match(registry, subject, body, only ?? live(state.versions));
   return found.same ? [] : judged(registry, { ...state, versions: only ?? state.versions }, found.candidate);
 }
 
@@ -161,14 +168,8 @@ export async function lookUp(
   versions: readonly KeyedVersion[],
 ): Promise<KeyedVersion | undefined> {
   const records = registry.store.read;
-  const attempt = async (sent: SchemaBody): Promise<KeyedVersion | undefined> => {
-    const found = await match(registry, sent, await targetsOf(records, sent), versions);
-    if (found.same || sent.metadata || sent.ruleSet) return found.same;
-    const alike = versions.findLast(({ likeness }) => likeness === found.candidate.likeness);
-    if (!alike) return undefined;
-    const findings = await findingsAgainst(registry, await termsOf(records, subject), found.candidate, [alike]);
-    return findings.length === 0 ? alike : undefined;
-  };
+  const attempt = async (sent: SchemaBody): Promise<KeyedVersion | undefined> =>
+    (await match(registry, subject, sent, versions, true)).same;
   try {
     return await attempt(body);
   } catch (error) {

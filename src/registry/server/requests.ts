@@ -1,7 +1,7 @@
 import type { FastifyRequest } from "fastify";
 import * as v from "valibot";
 import { canonicalJson, isJsonObject } from "../../model/json.js";
-import { errorCodes, type SchemaBody } from "../protocol.js";
+import { errorCodes, MAX_NUMBER, type SchemaBody } from "../protocol.js";
 import type { Role } from "../protocol-outbox.js";
 import { MAX_REFERENCES } from "../protocol-schema.js";
 import type { Intent } from "./caller.js";
@@ -18,9 +18,6 @@ declare module "fastify" {
     role?: Role | "anyone";
   }
 }
-
-/** The wire format has four bytes for an id. */
-export const MAX_NUMBER = 2 ** 31 - 1;
 
 export const number = v.pipe(v.number(), v.integer(), v.minValue(1), v.maxValue(MAX_NUMBER));
 export const name = v.pipe(
@@ -71,7 +68,7 @@ const schemaRequest = v.object({
   ruleSet: v.optional(extra),
   id: unsetBelowOne,
   version: unsetBelowOne,
-  guid: v.nullish(v.union([v.literal(""), v.pipe(v.string(), v.uuid())])),
+  guid: v.nullish(v.pipe(v.string(), v.regex(/^([\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12})?$/i, "Expected a UUID"))),
 });
 
 export function schemaIn(value: unknown): { body: SchemaBody; wanted: Numbering } {

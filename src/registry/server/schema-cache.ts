@@ -5,6 +5,10 @@ import { bodyOf, schemaWith } from "./versions.js";
 const MAX_BYTES = 64 * 2 ** 20;
 const ENTRY_BYTES = 200;
 
+function keyOf(id: number, serialized: boolean): number {
+  return serialized ? -id - 1 : id;
+}
+
 /** The answers to `GET /schemas/ids/{id}`, as they are sent. They hold until the store's epoch moves. */
 export class SchemaCache {
   readonly #bodies = new LRUCache<number, Buffer>({
@@ -16,7 +20,7 @@ export class SchemaCache {
   constructor(private readonly store: Store) {}
 
   get(id: number, serialized: boolean): Buffer | undefined {
-    return this.#epoch === this.store.epoch ? this.#bodies.get(serialized ? -id : id) : undefined;
+    return this.#epoch === this.store.epoch ? this.#bodies.get(keyOf(id, serialized)) : undefined;
   }
 
   /** Throws 404 for an id that the store lacks, which is never cached: another instance may be adding it. */
@@ -30,7 +34,7 @@ export class SchemaCache {
     if (epoch !== this.store.epoch) return body;
     if (epoch !== this.#epoch) this.#bodies.clear();
     this.#epoch = epoch;
-    this.#bodies.set(serialized ? -id : id, body);
+    this.#bodies.set(keyOf(id, serialized), body);
     return body;
   }
 }

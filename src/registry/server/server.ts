@@ -1,6 +1,6 @@
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
-import { type FastifyInstance, type FastifyRequest, fastify } from "fastify";
+import { type FastifyInstance, type FastifyRequest, fastify, LogController } from "fastify";
 import { connectionFault } from "../../io/address.js";
 import { InputError } from "../../model/input-error.js";
 import { MEDIA_TYPE } from "../protocol.js";
@@ -13,6 +13,7 @@ import { RegistryError } from "./errors.js";
 import { Metrics } from "./metrics.js";
 import { Registry } from "./registry.js";
 import { queryValue } from "./requests.js";
+import { catalogRoutes } from "./routes/catalog.js";
 import { outboxRoutes } from "./routes/outbox.js";
 import { schemaRoutes } from "./routes/schemas.js";
 import { settingRoutes } from "./routes/settings.js";
@@ -57,7 +58,7 @@ export class RegistryServer {
     this.#metrics = new Metrics(this.#registry.pool);
     this.#app = fastify({
       logger: { level: options.logLevel, formatters: { level: (level) => ({ level }) } },
-      disableRequestLogging: true,
+      logController: new LogController({ disableRequestLogging: true }),
       bodyLimit: MAX_BODY_BYTES,
       return503OnClosing: false,
       routerOptions: { ignoreTrailingSlash: true, ignoreDuplicateSlashes: true, maxParamLength: 4000 },
@@ -142,7 +143,9 @@ export class RegistryServer {
       reply.type(MEDIA_TYPE).header("x-content-type-options", "nosniff");
       return this.#admit(request);
     });
-    app.get("/", async () => ({}));
+    app.get("/", async ({ headers }, reply) =>
+      headers.accept?.startsWith("text/html") ? reply.redirect("catalog/") : {},
+    );
     app.get("/health/live", { config: { role: "anyone" } }, async () => ({ status: "ok" }));
     app.get("/health", { config: { role: "anyone" } }, async (request, reply) => {
       const fault = await this.store.refresh().then(() => undefined, connectionFault);
@@ -155,5 +158,6 @@ export class RegistryServer {
     schemaRoutes(app, this.store, this.#cache);
     settingRoutes(app, this.store);
     outboxRoutes(app, this.#registry);
+    catalogRoutes(app, this.options.db);
   }
 }

@@ -1,3 +1,4 @@
+import type { Consumer } from "../../model/consumer.js";
 import type { SchemaBody, SubjectVersion } from "../protocol.js";
 import type { AuditRecord } from "../protocol-outbox.js";
 import type { Query } from "./database.js";
@@ -102,6 +103,21 @@ export class Records {
     return (await this.query<VersionRow>(sql)).sort((a, b) => byText(a.subject, b.subject));
   }
 
+  /** The subjects with a live version that describes payloads, and that no other schema refers to. */
+  async topSubjects(): Promise<string[]> {
+    const rows = await this.query<SubjectVersion>(
+      `SELECT DISTINCT subject FROM registry_versions v JOIN registry_schemas s ON s.id = v.id
+       WHERE deleted = 0 AND contracts <> '[]' AND subject NOT IN (SELECT subject FROM registry_references)`,
+    );
+    return rows.map(({ subject }) => subject);
+  }
+
+  /** Changes with every write: each either adds a version or leaves an audit record. */
+  async revision(): Promise<string> {
+    const sql = "SELECT COUNT(*) AS versions, (SELECT MAX(seq) FROM registry_audit) AS audited FROM registry_versions";
+    return JSON.stringify(await this.query(sql));
+  }
+
   /** The versions whose schemas refer to this one. */
   async referrers({ subject, version }: SubjectVersion): Promise<VersionRow[]> {
     const sql = `SELECT v.subject, v.version, id, deleted FROM registry_references r
@@ -120,6 +136,10 @@ export class Records {
     const sql = "SELECT name, body FROM registry_documents WHERE kind = $1";
     const rows = await this.query<{ name: string; body: string }>(sql, kind);
     return new Map(rows.sort((a, b) => byText(a.name, b.name)).map(({ name, body }) => [name, JSON.parse(body)]));
+  }
+
+  async consumers(): Promise<Consumer[]> {
+    return [...(await this.documents("consumer")).values()].map((consumer) => ({ ...consumer, file: consumer.name }));
   }
 
   async auditRecords(after: number, limit: number): Promise<AuditRecord[]> {

@@ -7,17 +7,24 @@ import { InputError, messageOf } from "../../../model/input-error.js";
 import { canonicalJson } from "../../../model/json.js";
 import { type ResolvedSchema, schemaFiles } from "../../protocol-schema.js";
 
+/** One client registers its own copy of these, and another leaves them to the server. */
+const BUILT_IN = /^(google\/(protobuf|type)|confluent|outbox\/v1)\//;
+
 function compile(schema: ResolvedSchema): Promise<FileDescriptor> {
   const { files, root } = schemaFiles(schema);
   return compileFile(files, root);
 }
 
-/** The file's descriptor in base64, and a hash that every spelling of the file shares. */
+/** The file's descriptor in base64, and a hash that every spelling of the file and its imports shares. */
 export async function compiled(schema: ResolvedSchema): Promise<{ serialized: string; wire: string }> {
   const { file, registry } = await compile(schema);
+  const imports = [...registry.files]
+    .map(({ proto }) => proto)
+    .filter(({ name }) => name !== file.name && !BUILT_IN.test(name));
+  const files = [file, ...imports].map((each) => canonicalJson(toJson(FileDescriptorProtoSchema, each, { registry })));
   return {
     serialized: Buffer.from(toBinary(FileDescriptorProtoSchema, file)).toString("base64"),
-    wire: digest(canonicalJson(toJson(FileDescriptorProtoSchema, file, { registry }))),
+    wire: digest(files.sort().join()),
   };
 }
 

@@ -6,6 +6,8 @@ import { InputError } from "../../../model/input-error.js";
 import { RegistryError } from "../errors.js";
 import type { TaskMessage, Tasks, WorkerMessage } from "./tasks.js";
 
+/** Never one alone, so that a slow check does not hold up all others. */
+const THREADS = Math.min(4, Math.max(2, availableParallelism() - 1));
 const MAX_WAITING = 1000;
 const HEAP_MEGABYTES = 512;
 /** How long a thread whose compiler was killed gets to remove the compiler's folder. */
@@ -82,14 +84,15 @@ class Thread {
 
 /** Runs tasks off the main thread, each within a time limit. Threads start when they are first needed. */
 export class GatePool {
-  /** Never one alone, so that a slow check does not hold up all others. */
-  readonly size = Math.min(4, Math.max(2, availableParallelism() - 1));
   readonly #threads = new Set<Thread>();
   readonly #idle: Thread[] = [];
   readonly #waiting: (() => void)[] = [];
   #running = 0;
 
-  constructor(private readonly limitMs: number) {}
+  constructor(
+    private readonly limitMs: number,
+    readonly size = THREADS,
+  ) {}
 
   get pending(): number {
     return this.#running + this.#waiting.length;

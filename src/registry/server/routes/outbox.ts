@@ -13,6 +13,7 @@ import {
   type ServerInfo,
 } from "../../protocol-outbox.js";
 import type { Records } from "../../store/records.js";
+import { requireRole } from "../caller.js";
 import { invalid, RegistryError } from "../errors.js";
 import { publishEvent } from "../events.js";
 import type { Registry } from "../registry.js";
@@ -60,9 +61,10 @@ export function outboxRoutes(app: FastifyInstance, registry: Registry): void {
     const summary = (await store.read.document("event", event)) ?? missing("event", event);
     return { ...summary, files: (await store.read.document("files", event)) ?? {} };
   });
-  app.put(`${OUTBOX_API}/events/:event`, { bodyLimit: MAX_LEDGER_BYTES }, async (request) => {
-    const sent = parsed(publication, request.body, "event");
+  app.put(`${OUTBOX_API}/events/:event`, { bodyLimit: MAX_LEDGER_BYTES, config: { role: "read" } }, async (request) => {
     const dryRun = flag(request, "dryRun");
+    if (!dryRun) requireRole(request.intent, "write", "Publishing");
+    const sent = parsed(publication, request.body, "event");
     return publishEvent(registry, request.intent, nameIn(request, "event"), sent, dryRun).catch(invalid("event"));
   });
 
