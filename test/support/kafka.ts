@@ -42,6 +42,11 @@ export async function startKafka() {
         await producer.disconnect();
       }
     },
+    /** The broker answers nothing until `wait` is over. */
+    async pauseWhile(wait) {
+      server.kill("SIGSTOP");
+      await wait().finally(() => server.kill("SIGCONT"));
+    },
     async stop() {
       server.kill("SIGKILL");
       await exited;

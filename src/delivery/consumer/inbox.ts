@@ -1,0 +1,182 @@
+import { createHash } from "node:crypto";
+import type { Pool, PoolClient } from "pg";
+import { InputError } from "../../model/input-error.js";
+import { didYouMean } from "../../model/suggest.js";
+import type { KafkaRecord } from "../../runtime/envelope.js";
+import { type AnyEvent, type GeneratedEvents, type Incoming, incomingReader, restoreMessage } from "./incoming.js";
+import { type ConsumerNotice, describeConsumerNotice } from "./notice.js";
+import { type Aggregate, Store, transaction } from "./store.js";
+
+export interface HandlerContext {
+  /** In the transaction that records the event as processed. Do not commit or release it. */
+  readonly client: PoolClient;
+  /** The same on every try of this event by this consumer. Pass it to any other system that the handler calls. */
+  readonly idempotencyKey: string;
+}
+
+export type Handler<Event> = (event: Event, context: HandlerContext) => unknown;
+
+export interface InboxOptions<Event extends AnyEvent> {
+  /** The consumer's name, in its tables and as its Kafka group. */
+  readonly name: string;
+  readonly pool: Pool;
+  readonly events: GeneratedEvents<Event>;
+  readonly handlers: { readonly [Type in Event["eventType"]]?: Handler<Extract<Event, { eventType: Type }>> };
+  /** Where an aggregate that it has never seen begins. By default at version 1, which it waits for. */
+  readonly startAt?: "version-1" | "first-seen" | undefined;
+  /** The most events that wait. By default, 10,000. */
+  readonly maxWaiting?: number | undefined;
+  /** After how long, and how often, a gap is reported. By default, a minute. */
+  readonly gapTimeoutMs?: number | undefined;
+  /** The longest that a handler may leave its transaction idle. By default, a minute. */
+  readonly idleTimeoutMs?: number | undefined;
+  /** By default, each is a line on standard error. */
+  readonly onNotice?: ((notice: ConsumerNotice) => void) | undefined;
+}
+
+export type Outcome = "applied" | "ignored" | "duplicate" | "stale" | "waiting" | "failed";
+
+interface Step {
+  readonly outcome: Outcome;
+  readonly othersWait: boolean;
+}
+
+/** Applies each event once and in order, whatever order and however often it is received. */
+export class Inbox<Event extends AnyEvent> {
+  readonly notify: (notice: ConsumerNotice) => void;
+  readonly #store: Store;
+  readonly #read: (record: KafkaRecord) => Incoming | undefined;
+  readonly #handlers: ReadonlyMap<string, Handler<Event>>;
+  /** Any missing version could be a delta that it handles, so no event may pass one. */
+  readonly #everyVersion: boolean;
+  #gapsReported = new Map<string, number>();
+
+  constructor(private readonly options: InboxOptions<Event>) {
+    const { name, events, handlers, onNotice } = options;
+    this.#handlers = new Map(Object.entries(handlers).filter(([, handler]) => handler) as [string, Handler<Event>][]);
+    for (const type of this.#handlers.keys())
+      if (!Object.hasOwn(events.codecs, type))
+        throw new InputError(`there is no event "${type}" to handle.${didYouMean(type, Object.keys(events.codecs))}`);
+    this.#everyVersion = [...this.#handlers.keys()].some((type) => events.codecs[type]?.kind === "delta");
+    this.#store = new Store(name);
+    this.#read = incomingReader(events);
+    this.notify = onNotice ?? ((notice) => console.error(`${name}: ${describeConsumerNotice(notice)}`));
+  }
+
+  /** Once it has returned, the message's offset may be committed. If it throws, the message must come again. */
+  async receive(record: KafkaRecord): Promise<Outcome> {
+    const event = this.#read(record);
+    if (!event) return "ignored";
+    const { outcome, othersWait } = await this.#attempt(event);
+    if (othersWait && outcome !== "waiting" && outcome !== "failed") await this.#catchUp(event);
+    return outcome;
+  }
+
+  /** Applies the waiting events whose turn or next try has come, and reports gaps. Call it every second or so. */
+  async sweep(): Promise<void> {
+    const { pool, gapTimeoutMs = 60_000 } = this.options;
+    const reported = new Map<string, number>();
+    for (const head of await this.#store.heads(pool)) {
+      const { eventId, aggregateId, position = 0n, waitedMs } = head;
+      if (this.#turnOf(head.version, head.position) !== "early") {
+        if (head.ready) await this.#catchUp(head);
+        continue;
+      }
+      const timeouts = Math.floor(waitedMs / gapTimeoutMs);
+      reported.set(eventId, timeouts);
+      if (timeouts > (this.#gapsReported.get(eventId) ?? 0))
+        this.notify({ kind: "gap", eventId, aggregateId, missing: position + 1n, waitedMs });
+    }
+    this.#gapsReported = reported;
+  }
+
+  #turnOf(version: bigint | undefined, position: bigint | undefined): "past" | "due" | "early" {
+    if (version === undefined) return "due";
+    if (position !== undefined && version <= position) return "past";
+    if (!this.#everyVersion || (position === undefined && this.options.startAt === "first-seen")) return "due";
+    return version <= (position ?? 0n) + 1n ? "due" : "early";
+  }
+
+  async #catchUp({ stream, aggregateId }: Aggregate): Promise<void> {
+    for (;;) {
+      const first = await this.#store.firstWaiting(this.options.pool, { stream, aggregateId });
+      const event = first && this.#read(restoreMessage(first.message));
+      if (!event) return;
+      const { outcome } = await this.#attempt({ ...event, stream, aggregateId, eventId: first.eventId }, true);
+      if (outcome === "waiting" || outcome === "failed") return;
+    }
+  }
+
+  /** An event whose handler fails is kept in a transaction of its own. */
+  async #attempt(event: Incoming, isFirstWaiting = false): Promise<Step> {
+    const { eventId, aggregateId, version = 0n } = event;
+    let handling = false;
+    try {
+      const step = await this.#transaction((client) =>
+        this.#step(client, event, isFirstWaiting, () => {
+          handling = true;
+        }),
+      );
+      if (step.outcome === "stale" && this.#isHandledDelta(event))
+        this.notify({ kind: "behind", eventId, aggregateId, version });
+      return step;
+    } catch (error) {
+      if (!handling) throw error;
+      await this.#transaction(async (client) => {
+        // An aggregate that starts with this event must not start again with a later one.
+        if ((await this.#store.lock(client, event)) === undefined && event.version !== undefined)
+          await this.#store.move(client, event, event.version - 1n);
+        const { processed, waiting } = await this.#store.status(client, event);
+        if (!processed && !waiting) await this.#keep(client, event, error);
+        await this.#store.postpone(client, eventId);
+      });
+      this.notify({ kind: "failed", eventId, aggregateId, error });
+      return { outcome: "failed", othersWait: true };
+    }
+  }
+
+  async #step(client: PoolClient, event: Incoming, isFirstWaiting: boolean, onHandling: () => void): Promise<Step> {
+    const store = this.#store;
+    const { eventId, eventType, version } = event;
+    const turn = this.#turnOf(version, await store.lock(client, event));
+    const { processed, waiting, othersWait } = await store.status(client, event);
+    // Events with no version keep the order in which they came.
+    const queued = version === undefined && othersWait && !isFirstWaiting;
+    if (!processed && (turn === "early" || queued)) {
+      if (!waiting) await this.#keep(client, event);
+      return { outcome: "waiting", othersWait };
+    }
+    if (waiting) await store.forget(client, eventId);
+    if (processed) return { outcome: "duplicate", othersWait };
+    if (turn === "past") return { outcome: "stale", othersWait };
+
+    onHandling();
+    const mayHandle = eventType === undefined || this.#handlers.has(eventType);
+    const decoded = mayHandle ? this.options.events.decodeEvent(event.record) : undefined;
+    const handler = decoded && this.#handlers.get(decoded.eventType);
+    // Among snapshots alone, an event that is ignored must not make an earlier one stale.
+    if (version !== undefined && (handler || this.#everyVersion)) await store.move(client, event, version);
+    await store.markProcessed(client, eventId);
+    if (!handler) return { outcome: "ignored", othersWait };
+    const identity = JSON.stringify([this.options.name, eventId]);
+    await handler(decoded, {
+      client,
+      idempotencyKey: createHash("sha256").update(identity).digest("hex").slice(0, 32),
+    });
+    return { outcome: "applied", othersWait };
+  }
+
+  async #keep(client: PoolClient, event: Incoming, cause?: unknown): Promise<void> {
+    const { maxWaiting = 10_000 } = this.options;
+    if (!(await this.#store.keep(client, event, maxWaiting)))
+      throw new Error(`waiting_events has reached maxWaiting, which is ${maxWaiting}`, { cause });
+  }
+
+  #isHandledDelta({ eventType = "" }: Incoming): boolean {
+    return this.#handlers.has(eventType) && this.options.events.codecs[eventType]?.kind === "delta";
+  }
+
+  #transaction<T>(work: (client: PoolClient) => Promise<T>): Promise<T> {
+    return transaction(this.options.pool, this.options.idleTimeoutMs ?? 60_000, work);
+  }
+}

@@ -1,0 +1,39 @@
+import pg, { type ClientBase } from "pg";
+import { InputError } from "../model/input-error.js";
+
+/** A connection or a pool of `pg`. */
+export type Queryable = Pick<ClientBase, "query">;
+
+export const DEFAULT_TABLE = "outbox_events";
+export const { escapeIdentifier, escapeLiteral } = pg;
+
+/** `name` or `schema.name`, in the letter case that the catalog has. */
+export function splitName(table: string): { schema: string | undefined; name: string } {
+  const [, schema, name] = /^(?:([^.]+)\.)?([^.]+)$/.exec(table) ?? [];
+  if (name === undefined) throw new InputError(`"${table}" is no table name.`, { fix: "Write NAME or SCHEMA.NAME." });
+  return { schema, name };
+}
+
+export function quotedTable(table: string): string {
+  const { schema, name } = splitName(table);
+  return [schema ?? [], name].flat().map(escapeIdentifier).join(".");
+}
+
+const AS_TEXT = { getTypeParser: () => (text: string) => text };
+
+/** Rows as arrays of text, so that no number is rounded, whatever type parsers the application has set. */
+export async function queryText<Row extends (string | null)[]>(
+  client: Queryable,
+  text: string,
+  values?: unknown[],
+): Promise<Row[]> {
+  return (await client.query<Row>({ text, values, rowMode: "array", types: AS_TEXT })).rows;
+}
+
+/** Sets those of the session's settings that this version of PostgreSQL has. */
+export async function configure(client: Queryable, settings: Record<string, string | number>): Promise<void> {
+  await client.query(
+    "SELECT set_config(key, value, false) FROM json_each_text($1) WHERE current_setting(key, true) IS NOT NULL",
+    [JSON.stringify(settings)],
+  );
+}

@@ -1,0 +1,13 @@
+export { append, VersionConflictError } from "./append.js";
+export { type CleanupOptions, cleanOutbox, cleanProcessed, type OutboxCleanupOptions } from "./cleanup.js";
+export { type ConsumeOptions, consume, type RunningConsumer } from "./consumer/consume.js";
+export { type Handler, type HandlerContext, Inbox, type InboxOptions, type Outcome } from "./consumer/inbox.js";
+export type { GeneratedEvents } from "./consumer/incoming.js";
+export { type ConsumerNotice, describeConsumerNotice } from "./consumer/notice.js";
+export { type Connector, type DebeziumOptions, debeziumConnector } from "./debezium.js";
+export type { HeldRow } from "./relay/holds.js";
+export { relayMetrics } from "./relay/metrics.js";
+export { describeRelayNotice, OutageError, type RelayNotice } from "./relay/notice.js";
+export type { Verify } from "./relay/pass.js";
+export { Relay, type RelayCounts, type RelayOptions } from "./relay/relay.js";
+export { consumerSql, type OutboxSqlOptions, outboxSql, type PayloadType } from "./sql.js";

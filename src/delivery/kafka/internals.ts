@@ -1,0 +1,48 @@
+// What the relay takes from below kafkajs's public interface. Its producer reports one error for a whole request, and
+// spends several times longer on encoding a record than the relay does on all else. The version is pinned.
+import { createRequire } from "node:module";
+import type { Broker, Cluster, Kafka } from "kafkajs";
+
+const load = createRequire(import.meta.url);
+const PRODUCE = 0;
+const FIRST_WITH_HEADERS = 3;
+
+export const crc32c = load("kafkajs/src/protocol/recordBatch/crc32C") as (bytes: Buffer) => number;
+export const { createErrorFromCode } = load("kafkajs/src/protocol/error") as {
+  createErrorFromCode(code: number): Error & { type: string };
+};
+const { requests } = load("kafkajs/src/protocol/requests") as { requests: { Produce: unknown } };
+
+interface Exchange {
+  readonly request: { readonly apiVersion: number; encode(): Promise<unknown> };
+  readonly response: { parse(decoded: unknown): unknown };
+}
+
+interface OpenBroker {
+  lookupRequest(apiKey: number, definition: unknown): (options: object) => Exchange;
+  readonly connectionPool: { send(exchange: Exchange): Promise<unknown> };
+}
+
+export interface PartitionAnswer {
+  readonly partition: number;
+  readonly errorCode: number;
+}
+
+/** Connections, TLS, SASL and metadata, as the client is configured. */
+export function clusterOf(kafka: Kafka): Cluster {
+  const key = Object.getOwnPropertySymbols(kafka).find((symbol) => symbol.description?.endsWith(":createCluster"));
+  if (!key) throw new TypeError("expected a client of kafkajs 2");
+  return Reflect.get(kafka, key)({ allowAutoTopicCreation: true, metadataMaxAge: 300_000 }) as Cluster;
+}
+
+/** Sends the body of a Produce request, which is the same in versions 3 to 8, and gives each partition's answer. */
+export async function sendProduce(broker: Broker, body: Buffer): Promise<PartitionAnswer[]> {
+  const open = broker as unknown as OpenBroker;
+  const { request, response } = open.lookupRequest(PRODUCE, requests.Produce)({ acks: -1, topicData: [] });
+  if (request.apiVersion < FIRST_WITH_HEADERS) throw new Error("the broker is older than Kafka 0.11");
+  const answer = (await open.connectionPool.send({
+    request: { ...request, encode: async () => ({ buf: body, buffer: body }) },
+    response: { ...response, parse: (decoded) => decoded },
+  })) as { topics: { partitions: PartitionAnswer[] }[] };
+  return answer.topics.flatMap(({ partitions }) => partitions);
+}

@@ -1,0 +1,89 @@
+import type { Row } from "../../model/row.js";
+import { DecodeError } from "../../runtime/errors.js";
+import type { Topic } from "../kafka/topic.js";
+import type { OutboxTable } from "../table.js";
+import type { HeldRow, Holds } from "./holds.js";
+import { type Outgoing, outgoingOf, type StoredRow, storedHeader } from "./outgoing.js";
+import { Publisher } from "./publisher.js";
+
+/** Says why a row may not be sent, in the order of the rows, or `undefined` where it may. */
+export type Verify = (rows: readonly Row[]) => Promise<readonly (string | undefined)[]>;
+
+export interface Pass {
+  readonly table: OutboxTable;
+  readonly topic: Topic;
+  readonly holds: Holds;
+  readonly verify: Verify | undefined;
+  /** The version from which an aggregate waits for a missing one. */
+  readonly waiting: ReadonlyMap<string, bigint>;
+  readonly signal: AbortSignal;
+  next(): Promise<StoredRow[]>;
+  markPublished(rows: readonly Outgoing[]): Promise<void>;
+}
+
+/** Sends one snapshot of the backlog, and gives the failure of a partition, if one failed. */
+export async function runPass(pass: Pass): Promise<Error | undefined> {
+  const { topic, holds, signal } = pass;
+  const hold = ({ id, aggregate, row: { eventId, eventType } }: Outgoing, reason: string): void =>
+    holds.add({ id, eventId, eventType, aggregateId: aggregate, reason });
+  const publisher = new Publisher(topic, hold);
+  const stopped = new Set<string>();
+  // The database reads the next rows and marks the last ones while these are checked and sent.
+  let reading = unawaited(pass.next());
+  let marking = Promise.resolve();
+  while (!signal.aborted && publisher.failures.size < topic.partitions) {
+    const stored = await reading;
+    if (stored.length === 0) break;
+    reading = unawaited(pass.next());
+    const { rows, unreadable } = readable(stored, pass, stopped);
+    const reasons = (await pass.verify?.(rows.map(({ row }) => row))) ?? [];
+    const invalid = new Set<string>();
+    const valid = rows.filter((row, index) => {
+      const reason = reasons[index];
+      if (reason !== undefined && !invalid.has(row.aggregate)) {
+        invalid.add(row.aggregate);
+        stopped.add(row.aggregate);
+        hold(row, reason);
+      }
+      return !invalid.has(row.aggregate);
+    });
+    for (const row of unreadable) if (!invalid.has(row.aggregateId)) holds.add(row);
+    const sent = await publisher.publish(valid);
+    await marking;
+    marking = unawaited(pass.markPublished(sent));
+  }
+  await Promise.all([reading, marking]);
+  return publisher.failures.values().next().value;
+}
+
+/** Its failure is thrown where it is awaited, if the pass gets that far. */
+function unawaited<T>(promise: Promise<T>): Promise<T> {
+  promise.catch(() => {});
+  return promise;
+}
+
+/** The rows of each aggregate up to its first that waits or cannot be read. */
+function readable(
+  stored: readonly StoredRow[],
+  { table, waiting }: Pass,
+  stopped: Set<string>,
+): { rows: Outgoing[]; unreadable: HeldRow[] } {
+  const rows: Outgoing[] = [];
+  const unreadable: HeldRow[] = [];
+  for (const columns of stored) {
+    const [, id, aggregateId] = columns;
+    if (stopped.has(aggregateId)) continue;
+    try {
+      const outgoing = outgoingOf(columns, table);
+      const from = waiting.get(aggregateId);
+      if (from !== undefined && (outgoing.row.aggregateVersion ?? from) >= from) stopped.add(aggregateId);
+      else rows.push(outgoing);
+    } catch (error) {
+      if (!(error instanceof DecodeError)) throw error;
+      stopped.add(aggregateId);
+      const [eventId, eventType] = [storedHeader(columns, "eventId"), storedHeader(columns, "eventType")];
+      unreadable.push({ id, eventId, eventType, aggregateId, reason: error.message });
+    }
+  }
+  return { rows, unreadable };
+}

@@ -1,0 +1,11 @@
+import { setTimeout as sleep } from "node:timers/promises";
+
+/** How long to wait after some failures in a row: it doubles up to a limit, and is jittered. */
+export function backoffMs(failures: number, firstMs: number, mostMs: number): number {
+  return Math.min(firstMs * 2 ** (failures - 1), mostMs) * (0.75 + Math.random() / 4);
+}
+
+/** Ends early, and with no error, when the signal is aborted. */
+export function pause(ms: number, signal: AbortSignal): Promise<void> {
+  return sleep(ms, undefined, { signal }).catch(() => {});
+}

@@ -1,0 +1,256 @@
+import fc from "fast-check";
+import pg from "pg";
+import { expect, onTestFinished, test } from "vitest";
+import { cleanProcessed, consume, consumerSql, debeziumConnector, Inbox } from "../../src/delivery/delivery.entry.js";
+import { describeKafka, useKafka } from "../support/kafka.js";
+import { describePostgres, usePostgres } from "../support/postgres.js";
+import { generatedIn, ledgerProject, until } from "./support.js";
+
+describePostgres("the consumer", () => {
+  const postgres = usePostgres();
+
+  async function setUp() {
+    const { url, query, client } = await postgres.database();
+    await query(`${consumerSql()} CREATE TABLE log (turn serial, consumer text, entry text)`);
+    const events = await generatedIn(ledgerProject());
+    const pool = new pg.Pool({ connectionString: url }).on("error", () => {});
+    onTestFinished(() => pool.end());
+    const notices = [];
+    const record =
+      (codec, value) =>
+      (version, account = "a") => ({
+        topic: "accounts",
+        ...codec.toKafka(
+          { account_id: account, ...value },
+          { eventId: `${account}${version}`, aggregateVersion: version },
+        ),
+      });
+    /** Options for a consumer that logs the events of `types`, and then calls `after`. */
+    const optionsOf = ({ name = "c", types = ["MoneyMoved"], after = () => {}, ...more } = {}) => {
+      const handler = async (event, context) => {
+        await context.client.query("INSERT INTO log (consumer, entry) VALUES ($1, $2)", [name, event.eventId]);
+        await after(event, context);
+      };
+      const handlers = Object.fromEntries(types.map((type) => [type, handler]));
+      return { name, pool, events, handlers, onNotice: (notice) => notices.push(notice), ...more };
+    };
+    return {
+      query,
+      client,
+      notices,
+      optionsOf,
+      moved: record(events.MoneyMoved, { amount: 5n }),
+      renamed: record(events.AccountRenamed, { name: "x" }),
+      inbox: (options) => new Inbox(optionsOf(options)),
+      log: async (name = "c") =>
+        (await query("SELECT entry FROM log WHERE consumer = $1 ORDER BY turn", [name])).map(({ entry }) => entry),
+    };
+  }
+
+  async function outcomes(inbox, records) {
+    const all = [];
+    for (const record of records) all.push(await inbox.receive(record));
+    return all;
+  }
+
+  test("applies deltas once and in order, from any order of repeats over two instances at once", async () => {
+    const { inbox, moved, renamed, log, query } = await setUp();
+    const versions = [1, 2, 3, 4, 5, 6];
+    const deliveries = fc.shuffledSubarray([...versions, ...versions], { minLength: 12 });
+    for (const [run, order] of fc.sample(deliveries, { seed: 8, numRuns: 15 }).entries()) {
+      const name = `run-${run}`;
+      const records = order.map((version) => (version % 3 ? moved : renamed)(version));
+      await Promise.all([records.slice(0, 6), records.slice(6)].map((half) => outcomes(inbox({ name }), half)));
+      expect(await log(name)).toEqual(["a1", "a2", "a4", "a5"]);
+    }
+    expect(await query("SELECT * FROM waiting_events")).toEqual([]);
+  });
+
+  test("drops stale snapshots, but none for the sake of an event that it ignores", async () => {
+    const { inbox, moved, renamed, log, notices } = await setUp();
+    const records = [renamed(5), renamed(3), renamed(5), moved(9), renamed(8)];
+    expect(await outcomes(inbox({ types: ["AccountRenamed"] }), records)).toEqual([
+      "applied",
+      "stale",
+      "duplicate",
+      "ignored",
+      "applied",
+    ]);
+    expect(await log()).toEqual(["a5", "a8"]);
+    expect(notices).toEqual([]);
+  });
+
+  test("lets no snapshot overtake a delta that it handles", async () => {
+    const { inbox, moved, renamed, log } = await setUp();
+    await outcomes(inbox({ types: ["AccountRenamed", "MoneyMoved"] }), [renamed(2), moved(1)]);
+    expect(await log()).toEqual(["a1", "a2"]);
+  });
+
+  test("moves past a type that its codecs do not know", async () => {
+    const { inbox, moved } = await setUp();
+    const stranger = { ...moved(1), value: Buffer.from("?"), headers: { ...moved(1).headers, eventType: "Newer" } };
+    expect(await outcomes(inbox(), [stranger, moved(2)])).toEqual(["ignored", "applied"]);
+  });
+
+  test("keeps an early event across a restart, reports its gap, and skips only when told to", async () => {
+    const { inbox, moved, log, notices, query } = await setUp();
+    expect(await outcomes(inbox(), [moved(1), moved(3), moved(1, "b")])).toEqual(["applied", "waiting", "applied"]);
+    const restarted = inbox();
+    await restarted.sweep();
+    expect(notices).toEqual([]);
+    await query("UPDATE waiting_events SET received_at = now() - interval '61 s'");
+    await restarted.sweep();
+    await restarted.sweep();
+    expect(notices).toMatchObject([{ kind: "gap", eventId: "a3", missing: 2n }]);
+    expect(await log()).toEqual(["a1", "b1"]);
+    await query("UPDATE consumer_positions SET aggregate_version = 2 WHERE aggregate_id = 'a'");
+    await restarted.sweep();
+    expect(await restarted.receive(moved(2))).toBe("stale");
+    expect(await log()).toEqual(["a1", "b1", "a3"]);
+    expect(notices[1]).toMatchObject({ kind: "behind", eventId: "a2" });
+  });
+
+  test("joins in the middle of an aggregate only when told to", async () => {
+    const { inbox, moved, log } = await setUp();
+    expect(await outcomes(inbox(), [moved(42), moved(44), moved(0, "z")])).toEqual(["waiting", "waiting", "applied"]);
+    const joining = inbox({ startAt: "first-seen" });
+    await joining.sweep();
+    expect(await log()).toEqual(["z0", "a42"]);
+    await outcomes(joining, [moved(43), moved(2n ** 60n + 1n, "big"), moved(2n ** 60n + 2n, "big")]);
+    expect(await log()).toEqual(["z0", "a42", "a43", "a44", "big1152921504606846977", "big1152921504606846978"]);
+  });
+
+  test("refuses an event that does not fit in the buffer, and takes the one that empties it", async () => {
+    const { inbox, moved, log } = await setUp();
+    const small = inbox({ maxWaiting: 2 });
+    await outcomes(small, [moved(2), moved(3), moved(3)]);
+    await expect(small.receive(moved(4))).rejects.toThrow("maxWaiting");
+    await outcomes(small, [moved(1), moved(4)]);
+    expect(await log()).toEqual(["a1", "a2", "a3", "a4"]);
+  });
+
+  test.each([
+    ["throws", () => Promise.reject(new Error("no"))],
+    ["swallows a failed statement", (client) => client.query("SELECT 1 / 0").catch(() => {})],
+    ["loses its connection", (client) => client.query("SELECT pg_terminate_backend(pg_backend_pid())")],
+  ])("undoes a handler that %s, holds back its aggregate alone, and retries with the same key", async (_, fault) => {
+    const { inbox, moved, log, notices, query } = await setUp();
+    const keys = [];
+    const after = (_event, { client, idempotencyKey }) => keys.push(idempotencyKey) === 1 && fault(client);
+    const consumer = inbox({ after, startAt: "first-seen" });
+    expect(await outcomes(consumer, [moved(7), moved(8), moved(1, "b")])).toEqual(["failed", "waiting", "applied"]);
+    expect(notices).toMatchObject([{ kind: "failed", eventId: "a7" }]);
+    await query("UPDATE waiting_events SET retry_at = now()");
+    await consumer.sweep();
+    expect(await log()).toEqual(["b1", "a7", "a8"]);
+    await inbox({ name: "other", after }).receive(moved(1, "b"));
+    expect(keys[2]).toBe(keys[0]);
+    expect(new Set(keys).size).toBe(4);
+  });
+
+  test("keeps what it cannot read, and passes over a tombstone", async () => {
+    const { inbox, moved, notices, query } = await setUp();
+    const headed = (account, headers) => ({
+      ...moved(1, account),
+      headers: { ...moved(1, account).headers, ...headers },
+    });
+    const records = [
+      headed("a", { schemaVersion: "9", minReader: "9" }),
+      headed("b", { aggregateVersion: "soon" }),
+      { topic: "accounts", partition: 0, offset: "7", value: Buffer.from([0xff, 0]) },
+      { topic: "accounts", key: "a", value: null },
+    ];
+    expect(await outcomes(inbox(), records)).toEqual(["failed", "failed", "failed", "ignored"]);
+    expect(notices.map(({ error }) => error.code)).toEqual(["unknown-version", "malformed", "unknown-event"]);
+    expect(await query("SELECT FROM waiting_events")).toHaveLength(3);
+  });
+
+  test("applies events with no version once, in the order in which they came", async () => {
+    const { inbox, moved, log, query } = await setUp();
+    const [x, y] = ["x", "y"].map((eventId) => ({ ...moved(), headers: { ...moved().headers, eventId } }));
+    const failing = inbox({ after: () => Promise.reject(new Error("no")) });
+    expect(await outcomes(failing, [x, y])).toEqual(["failed", "waiting"]);
+    await query("UPDATE waiting_events SET retry_at = now()");
+    await inbox().sweep();
+    expect(await outcomes(inbox(), [x, y])).toEqual(["duplicate", "duplicate"]);
+    expect(await log()).toEqual(["x", "y"]);
+  });
+
+  test("applies no versioned event twice after processed_events is cleaned", async () => {
+    const { inbox, moved, log, client } = await setUp();
+    await inbox().receive(moved(1));
+    expect(await cleanProcessed(client, { olderThanSeconds: 3600 })).toBe(0);
+    expect(await cleanProcessed(client, { olderThanSeconds: 0 })).toBe(1);
+    expect(await inbox().receive(moved(1))).toBe("stale");
+    expect(await log()).toEqual(["a1"]);
+  });
+
+  test("refuses a handler for no event", async () => {
+    const { inbox } = await setUp();
+    expect(() => inbox({ types: ["MoneyMove"] })).toThrow("MoneyMoved");
+  });
+
+  test("reads a record as the generated Debezium settings lay it out", async () => {
+    const { inbox } = await setUp();
+    const database = { host: "db", port: 5432, user: "u", name: "bank" };
+    const { config } = debeziumConnector({ topic: "accounts", database });
+    const setting = (name) => config[`transforms.outbox.${name}`];
+    const row = {
+      event_id: "e1",
+      event_type: "MoneyMoved",
+      aggregate_id: "a",
+      aggregate_version: 1,
+      schema_version: 1,
+      min_reader: 1,
+      writer_layout: null,
+      occurred_at: "2026-03-01T10:00:00.123456Z",
+      payload: '{"accountId": "a", "amount": 9007199254740993}',
+    };
+    const bytes = (column) => (row[column] === null ? null : Buffer.from(String(row[column])));
+    const placed = setting("table.fields.additional.placement")
+      .split(",")
+      .map((entry) => entry.split(":"));
+    const headers = Object.fromEntries(placed.map(([column, , alias]) => [alias, bytes(column)]));
+    const seen = [];
+    await inbox({ after: (event) => seen.push(event) }).receive({
+      key: bytes(setting("table.field.event.key")),
+      value: bytes(setting("table.field.event.payload")),
+      headers: { id: bytes(setting("table.field.event.id")), ...headers },
+    });
+    const payload = { account_id: "a", amount: 9007199254740993n };
+    expect(seen).toMatchObject([
+      { eventId: "e1", aggregateVersion: 1, occurredAt: "2026-03-01T10:00:00.123Z", payload },
+    ]);
+  });
+
+  describeKafka("on the mock cluster", () => {
+    const kafka = useKafka();
+
+    test("commits no offset past an event that it could not record", async () => {
+      const { optionsOf, moved, log, notices, query } = await setUp();
+      await kafka.produce(
+        "accounts",
+        [1, 3, 4].map((version) => ({ ...moved(version), partition: 0 })),
+      );
+      const group = { maxWaitTimeInMs: 50 };
+      const consumer = await consume({
+        ...optionsOf({ maxWaiting: 1 }),
+        kafka: kafka.client,
+        topics: ["accounts"],
+        group,
+      });
+      const admin = kafka.client.admin();
+      await admin.connect();
+      onTestFinished(() => Promise.all([consumer.stop(), admin.disconnect()]));
+      const committed = async () => {
+        const [{ partitions }] = await admin.fetchOffsets({ groupId: "c", topics: ["accounts"] });
+        return partitions.find(({ partition }) => partition === 0).offset;
+      };
+      await until(() => notices.filter(({ error }) => /maxWaiting/.test(error?.message)).length >= 2);
+      expect(await committed()).toBe("2");
+      await query("UPDATE consumer_positions SET aggregate_version = 2");
+      await until(async () => (await committed()) === "3" && (await log()).length === 3);
+      expect(await log()).toEqual(["a1", "a3", "a4"]);
+    });
+  });
+});
