@@ -38,7 +38,11 @@ async function dispatch([name, ...rest]: readonly string[], commands: Commands):
     process.stdout.write(await commandHelp(name, command));
     return 0;
   }
-  const { flags, args, strict = true } = command;
+  const { flags, strict = true } = command;
+  // oclif would take an argument that was left out from standard input, which may hold rows or a git hook's lines.
+  const args = Object.fromEntries(
+    Object.entries(command.args ?? {}).map(([id, arg]) => [id, { ...arg, ignoreStdin: true }]),
+  );
   const input = await parse(rest, { flags, args, strict }).catch((cause: unknown) => {
     const reason = messageOf(cause).replace(/\s*See more help with --help/, "");
     throw new InputError(reason, { fix: `See \`outbox-schema ${name} --help\`.`, cause });

@@ -105,3 +105,10 @@ test("the settings on their page are accepted by the tool", async () => {
   await runPage("docs/settings.md", folder);
   expect(await folder.report("release")).toMatchObject({ exit: 0, summary: { events: 1, rows: 1 } });
 });
+
+test("standard input is never taken for an argument", async () => {
+  expect(await runCli(["explain"], { input: "no-such-rule\n" })).toMatchObject({
+    exit: 0,
+    stdout: expect.stringContaining("semantics/unit-changed"),
+  });
+});
