@@ -1,6 +1,7 @@
 import { avroRules } from "../formats/avro/rules.js";
 import { jsonSchemaRules } from "../formats/json-schema/rules.js";
 import { protobufRules } from "../formats/protobuf/rules.js";
+import { registryRules } from "../history/registry-rules.js";
 import { historyRules } from "../history/rules.js";
 import type { Rule } from "../model/finding.js";
 import { structureRules } from "../model/structure.js";
@@ -23,6 +24,7 @@ const groups: readonly Record<string, Rule>[] = [
   consumerRules,
   auditRules,
   historyRules,
+  registryRules,
 ];
 
 function prefixOf({ id }: Rule): string {

@@ -14,7 +14,7 @@ import { Policy } from "./policy.js";
 import { isDraft } from "./prove.js";
 import { type Survey, type SurveyedEvent, survey } from "./survey.js";
 import { verdict } from "./verdict.js";
-import { openWorkspace, type Workspace } from "./workspace.js";
+import { type MoreConsumers, openWorkspace, type Workspace } from "./workspace.js";
 
 export interface CheckOptions {
   /** The project's folder; by default, the current one. */
@@ -39,11 +39,16 @@ export async function check(options: CheckOptions = {}): Promise<Report> {
   return checkProject(openProject(options.cwd), options);
 }
 
-export async function checkProject(opened: Project, options: CheckOptions, published?: Published): Promise<Report> {
+export async function checkProject(
+  opened: Project,
+  options: CheckOptions,
+  published?: Published,
+  consumers?: MoreConsumers,
+): Promise<Report> {
   requireChoices({ mode: options.mode });
   const project = overriding(opened, { mode: options.mode, failOn: options.failOn });
   const { samples = [] } = options;
-  const workspace = await openWorkspace(project, options.against);
+  const workspace = await openWorkspace(project, options.against, consumers);
   const surveyed = await survey(workspace, !options.full && samples.length === 0 && !published);
   const hasLedger = workspace.ledger.size + workspace.baseLedger.size > 0;
   const frozen = options.frozen ?? (hasLedger && /^(true|1)$/i.test(process.env.CI ?? ""));

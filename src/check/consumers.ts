@@ -34,13 +34,17 @@ export function strayConsumers({ consumers, tree }: Workspace, events: ReadonlyS
 }
 
 /** Whether each declared consumer is declared rightly, and can read what `contract` writes. */
-export function consumerFindings(workspace: Workspace, ledger: Ledger, contract: Contract | undefined): Finding[] {
+export function consumerFindings(
+  workspace: Pick<Workspace, "project" | "consumers">,
+  ledger: Ledger,
+  contract: Contract | undefined,
+): Finding[] {
   const { event } = ledger;
   const { oldestReader = 1 } = eventSettings(workspace.project.settings, event);
   return consumersOf(workspace, event).flatMap((consumer) => {
     const { name } = consumer;
     const { version = 0, fields = [] } = consumedEvent(consumer, event) ?? {};
-    if (!contract)
+    if (!contract && !ledger.pulled)
       return about(rules.consumerInvalid, consumer, {
         event,
         message: `${name} reads this event, which no schema defines any more.`,
@@ -62,6 +66,8 @@ export function consumerFindings(workspace: Workspace, ledger: Ledger, contract:
         )}`;
         return about(rules.consumerInvalid, consumer, { event, path, message });
       });
+    // What is written, and when, is the producer's to judge.
+    if (!contract) return findings;
     const minReader = latestRelease(ledger)?.minReader ?? 1;
     if (version < oldestReader) {
       findings.push(

@@ -131,7 +131,7 @@ async function prepare({ workspace }: Survey, subject: Subject): Promise<Prepare
 
   const last = ledger.releases.at(-1);
   if (contract) findings.push(...missingUnits(contract));
-  else if (ledger.retired === undefined && (last ?? mergedSchema)) {
+  else if (ledger.retired === undefined && !ledger.pulled && (last ?? mergedSchema)) {
     findings.push(
       eventRemoved(
         event,

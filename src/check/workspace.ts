@@ -19,7 +19,14 @@ export interface Workspace {
   readonly baseLedger: ReadonlyMap<string, readonly string[]>;
 }
 
-export async function openWorkspace(project: Project, against: string | undefined): Promise<Workspace> {
+/** Adds the consumers that a registry knows to those that the project declares. */
+export type MoreConsumers = (declared: readonly Consumer[]) => readonly Consumer[];
+
+export async function openWorkspace(
+  project: Project,
+  against: string | undefined,
+  more?: MoreConsumers,
+): Promise<Workspace> {
   const { settings } = project;
   const tree = new WorkingTree(project.root);
   const [base, consumers, ledger, waivers] = await Promise.all([
@@ -33,14 +40,14 @@ export async function openWorkspace(project: Project, against: string | undefine
     project,
     tree,
     base,
-    consumers,
+    consumers: more?.(consumers) ?? consumers,
     waivers,
     ledger,
     baseLedger: base ? ledgerFiles(base, settings) : new Map(),
   };
 }
 
-export function consumersOf({ consumers }: Workspace, event: string): Consumer[] {
+export function consumersOf({ consumers }: Pick<Workspace, "consumers">, event: string): Consumer[] {
   return consumers.filter((consumer) => consumedEvent(consumer, event));
 }
 

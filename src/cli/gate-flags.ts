@@ -1,4 +1,5 @@
 import { Flags } from "./command.js";
+import { namingFlags } from "./registry-flags.js";
 
 export const modeFlag = Flags.option({
   options: ["backward", "forward", "full"] as const,
@@ -8,9 +9,13 @@ export const modeFlag = Flags.option({
 /** The flags of the commands that run the gate to find something. */
 export const gateFlags = {
   against: Flags.string({
-    helpValue: "REF",
-    summary: "A git ref: prove that the ledger only grew since, and count its schemas as a version.",
+    helpValue: "REF|URL",
+    multiple: true,
+    multipleNonGreedy: true,
+    summary:
+      "A git ref: prove that the ledger only grew since, and count its schemas as a version. A registry: count its versions. It takes one of each.",
   }),
+  ...namingFlags,
   samples: Flags.string({
     helpValue: "FILE",
     multiple: true,

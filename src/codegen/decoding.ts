@@ -63,6 +63,7 @@ export async function emitDecoding(module: ModuleWriter, history: EventHistory):
       readings.map(({ code }) => code),
       ",\n",
     )}\n]`,
+    history.foreignNumbers && js`foreignNumbers: ${literal(history.foreignNumbers)}`,
     byLayout && js`byLayout: ${byLayout}`,
     history.assignVersions.length > 0 && js`assignments: [\n${join(await emitAssignments(module, history), ",\n")}\n]`,
   ];

@@ -136,14 +136,17 @@ function emitKey(contract: Contract): Code | undefined {
 async function emitConsumer(module: ModuleWriter, history: EventHistory): Promise<Code[]> {
   const { versions, today, unambiguous } = await emitDecoding(module, history);
   const { version, contract } = currentVersion(history);
-  const direct = js`written === ${version}${unambiguous && js` || written === undefined`}`;
+  const direct = join(
+    [!history.foreignNumbers && js`written === ${version}`, unambiguous && js`written === undefined`],
+    " || ",
+  );
   const bare = contract.format === "protobuf" && js` && payload[0] !== 0`;
   const usual = today.binary ? js`payload instanceof Uint8Array${bare}` : js`typeof payload === "string"`;
   const decode = module.function(
     versions,
     "decode",
     (name) => js`function ${name}(payload, written) {
-if ((${direct}) && ${usual}) return ${today.binary ?? today.text}(payload);
+${direct.text !== "" && js`if ((${direct}) && ${usual}) return ${today.binary ?? today.text}(payload);`}
 return ${versions}.decode(payload, written);
 }`,
   );

@@ -1,5 +1,6 @@
 import { defineCommand } from "../cli/command.js";
 import { deployFlags, deployOf } from "../cli/deploy-flags.js";
+import { connectTo, deployRegistryFlag } from "../cli/registry-flags.js";
 import { printReport, reportFlags } from "../cli/report.js";
 
 export default defineCommand({
@@ -9,13 +10,18 @@ export default defineCommand({
     "can-i-deploy --producer --env production",
     "can-i-deploy --consumer ledger --env production --version PaymentSettled=1",
   ],
-  flags: { ...deployFlags, ...reportFlags },
+  flags: { ...deployFlags, registry: deployRegistryFlag, ...reportFlags },
   async run({ flags }) {
     const [{ openProject }, { canDeploy, localSituation }] = await Promise.all([
       import("../history/project.js"),
       import("../check/deploy/local.js"),
     ]);
     const project = openProject();
-    return printReport(await canDeploy(project, await localSituation(project, deployOf(flags))), flags);
+    const deploy = deployOf(flags);
+    if (flags.registry === undefined)
+      return printReport(await canDeploy(project, await localSituation(project, deploy)), flags);
+    const { registrySituation } = await import("../registry/client/deploy.js");
+    const situation = await registrySituation(project, await connectTo(flags.registry), deploy);
+    return printReport(await canDeploy(project, situation), flags);
   },
 });

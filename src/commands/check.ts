@@ -6,7 +6,12 @@ export default defineCommand({
   summary: "Prove that every event ever written still reads, and still means the same.",
   description:
     "Compares the working schemas with every released version, both ways, then replays the fixtures. It writes nothing.",
-  examples: ["check", "check --against main", "check --samples samples.jsonl --format json"],
+  examples: [
+    "check",
+    "check --against main",
+    "check --against https://registry.example.com --topic payments",
+    "check --samples samples.jsonl --format json",
+  ],
   flags: {
     ...gateFlags,
     frozen: Flags.boolean({
@@ -17,7 +22,10 @@ export default defineCommand({
     ...reportFlags,
   },
   async run({ flags }) {
-    const { check } = await import("../check/check.js");
-    return printReport(await check({ ...flags, failOn: flags["fail-on"] }), flags);
+    const [{ openProject }, { runGate }] = await Promise.all([
+      import("../history/project.js"),
+      import("../cli/run-gate.js"),
+    ]);
+    return printReport(await runGate(openProject(), { ...flags, failOn: flags["fail-on"] }), flags);
   },
 });

@@ -24,13 +24,13 @@ export default defineCommand({
     ...gateFlags,
   },
   async run({ args: { id }, flags }) {
-    const [{ openProject }, { checkProject }, { findingsInReport, waive }] = await Promise.all([
+    const [{ openProject }, { runGate }, { findingsInReport, waive }] = await Promise.all([
       import("../history/project.js"),
-      import("../check/check.js"),
+      import("../cli/run-gate.js"),
       import("../check/waive.js"),
     ]);
     const project = openProject();
-    const checked = (await checkProject(project, flags)).findings.find((candidate) => candidate.id === id);
+    const checked = (await runGate(project, flags)).findings.find((candidate) => candidate.id === id);
     const found =
       flags.from === undefined ? checked : findingsInReport(flags.from).find((candidate) => candidate.id === id);
     const fixtures = found === checked ? undefined : (checked?.count ?? 0);

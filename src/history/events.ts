@@ -89,13 +89,14 @@ export async function historyOf(
   const today = standing
     ? { ...standing, contract: working ?? standing.contract }
     : working && { version, minReader: latest?.minReader ?? version, contract: working };
-  const { assignVersions = [] } = eventSettings(settings, ledger.event);
+  const { assignVersions = ledger.pulled?.assignVersions ?? [] } = eventSettings(settings, ledger.event);
   return (
     today && {
       event: ledger.event,
       versions: [...versions.filter((other) => other !== standing), today],
       released,
       assignVersions,
+      ...(ledger.pulled && { pulled: true, foreignNumbers: ledger.pulled.built?.minReaders }),
     }
   );
 }

@@ -5,6 +5,7 @@ import { InputError, messageOf } from "../model/input-error.js";
 import type { Settings } from "../model/settings.js";
 import { parseMarkerFile, parseVersionFile, type VersionEntry } from "./ledger-file.js";
 import { contractsPath, fileNameOf, nameOfFile } from "./project.js";
+import { PULLED_FILE, type Pulled, parsePulled } from "./pulled.js";
 import type { Tree } from "./tree.js";
 
 export const VERIFIED_FILE = "verified.json";
@@ -29,6 +30,8 @@ export interface Ledger {
   readonly releases: readonly Release[];
   /** Why the event was retired, if it was. */
   readonly retired?: string;
+  /** Set if another project produces the event. */
+  readonly pulled?: Pulled;
 }
 
 export function eventFolder(settings: Settings, event: string): string {
@@ -70,6 +73,7 @@ export async function readLedger(
   const folder = files[0] ? posix.dirname(files[0]) : eventFolder(settings, event);
   const marker = (file: string): string | undefined =>
     files.includes(file) ? parseMarkerFile(file, tree.read(file) ?? "") : undefined;
+  const pulled = `${folder}/${PULLED_FILE}`;
   const releases: Release[] = [];
   for (const file of files) {
     const version = versionIn(file);
@@ -84,6 +88,7 @@ export async function readLedger(
     folder,
     releases: releases.sort((a, b) => a.version - b.version),
     retired: marker(`${folder}/${RETIRED_FILE}`),
+    pulled: files.includes(pulled) ? parsePulled(pulled, tree.read(pulled) ?? "") : undefined,
   };
 }
 

@@ -57,6 +57,13 @@ export interface EventHistory {
   /** Whether the last version is in the ledger. */
   readonly released: boolean;
   readonly assignVersions: readonly VersionAssignment[];
+  /** Another project produces it. */
+  readonly pulled?: boolean;
+  /**
+   * Set if the versions were numbered from a registry's subjects, so that a row's `schemaVersion` is not one of them.
+   * By version, the `minReader` of the rows that it may have written.
+   */
+  readonly foreignNumbers?: Readonly<Record<string, number>>;
 }
 
 export function currentVersion({ event, versions }: EventHistory): Version {

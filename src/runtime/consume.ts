@@ -62,12 +62,15 @@ function unknownEvent(type: string | undefined): DecodeError {
 function readPayload({ eventType, format, schemaIds, reader: { versions } }: Codec, envelope: Envelope): unknown {
   const { payload, schemaId } = envelope;
   if (payload === undefined) throw new DecodeError("malformed", "", "the record has no payload");
-  if (envelope.schemaVersion !== undefined || schemaId === undefined) return versions.read(payload, envelope);
+  if (versions.isNamed(envelope) || schemaId === undefined) return versions.read(payload, envelope);
   const published = Object.keys(schemaIds).map(Number);
   const framed = (is: boolean): StoredPayload =>
     payload.kind === "bytes" ? { ...payload, framed: payload.framed ?? is } : payload;
-  envelope.schemaVersion = published.findLast((version) => schemaIds[version] === schemaId);
-  if (envelope.schemaVersion !== undefined) return versions.read(framed(true), envelope);
+  const identified = published.filter((version) => schemaIds[version] === schemaId);
+  if (identified.length > 0) {
+    envelope.schemaVersion = versions.oneOf(identified);
+    return versions.readAs(envelope.schemaVersion, framed(true), envelope);
+  }
   if (published.length === 0) return versions.read(payload, envelope);
   // An id that was not recorded may be of a later version that breaks. In Avro it may also be the first bytes of data.
   const unknown = new DecodeError(

@@ -21,6 +21,8 @@ export interface VersionTable {
   readonly readings: readonly [Reading, ...Reading[]];
   /** Reads Avro bytes of any compatible version by their layout. */
   readonly byLayout?: (bytes: Uint8Array, layout: string) => unknown;
+  /** Set if rows do not count versions as this code does. By version, the `minReader` of the rows that it wrote. */
+  readonly foreignNumbers?: Readonly<Record<string, number>>;
   readonly assignments?: readonly {
     readonly when: (row: object) => boolean | undefined;
     readonly version: number;
@@ -53,8 +55,25 @@ export class Versions {
 
   /** Today's value. Throws `DecodeError`. */
   read(payload: StoredPayload, written: Written): unknown {
+    const { foreignNumbers } = this.#table;
+    if (foreignNumbers && (written.schemaVersion ?? written.minReader ?? undefined) !== undefined)
+      return this.#foreign(payload, written, foreignNumbers);
+    return this.readAs(this.versionOf(payload, written), payload, written);
+  }
+
+  /** Whether `read` can go by the row's numbers. If not, a schema id tells more. */
+  isNamed({ schemaVersion, minReader }: Written): boolean {
+    return (this.#table.foreignNumbers ? minReader : schemaVersion) !== undefined;
+  }
+
+  /** The newest of the versions that share a schema id, unless a break lies between them. */
+  oneOf(versions: readonly number[]): number | undefined {
+    return new Set(versions.map((version) => this.#byNumber.get(version)?.era)).size > 1 ? undefined : versions.at(-1);
+  }
+
+  /** `read`, for a version that is known by other means than the row's number. */
+  readAs(version: number | undefined, payload: StoredPayload, written: Written): unknown {
     const layout = written.writerLayout ?? undefined;
-    const version = this.versionOf(payload, written);
     const known = this.#byNumber.get(version);
     const reading = known ?? (version === undefined ? undefined : this.#newer(version, written));
     if (!reading) return this.#unnamed(payload, layout);
@@ -88,6 +107,29 @@ export class Versions {
     return isRecord(json) && isRecord(decoded) ? { ...json, ...decoded } : views.at(-1);
   }
 
+  /** Only `minReader` means the same to both sides, since it is in the subject's name. */
+  #foreign(payload: StoredPayload, written: Written, minReaders: Readonly<Record<string, number>>): unknown {
+    const { schemaVersion, writerLayout } = written;
+    const { event, readings, byLayout } = this.#table;
+    const refusal = (why: string): DecodeError =>
+      new DecodeError(
+        "unknown-version",
+        "",
+        `this code for ${event} was pulled from a registry's subjects, and cannot read the producer's v${schemaVersion}: ${why}`,
+      );
+    const minReader = written.minReader ?? (schemaVersion === 1 ? 1 : undefined);
+    if (minReader === undefined) throw refusal("it came with neither a known schema id nor its minReader");
+    const candidates = readings.filter(({ versions }) => versions.some((version) => minReaders[version] === minReader));
+    const [newest] = candidates;
+    if (!newest) throw refusal(`no subject for the minReader ${minReader} was pulled`);
+    const isAvroBytes = newest.layout !== undefined && payload.kind === "bytes" && !jsonWithin(payload.bytes);
+    if (!isAvroBytes || candidates.some(({ layout }) => layout === writerLayout))
+      return this.#unnamed(payload, writerLayout ?? undefined, candidates);
+    if (!writerLayout || !byLayout || candidates.some(({ era }) => era !== readings[0].era))
+      throw refusal("its Avro bytes came without a writerLayout that this code can use");
+    return decodePayload(payload, { ...newest, binary: (bytes) => byLayout(bytes, writerLayout) });
+  }
+
   #newer(version: number, { minReader }: Written): Reading {
     const { current, readings } = this.#table;
     if (!(Number.isInteger(version) && version > current))
@@ -105,15 +147,19 @@ export class Versions {
   }
 
   /** With no version to go by, every version that can read the payload has to agree. */
-  #unnamed(payload: StoredPayload, layout: string | undefined): unknown {
-    const { event, readings } = this.#table;
+  #unnamed(
+    payload: StoredPayload,
+    layout: string | undefined,
+    readings: readonly Reading[] = this.#table.readings,
+  ): unknown {
+    const { event } = this.#table;
     const byLayout = layout === undefined ? [] : readings.filter((one) => one.layout === layout);
     const isJson = payload.kind !== "bytes" || jsonWithin(payload.bytes)?.kind === "text";
     const results: [Reading, unknown][] = [];
     let failure: unknown;
     for (const reading of byLayout.length > 0 ? byLayout : readings) {
-      // JSON names its fields, so the newest version of an era that can read it speaks for the others.
-      if (isJson && results.some(([{ era }]) => era === reading.era)) continue;
+      // JSON names its fields and a layout places them, so the newest version of an era that can read it speaks for the others.
+      if ((isJson || byLayout.length > 0) && results.some(([{ era }]) => era === reading.era)) continue;
       const decoded = attempt(() => decodePayload(payload, reading));
       if (decoded instanceof DecodeError) failure ??= decoded;
       else results.push([reading, attempt(() => upcastWith(reading, decoded))]);

@@ -28,7 +28,12 @@ export interface Situation {
   readonly versions: ReadonlyMap<string, number>;
 }
 
-export async function localSituation(project: Project, deploy: Deploy): Promise<Situation> {
+/** `widen` adds what a registry knows to what the project's files say. */
+export async function localSituation(
+  project: Project,
+  deploy: Deploy,
+  widen?: (local: Landscape) => Promise<Landscape>,
+): Promise<Situation> {
   const { settings } = project;
   const { environment } = deploy;
   const tree = new WorkingTree(project.root);
@@ -36,16 +41,7 @@ export async function localSituation(project: Project, deploy: Deploy): Promise<
     deploy.consumer === undefined ? loadHistories(project) : releasedHistories(project),
     allConsumers(project),
   ]);
-  const consumer = consumers.find(({ name }) => name === deploy.consumer);
-  if (deploy.consumer !== undefined && !consumer) {
-    throw new InputError(
-      `no consumer "${deploy.consumer}" is declared.${didYouMean(
-        deploy.consumer,
-        consumers.map(({ name }) => name),
-      )}`,
-    );
-  }
-  const landscape: Landscape = {
+  const local: Landscape = {
     environment,
     events: new Map(
       histories.map(({ event, versions }) => [
@@ -59,9 +55,17 @@ export async function localSituation(project: Project, deploy: Deploy): Promise<
       consumers.map(({ name }) => [name, readDeployment(tree, deploymentPath(settings, environment, name))]),
     ),
   };
+  const landscape = (await widen?.(local)) ?? local;
+  // The checkout's own file says what is being deployed.
+  const declared = [...consumers, ...landscape.consumers];
+  const consumer = declared.find(({ name }) => name === deploy.consumer);
+  if (deploy.consumer !== undefined && !consumer) {
+    const names = declared.map(({ name }) => name);
+    throw new InputError(`no consumer "${deploy.consumer}" is declared.${didYouMean(deploy.consumer, names)}`);
+  }
   const own = consumer
     ? Object.entries(consumer.events).map(([event, { version }]) => [event, version] as const)
-    : producerVersions(histories);
+    : producerVersions(histories.filter(({ pulled }) => !pulled));
   const versions = new Map([
     ...own.filter(([event]) => landscape.events.has(event)),
     ...Object.entries(deploy.versions ?? {}),

@@ -19,5 +19,5 @@ export const format: SchemaFormat = {
   async read(writer, reader, options): Promise<StructuralBreak[]> {
     return format.fingerprint(writer) === format.fingerprint(reader) ? [] : breaksOf(own(writer), own(reader), options);
   },
-  print: (contract) => printEvent(own(contract).document),
+  print: (contract, options) => printEvent(own(contract).document, options?.enclosed),
 };

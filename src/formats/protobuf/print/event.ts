@@ -33,11 +33,11 @@ const optionNames: Readonly<Record<string, string>> = {
 };
 
 /** One file in the event's package, with the event as its first message, that imports only built-in files. */
-export function printEvent(document: ProtobufDocument): string {
+export function printEvent(document: ProtobufDocument, enclosed = false): string {
   const table = typeTable(document);
   const [event] = document.messages;
   const own = [...table.values()].filter((type) => !type.import || type === event);
-  const places = placesOf(own);
+  const places = placesOf(own, enclosed);
   const { file, origins } = new FileBuilder(document, {
     syntax: syntaxOf(own, table),
     package: document.package,
@@ -107,8 +107,9 @@ function syntaxOf(types: readonly AnyType[], table: TypeTable): Syntax {
 /**
  * Gives each type and extension a name within the one package. An outermost type keeps its short name and all that is
  * nested in it, unless that name or one of its enum values is taken; it then goes into a message of its own.
+ * If `enclosed`, all of that is within the event.
  */
-function placesOf(types: readonly AnyType[]): Map<string, string> {
+function placesOf(types: readonly AnyType[], enclosed: boolean): Map<string, string> {
   const event = types[0]?.name ?? "";
   const values = new Map(
     types.map((type) => [type.name, isMessageType(type) ? [] : type.values.map(({ name }) => name)]),
@@ -122,15 +123,16 @@ function placesOf(types: readonly AnyType[]): Map<string, string> {
     // Packages are not stored with each type, but by convention they are in lower case.
     return scopes.find((scope) => values.has(scope) || /^[A-Z]/.test(shortName(scope))) ?? name;
   };
-  const taken = new Set<string>();
-  const outerPlaces = new Map<string, string>();
+  const taken = new Set(enclosed ? symbolsWithin(types, values) : []);
+  const outerPlaces = new Map([...(enclosed ? [[event, shortName(event)] as const] : [])]);
+  const home = enclosed ? `${shortName(event)}.` : "";
   const placeOutermost = (name: string): string => {
     const symbols = [shortName(name), ...(values.get(name) ?? [])];
     const clashes = symbols.some((symbol) => taken.has(symbol));
     let holder = `${name.replaceAll(".", "_")}_`;
     while (taken.has(holder)) holder += "_";
     for (const symbol of clashes ? [holder] : symbols) taken.add(symbol);
-    return clashes ? `${holder}.${shortName(name)}` : shortName(name);
+    return home + (clashes ? `${holder}.${shortName(name)}` : shortName(name));
   };
   return new Map(
     [...values.keys(), ...extensions].map((name) => {
@@ -139,4 +141,17 @@ function placesOf(types: readonly AnyType[]): Map<string, string> {
       return [name, outerPlaces.get(outermost) + name.slice(outermost.length)];
     }),
   );
+}
+
+/** The names that the event's own message already uses. */
+function symbolsWithin(
+  [event, ...others]: readonly AnyType[],
+  values: ReadonlyMap<string, readonly string[]>,
+): string[] {
+  const fields = isMessageType(event) ? event.fields : [];
+  const nested = others.filter(({ name }) => name === `${event?.name}.${shortName(name)}`);
+  return [
+    ...fields.flatMap(({ name, oneof }) => (oneof ? [name, oneof] : name)),
+    ...nested.flatMap(({ name }) => [shortName(name), ...(values.get(name) ?? [])]),
+  ];
 }

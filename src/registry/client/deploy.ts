@@ -1,0 +1,62 @@
+import type { Landscape } from "../../check/deploy/decide.js";
+import { type Deploy, localSituation, type Situation } from "../../check/deploy/local.js";
+import type { Deployment } from "../../history/deployments.js";
+import { InputError } from "../../model/input-error.js";
+import type { Project } from "../../model/settings.js";
+import type { Registry } from "./connect.js";
+import { joinConsumers } from "./consumers.js";
+import type { OutboxApi } from "./outbox-api.js";
+
+function outboxOf({ outbox, url }: Registry): OutboxApi {
+  if (outbox) return outbox;
+  throw new InputError(`only an outbox-schema server keeps deploys, and ${url} is not one.`, {
+    fix: "Leave out --registry, to keep them in contracts/deployments.",
+  });
+}
+
+/** A deploy among the events, consumers and deploys that the project and the server know between them. */
+export function registrySituation(project: Project, registry: Registry, deploy: Deploy): Promise<Situation> {
+  const outbox = outboxOf(registry);
+  return localSituation(project, deploy, async (local): Promise<Landscape> => {
+    const [summaries, known, environment] = await Promise.all([
+      outbox.events(),
+      outbox.consumers(),
+      outbox.environment(deploy.environment),
+    ]);
+    const events = new Map(local.events);
+    for (const served of summaries) {
+      const ours = events.get(served.event);
+      // A consumer's copy of a ledger may be behind, and only the producer's settings say whether the list is complete.
+      const isProducer = deploy.consumer === undefined;
+      const versions = ours && ours.versions.length > served.versions.length ? ours.versions : served.versions;
+      events.set(served.event, { versions, consumersComplete: (isProducer && ours ? ours : served).consumersComplete });
+    }
+    const deployed = new Map(local.deployed);
+    for (const [name, record] of Object.entries(environment.consumers))
+      deployed.set(name, over(deployed.get(name), record));
+    const consumers = joinConsumers(local.consumers, known);
+    return { ...local, events, consumers, deployed, producer: over(local.producer, environment.producer) };
+  });
+}
+
+/** What was written before the server kept the records is still there. */
+function over(files: Deployment = {}, served: Deployment): Deployment {
+  const events = new Map(Object.entries(files));
+  for (const [event, { version, highest }] of Object.entries(served))
+    events.set(event, { version, highest: Math.max(highest, events.get(event)?.highest ?? 0) });
+  return Object.fromEntries(events);
+}
+
+/** A consumer that the server has not heard of is published too, or no producer would wait for it. */
+export async function recordInRegistry(
+  registry: Registry,
+  { landscape, consumer, versions }: Situation,
+): Promise<void> {
+  const outbox = outboxOf(registry);
+  if (consumer && !(await outbox.consumers()).some(({ name }) => name === consumer.name))
+    await outbox.putConsumer(consumer);
+  await outbox.recordDeploy(landscape.environment, {
+    consumer: consumer?.name,
+    versions: Object.fromEntries(versions),
+  });
+}

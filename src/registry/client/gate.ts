@@ -1,0 +1,162 @@
+import pMap from "p-map";
+import { type CheckOptions, checkProject } from "../../check/check.js";
+import { Policy } from "../../check/policy.js";
+import { type Ledger, ledgerFiles, readLedger, versionIn } from "../../history/ledger.js";
+import { overriding } from "../../history/project.js";
+import { PULLED_FILE } from "../../history/pulled.js";
+import { registryRules as rules } from "../../history/registry-rules.js";
+import { historyRules } from "../../history/rules.js";
+import { loadEvents } from "../../history/schemas.js";
+import { WorkingTree } from "../../history/tree.js";
+import { readWaivers, waiverPath } from "../../history/waivers.js";
+import type { Consumer } from "../../model/consumer.js";
+import type { Contract } from "../../model/contract.js";
+import { type Finding, finding, type Report } from "../../model/finding.js";
+import { InputError } from "../../model/input-error.js";
+import { eventSettings, type Project } from "../../model/settings.js";
+import { baselinesOf, type Standing } from "./baselines.js";
+import { PARALLEL } from "./confluent.js";
+import type { Registry } from "./connect.js";
+import { joinConsumers } from "./consumers.js";
+import { holdingOf } from "./holding.js";
+import { type Ids, recordedIds } from "./ids.js";
+import { differing, ledgerTexts, type Texts } from "./served-ledger.js";
+import { Naming, type NamingOptions, splitSubject } from "./subjects.js";
+
+export interface EventStanding extends Standing {
+  /** The project's ledger files. */
+  readonly texts: Texts;
+}
+
+/** A project beside a registry. */
+export class Gate {
+  readonly #standings = new Map<string, Promise<EventStanding>>();
+  readonly #tree: WorkingTree;
+  readonly #files: ReadonlyMap<string, readonly string[]>;
+  readonly #ids: Ids;
+
+  private constructor(
+    readonly project: Project,
+    readonly registry: Registry,
+    readonly naming: Naming,
+    /** The ledgers of the events that the project produces or once did. */
+    readonly ledgers: readonly Ledger[],
+    /** The consumers that the server knows. */
+    readonly consumers: readonly Consumer[],
+    readonly policy: Policy,
+  ) {
+    this.#tree = new WorkingTree(project.root);
+    this.#files = ledgerFiles(this.#tree, project.settings);
+    this.#ids = recordedIds(project, registry.url);
+  }
+
+  static async open(opened: Project, registry: Registry, options: NamingOptions & CheckOptions): Promise<Gate> {
+    const project = overriding(opened, { failOn: options.failOn });
+    const { root, settings } = project;
+    const tree = new WorkingTree(root);
+    const all: Ledger[] = [];
+    for (const [event, files] of ledgerFiles(tree, settings)) all.push(await readLedger(tree, settings, event, files));
+    const ledgers = all.filter(({ pulled, releases }) => !pulled && releases.length > 0);
+    // With no ledger, only the schemas tell which events there are, and so which of them share a topic.
+    const working = ledgers.length > 0 ? [] : (await loadEvents(tree, settings, {})).keys();
+    const live = ledgers.filter(({ retired }) => retired === undefined).map(({ event }) => event);
+    const naming = new Naming(settings, new Set([...live, ...working]), options);
+    const policy = await Policy.of(settings, readWaivers(tree, settings));
+    return new Gate(project, registry, naming, ledgers, (await registry.outbox?.consumers()) ?? [], policy);
+  }
+
+  idsOf(event: string): Readonly<Record<string, number>> {
+    return this.#ids.get(event) ?? {};
+  }
+
+  /** The whole check, with the registry's versions as baselines and the server's consumers counted. */
+  async check(options: CheckOptions, { publishing = false } = {}): Promise<Report> {
+    await pMap(this.ledgers, (ledger) => this.standing(ledger), PARALLEL);
+    const findings: Finding[] = [];
+    const published = async (contract: Contract, ledger: Ledger): ReturnType<typeof baselinesOf> => {
+      const { event, folder } = ledger;
+      if (ledger.pulled)
+        throw new InputError(`${event} was pulled from a registry, and a schema here defines it too.`, {
+          file: `${folder}/${PULLED_FILE}`,
+          fix: "Rename the schema's event or, if this project now produces it, delete this file.",
+        });
+      const standing = await this.standing(ledger, contract);
+      const { oldestReader = 1 } = eventSettings(this.project.settings, event);
+      const found = await baselinesOf(contract, standing, oldestReader);
+      findings.push(...found.findings, ...divergence(standing));
+      if (
+        !publishing &&
+        !standing.served &&
+        standing.holdings.every(({ matches, strangers }) => matches.size + strangers.length === 0)
+      ) {
+        const bases = [...this.naming.basesOf(event, [contract]).keys()].join(", ");
+        const message = `The registry has no version of this event under ${bases}.`;
+        findings.push(finding(rules.notCompared, { event, message, location: contract.locate?.() }));
+      }
+      return found;
+    };
+    const report = await checkProject(
+      this.project,
+      options,
+      async (contract, ledger) => (await published(contract, ledger)).baselines,
+      (declared) => this.readers(declared),
+    );
+    return this.extended(report, findings);
+  }
+
+  /** The `declared` consumers, and the server's as far as they read this project's events. */
+  readers(declared: readonly Consumer[]): Consumer[] {
+    const own = new Set([...this.naming.events, ...this.ledgers.map(({ event }) => event)]);
+    const known = this.consumers.flatMap((consumer) => {
+      const events = Object.entries(consumer.events).filter(([event]) => own.has(event));
+      return events.length === 0 ? [] : { ...consumer, events: Object.fromEntries(events) };
+    });
+    return joinConsumers(declared, known);
+  }
+
+  /** The report with more findings, which the project's severities and waivers apply to. */
+  extended({ findings, summary }: Report, more: readonly Finding[]): Report {
+    const weighed = more.map((found) => this.policy.weigh(found));
+    const used = new Set(weighed.flatMap(({ waived, id }) => (waived ? waiverPath(this.project.settings, id) : [])));
+    const isIdle = ({ rule, location }: Finding): boolean =>
+      rule === historyRules.waiverUnused.id && used.has(location?.file ?? "");
+    return this.policy.report([...findings.filter((found) => !isIdle(found)), ...weighed], summary);
+  }
+
+  standing(ledger: Ledger, working?: Contract): Promise<EventStanding> {
+    const contracts = [...(working ? [working] : []), ...ledger.releases.map(({ contract }) => contract)];
+    const bases = this.naming.basesOf(ledger.event, contracts);
+    const key = JSON.stringify([ledger.event, ledger.releases.length, [...bases.keys()].sort()]);
+    const standing = this.#standings.get(key) ?? this.#standing(ledger, contracts, bases);
+    this.#standings.set(key, standing);
+    return standing;
+  }
+
+  async #standing(ledger: Ledger, contracts: Contract[], bases: Map<string, boolean>): Promise<EventStanding> {
+    const { registry, naming } = this;
+    const { event } = ledger;
+    const served = await registry.outbox?.event(event);
+    for (const { base } of served?.registrations.map(({ subject }) => splitSubject(subject)) ?? [])
+      if (!bases.has(base)) bases.set(base, false);
+    const families = await registry.reader.families();
+    const sought = { ledger, contracts, naming, ids: this.idsOf(event) };
+    const holdings = [];
+    for (const [base, alone] of bases) {
+      // A name of the user's own may end as a break's does.
+      const subjects = (families.get(splitSubject(base).base) ?? []).filter((subject) => subject === base);
+      for (const subject of new Set([...subjects, ...(families.get(base) ?? [])])) {
+        const minReader = subject === base ? 1 : splitSubject(subject).minReader;
+        holdings.push(await holdingOf(registry, { subject, minReader, alone }, sought));
+      }
+    }
+    return { ledger, holdings, served, texts: ledgerTexts(this.#tree, this.#files.get(event)) };
+  }
+}
+
+function divergence({ ledger: { event, folder }, served, texts }: EventStanding): Finding[] {
+  return differing(texts, new Map(Object.entries(served?.files ?? {}))).flatMap((name) => {
+    const file = `${folder}/${name}`;
+    const message = `The registry has another v${versionIn(file)} of this event.`;
+    return versionIn(file) ? finding(rules.differs, { event, change: name, message, location: { file, line: 1 } }) : [];
+  });
+}

@@ -1,0 +1,70 @@
+import { readFileSync } from "node:fs";
+import { schemaFormat } from "../../formats/index.js";
+import { packageFile } from "../../io/package.js";
+import type { Contract } from "../../model/contract.js";
+import { InputError } from "../../model/input-error.js";
+import { type SchemaBody, type SchemaEntry, schemaTypeOf } from "../protocol.js";
+import type { RegistryClient } from "./confluent.js";
+import { ignoring } from "./http.js";
+
+/** Confluent's serializers register an import under its path, so they and we share this subject. */
+const ANNOTATIONS = "outbox/v1/annotations.proto";
+
+/** Turns contracts into what one registry is sent. */
+export class Printer {
+  readonly #texts = new WeakMap<Contract, string>();
+  #found: Promise<SchemaEntry | undefined> | undefined;
+  #registered: Promise<SchemaEntry> | undefined;
+
+  constructor(private readonly client: RegistryClient) {}
+
+  async text(contract: Contract): Promise<string> {
+    const text = this.#texts.get(contract) ?? (await schemaFormat(contract.format)).print(contract);
+    this.#texts.set(contract, text);
+    return text;
+  }
+
+  /** Writes nothing, so it is undefined if the registry lacks a schema that this one refers to. */
+  body(contract: Contract): Promise<SchemaBody | undefined> {
+    return this.#body(contract, () => this.#find());
+  }
+
+  /** Registers what the schema refers to. */
+  async bodyToRegister(contract: Contract): Promise<SchemaBody> {
+    return (await this.#body(contract, () => (this.#registered ??= this.#register()))) as SchemaBody;
+  }
+
+  async #body(
+    contract: Contract,
+    annotations: () => Promise<SchemaEntry | undefined>,
+  ): Promise<SchemaBody | undefined> {
+    const { format } = contract;
+    const schema = await this.text(contract);
+    // Old registries know only Avro, and refuse the key.
+    const body = { schema, schemaType: format === "avro" ? undefined : schemaTypeOf[format] };
+    if (format !== "protobuf" || !schema.includes(`\nimport "${ANNOTATIONS}";`)) return body;
+    const entry = await annotations();
+    return entry && { ...body, references: [{ name: ANNOTATIONS, subject: ANNOTATIONS, version: entry.version }] };
+  }
+
+  #find(): Promise<SchemaEntry | undefined> {
+    this.#found ??= this.client.lookup(ANNOTATIONS, annotationsBody()).catch(ignoring(401, 403));
+    return this.#found;
+  }
+
+  async #register(): Promise<SchemaEntry> {
+    const found = await this.#find();
+    if (found) return found;
+    const id = await this.client.register(ANNOTATIONS, annotationsBody());
+    // Before 8.0, a registration does not answer with its version.
+    const entry = await this.client.lookup(ANNOTATIONS, annotationsBody());
+    if (entry) return entry;
+    throw new InputError(`the registry gave ${ANNOTATIONS} the id ${id}, and does not list it yet.`, {
+      fix: "Run this again.",
+    });
+  }
+}
+
+function annotationsBody(): SchemaBody {
+  return { schemaType: "PROTOBUF", schema: readFileSync(packageFile(`assets/proto/${ANNOTATIONS}`), "utf8") };
+}

@@ -1,0 +1,70 @@
+import { consumerFindings } from "../../check/consumers.js";
+import { readConsumers } from "../../history/consumers.js";
+import { eventFolder, type Ledger, readLedger } from "../../history/ledger.js";
+import { registryRules as rules } from "../../history/registry-rules.js";
+import type { Consumer } from "../../model/consumer.js";
+import { type Finding, finding } from "../../model/finding.js";
+import { InputError } from "../../model/input-error.js";
+import { canonicalJson } from "../../model/json.js";
+import { didYouMean } from "../../model/suggest.js";
+import { ledgerTree } from "../protocol-outbox.js";
+import { joined } from "./consumers.js";
+import type { Gate } from "./gate.js";
+import type { OutboxApi } from "./outbox-api.js";
+
+export interface ConsumerOptions {
+  /** Only these, and just as their files say. */
+  readonly consumers?: readonly string[];
+  readonly dryRun?: boolean;
+}
+
+/** Sends the project's consumer files to an outbox-schema server. */
+export async function publishConsumers(
+  gate: Gate,
+  outbox: OutboxApi,
+  { consumers: named, dryRun }: ConsumerOptions,
+): Promise<Finding[]> {
+  const declared = readConsumers(gate.project);
+  const names = declared.map(({ name }) => name);
+  const stray = named?.find((name) => !names.includes(name));
+  if (stray !== undefined) throw new InputError(`no consumer "${stray}" is declared here.${didYouMean(stray, names)}`);
+  const findings: Finding[] = [];
+  for (const consumer of declared.filter(({ name }) => named?.includes(name) ?? true)) {
+    const { name, file } = consumer;
+    const note = (message: string, fix = ""): number =>
+      findings.push(finding(rules.published, { message, change: message, fix, location: { file, line: 1 } }));
+    const known = gate.consumers.find((other) => other.name === name);
+    // In a producer's repository the file may be an old copy, which must not undo what the consumer's team published.
+    const isSource = named !== undefined || (gate.ledgers.length === 0 && known?.owner === consumer.owner);
+    const sent = isSource ? consumer : joined(consumer, known);
+    if (contentOf(sent) !== contentOf(consumer))
+      note(
+        `The registry has more about ${name} than this file says, and keeps it.`,
+        `If this file is right, run \`outbox-schema publish --consumer ${name}\`.`,
+      );
+    if (known && contentOf(sent) === contentOf(known)) continue;
+    const faults = await faultsOf(gate, outbox, consumer);
+    findings.push(...faults);
+    if (faults.length > 0) continue;
+    if (!dryRun) await outbox.putConsumer(sent);
+    note(`${dryRun ? "Would publish" : "Published"} the consumer ${name}.`);
+  }
+  return findings;
+}
+
+function contentOf({ owner, rejectsUnknownFields, events }: Consumer): string {
+  return canonicalJson({ owner, rejectsUnknownFields, events });
+}
+
+/** A misspelt field would protect nothing, and would fail the producer's next check. */
+async function faultsOf({ project, ledgers }: Gate, outbox: OutboxApi, consumer: Consumer): Promise<Finding[]> {
+  const faults: Finding[] = [];
+  // The gate has seen to the project's own events.
+  for (const event of Object.keys(consumer.events).filter((name) => !ledgers.some((own) => own.event === name))) {
+    const tree = ledgerTree(eventFolder(project.settings, event), (await outbox.event(event))?.files ?? {});
+    const ledger: Ledger = { ...(await readLedger(tree, project.settings, event, tree.paths)), pulled: {} };
+    if (ledger.releases.length > 0)
+      faults.push(...consumerFindings({ project, consumers: [consumer] }, ledger, undefined));
+  }
+  return faults;
+}

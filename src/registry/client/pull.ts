@@ -1,0 +1,86 @@
+import { join } from "node:path";
+import pMap from "p-map";
+import { applyPolicy } from "../../check/policy.js";
+import { readConsumers } from "../../history/consumers.js";
+import { type Ledger, ledgerFiles, readLedger } from "../../history/ledger.js";
+import { formatPulled, PULLED_FILE, type Pulled } from "../../history/pulled.js";
+import { registryRules as rules } from "../../history/registry-rules.js";
+import { loadEvents } from "../../history/schemas.js";
+import { WorkingTree } from "../../history/tree.js";
+import { writeTogether } from "../../io/write.js";
+import { finding, type Report, reportOf } from "../../model/finding.js";
+import { InputError } from "../../model/input-error.js";
+import type { Project } from "../../model/settings.js";
+import { buildLedger, type Taken } from "./build-ledger.js";
+import { PARALLEL } from "./confluent.js";
+import type { Registry } from "./connect.js";
+import { copyLedger } from "./copy-ledger.js";
+import { type FileText, idsFile, recordedIds } from "./ids.js";
+import { type Source, sourcesOf } from "./select.js";
+import { ledgerTexts } from "./served-ledger.js";
+
+export interface PullOptions {
+  readonly events?: readonly string[];
+  readonly subjects?: readonly string[];
+  readonly dryRun?: boolean;
+}
+
+/** Adds other projects' events to the ledger. It writes all of its files or none, and changes no version that is there. */
+export async function pull(project: Project, registry: Registry, options: PullOptions = {}): Promise<Report> {
+  const { root, settings } = project;
+  const { events: named = [], subjects = [] } = options;
+  const tree = new WorkingTree(root);
+  const files = ledgerFiles(tree, settings);
+  const ledgers = new Map<string, Ledger>();
+  for (const [event, paths] of files) ledgers.set(event, await readLedger(tree, settings, event, paths));
+  const pulled = [...ledgers.values()].filter((ledger) => ledger.pulled);
+  const released = [...ledgers.values()].filter((ledger) => !ledger.pulled && ledger.releases.length > 0);
+  const own = new Set([...released.map(({ event }) => event), ...(await loadEvents(tree, settings)).keys()]);
+  const clash = named.find((event) => own.has(event));
+  if (clash !== undefined) throw new InputError(`${clash} is this project's own event, so it cannot be pulled.`);
+
+  const read = [
+    ...pulled.map(({ event }) => event),
+    ...readConsumers(project).flatMap(({ events }) => Object.keys(events)),
+  ];
+  const wanted = named.length + subjects.length > 0 ? named : read.filter((event) => !own.has(event));
+  const remembered = new Map(
+    pulled.flatMap((ledger) => (ledger.pulled?.built ? [[ledger.event, ledger.pulled.built.subject]] : [])),
+  );
+  const { sources, findings } = await sourcesOf(registry, settings, { events: wanted, subjects, remembered });
+
+  const recorded = recordedIds(project, registry.url);
+  const take = async (source: Source): Promise<Taken> => {
+    const { event } = source;
+    const ledger = ledgers.get(event) ?? (await readLedger(tree, settings, event));
+    const marker = (content: Pulled): FileText[] => {
+      const [file, text] = [`${ledger.folder}/${PULLED_FILE}`, formatPulled(content)];
+      return ledger.pulled && formatPulled(ledger.pulled) === text ? [] : [[file, text]];
+    };
+    if (ledger.releases.length > 0 && "served" in source === (ledger.pulled?.built !== undefined))
+      throw new InputError(`${event} was pulled from a registry that numbers its versions in another way.`, {
+        fix: `Delete ${ledger.folder} and pull again, then correct \`version\` in the consumer files.`,
+      });
+    if (!("served" in source)) {
+      const { minReaders, ...taken } = await buildLedger(ledger, source, recorded.get(event) ?? {}, settings.objects);
+      return { ...taken, files: [...taken.files, ...marker({ built: { subject: source.base, minReaders } })] };
+    }
+    const copy = await copyLedger(settings, ledger, ledgerTexts(tree, files.get(event)), source.served);
+    const marks = copy.ledger ? marker({ assignVersions: [...(source.served.assignVersions ?? [])] }) : [];
+    return { ...copy, ids: { ...recorded.get(event), ...copy.ids }, files: [...copy.files, ...marks] };
+  };
+  const foreign = sources.filter(({ event }) => !own.has(event));
+  const taken = await pMap(foreign, async (source) => [source.event, await take(source)] as const, PARALLEL);
+
+  const writes = [
+    ...taken.flatMap(([, { files: texts }]) => texts),
+    ...idsFile(project, registry.url, new Map(taken.map(([event, { ids }]) => [event, ids]))),
+  ];
+  if (!options.dryRun) writeTogether(writes.map(([path, text]) => [join(root, path), text]));
+  findings.push(...taken.flatMap(([, one]) => one.findings));
+  const outcome = options.dryRun
+    ? "This was a dry run, and nothing was written."
+    : writes.length === 0 && "Nothing new was written.";
+  if (outcome) findings.push(finding(rules.pulled, { message: outcome, fix: "" }));
+  return applyPolicy(project, reportOf(findings, { events: taken.length, rows: 0 }));
+}

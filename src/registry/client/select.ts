@@ -1,0 +1,72 @@
+import pMap from "p-map";
+import type { Finding } from "../../model/finding.js";
+import { InputError } from "../../model/input-error.js";
+import { eventSettings, type Settings } from "../../model/settings.js";
+import { didYouMean } from "../../model/suggest.js";
+import type { PublishedEvent } from "../protocol-outbox.js";
+import { PARALLEL } from "./confluent.js";
+import type { Registry } from "./connect.js";
+import { basesNamed, discover, eventBases, type FoundEvent } from "./discover.js";
+import { splitSubject } from "./subjects.js";
+
+/** Where an event comes from: its exact ledger on an outbox-schema server, or else its subjects. */
+export type Source = FoundEvent | { readonly event: string; readonly served: PublishedEvent };
+
+/** With neither events nor subjects, it is all that the registry has. */
+export interface Selection {
+  readonly events?: readonly string[];
+  readonly subjects?: readonly string[];
+  /** By event, the base of the subjects that it was taken from before. */
+  readonly remembered?: ReadonlyMap<string, string>;
+}
+
+export async function sourcesOf(
+  { reader, outbox, url }: Registry,
+  settings: Settings,
+  { events = [], subjects = [], remembered }: Selection,
+): Promise<{ sources: Source[]; findings: Finding[] }> {
+  const everything = events.length + subjects.length === 0;
+  const named = await basesNamed(reader, subjects);
+  const summaries = (await outbox?.events()) ?? [];
+  const basesOf = new Map(
+    summaries.map(({ event, registrations }) => [
+      event,
+      registrations.map(({ subject }) => splitSubject(subject).base),
+    ]),
+  );
+  const exact = [...basesOf].filter(
+    ([event, bases]) => everything || events.includes(event) || bases.some((base) => named.includes(base)),
+  );
+  const served = await pMap(exact, async ([event]) => ({ event, served: await outbox?.event(event) }), PARALLEL);
+
+  const covered = new Set([...basesOf.values()].flat());
+  const families = [...(await reader.families()).keys()];
+  const sought = events.filter((event) => !basesOf.has(event));
+  const likely = (event: string): string[] => {
+    const before = remembered?.get(event);
+    if (before !== undefined) return [before];
+    const names = [event, `${event}-value`, `${eventSettings(settings, event).topic ?? event}-value`];
+    return families.filter((base) => names.includes(base) || base.endsWith(`.${event}`) || base.endsWith(`-${event}`));
+  };
+  const bases = everything ? await eventBases(reader, covered) : named.length > 0 ? named : sought.flatMap(likely);
+  const { events: found, findings } = await discover(
+    reader,
+    bases.filter((base) => !covered.has(base) || sought.length > 0),
+  );
+  const built = found.filter(({ event }) => !basesOf.has(event) && (events.length === 0 || events.includes(event)));
+
+  const missing = sought.find((event) => !built.some((one) => one.event === event));
+  if (missing !== undefined) {
+    const hint = didYouMean(missing, [...basesOf.keys(), ...found.map(({ event }) => event)]);
+    const why = findings.map(({ message }) => ` ${message}`).join("");
+    throw new InputError(`no subject for the event "${missing}" was found in ${url}.${hint}${why}`, {
+      fix: "Name its subject with --subject, or set the event's `topic` in outbox-schema.json.",
+    });
+  }
+  const sources = [
+    ...served.flatMap(({ event, served: ledger }) => (ledger ? { event, served: ledger } : [])),
+    ...built,
+  ];
+  if (sources.length > 0) return { sources, findings };
+  throw new InputError(`no event was found in ${url}.${findings.map(({ message }) => ` ${message}`).join("")}`);
+}

@@ -1,0 +1,156 @@
+import { cpSync, readdirSync } from "node:fs";
+import { createRequire } from "node:module";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { defaultSettings } from "../../src/model/settings.js";
+import { adoptRegistry } from "../../src/registry/client/adopt.js";
+import { codecsOf } from "../codegen/support.js";
+import { formats, schemaFile } from "../support/events.js";
+import { startRegistry } from "../support/registry.js";
+import { breaking, job, memo, registered, repositoryAt } from "./support.js";
+
+const require = createRequire(import.meta.url);
+const confluent = require("@confluentinc/schemaregistry");
+const { SchemaRegistry } = require("@kafkajs/confluent-schema-registry");
+
+const value = { id: "a", wait: 7 };
+const reader = (use, more) => ({ "contracts/consumers/cron.json": { owner: "ops", events: { Job: use }, ...more } });
+
+test("both real clients decode what generated code frames with the published ids", async () => {
+  const { url } = await startRegistry();
+  const shop = repositoryAt(url);
+  const names = { protobuf: "Protobuf", "json-schema": "Json", avro: "Avro" };
+  for (const more of [{}, { memo }]) {
+    for (const format of formats)
+      shop.write(schemaFile(format, job("s", more, { name: names[format], says: { key: "id" } })));
+    await shop.release();
+  }
+  expect((await shop.publish({ topic: "jobs" })).errors).toEqual([]);
+  expect((await shop.publish({ topic: "jobs" })).text).toContain("is up to date");
+  const codecs = await codecsOf(shop);
+  const kafkajs = new SchemaRegistry({ host: url }, { JSON: { strict: false } });
+  const client = new confluent.SchemaRegistryClient({ baseURLs: [url] });
+  for (const name of Object.values(names)) {
+    const sent = { ...value, memo: "é" };
+    const { value: framed } = codecs[name].toKafka(sent);
+    expect(framed.readInt32BE(1)).toBe(shop.ids()[name][2]);
+    expect(await kafkajs.decode(framed)).toMatchObject(sent);
+    const deserializer = new confluent[`${name}Deserializer`](client, confluent.SerdeType.VALUE, {});
+    expect(await deserializer.deserialize("jobs", framed)).toMatchObject(sent);
+  }
+
+  const { files, eventSettings } = await adoptRegistry(url, defaultSettings);
+  const copy = repositoryAt(url, Object.fromEntries(files));
+  copy.settings(eventSettings);
+  expect([(await copy.publish()).text, copy.ids()]).toEqual([expect.stringContaining("is up to date"), shop.ids()]);
+});
+
+test("a break crosses repositories: held, pulled, upgraded, published, deployed", async () => {
+  const { url } = await startRegistry();
+  const [shop, cron] = [repositoryAt(url), repositoryAt(url, reader({ version: 1, fields: ["wiat"] }))];
+  const deploy = ["--env", "live", "--registry", url];
+  await shop.release("avro", job("s", { memo }));
+  await shop.publish();
+  const old = (await codecsOf(shop)).Job.toKafka(value);
+  expect((await cron.publish()).text).toContain('Did you mean "wait"');
+  cron.write(reader({ version: 1, fields: ["wait", "memo"] }));
+  await cron.pull();
+  await cron.publish();
+  await cron.run("deployed", "--consumer", "cron", ...deploy);
+
+  shop.settings({ Job: { consumersComplete: true } });
+  shop.write(schemaFile("avro", job("s")));
+  expect((await shop.check()).findings[0]).toMatchObject({ rule: "semantics/field-removed", consumers: ["cron"] });
+
+  await shop.release("avro", job("ms", { memo }), breaking);
+  expect((await shop.publish()).errors).toEqual(["delivery/consumer-behind"]);
+  expect(Object.keys(shop.ids().Job)).toEqual(["1"]);
+  const pulled = await cron.pull();
+  expect(pulled.warnings).toEqual(["history/upcaster-pulled"]);
+  expect(pulled.text).toContain("+export default function upcast");
+  for (const name of readdirSync(join(shop.root, "contracts/events/Job")).filter((file) => file !== "verified.json"))
+    expect(cron.read(`contracts/events/Job/${name}`)).toBe(shop.read(`contracts/events/Job/${name}`));
+  const { decodeEvent } = await codecsOf(cron);
+  expect(decodeEvent(old).payload.wait).toBe(7000);
+
+  cron.write(reader({ version: 2, fields: ["wait"] }));
+  await cron.publish();
+  expect((await shop.publish()).errors).toEqual([]);
+  expect(decodeEvent((await codecsOf(shop)).Job.toKafka(value)).payload.wait).toBe(7);
+  expect((await shop.report("can-i-deploy", "--producer", ...deploy)).errors).toEqual(["delivery/consumer-behind"]);
+  await cron.run("deployed", "--consumer", "cron", ...deploy);
+  expect((await shop.report("can-i-deploy", "--producer", ...deploy)).errors).toEqual([]);
+  await shop.run("deployed", "--producer", ...deploy);
+  const rollback = await repositoryAt(url).report(
+    "can-i-deploy",
+    "--consumer",
+    "cron",
+    "--version",
+    "Job=1",
+    ...deploy,
+  );
+  expect(rollback.errors).toEqual(["delivery/cannot-read-retained"]);
+
+  const upcaster = "contracts/events/Job/v1-to-v2.ts";
+  cron.write({ [upcaster]: `// Ours\n${cron.read(upcaster)}` });
+  expect(await cron.pull()).toMatchObject({
+    errors: ["history/registry-differs"],
+    text: expect.stringContaining("-// Ours"),
+  });
+  expect(cron.read(upcaster)).toContain("// Ours");
+});
+
+test("a producer's old copy of a consumer file undoes nothing", async () => {
+  const { url, call } = await startRegistry();
+  const shop = repositoryAt(url, reader({ version: 1, fields: ["id"] }));
+  const served = async () => (await call("GET", "/outbox/v1/consumers")).body[0].events.Job.fields;
+  await shop.release("avro", job());
+  await shop.publish();
+  await repositoryAt(url, reader({ version: 1, fields: ["id", "wait"] })).publish();
+  expect((await shop.publish()).text).toContain("publish --consumer cron");
+  expect(await served()).toEqual(["id", "wait"]);
+  await shop.publish({ consumers: ["cron"] });
+  expect(await served()).toEqual(["id"]);
+});
+
+test("two branches cannot both publish a v2, and a checkout that is behind changes nothing", async () => {
+  const { url, call } = await startRegistry();
+  const [shop, branch] = [repositoryAt(url), repositoryAt(url)];
+  await shop.release("avro", job());
+  cpSync(shop.root, branch.root, { recursive: true });
+  await shop.release("avro", job("s", { memo }, { says: { key: "id" } }));
+  shop.settings({ Job: { consumersComplete: true } });
+  await shop.publish();
+  expect((await branch.publish()).errors).toEqual([]);
+  expect((await call("GET", "/outbox/v1/events/Job")).body.consumersComplete).toBe(true);
+  await branch.release("avro", job("s", { note: memo }));
+  expect((await branch.publish()).errors).toContain("history/registry-differs");
+  expect((await call("GET", "/subjects/Job/versions")).body).toEqual([1, 2]);
+});
+
+test("going around the server's gate takes a flag and an administrator", async () => {
+  const registry = await startRegistry();
+  const env = { OUTBOX_REGISTRY_TOKEN: await registry.token("write") };
+  const admin = await registry.token("admin");
+  const shop = repositoryAt(registry.url, {}, env);
+  await shop.release("avro", job("s"));
+  await shop.publish();
+  await shop.release("avro", job("ms"), { intent: "correction", reason: "It always was" });
+  expect(await shop.publish()).toMatchObject({
+    errors: ["delivery/registry-refused"],
+    text: expect.stringContaining("--override"),
+  });
+  await expect(shop.publish({ override: "Relabelled" })).rejects.toThrow("403");
+  env.OUTBOX_REGISTRY_TOKEN = admin;
+  expect((await shop.publish({ override: "Relabelled" })).errors).toEqual([]);
+  const { body } = await registry.call("GET", "/outbox/v1/audit", undefined, { token: admin });
+  expect(body.some(({ reason }) => reason === "Relabelled")).toBe(true);
+});
+
+test("a subject that a plain client registered is pulled as from any registry", async () => {
+  const { url, call } = await startRegistry();
+  await call("POST", "/subjects/jobs-value/versions", registered("protobuf", job()));
+  const cron = repositoryAt(url);
+  await cron.pull();
+  expect(JSON.parse(cron.read("contracts/events/Job/pulled.json")).built.subject).toBe("jobs-value");
+});
