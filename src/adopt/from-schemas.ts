@@ -1,9 +1,9 @@
 import { isAbsolute, relative, resolve } from "node:path";
 import { check } from "../check/check.js";
 import { release } from "../check/release/release.js";
-import { cleanFolder, openProject, overriding, SETTINGS_FILE } from "../history/project.js";
-import { loadEvents } from "../history/schemas.js";
-import { WorkingTree } from "../history/tree.js";
+import { cleanFolder, openProject, SETTINGS_FILE } from "../history/project.js";
+import { loadEvents, type WorkingEvent } from "../history/schemas.js";
+import { isInside, WorkingTree } from "../history/tree.js";
 import { InputError } from "../model/input-error.js";
 import type { Project } from "../model/settings.js";
 import { counted } from "../model/words.js";
@@ -22,28 +22,33 @@ function insideProject(root: string, folder: string): string {
   return inner;
 }
 
-/** The file of each event in the project's schema folders. */
-async function eventFiles({ root, settings }: Project): Promise<Map<string, string>> {
-  const events = await loadEvents(new WorkingTree(root), settings);
-  return new Map([...events].map(([event, { record }]) => [event, record.file]));
+interface Found {
+  readonly schemas: readonly string[];
+  readonly events: ReadonlyMap<string, WorkingEvent>;
 }
 
-async function discoverEvents(project: Project): Promise<{ schemas: readonly string[]; events: Map<string, string> }> {
+async function eventsIn({ root, settings }: Project, schemas: readonly string[]): Promise<Found> {
+  return { schemas, events: await loadEvents(new WorkingTree(root), { ...settings, schemas }) };
+}
+
+async function discoverEvents(project: Project): Promise<Found> {
   const schemas = await discoverSchemas(project.root);
-  const events = await eventFiles(overriding(project, { schemas })).catch((error: unknown) => {
+  const { events } = await eventsIn(project, schemas).catch((error: unknown) => {
     if (!(error instanceof InputError) || schemas.length < 2) throw error;
     throw new InputError(error.message, {
       fix: `${error.fix ?? ""} Schemas were found in ${listed(schemas)}. If not all are events: \`outbox-schema init FOLDER…\`.`.trim(),
       cause: error,
     });
   });
-  const stray = [...events.values()].find(isForeign);
+  const records = [...events.values()].map(({ record }) => record);
+  const stray = records.map(({ file }) => file).find(isForeign);
   if (stray !== undefined)
     throw new InputError("this looks like test data or another project's schema, but shares a folder with yours.", {
       file: stray,
       fix: "Move your schemas into a folder of their own. Or, to make it an event too, run `outbox-schema init FOLDER`.",
     });
-  return { schemas, events };
+  const used = records.flatMap(({ files }) => Object.keys(files));
+  return { schemas: schemas.filter((folder) => used.some((file) => isInside(folder, file))), events };
 }
 
 /** Sets a project up around the schemas in `folders`, or else those that it finds, and releases their first versions. */
@@ -59,10 +64,7 @@ export async function initFromSchemas(cwd: string, folders: readonly string[] = 
       fix: 'Edit its "schemas", and run `outbox-schema init`.',
     });
   const named = configured ? project.settings.schemas : folders.map((folder) => insideProject(root, folder));
-  const { schemas, events } =
-    named.length > 0
-      ? { schemas: named, events: await eventFiles(overriding(project, { schemas: named })) }
-      : await discoverEvents(project);
+  const { schemas, events } = named.length > 0 ? await eventsIn(project, named) : await discoverEvents(project);
   if (events.size === 0)
     throw new InputError(`there are no event schemas (*.proto, *.json, *.avsc) in ${listed(named) || "this folder"}.`, {
       fix: "Infer them from your outbox with `outbox-schema init --from postgres://user@host/database`, which also takes a dump, a Kafka topic or a registry's URL. If you have some, name their folder: `outbox-schema init FOLDER`.",

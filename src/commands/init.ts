@@ -10,8 +10,14 @@ const flags = {
     helpValue: "SOURCE",
     summary: `Rows to infer schemas from (${SOURCE_HELP}), or a registry's URL.`,
   }),
-  owner: Flags.string({ helpValue: "TEAM", dependsOn: ["from"], summary: "Who owns the inferred events and waivers." }),
+  owner: Flags.string({ helpValue: "TEAM", summary: "Who owns the inferred events and waivers." }),
   ...sourceFlags,
+  subject: Flags.string({
+    helpValue: "NAME",
+    multiple: true,
+    multipleNonGreedy: true,
+    summary: "Take only these subjects of a registry.",
+  }),
   annotations: Flags.string({
     helpValue: "FOLDER",
     exclusive: ["from"],
@@ -21,15 +27,22 @@ const flags = {
 };
 
 async function adopt({ flags: given, argv: folders }: Input<typeof flags, object>): Promise<Adoption> {
-  const { from, owner } = given;
+  const { from, owner, subject } = given;
+  const isRegistry = /^https?:\/\//i.test(from ?? "");
+  const rowFlag = [...Object.keys(sourceFlags), "owner"].find((name) => name in given);
+  if (rowFlag && (from === undefined || isRegistry)) throw new InputError(`--${rowFlag} goes with --from and rows.`);
+  if (subject && !isRegistry) throw new InputError("--subject goes with --from and a registry's URL.");
   if (from === undefined) {
-    const stray = Object.keys(sourceFlags).find((name) => name in given);
-    if (stray) throw new InputError(`--${stray} goes with --from.`);
     if (folders.some((folder) => folder.includes("://")))
       throw new InputError("an address is not a folder of schemas.", { fix: "Put --from before it." });
     return (await import("../adopt/from-schemas.js")).initFromSchemas(process.cwd(), folders);
   }
   if (folders.length > 0) throw new InputError("--from takes one source, and no folder of schemas.");
+  if (isRegistry) {
+    const { initFromRegistry } = await import("../adopt/from-registry.js");
+    const { adoptRegistry } = await import("../registry/client/adopt.js");
+    return initFromRegistry(process.cwd(), (settings) => adoptRegistry(from, settings, subject));
+  }
   const { initFromRows } = await import("../adopt/from-rows.js");
   const { withProgress } = await import("../replay/stream/progress.js");
   return withProgress((onProgress) => initFromRows(from, { ...sourceOptions(given), owner, onProgress }));

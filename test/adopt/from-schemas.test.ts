@@ -25,6 +25,7 @@ test.each([true, false])("finds only the repository's own schemas (git: %s)", as
     "orders/events/sample.json": { id: "1", total: 5 },
     "orders/events/openapi.json": { openapi: "3.0.0", info: {}, paths: {} },
     "orders/tsconfig.json": '// comment\n{ "$schema": "https://json.schemastore.org/tsconfig", }',
+    "tools/shared/types.json": { $schema: "http://json-schema.org/draft-07/schema#", definitions: { id: {} } },
     "orders/config.schema.json": schema,
     "orders/test/Fake.avsc": record("Fake"),
     "vendor/other/Theirs.avsc": record("Theirs"),

@@ -8,11 +8,12 @@ import { writeCatalog } from "../../src/registry/catalog/folder.js";
 import { catalogPaths } from "../../src/registry/catalog/index.js";
 import { project, repository } from "../support/cli.js";
 import { describeWith, folderOf } from "../support/programs.js";
+import { startRegistry } from "../support/registry.js";
 import { MARKUP, storyProject } from "./story.js";
 
 const installed = folderOf("chromium");
 
-describeWith("Chromium", installed !== undefined)("the catalog, opened from files", () => {
+describeWith("Chromium", installed !== undefined)("the catalog in a browser", () => {
   let browser: Browser;
   beforeAll(async () => {
     browser = await chromium.launch({
@@ -107,5 +108,17 @@ describeWith("Chromium", installed !== undefined)("the catalog, opened from file
     await page.waitForURL(/PaymentSettled/);
     expect(await text("tr:target th")).toEqual(["amount"]);
     expect(complaints).toEqual([]);
+  }, 60_000);
+
+  test("the registry serves the same pages, search included", async () => {
+    const { url, call } = await startRegistry();
+    const schema = JSON.stringify({ type: "record", name: "Paid", fields: [{ name: "wait_ms", type: "int" }] });
+    await call("POST", "/subjects/payments-value/versions", { schema });
+    const page = await browser.newPage();
+    onTestFinished(() => page.close());
+    await page.goto(url);
+    await page.getByRole("searchbox").fill("milliseconds");
+    await page.getByRole("link", { name: "wait_ms" }).click();
+    expect(await page.locator("tr:target").innerText()).toContain("milliseconds (from its name)");
   }, 60_000);
 });

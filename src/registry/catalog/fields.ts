@@ -82,7 +82,7 @@ export function unitPhrases({ meanings }: FieldRow): string[] {
     return [
       unit && describeUnit(unit, scale),
       money && `${unit ? "of" : "in"} ${money}`,
-      zone && `local to ${zone}`,
+      zone && `in ${zone}`,
       isInferred(meaning) && `(from its ${unitSource})`,
     ]
       .filter(Boolean)
