@@ -137,6 +137,8 @@ export function requireEvents({ workspace, events, skipped }: Survey): void {
   });
 }
 
+export class NoBaselineError extends InputError {}
+
 function requireBaseline(surveyed: Survey, subjects: readonly Subject[]): void {
   requireEvents(surveyed);
   const hasOne = ({ ledger, surveyed: event, published = [] }: Subject): boolean =>
@@ -144,7 +146,7 @@ function requireBaseline(surveyed: Survey, subjects: readonly Subject[]): void {
   if (surveyed.skipped.size > 0 || subjects.some(hasOne)) return;
   const [unreadable] = surveyed.findings;
   const { base }: Workspace = surveyed.workspace;
-  throw new InputError(
+  throw new NoBaselineError(
     `there is nothing to compare with: no event is released${base ? `, or defined in ${base.ref}` : ""}. ${unreadable?.message ?? ""}`,
     {
       fix: `Run \`outbox-schema release\` to record version 1${base ? "" : ", or `outbox-schema check --against main`"}.`,

@@ -40,7 +40,7 @@ export async function compileReader(history: EventHistory): Promise<EventReader>
     read: (payload, written) => versions.read(payload, written),
     readText(payload, written): unknown {
       const version = written.schemaVersion;
-      const direct = version === current || (unambiguous && version === undefined);
+      const direct = (version === current && !history.foreignNumbers) || (unambiguous && version === undefined);
       return direct ? text(payload) : versions.read({ kind: "text", text: payload }, written);
     },
     versionOf: (payload, written) => versions.versionOf(payload, written),

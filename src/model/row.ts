@@ -30,6 +30,8 @@ export interface Row {
   readonly minReader?: number;
   /** The id in the payload's Confluent framing. */
   readonly schemaId?: number;
+  /** `schemaVersion` was looked up by that id. */
+  readonly identified?: boolean;
   /** The schema's GUID, from Confluent's header. */
   readonly schemaGuid?: string;
   /** Lets a reader decode Avro binary of a version newer than any that it knows. */

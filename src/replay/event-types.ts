@@ -33,7 +33,8 @@ export class EventTypes {
   completed(row: Row): Row {
     const known = row.schemaId === undefined ? undefined : this.#byId.get(row.schemaId);
     if (!known || (row.eventType !== undefined && this.named(row.eventType) !== known.event)) return row;
-    return { ...row, eventType: known.event, schemaVersion: row.schemaVersion ?? known.version };
+    const identified = row.schemaVersion === undefined && known.version !== undefined;
+    return { ...row, eventType: known.event, schemaVersion: row.schemaVersion ?? known.version, identified };
   }
 
   /** The event of that name, or else the only one whose name is its tail, or of which it is the tail. */

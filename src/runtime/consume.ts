@@ -69,7 +69,7 @@ function readPayload({ eventType, format, schemaIds, reader: { versions } }: Cod
   const identified = published.filter((version) => schemaIds[version] === schemaId);
   if (identified.length > 0) {
     envelope.schemaVersion = versions.oneOf(identified);
-    return versions.readAs(envelope.schemaVersion, framed(true), envelope);
+    return versions.read(framed(true), Object.assign(envelope, { identified: true }));
   }
   if (published.length === 0) return versions.read(payload, envelope);
   // An id that was not recorded may be of a later version that breaks. In Avro it may also be the first bytes of data.

@@ -56,24 +56,14 @@ export class Versions {
   /** Today's value. Throws `DecodeError`. */
   read(payload: StoredPayload, written: Written): unknown {
     const { foreignNumbers } = this.#table;
-    if (foreignNumbers && (written.schemaVersion ?? written.minReader ?? undefined) !== undefined)
+    if (
+      foreignNumbers &&
+      !written.identified &&
+      (written.schemaVersion ?? written.minReader ?? undefined) !== undefined
+    )
       return this.#foreign(payload, written, foreignNumbers);
-    return this.readAs(this.versionOf(payload, written), payload, written);
-  }
-
-  /** Whether `read` can go by the row's numbers. If not, a schema id tells more. */
-  isNamed({ schemaVersion, minReader }: Written): boolean {
-    return (this.#table.foreignNumbers ? minReader : schemaVersion) !== undefined;
-  }
-
-  /** The newest of the versions that share a schema id, unless a break lies between them. */
-  oneOf(versions: readonly number[]): number | undefined {
-    return new Set(versions.map((version) => this.#byNumber.get(version)?.era)).size > 1 ? undefined : versions.at(-1);
-  }
-
-  /** `read`, for a version that is known by other means than the row's number. */
-  readAs(version: number | undefined, payload: StoredPayload, written: Written): unknown {
     const layout = written.writerLayout ?? undefined;
+    const version = this.versionOf(payload, written);
     const known = this.#byNumber.get(version);
     const reading = known ?? (version === undefined ? undefined : this.#newer(version, written));
     if (!reading) return this.#unnamed(payload, layout);
@@ -86,6 +76,16 @@ export class Versions {
       return byLayout(bytes, layout);
     };
     return decodePayload(payload, { ...reading, binary });
+  }
+
+  /** Whether `read` can go by the row's numbers. If not, a schema id tells more. */
+  isNamed({ schemaVersion, minReader }: Written): boolean {
+    return (this.#table.foreignNumbers ? minReader : schemaVersion) !== undefined;
+  }
+
+  /** The newest of the versions that share a schema id, unless a break lies between them. */
+  oneOf(versions: readonly number[]): number | undefined {
+    return new Set(versions.map((version) => this.#byNumber.get(version)?.era)).size > 1 ? undefined : versions.at(-1);
   }
 
   /** The version that the row names, or else that the settings assign to it. */

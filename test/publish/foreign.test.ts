@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
+import { runCli } from "../support/cli.js";
 import { formats, schemaFile } from "../support/events.js";
 import { foreignRegistry } from "./foreign-registry.js";
 import { breaking, job, memo, registered, repositoryAt } from "./support.js";
@@ -237,6 +238,43 @@ describe("check against a registry", () => {
     await shop.release("json-schema", { ...job(), name: "Other" });
     registry.add("jobs-value", registered("json-schema", job("ms")));
     expect((await shop.check({ topic: "jobs" })).warnings).toContain("history/registry-not-compared");
+  });
+
+  test("a second event on a topic is not held to the first one's untitled schemas", async () => {
+    const { registry, shop } = await setUp();
+    registry.add("jobs-value", registered("json-schema", job()));
+    await shop.release("json-schema", job());
+    await shop.publish({ topic: "jobs" });
+    shop.write(schemaFile("json-schema", { name: "Other", fields: { wait: { type: "string" } } }));
+    const report = await shop.check({ topic: "jobs" });
+    expect([report.errors, report.warnings.includes("history/registry-not-compared")]).toEqual([[], false]);
+    await shop.release();
+    await shop.publish({ topic: "jobs" });
+    expect(registry.held()).toEqual({ "jobs-value": [1], "jobs-Other": [2] });
+  });
+
+  test("with no baseline anywhere, it names the subjects that it tried", async () => {
+    const { shop } = await setUp();
+    shop.write(schemaFile("avro", job()));
+    await expect(shop.check()).rejects.toThrow(/nothing to compare with.*Job, Job-value/s);
+  });
+
+  test("only a URL loads the client, and it can stand beside a git ref", async () => {
+    const { registry, shop } = await setUp();
+    shop.write(schemaFile("avro", job("s"))).commit();
+    shop.write(schemaFile("avro", job("s", { memo })));
+    registry.add("Job", registered("avro", job("ms")));
+    const run = async (...args) => {
+      const { exit, stderr } = await runCli(["check", "--against", "main", ...args], {
+        cwd: shop.root,
+        env: { NODE_DEBUG: "esm" },
+      });
+      return [exit, stderr.includes("p-retry")];
+    };
+    expect([await run(), await run("--against", registry.url)]).toEqual([
+      [0, false],
+      [1, true],
+    ]);
   });
 
   test("a version that does not load fails, until it is waived", async () => {

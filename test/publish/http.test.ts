@@ -47,6 +47,16 @@ test("no message holds a password, even one that the server echoes", async () =>
   expect(stderr).not.toContain("hunter2");
 });
 
+test("a list of subjects that was cut short is read to its end", async () => {
+  const names = Array.from({ length: 2000 }, (_, index) => `s${index}`);
+  for (const pageAt of [(offset) => names.slice(offset, offset + 1000), () => names]) {
+    const url = await listen((request, response) =>
+      response.end(JSON.stringify(pageAt(Number(request.url.split("=")[1] ?? 0)))),
+    );
+    expect(await new RegistryClient(url, { env: {} }).subjects()).toEqual(names);
+  }
+});
+
 test("a redirect is not followed", async () => {
   const elsewhere = await foreignRegistry();
   const url = await listen((_, response) => response.writeHead(307, { location: `${elsewhere.url}/subjects` }).end());

@@ -87,6 +87,9 @@ describe("pull from another registry", () => {
       },
     );
     fc.assert(property, { seed: 1, numRuns: 30 });
+    const payload = Job.toKafka({ a: 1, b: 2 }).value.toString("base64");
+    cron.write({ "fixtures/rows.jsonl": `${JSON.stringify({ eventType: "Job", payload })}\n` });
+    expect(await check({ cwd: cron.root })).toMatchObject({ findings: [], summary: { rows: 1 } });
   });
 
   test("a change of unit that the registry let through becomes a break", async () => {

@@ -121,6 +121,7 @@ test("two branches cannot both publish a v2, and a checkout that is behind chang
   await shop.release("avro", job("s", { memo }, { says: { key: "id" } }));
   shop.settings({ Job: { consumersComplete: true } });
   await shop.publish();
+  await repositoryAt(url, reader({ version: 2 })).publish();
   expect((await branch.publish()).errors).toEqual([]);
   expect((await call("GET", "/outbox/v1/events/Job")).body.consumersComplete).toBe(true);
   await branch.release("avro", job("s", { note: memo }));
@@ -152,5 +153,7 @@ test("a subject that a plain client registered is pulled as from any registry", 
   await call("POST", "/subjects/jobs-value/versions", registered("protobuf", job()));
   const cron = repositoryAt(url);
   await cron.pull();
+  cron.write(reader({ version: 1 }));
+  expect(await cron.publish()).toMatchObject({ ok: true, warnings: ["delivery/consumer-invalid"] });
   expect(JSON.parse(cron.read("contracts/events/Job/pulled.json")).built.subject).toBe("jobs-value");
 });

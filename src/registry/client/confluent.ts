@@ -39,8 +39,16 @@ interface Listing {
 
 /** The Confluent REST API, less all that changes a registry's settings or deletes. */
 export class RegistryClient extends Http {
-  subjects({ deleted }: Listing = {}): Promise<string[]> {
-    return this.request("GET", "/subjects", { query: { deleted }, answer: v.array(v.string()) });
+  async subjects({ deleted }: Listing = {}): Promise<string[]> {
+    const names = new Set<string>();
+    // A round number of names may be a registry's cap on one answer. One that ignores `offset` adds no more.
+    for (let offset = -1; names.size > offset && names.size % 1000 === 0; ) {
+      offset = names.size;
+      const query = { deleted, offset: offset > 0 && String(offset) };
+      for (const name of await this.request("GET", "/subjects", { query, answer: v.array(v.string()) }))
+        names.add(name);
+    }
+    return [...names];
   }
 
   /** Oldest first; empty for a subject that does not exist. */

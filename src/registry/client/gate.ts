@@ -1,7 +1,7 @@
 import pMap from "p-map";
-import { type CheckOptions, checkProject } from "../../check/check.js";
+import { type CheckOptions, checkProject, NoBaselineError, type Published } from "../../check/check.js";
 import { Policy } from "../../check/policy.js";
-import { type Ledger, ledgerFiles, readLedger, versionIn } from "../../history/ledger.js";
+import { type Ledger, ledgerFiles, nextVersion, readLedger, versionIn } from "../../history/ledger.js";
 import { overriding } from "../../history/project.js";
 import { PULLED_FILE } from "../../history/pulled.js";
 import { registryRules as rules } from "../../history/registry-rules.js";
@@ -34,6 +34,7 @@ export class Gate {
   readonly #tree: WorkingTree;
   readonly #files: ReadonlyMap<string, readonly string[]>;
   readonly #ids: Ids;
+  readonly #allIds: ReadonlySet<number>;
 
   private constructor(
     readonly project: Project,
@@ -48,6 +49,7 @@ export class Gate {
     this.#tree = new WorkingTree(project.root);
     this.#files = ledgerFiles(this.#tree, project.settings);
     this.#ids = recordedIds(project, registry.url);
+    this.#allIds = new Set([...this.#ids.values()].flatMap(Object.values));
   }
 
   static async open(opened: Project, registry: Registry, options: NamingOptions & CheckOptions): Promise<Gate> {
@@ -73,42 +75,41 @@ export class Gate {
   async check(options: CheckOptions, { publishing = false } = {}): Promise<Report> {
     await pMap(this.ledgers, (ledger) => this.standing(ledger), PARALLEL);
     const findings: Finding[] = [];
-    const published = async (contract: Contract, ledger: Ledger): ReturnType<typeof baselinesOf> => {
-      const { event, folder } = ledger;
-      if (ledger.pulled)
-        throw new InputError(`${event} was pulled from a registry, and a schema here defines it too.`, {
-          file: `${folder}/${PULLED_FILE}`,
-          fix: "Rename the schema's event or, if this project now produces it, delete this file.",
-        });
+    const published: Published = async (contract, ledger) => {
       const standing = await this.standing(ledger, contract);
-      const { oldestReader = 1 } = eventSettings(this.project.settings, event);
+      const { oldestReader = 1 } = eventSettings(this.project.settings, ledger.event);
       const found = await baselinesOf(contract, standing, oldestReader);
-      findings.push(...found.findings, ...divergence(standing));
-      if (
-        !publishing &&
-        !standing.served &&
-        standing.holdings.every(({ matches, strangers }) => matches.size + strangers.length === 0)
-      ) {
-        const bases = [...this.naming.basesOf(event, [contract]).keys()].join(", ");
-        const message = `The registry has no version of this event under ${bases}.`;
-        findings.push(finding(rules.notCompared, { event, message, location: contract.locate?.() }));
-      }
-      return found;
+      findings.push(
+        ...found.findings,
+        ...divergence(standing),
+        ...(publishing ? [] : this.#absence(contract, standing)),
+      );
+      return found.baselines;
     };
-    const report = await checkProject(
-      this.project,
-      options,
-      async (contract, ledger) => (await published(contract, ledger)).baselines,
-      (declared) => this.readers(declared),
+    const report = await checkProject(this.project, options, published, (declared) => this.readers(declared)).catch(
+      (error) => {
+        if (!(error instanceof NoBaselineError) || findings.length === 0) throw error;
+        const reasons = findings.slice(0, 3).map(({ event, message }) => `\n  ${event}: ${message}`);
+        throw new InputError(`there is nothing to compare with, here or in ${this.registry.url}.${reasons.join("")}`, {
+          fix: rules.notCompared.fix,
+        });
+      },
     );
     return this.extended(report, findings);
   }
 
-  /** The `declared` consumers, and the server's as far as they read this project's events. */
+  #absence(contract: Contract, { served, holdings }: Standing): Finding[] {
+    if (served || holdings.some(({ matches, strangers }) => matches.size + strangers.length > 0)) return [];
+    const { event } = contract;
+    const message = `The registry has no version of this event under ${[...this.naming.basesOf(event, [contract]).keys()].join(", ")}.`;
+    return [finding(rules.notCompared, { event, message, location: contract.locate?.() })];
+  }
+
+  /** The `declared` consumers, and the server's as far as they read what this checkout has. */
   readers(declared: readonly Consumer[]): Consumer[] {
-    const own = new Set([...this.naming.events, ...this.ledgers.map(({ event }) => event)]);
+    const next = new Map(this.ledgers.map((ledger) => [ledger.event, nextVersion(ledger)]));
     const known = this.consumers.flatMap((consumer) => {
-      const events = Object.entries(consumer.events).filter(([event]) => own.has(event));
+      const events = Object.entries(consumer.events).filter(([event, { version }]) => version < (next.get(event) ?? 0));
       return events.length === 0 ? [] : { ...consumer, events: Object.fromEntries(events) };
     });
     return joinConsumers(declared, known);
@@ -124,6 +125,11 @@ export class Gate {
   }
 
   standing(ledger: Ledger, working?: Contract): Promise<EventStanding> {
+    if (ledger.pulled)
+      throw new InputError(`${ledger.event} was pulled from a registry, and a schema here defines it too.`, {
+        file: `${ledger.folder}/${PULLED_FILE}`,
+        fix: "Rename the schema's event or, if this project now produces it, delete this file.",
+      });
     const contracts = [...(working ? [working] : []), ...ledger.releases.map(({ contract }) => contract)];
     const bases = this.naming.basesOf(ledger.event, contracts);
     const key = JSON.stringify([ledger.event, ledger.releases.length, [...bases.keys()].sort()]);
@@ -139,7 +145,7 @@ export class Gate {
     for (const { base } of served?.registrations.map(({ subject }) => splitSubject(subject)) ?? [])
       if (!bases.has(base)) bases.set(base, false);
     const families = await registry.reader.families();
-    const sought = { ledger, contracts, naming, ids: this.idsOf(event) };
+    const sought = { ledger, contracts, naming, ids: this.idsOf(event), allIds: this.#allIds };
     const holdings = [];
     for (const [base, alone] of bases) {
       // A name of the user's own may end as a break's does.

@@ -45,6 +45,8 @@ export interface Sought {
   readonly naming: Naming;
   /** By version, the ids that were recorded for this registry. */
   readonly ids: Readonly<Record<string, number>>;
+  /** Those of all the project's events. */
+  readonly allIds: ReadonlySet<number>;
 }
 
 export interface Place extends Pick<SubjectHolding, "subject" | "minReader"> {
@@ -54,7 +56,7 @@ export interface Place extends Pick<SubjectHolding, "subject" | "minReader"> {
 
 export async function holdingOf(registry: Registry, place: Place, sought: Sought): Promise<SubjectHolding> {
   const { subject, minReader, alone } = place;
-  const { ledger, ids } = sought;
+  const { ledger, ids, allIds } = sought;
   const entries = await registry.reader.entries(subject);
   const matches = await printedMatches(registry, place, entries, ledger);
   const printed = new Set([...matches.values()].map(({ entry }) => entry.version));
@@ -66,10 +68,13 @@ export async function holdingOf(registry: Registry, place: Place, sought: Sought
       strangers.push({ entry, contract: contents });
       continue;
     }
+    const isRecorded = Object.values(ids).includes(entry.id);
     const member =
-      namedIn(contents, sought) ?? (alone ? await renamedIn(registry, subject, contents, sought) : undefined);
+      namedIn(contents, sought) ??
+      (isRecorded ? contents.events.find(({ name }) => name === undefined) : undefined) ??
+      (alone ? await renamedIn(registry, subject, contents, sought) : undefined);
     if (!member) {
-      if (contents.events.some(({ name }) => name === undefined)) unclaimed.push(entry);
+      if (!allIds.has(entry.id) && contents.events.some(({ name }) => name === undefined)) unclaimed.push(entry);
       continue;
     }
     const contract = await asEvent(ledger.event, member.contract);

@@ -1,9 +1,10 @@
 import { consumerFindings } from "../../check/consumers.js";
+import { consumerRules } from "../../check/rules.js";
 import { readConsumers } from "../../history/consumers.js";
 import { eventFolder, type Ledger, readLedger } from "../../history/ledger.js";
 import { registryRules as rules } from "../../history/registry-rules.js";
 import type { Consumer } from "../../model/consumer.js";
-import { type Finding, finding } from "../../model/finding.js";
+import { type Finding, finding, isError } from "../../model/finding.js";
 import { InputError } from "../../model/input-error.js";
 import { canonicalJson } from "../../model/json.js";
 import { didYouMean } from "../../model/suggest.js";
@@ -45,7 +46,7 @@ export async function publishConsumers(
     if (known && contentOf(sent) === contentOf(known)) continue;
     const faults = await faultsOf(gate, outbox, consumer);
     findings.push(...faults);
-    if (faults.length > 0) continue;
+    if (faults.some(isError)) continue;
     if (!dryRun) await outbox.putConsumer(sent);
     note(`${dryRun ? "Would publish" : "Published"} the consumer ${name}.`);
   }
@@ -63,8 +64,19 @@ async function faultsOf({ project, ledgers }: Gate, outbox: OutboxApi, consumer:
   for (const event of Object.keys(consumer.events).filter((name) => !ledgers.some((own) => own.event === name))) {
     const tree = ledgerTree(eventFolder(project.settings, event), (await outbox.event(event))?.files ?? {});
     const ledger: Ledger = { ...(await readLedger(tree, project.settings, event, tree.paths)), pulled: {} };
-    if (ledger.releases.length > 0)
-      faults.push(...consumerFindings({ project, consumers: [consumer] }, ledger, undefined));
+    const unknown = finding(consumerRules.consumerInvalid, {
+      event,
+      change: consumer.name,
+      severity: "warning",
+      message: `${consumer.name} reads an event that no producer has published to this server, so nothing protects it.`,
+      location: { file: consumer.file, line: 1 },
+      fix: "Check the event's name.",
+    });
+    faults.push(
+      ...(ledger.releases.length === 0
+        ? [unknown]
+        : consumerFindings({ project, consumers: [consumer] }, ledger, undefined)),
+    );
   }
   return faults;
 }

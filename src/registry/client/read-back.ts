@@ -39,7 +39,10 @@ export async function readBack(http: Http, ids: ReadonlyMap<string, number>): Pr
   };
   // The client has no time-out, and waits for ever for an answer that was cut off.
   const timer = new AbortController();
-  await Promise.race([pMap(ids, load, PARALLEL), sleep(http.timeoutMs, undefined, { signal: timer.signal })]);
+  await Promise.race([
+    pMap(ids, load, { ...PARALLEL, signal: timer.signal }),
+    sleep(http.timeoutMs, undefined, { signal: timer.signal }),
+  ]);
   timer.abort();
   agent.destroy();
   return [...eventsByFault].map(([fault, events]) => {

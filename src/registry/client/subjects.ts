@@ -45,7 +45,7 @@ export class Naming {
 
   strategyOf(event: string): Strategy {
     const topic = this.topicOf(event);
-    return this.options.strategy ?? (topic === undefined ? "record" : this.#isShared(topic) ? "topic-record" : "topic");
+    return this.options.strategy ?? (topic === undefined ? "record" : this.#isShared(event) ? "topic-record" : "topic");
   }
 
   /** Where `publish` puts a version, before any ending for a break. */
@@ -66,10 +66,11 @@ export class Naming {
     const bases = new Map([...records, `${event}-value`].map((base) => [base, true]));
     if (topic === undefined) return bases;
     for (const record of records) bases.set(`${topic}-${record}`, true);
-    return bases.set(`${topic}-value`, this.strategyOf(event) === "topic" && !this.#isShared(topic));
+    return bases.set(`${topic}-value`, this.strategyOf(event) === "topic" && !this.#isShared(event));
   }
 
-  #isShared(topic: string): boolean {
-    return (this.#eventsByTopic.get(topic) ?? 0) > 1;
+  /** An event that is not released yet is not among the `events`. */
+  #isShared(event: string): boolean {
+    return (this.#eventsByTopic.get(this.topicOf(event)) ?? 0) > Number(this.events.has(event));
   }
 }
