@@ -2,6 +2,8 @@
 import { deepStrictEqual } from "node:assert";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
+import { setFlagsFromString } from "node:v8";
+import { runInNewContext } from "node:vm";
 import { cli, interleave, scratch } from "./measure.mjs";
 
 /** Generates codecs with the built CLI from files such as `schemas/a.proto`, and imports them as a user would. */
@@ -11,9 +13,18 @@ export function generateCodecs(files) {
   return import(pathToFileURL(join(root, "generated/index.js")));
 }
 
+setFlagsFromString("--expose-gc");
+const collect = runInNewContext("gc");
+
 /** Keeps each result reachable, so that no call can be optimised away. */
 const kept = new Array(16);
 let loops = 0;
+
+/** Otherwise each contender pays for the garbage of the one before it, which can double its time. */
+function clearGarbage() {
+  kept.fill(undefined);
+  for (let pass = 0; pass < 2; pass++) collect({ type: "minor" });
+}
 
 /** Each contender gets a loop compiled for it alone; a shared one would be tuned to whichever came first. */
 function loopOver(work, inputs) {
@@ -66,7 +77,7 @@ export async function compareCodecs(
     Object.entries(work).map(([label, loop]) => [label, calibrate(loop, milliseconds)]),
   );
   const runs = Object.fromEntries(Object.entries(work).map(([label, loop]) => [label, () => loop(passes[label])]));
-  const times = Object.entries(await interleave(runs, { rounds, warmUp: 2 }));
+  const times = Object.entries(await interleave(runs, { rounds, warmUp: 2, before: clearGarbage }));
   const nanoseconds = new Map(times.map(([label, ms]) => [label, (ms * 1e6) / passes[label] / values.length]));
 
   const row = { event: name, bytes: payloads.reduce((sum, payload) => sum + sizeOf(payload), 0) / values.length };

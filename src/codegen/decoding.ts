@@ -25,6 +25,8 @@ export interface Decoding {
   readonly today: Decoders;
   /** A payload with no version can go straight to `today`. */
   readonly unambiguous: boolean;
+  /** Bytes with no version need no other decoder if `today` reads them. */
+  readonly supersedes: boolean;
 }
 
 /** Writes all that reads any version of an event as today's type. `generate` and replay both run this. */
@@ -55,7 +57,8 @@ export async function emitDecoding(module: ModuleWriter, history: EventHistory):
     });
   });
   const [{ head }] = eras as [Era];
-  const byLayout = emitters(head.contract).layouts?.decoder(module, head.contract);
+  const { layouts } = emitters(head.contract);
+  const byLayout = layouts?.decoder(module, head.contract);
   const table = [
     js`event: ${history.event}`,
     js`current: ${head.version}`,
@@ -74,6 +77,10 @@ export async function emitDecoding(module: ModuleWriter, history: EventHistory):
     ),
     today: readings[0]?.decoders as Decoders,
     unambiguous: readings.length === 1 && history.assignVersions.length === 0,
+    supersedes:
+      eras.length === 1 &&
+      history.assignVersions.length === 0 &&
+      history.versions.every(({ contract }) => layouts?.supersedes(head.contract, contract)),
   };
 }
 

@@ -134,7 +134,7 @@ function emitKey(contract: Contract): Code | undefined {
 }
 
 async function emitConsumer(module: ModuleWriter, history: EventHistory): Promise<Code[]> {
-  const { versions, today, unambiguous } = await emitDecoding(module, history);
+  const { versions, today, unambiguous, supersedes } = await emitDecoding(module, history);
   const { version, contract } = currentVersion(history);
   const direct = join(
     [!history.foreignNumbers && js`written === ${version}`, unambiguous && js`written === undefined`],
@@ -142,11 +142,16 @@ async function emitConsumer(module: ModuleWriter, history: EventHistory): Promis
   );
   const bare = contract.format === "protobuf" && js` && payload[0] !== 0`;
   const usual = today.binary ? js`payload instanceof Uint8Array${bare}` : js`typeof payload === "string"`;
+  const tryToday =
+    supersedes &&
+    !unambiguous &&
+    js`if (written === undefined && ${usual}) {\ntry {\nreturn ${today.binary}(payload);\n} catch {\n// An earlier version may have written it.\n}\n}`;
   const decode = module.function(
     versions,
     "decode",
     (name) => js`function ${name}(payload, written) {
 ${direct.text !== "" && js`if ((${direct}) && ${usual}) return ${today.binary ?? today.text}(payload);`}
+${tryToday}
 return ${versions}.decode(payload, written);
 }`,
   );

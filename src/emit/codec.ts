@@ -32,6 +32,8 @@ export interface CodecEmitter {
   readonly layouts?: {
     /** Compact text that describes this version's bytes. It travels with the row. */
     describe(writer: Contract): string;
+    /** Whether bytes that read as `newer`'s are sure to read as `older`'s either alike or not at all. */
+    supersedes(newer: Contract, older: Contract): boolean;
     /** Names `(bytes, layout: string) => value`, for a version that was released after the code was generated. */
     decoder(module: ModuleWriter, reader: Contract): Code;
   };

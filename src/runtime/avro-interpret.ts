@@ -41,15 +41,15 @@ export interface AvroReading {
 
 type Reader = AvroType<AvroReading>;
 /** Reads from `input.next`, and moves it on. */
-type Read = (b: Buffer, depth: number) => unknown;
+type Read = (depth: number) => unknown;
 
 /** Decodes as generated code does, for a writer that was unknown when the code was generated. */
 export function avroInterpreter(writer: AvroType, reader: Reader): (bytes: Uint8Array) => unknown {
   const read = new Resolution().of(writer, reader);
   return (bytes) => {
-    const b = avroOpen(bytes);
+    avroOpen(bytes);
     input.next = 0;
-    return avroClose(read(b, 0), input.next);
+    return avroClose(read(0), input.next);
   };
 }
 
@@ -59,14 +59,14 @@ class Resolution {
   of(writer: AvroType, reader: Reader): Read {
     if (writer.kind === "union") {
       const branches = writer.branches.map((branch) => this.of(branch, reader));
-      return (b, depth) => (branches[avroReadInt(b, input.next)] ?? avroRejectIndex("union"))(b, depth);
+      return (depth) => (branches[avroReadInt(input.next)] ?? avroRejectIndex("union"))(depth);
     }
     const branch = reader.kind === "union" ? avroBranchFor(writer, reader.branches) : reader;
     if (!branch || !avroReadable(writer, branch))
       return () => avroReject("type", `this version cannot read the written ${writer.kind}`);
     const read = this.#value(writer, branch);
     if (reader.kind !== "union" || branch.kind === "null" || !avroIsTagged(reader)) return read;
-    return (b, depth) => ({ [avroBranchName(branch)]: read(b, depth) });
+    return (depth) => ({ [avroBranchName(branch)]: read(depth) });
   }
 
   #value(writer: AvroType, reader: Reader): Read {
@@ -84,10 +84,10 @@ class Resolution {
     let fields: Read | undefined;
     const read: Read =
       known.get(reader) ??
-      ((b, depth) => {
+      ((depth) => {
         if (depth >= MAX_DEPTH) avroRejectDepth();
         fields ??= this.#fields(writer, reader);
-        return fields(b, depth + 1);
+        return fields(depth + 1);
       });
     known.set(reader, read);
     return read;
@@ -105,7 +105,7 @@ class Resolution {
     );
     // A few bytes of layout can describe a vast tree of empty records.
     const emptyFields = writer.fields.filter(({ type }) => avroIsEmpty(type)).length;
-    return (b, depth) => {
+    return (depth) => {
       const values: unknown[] = [];
       const record: Record<string, unknown> = {};
       let at = "";
@@ -116,7 +116,7 @@ class Resolution {
           at = name;
           if (again) input.next = start;
           start = input.next;
-          values[slot] = read(b, depth);
+          values[slot] = read(depth);
         }
         reader.fields.forEach(({ name, absent }, slot) => {
           at = name;
@@ -131,10 +131,10 @@ class Resolution {
   }
 }
 
-function blocks(step: string, itemsAreEmpty: boolean, b: Buffer, depth: number, readItem: () => void): void {
+function blocks(step: string, itemsAreEmpty: boolean, depth: number, readItem: () => void): void {
   if (depth >= MAX_DEPTH) avroRejectDepth();
   for (;;) {
-    let count = avroReadBlock(b, input.next, itemsAreEmpty);
+    let count = avroReadBlock(input.next, itemsAreEmpty);
     if (count === 0) return;
     try {
       while (count-- > 0) readItem();
@@ -145,25 +145,25 @@ function blocks(step: string, itemsAreEmpty: boolean, b: Buffer, depth: number, 
 }
 
 function arrayReader(item: Read, itemsAreEmpty: boolean): Read {
-  return (b, depth) => {
+  return (depth) => {
     const items: unknown[] = [];
-    blocks("[]", itemsAreEmpty, b, depth, () => items.push(item(b, depth + 1)));
+    blocks("[]", itemsAreEmpty, depth, () => items.push(item(depth + 1)));
     return items;
   };
 }
 
 function mapReader(item: Read): Read {
-  return (b, depth) => {
+  return (depth) => {
     const map: Record<string, unknown> = {};
-    blocks("{}", false, b, depth, () => setJsonMember(map, avroReadString(b, input.next), item(b, depth + 1)));
+    blocks("{}", false, depth, () => setJsonMember(map, avroReadString(input.next), item(depth + 1)));
     return map;
   };
 }
 
 function enumReader(writer: AvroEnum, reader: AvroEnum & AvroReading): Read {
   const known = new Set(reader.symbols);
-  return (b) => {
-    const symbol = writer.symbols[avroReadInt(b, input.next)] ?? avroRejectIndex("enum");
+  return () => {
+    const symbol = writer.symbols[avroReadInt(input.next)] ?? avroRejectIndex("enum");
     if (known.has(symbol)) return symbol;
     return reader.fallback ?? (reader.open ? { unknown: symbol } : avroReject("enum", "the symbol is unknown"));
   };
@@ -177,26 +177,26 @@ function scalarReader(writer: AvroType, reader: Reader): Read {
     case "null":
       return () => null;
     case "boolean":
-      return (b) => {
-        const p = avroTake(b, input.next, 1);
-        return (b[p] as number) < 2 ? b[p] === 1 : avroRejectBoolean(p);
+      return () => {
+        const p = avroTake(input.next, 1);
+        return (input.bytes[p] as number) < 2 ? input.bytes[p] === 1 : avroRejectBoolean(p);
       };
     case "int":
-      return (b) => avroReadInt(b, input.next);
+      return () => avroReadInt(input.next);
     case "long":
-      return (b) => readZigzag64(b, input.next);
+      return () => readZigzag64(input.next);
     case "float":
     case "double":
-      if (writer.kind === "float") return (b) => readFloat(avroTake(b, input.next, 4));
-      if (writer.kind === "double") return (b) => readDouble(avroTake(b, input.next, 8));
-      return (b) => avroPromote(readZigzag64(b, input.next), kind);
+      if (writer.kind === "float") return () => readFloat(avroTake(input.next, 4));
+      if (writer.kind === "double") return () => readDouble(avroTake(input.next, 8));
+      return () => avroPromote(readZigzag64(input.next), kind);
     case "string":
-      return logical ? (b) => avroAsUuid(avroReadString(b, input.next)) : (b) => avroReadString(b, input.next);
+      return logical ? () => avroAsUuid(avroReadString(input.next)) : () => avroReadString(input.next);
     default: {
       const digits = logical?.digits;
       return digits
-        ? (b) => avroReadDecimal(b, input.next, digits.precision, digits.scale, size)
-        : (b) => avroReadBytes(b, input.next, size);
+        ? () => avroReadDecimal(input.next, digits.precision, digits.scale, size)
+        : () => avroReadBytes(input.next, size);
     }
   }
 }

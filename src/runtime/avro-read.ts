@@ -1,4 +1,4 @@
-// Readers follow binary-reader.ts: each takes the bytes and a position, and leaves the next position in `input.next`.
+// Readers follow binary-reader.ts: each takes a position, and leaves the next position in `input.next`.
 import { avroDecimalText } from "./avro-decimal.js";
 import { AVRO_MAX_EMPTY_VALUES, avroIsUuid } from "./avro-types.js";
 import { copyBytes, input, malformedBytes, openInput, readVarint, truncatedBytes } from "./binary-reader.js";
@@ -7,10 +7,8 @@ import { type CodecErrorCode, DecodeError, MAX_DEPTH } from "./errors.js";
 
 const emptyValues = { left: 0 };
 
-export function avroOpen(bytes: Uint8Array): Buffer {
-  const b = openInput(bytes);
-  emptyValues.left = AVRO_MAX_EMPTY_VALUES + input.end;
-  return b;
+export function avroOpen(bytes: Uint8Array): void {
+  emptyValues.left = AVRO_MAX_EMPTY_VALUES + openInput(bytes);
 }
 
 /** Bytes that are left over show that another schema wrote them. */
@@ -38,22 +36,22 @@ export function avroRejectBoolean(p: number): never {
   return p < input.end ? malformedBytes("a boolean is neither 0 nor 1") : truncatedBytes();
 }
 
-export function avroReadInt(b: Buffer, p: number): number {
-  const bits = readVarint(b, p);
+export function avroReadInt(p: number): number {
+  const bits = readVarint(p);
   return input.high === 0 ? (bits >>> 1) ^ -(bits & 1) : malformedBytes("a number does not fit 32 bits");
 }
 
 /** Moves past `size` bytes, or past a length and that many, and gives where they start. */
-export function avroTake(b: Buffer, p: number, size?: number): number {
-  const length = size ?? avroReadInt(b, p);
+export function avroTake(p: number, size?: number): number {
+  const length = size ?? avroReadInt(p);
   const start = size === undefined ? input.next : p;
   if (length < 0 || length > input.end - start) avroRejectLength(length);
   input.next = start + length;
   return start;
 }
 
-export function avroReadString(b: Buffer, p: number): string {
-  return readUtf8(b, avroTake(b, p), input.next);
+export function avroReadString(p: number): string {
+  return readUtf8(avroTake(p), input.next);
 }
 
 export function avroAsUuid(text: string): string {
@@ -61,21 +59,21 @@ export function avroAsUuid(text: string): string {
 }
 
 /** A fixed gives its `size`. */
-export function avroReadBytes(b: Buffer, p: number, size?: number): Uint8Array {
-  return copyBytes(b, avroTake(b, p, size), input.next);
+export function avroReadBytes(p: number, size?: number): Uint8Array {
+  return copyBytes(avroTake(p, size), input.next);
 }
 
-export function avroReadDecimal(b: Buffer, p: number, precision: number, scale: number, size?: number): string {
-  const text = avroDecimalText(b, avroTake(b, p, size), input.next, precision, scale);
+export function avroReadDecimal(p: number, precision: number, scale: number, size?: number): string {
+  const text = avroDecimalText(input.bytes, avroTake(p, size), input.next, precision, scale);
   return text ?? avroReject("range", `expected a decimal of at most ${precision} digits`);
 }
 
 /** The number of items in the next block of an array or map, which is never more than the bytes could hold. */
-export function avroReadBlock(b: Buffer, p: number, itemsAreEmpty: boolean): number {
-  let count = avroReadInt(b, p);
+export function avroReadBlock(p: number, itemsAreEmpty: boolean): number {
+  let count = avroReadInt(p);
   if (count < 0) {
     count = -count;
-    const size = avroReadInt(b, input.next);
+    const size = avroReadInt(input.next);
     if (size < 0) avroRejectLength(size);
   }
   if (itemsAreEmpty) avroCountEmpty(count);

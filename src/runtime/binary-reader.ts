@@ -1,19 +1,22 @@
-// Generated decoders keep the bytes (`b`) and their position (`p`) in locals. A reader here takes both, returns the
-// value, and leaves the position after it in `input.next`. Errors have no path; the caller adds it with `within`.
+// Generated decoders keep their position (`p`) in a local. A reader here takes it, returns the value, and leaves the
+// position after it in `input.next`. Errors have no path; the caller adds it with `within`.
 import { isByteArray } from "./binary-values.js";
-import { HIGH_HALF, int64Word, LOW_HALF, uint64Word, wordHalves } from "./binary-words.js";
 import { DecodeError } from "./errors.js";
 
-// Copying a payload here costs less than making a DataView of it, and decoders then see one kind of array.
+// Copying a payload here costs less than making a DataView of it, and decoders then see one and the same array.
 // Memory that no payload reaches is never touched, so it costs nothing.
 const CAPACITY = 4 * 1024 * 1024;
-export const inputScratch = Buffer.from(new ArrayBuffer(CAPACITY + 8));
-const scratch = inputScratch;
-const scratchView = new DataView(scratch.buffer);
+
+/** Readers take whole words, which may reach this far past a payload's end. */
+const MARGIN = 16;
+
+const usual = Buffer.from(new ArrayBuffer(CAPACITY + MARGIN));
 
 /** The payload being decoded. Decoding calls no foreign code, so there is only ever one. */
 export const input = {
-  view: scratchView as DataView,
+  /** What it holds past `end` is junk. V8 takes it and `view` for constants until a payload outgrows them. */
+  bytes: usual,
+  view: new DataView(usual.buffer),
   end: 0,
   next: 0,
   /** The upper 32 bits of the last varint. */
@@ -24,21 +27,24 @@ export const input = {
   textEnd: 0,
 };
 
-/** Gives the array to read from, at position 0. What it holds past `input.end` is junk. */
-export function openInput(bytes: Uint8Array): Buffer {
-  if (!isByteArray(bytes)) throw new DecodeError("type", "", "expected the payload as a Uint8Array");
-  const size = bytes.length;
+/** Puts the payload in `input`, at position 0, and gives where it ends. */
+export function openInput(payload: Uint8Array): number {
+  if (!isByteArray(payload)) throw new DecodeError("type", "", "expected the payload as a Uint8Array");
+  const size = payload.length;
+  if (size > CAPACITY || input.bytes !== usual) fitInput(size);
+  if (size > 0) setBytes.call(input.bytes, payload);
+  // An unfinished varint, so that a decoder that reads one byte too far finds the payload truncated.
+  input.bytes[size] = 128;
   input.end = size;
   input.textEnd = 0;
-  if (size > CAPACITY) {
-    input.view = new DataView(bytes.buffer, bytes.byteOffset, size);
-    return Buffer.from(bytes.buffer, bytes.byteOffset, size);
-  }
-  input.view = scratchView;
-  if (size > 0) scratch.set(bytes);
-  // An unfinished varint, so that a decoder that reads one byte too far finds the payload truncated.
-  scratch[size] = 128;
-  return scratch;
+  return size;
+}
+
+const setBytes = Uint8Array.prototype.set;
+
+function fitInput(size: number): void {
+  input.bytes = size > CAPACITY ? Buffer.from(new ArrayBuffer(size + MARGIN)) : usual;
+  input.view = new DataView(input.bytes.buffer);
 }
 
 export function malformedBytes(reason: string): never {
@@ -49,56 +55,67 @@ export function truncatedBytes(): never {
   return malformedBytes("the bytes end in the middle of a value");
 }
 
-/** Gives the lower 32 bits, signed, and leaves the upper in `input.high`. */
-export function readVarint(b: Buffer, p: number): number {
-  let byte = b[p++] as number;
-  let low = byte & 127;
-  for (let shift = 7; byte > 127; shift += 7) {
-    if (shift === 28) return readUpperVarint(b, p, low);
-    byte = b[p++] as number;
-    low |= (byte & 127) << shift;
-  }
-  if (p > input.end) truncatedBytes();
-  input.next = p;
-  input.high = 0;
-  return low;
+/**
+ * Gives the lower 32 bits, signed, and leaves the upper in `input.high`. It takes four bytes at a time, since the lengths
+ * of amounts and times vary too much for a loop's branches to be predicted.
+ */
+export function readVarint(p: number): number {
+  const { view } = input;
+  const first = view.getInt32(p, true);
+  const isShort = (~first & 0x80808080) !== 0;
+  const word = isShort ? first : view.getInt32(p + 4, true);
+  const ends = ~word & 0x80808080;
+  // The bits of `word` up to the first byte that ends a varint.
+  const mask = ends ^ ((ends - 1) | 0);
+  const next = p + (isShort ? 4 : 8) - (Math.clz32(mask) >> 3);
+  if (ends === 0 || next > input.end) return readVarintByBytes(p);
+  const last = packSevens(word & mask);
+  input.next = next;
+  input.high = isShort ? 0 : last >> 4;
+  return isShort ? last : packSevens(first) | (last << 28);
 }
 
-/** Goes on from a varint's fifth byte. */
-function readUpperVarint(b: Buffer, p: number, low: number): number {
-  let byte = b[p++] as number;
-  low |= byte << 28;
-  let high = (byte & 127) >> 4;
-  let shift = 3;
-  for (; byte > 127 && shift < 32; shift += 7) {
-    byte = b[p++] as number;
-    high |= (byte & 127) << shift;
+/** The lower seven bits of each byte, side by side. */
+function packSevens(word: number): number {
+  return (word & 0x7f) | ((word >> 1) & 0x3f80) | ((word >> 2) & 0x1fc000) | ((word >> 3) & 0xfe00000);
+}
+
+function readVarintByBytes(p: number): number {
+  let low = 0;
+  let high = 0;
+  for (let shift = 0, byte = 128; byte > 127; shift += 7) {
+    if (p >= input.end) truncatedBytes();
+    byte = input.bytes[p++] as number;
+    if (shift === 63 && byte > 1) malformedBytes("a varint holds more than 64 bits");
+    if (shift < 32) low |= (byte & 127) << shift;
+    if (shift >= 28) high |= shift === 28 ? (byte & 127) >> 4 : (byte & 127) << (shift - 32);
   }
-  if (p > input.end) truncatedBytes();
-  if (shift > 32 && byte > 1) malformedBytes("a varint holds more than 64 bits");
   input.next = p;
   input.high = high;
   return low;
 }
 
-export function readInt64(b: Buffer, p: number): bigint {
-  wordHalves[LOW_HALF] = readVarint(b, p);
-  wordHalves[HIGH_HALF] = input.high;
-  return int64Word[0] as bigint;
+/** Written just so, V8 does this in machine words and makes only the result. */
+export function int64Of(low: number, high: number): bigint {
+  return BigInt.asIntN(64, (BigInt(high | 0) << 32n) | BigInt(low >>> 0));
 }
 
-export function readUint64(b: Buffer, p: number): bigint {
-  wordHalves[LOW_HALF] = readVarint(b, p);
-  wordHalves[HIGH_HALF] = input.high;
-  return uint64Word[0] as bigint;
+export function uint64Of(low: number, high: number): bigint {
+  return BigInt.asUintN(64, (BigInt(high | 0) << 32n) | BigInt(low >>> 0));
 }
 
-export function readZigzag64(b: Buffer, p: number): bigint {
-  const low = readVarint(b, p);
+export function readInt64(p: number): bigint {
+  return int64Of(readVarint(p), input.high);
+}
+
+export function readUint64(p: number): bigint {
+  return uint64Of(readVarint(p), input.high);
+}
+
+export function readZigzag64(p: number): bigint {
+  const low = readVarint(p);
   const sign = -(low & 1);
-  wordHalves[LOW_HALF] = ((low >>> 1) | (input.high << 31)) ^ sign;
-  wordHalves[HIGH_HALF] = (input.high >>> 1) ^ sign;
-  return int64Word[0] as bigint;
+  return int64Of(((low >>> 1) | (input.high << 31)) ^ sign, (input.high >>> 1) ^ sign);
 }
 
 /** Takes four bytes, and leaves `input.next` alone. */
@@ -114,10 +131,11 @@ export function readDouble(p: number): number {
 }
 
 /** A copy of the bytes from `start` to `end`, which the caller has checked to be in order and in the payload. */
-export function copyBytes(b: Buffer, start: number, end: number): Uint8Array {
+export function copyBytes(start: number, end: number): Uint8Array {
+  const b = input.bytes;
   const size = end - start;
   const copy = new Uint8Array(size);
-  if (size > 64) copy.set(new Uint8Array(b.buffer, b.byteOffset + start, size));
+  if (size > 64) copy.set(new Uint8Array(b.buffer, start, size));
   else for (let index = 0; index < size; index++) copy[index] = b[start + index] as number;
   return copy;
 }

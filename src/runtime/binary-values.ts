@@ -7,3 +7,9 @@ export function isByteArray(value: unknown): value is Uint8Array {
 export function fitsUtf8(text: string): boolean {
   return (text as string & { isWellFormed(): boolean }).isWellFormed();
 }
+
+/** Makes `new` give objects that nothing can tell from literals. */
+export function plainConstructor<Make extends { prototype: unknown }>(make: Make): Make {
+  make.prototype = Object.prototype;
+  return make;
+}

@@ -1,4 +1,4 @@
-// Eight bytes seen as one 64-bit integer or as two 32-bit halves: the cheapest way to take a bigint apart or build one.
+// Eight bytes seen as one 64-bit integer or as two 32-bit halves: the cheapest way to take a bigint apart.
 export const int64Word = new BigInt64Array(1);
 export const uint64Word = new BigUint64Array(int64Word.buffer);
 export const wordHalves = new Int32Array(int64Word.buffer);

@@ -1,4 +1,5 @@
 // What compiled CEL calls. A helper throws where CEL has an error, and the expression then does not hold.
+import { isByteArray } from "./binary-values.js";
 import { Fraction } from "./fraction.js";
 import { definedEntries, isNumber } from "./same.js";
 
@@ -87,14 +88,14 @@ export function celIndex(holder: unknown, key: unknown): unknown {
 
 export function celSize(value: unknown): number {
   if (typeof value === "string") return [...value].length;
-  return value instanceof Uint8Array ? value.length : celItems(value).length;
+  return isByteArray(value) ? value.length : celItems(value).length;
 }
 
 /** Orders two numbers, or two strings or byte strings by code point. `NaN` says that they have no order. */
 export function celCompare(a: unknown, b: unknown): number {
   if (isNumber(a) && isNumber(b)) return a < b ? -1 : a > b ? 1 : a >= b ? 0 : Number.NaN;
   if (typeof a === "string" && typeof b === "string") return celCompare(celBytes(a), celBytes(b));
-  if (!(a instanceof Uint8Array && b instanceof Uint8Array)) return celFail();
+  if (!(isByteArray(a) && isByteArray(b))) return celFail();
   const at = a.findIndex((byte, index) => byte !== b[index]);
   return at < 0 ? a.length - b.length : (a[at] ?? 0) - (b[at] ?? -1);
 }
@@ -116,7 +117,7 @@ export function celDouble(value: unknown): number {
 }
 
 export function celString(value: unknown): string {
-  if (value instanceof Uint8Array) return new TextDecoder("utf-8", { fatal: true }).decode(value);
+  if (isByteArray(value)) return new TextDecoder("utf-8", { fatal: true }).decode(value);
   if (value instanceof Fraction) return String(value.toNumber());
   return typeof value === "object" ? celFail() : String(value);
 }

@@ -1,3 +1,4 @@
+import { isByteArray } from "./binary-values.js";
 import { DecodeError } from "./errors.js";
 import { parseExactJson } from "./exact-json.js";
 
@@ -7,7 +8,7 @@ export function plainName(name: string): string {
 }
 
 export function isObject(value: unknown): value is Record<string, unknown> {
-  return typeof value === "object" && value !== null && !Array.isArray(value) && !(value instanceof Uint8Array);
+  return typeof value === "object" && value !== null && !Array.isArray(value) && !isByteArray(value);
 }
 
 /** A column that holds a JSON object, parsed or as text. */

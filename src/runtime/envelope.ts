@@ -1,3 +1,4 @@
+import { isByteArray } from "./binary-values.js";
 import { Columns, type Envelope, type EnvelopeOptions, envelopeOf } from "./envelope-columns.js";
 import { COLUMN_NAMES, ROLES, type Role, type RoleValues } from "./envelope-layouts.js";
 import { asText, asTime, isObject, objectIn, plainName } from "./envelope-values.js";
@@ -79,7 +80,7 @@ export class EnvelopeReader {
     }
     let envelope: Envelope | undefined = envelopeOf(found, this.options);
     const schemaHeader = named.get("valueschemaid");
-    if (schemaHeader instanceof Uint8Array) takeSchemaHeader(envelope, schemaHeader);
+    if (isByteArray(schemaHeader)) takeSchemaHeader(envelope, schemaHeader);
     // Our own messages and CloudEvents in binary mode carry the bare event, whatever its fields are called.
     if (found.minReader === undefined && !named.has("cespecversion")) envelope = this.#unwrapValue(envelope, found);
     else if (found.minReader !== undefined && envelope.schemaId !== undefined && envelope.payload?.kind === "bytes")
@@ -145,7 +146,7 @@ function remember<T>(cache: Map<string, T>, key: string, make: () => T): T {
 function isMessage(record: unknown): record is KafkaRecord {
   if (!isObject(record)) return false;
   const { value } = record;
-  if (value !== null && typeof value !== "string" && !(value instanceof Uint8Array)) return false;
+  if (value !== null && typeof value !== "string" && !isByteArray(value)) return false;
   return Object.keys(record).every((key) => MESSAGE_KEYS.has(key));
 }
 
@@ -170,7 +171,7 @@ function parsedObject(text: string): Record<string, unknown> | undefined {
 }
 
 function headerText(stored: unknown): string | undefined {
-  const text = stored instanceof Uint8Array ? textOf(stored) : asText(stored);
+  const text = isByteArray(stored) ? textOf(stored) : asText(stored);
   return (text?.startsWith('"') ? unquote(text) : undefined) ?? text;
 }
 
@@ -187,7 +188,7 @@ function takeSchemaHeader(envelope: Envelope, header: Uint8Array): void {
 
 /** Connect's converters quote a key, wrap it with its schema, or frame it as an Avro string. */
 function keyText(key: KafkaRecord["key"]): string | undefined {
-  if (key instanceof Uint8Array) {
+  if (isByteArray(key)) {
     const framedString = key[0] === 0 && key[5] === (key.length - 6) * 2;
     const text = textOf(framedString ? key.subarray(6) : key);
     return text === undefined ? `\\x${Buffer.from(key).toString("hex")}` : keyText(text);

@@ -1,3 +1,4 @@
+import { isByteArray } from "./binary-values.js";
 import { DecodeError } from "./errors.js";
 
 /** A payload with its text wrappers off. Bytes keep any Confluent prefix: only `decodePayload` can tell one from data. */
@@ -26,7 +27,7 @@ const utf8 = new TextDecoder("utf-8", { fatal: true });
 /** Takes an object, JSON text (also encoded twice), base64, `\x` hex or bytes. NULL and a tombstone give `undefined`. */
 export function unwrapPayload(stored: unknown): StoredPayload | undefined {
   if (typeof stored === "string") return unwrapText(stored);
-  if (stored instanceof Uint8Array) return { kind: "bytes", bytes: stored };
+  if (isByteArray(stored)) return { kind: "bytes", bytes: stored };
   return stored === null || stored === undefined ? undefined : { kind: "value", value: stored };
 }
 

@@ -1,3 +1,4 @@
+import { isByteArray } from "./binary-values.js";
 import type { Bytes, EventInfo, KafkaOptions, KafkaRecord, OutboxRow, RowOptions } from "./codec.js";
 import { EncodeError } from "./errors.js";
 
@@ -15,9 +16,11 @@ export interface Writer {
 export function outboxRow(writer: Writer, value: unknown, options: RowOptions = {}): OutboxRow {
   const { encoding = writer.text ? "json" : "binary" } = options;
   const encoded = encodeAs(writer, value, encoding);
-  const { aggregateId, ...columns } = columnsOf(writer, value, options, encoded);
-  if (aggregateId === undefined) throw misuse("aggregateId", `is needed, since ${writer.info.eventType} has no key`);
-  return { ...columns, aggregateId, payload: encoding === "binary" ? bufferOf(encoded) : (encoded as string) };
+  const row = columnsOf(writer, value, options, encoded);
+  if (row.aggregateId === undefined)
+    throw misuse("aggregateId", `is needed, since ${writer.info.eventType} has no key`);
+  row.payload = encoding === "binary" ? bufferOf(encoded) : (encoded as string);
+  return row as OutboxRow;
 }
 
 export function kafkaRecord(writer: Writer, value: unknown, options: KafkaOptions = {}): KafkaRecord {
@@ -25,7 +28,10 @@ export function kafkaRecord(writer: Writer, value: unknown, options: KafkaOption
   const columns = columnsOf(writer, value, options, encoded);
   const key = columns.aggregateId ?? null;
   const headers: Record<string, string> = {};
-  for (const [name, column] of Object.entries(columns)) if (column !== undefined) headers[name] = String(column);
+  for (const name of Object.keys(columns)) {
+    const column = columns[name as keyof Columns];
+    if (column !== undefined) headers[name] = String(column);
+  }
   // A registry's clients take a framed value to be in the schema's own encoding.
   const framable = typeof encoded !== "string" || writer.info.format === "json-schema";
   const { schemaId = framable ? recordedId(writer.info) : null } = options;
@@ -55,7 +61,10 @@ function bufferOf(encoded: string | Uint8Array): Bytes {
     : Buffer.from(encoded.buffer as ArrayBuffer, encoded.byteOffset, encoded.length);
 }
 
-type Columns = Omit<OutboxRow, "payload" | "aggregateId"> & { aggregateId: string | undefined };
+type Columns = Omit<OutboxRow, "payload" | "aggregateId"> & {
+  aggregateId: string | undefined;
+  payload?: OutboxRow["payload"];
+};
 
 function columnsOf(writer: Writer, value: unknown, options: RowOptions, encoded: string | Uint8Array): Columns {
   const { eventType, schemaVersion, minReader } = writer.info;
@@ -67,7 +76,7 @@ function columnsOf(writer: Writer, value: unknown, options: RowOptions, encoded:
     aggregateId: aggregateIdOf(writer, value, options.aggregateId),
     schemaVersion,
     minReader,
-    occurredAt: instantOf(options.occurredAt ?? new Date()),
+    occurredAt: options.occurredAt === undefined || options.occurredAt === null ? now() : instantOf(options.occurredAt),
   };
   if (aggregateVersion !== undefined) {
     const whole = typeof aggregateVersion === "bigint" || Number.isSafeInteger(aggregateVersion);
@@ -76,6 +85,15 @@ function columnsOf(writer: Writer, value: unknown, options: RowOptions, encoded:
   }
   if (writer.layout !== undefined && typeof encoded !== "string") columns.writerLayout = writer.layout;
   return columns;
+}
+
+const clock = { time: Number.NaN, text: "" };
+
+/** Printing a time costs more than encoding most events, and a batch of them shares a millisecond. */
+function now(): string {
+  const time = Date.now();
+  if (time !== clock.time) Object.assign(clock, { time, text: new Date(time).toISOString() });
+  return clock.text;
 }
 
 function instantOf(time: Date | string): string {
@@ -92,8 +110,7 @@ function aggregateIdOf({ keyOf, info }: Writer, value: unknown, given: string | 
     throw misuse("aggregateId", "must be a string");
   if (!keyOf) return given;
   const key = keyOf(value);
-  const id =
-    key instanceof Uint8Array ? bufferOf(key).toString("hex") : typeof key === "object" ? "" : String(key ?? "");
+  const id = isByteArray(key) ? bufferOf(key).toString("hex") : typeof key === "object" ? "" : String(key ?? "");
   if (id === "") throw new EncodeError("required", info.key ?? "", "is the event's key, so it needs a value");
   if (given !== undefined && given !== id) throw misuse("aggregateId", `differs from the event's key, ${info.key}`);
   return id;

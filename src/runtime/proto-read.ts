@@ -1,13 +1,12 @@
-import { input, malformedBytes, readVarint, truncatedBytes } from "./binary-reader.js";
-import { HIGH_HALF, int64Word, LOW_HALF, uint64Word, wordHalves } from "./binary-words.js";
+import { input, int64Of, malformedBytes, readVarint, truncatedBytes, uint64Of } from "./binary-reader.js";
 import { DecodeError, MAX_DEPTH, within } from "./errors.js";
 import { protoTooDeep } from "./proto-errors.js";
 
 /** A tag of several bytes. One that is malformed gives 0, which no field has, so no field takes the blame. */
-export function readProtoTag(b: Buffer, p: number): number {
+export function readProtoTag(p: number): number {
   let tag = 0;
   for (let shift = 0; shift <= 28 && p < input.end; shift += 7) {
-    const byte = b[p++] as number;
+    const byte = input.bytes[p++] as number;
     if (shift === 28 && byte > 15) break;
     tag |= (byte & 127) << shift;
     if (byte > 127) continue;
@@ -18,15 +17,15 @@ export function readProtoTag(b: Buffer, p: number): number {
 }
 
 /** Reads a length. Gives where the content ends, at most at `end`, and leaves where it starts in `input.next`. */
-export function readProtoExtent(b: Buffer, p: number, end: number): number {
-  const size = b[p] as number;
-  if (!(size < 128 && p + size < end)) return readLongExtent(b, p, end);
+export function readProtoExtent(p: number, end: number): number {
+  const size = input.bytes[p] as number;
+  if (!(size < 128 && p + size < end)) return readLongExtent(p, end);
   input.next = p + 1;
   return p + 1 + size;
 }
 
-function readLongExtent(b: Buffer, p: number, end: number): number {
-  const size = readVarint(b, p);
+function readLongExtent(p: number, end: number): number {
+  const size = readVarint(p);
   if (input.high !== 0 || size < 0 || size > end - input.next) truncatedBytes();
   return input.next + size;
 }
@@ -40,14 +39,24 @@ export function countProtoVarints(p: number, end: number): number {
   return count;
 }
 
+/** How many items of a list lie in a row, from the length of the first, with a tag of `tagSize` bytes between each two. */
+export function countProtoRun(p: number, end: number, tag: number, tagSize: number): number {
+  for (let count = 1; ; count++) {
+    p = readProtoExtent(p, end);
+    if (p === end) return count;
+    if (tagSize === 1 ? input.bytes[p] !== tag : readProtoTag(p) !== tag || input.next !== p + tagSize) return count;
+    p += tagSize;
+  }
+}
+
 /** In place, since a list may come in any number of pieces. */
 export function appendProtoItems(list: unknown[], items: unknown[]): unknown[] {
   for (const item of items) list.push(item);
   return list;
 }
 
-export function readProtoBool(b: Buffer, p: number): boolean {
-  return (readVarint(b, p) | input.high) !== 0;
+export function readProtoBool(p: number): boolean {
+  return (readVarint(p) | input.high) !== 0;
 }
 
 export function readProtoFixed32(p: number): number {
@@ -56,34 +65,34 @@ export function readProtoFixed32(p: number): number {
 }
 
 export function readProtoFixed64(p: number, signed: boolean): bigint {
-  wordHalves[LOW_HALF] = readProtoFixed32(p);
-  wordHalves[HIGH_HALF] = readProtoFixed32(p + 4);
-  return (signed ? int64Word[0] : uint64Word[0]) as bigint;
+  const low = readProtoFixed32(p);
+  const high = readProtoFixed32(p + 4);
+  return signed ? int64Of(low, high) : uint64Of(low, high);
 }
 
 /** Gives where the group that `opening` began has its closing tag, and leaves the position after it in `input.next`. */
-export function findProtoGroupEnd(b: Buffer, p: number, end: number, opening: number, depth: number): number {
+export function findProtoGroupEnd(p: number, end: number, opening: number, depth: number): number {
   if (depth >= MAX_DEPTH) protoTooDeep(DecodeError);
   while (p < end) {
-    const tag = readProtoTag(b, p);
+    const tag = readProtoTag(p);
     if (tag === opening + 1) return p;
-    p = skipProtoField(b, input.next, end, tag, depth + 1);
+    p = skipProtoField(input.next, end, tag, depth + 1);
   }
   return truncatedBytes();
 }
 
 /** Gives the position after the value of a field that the reader does not know. */
-export function skipProtoField(b: Buffer, p: number, end: number, tag: number, depth: number): number {
+export function skipProtoField(p: number, end: number, tag: number, depth: number): number {
   switch (tag < 8 ? -1 : tag & 7) {
     case 0:
-      readVarint(b, p);
+      readVarint(p);
       return input.next;
     case 1:
       return p + 8;
     case 2:
-      return readProtoExtent(b, p, end);
+      return readProtoExtent(p, end);
     case 3:
-      findProtoGroupEnd(b, p, end, tag, depth);
+      findProtoGroupEnd(p, end, tag, depth);
       return input.next;
     case 5:
       return p + 4;

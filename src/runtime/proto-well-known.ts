@@ -36,7 +36,7 @@ type Packer = [
 
 /** How one goes from bytes to JSON. */
 type Unpacker = [
-  read: (b: Buffer, p: number, end: number, depth: number) => unknown,
+  read: (p: number, end: number, depth: number) => unknown,
   toText: (value: unknown, depth: number) => string,
   wrapped: boolean,
 ];
@@ -73,7 +73,7 @@ export function protoJsonAny(
 export function protoAnyText(url: string, bytes: Uint8Array, depth: number, types: Map<string, Unpacker>): string {
   if (url === "" && bytes.length === 0) return "{}";
   const [read, toText, wrapped] = packedType(types, url, EncodeError);
-  const held = failingAs(EncodeError, () => read(openInput(bytes), 0, bytes.length, depth + 1));
+  const held = failingAs(EncodeError, () => read(0, openInput(bytes), depth + 1));
   const text = toText(held, depth + 1);
   const members = wrapped ? `,"value":${text}}` : text === "{}" ? "}" : `,${text.slice(1)}`;
   return `{"@type":${quoteJson(url)}${members}`;

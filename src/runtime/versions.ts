@@ -1,3 +1,4 @@
+import { isByteArray } from "./binary-values.js";
 import { CodecError, ConversionError, DecodeError } from "./errors.js";
 import { parseJsonPayload } from "./json-read.js";
 import { decodePayload, jsonWithin, type PayloadDecoders, type StoredPayload } from "./payload.js";
@@ -44,10 +45,10 @@ export class Versions {
   }
 
   /** `read`, for what a codec's `decode` is given. */
-  decode(payload: unknown, written?: number | Written | null): unknown {
-    const named = typeof written === "object" ? (written ?? {}) : { schemaVersion: written };
+  decode(payload: unknown, written?: WrittenNumber | Written | null): unknown {
+    const named = numbered(typeof written === "object" ? (written ?? {}) : { schemaVersion: written });
     if (typeof payload === "string") return this.read({ kind: "text", text: payload }, named);
-    if (!(payload instanceof Uint8Array)) return this.read({ kind: "value", value: payload }, named);
+    if (!isByteArray(payload)) return this.read({ kind: "value", value: parsedJson(payload) }, named);
     // Only Avro's own bytes can look like Confluent's framing.
     const framed = this.#table.readings[0].format === "avro" ? false : undefined;
     return this.read({ kind: "bytes", bytes: payload, framed }, named);
@@ -178,6 +179,35 @@ export class Versions {
     if (value instanceof DecodeError) throw value;
     return value;
   }
+}
+
+/** Kafka headers and `pg`'s `bigint` columns give numbers as text. */
+type WrittenNumber = number | bigint | string;
+
+function numbered(written: Omit<Written, Numbers> & { [Name in Numbers]?: WrittenNumber }): Written {
+  const { schemaVersion, minReader } = written;
+  if (isNumberOrAbsent(schemaVersion) && isNumberOrAbsent(minReader)) return written as Written;
+  const number = (name: Numbers): number | undefined => {
+    const given = written[name];
+    if (isNumberOrAbsent(given)) return given ?? undefined;
+    if (/^\d{1,9}$/.test(String(given))) return Number(String(given));
+    throw new DecodeError("malformed", "", `the ${name} is not a whole number`);
+  };
+  return { ...written, schemaVersion: number("schemaVersion"), minReader: number("minReader") };
+}
+
+type Numbers = "schemaVersion" | "minReader";
+
+function isNumberOrAbsent(given: unknown): given is number | null | undefined {
+  return typeof given === "number" || given === undefined || given === null;
+}
+
+/** An `ArrayBuffer` or a `Promise` has no keys, and would read as an event with no field set. */
+function parsedJson(payload: unknown): unknown {
+  if (!isRecord(payload)) return payload;
+  const kind = Object.prototype.toString.call(payload).slice(8, -1);
+  if (kind === "Object") return payload;
+  throw new DecodeError("type", "", `expected the payload as a Uint8Array, JSON text or parsed JSON, and got ${kind}`);
 }
 
 function isRecord(value: unknown): value is object {

@@ -1,3 +1,4 @@
+import { runInNewContext } from "node:vm";
 import { describe, expect, test } from "vitest";
 import { compileDecoder, compileReader } from "../../src/codegen/reader.js";
 import { loadHistories } from "../../src/history/events.js";
@@ -58,7 +59,7 @@ describe.each(Object.keys(job))("%s", (format) => {
         message: expect.stringContaining("a reader of v3 or later"),
       });
     }
-    for (const version of [0, -1, 1.5, "1", Number.NaN])
+    for (const version of [0, -1, 1.5, "0", Number.NaN])
       expect(failure(() => v2.Job.decode('{"wait":1}', version)).code).toBe("unknown-version");
   });
 
@@ -132,6 +133,45 @@ test("a conversion that would round says so", async () => {
   );
   expect(Job.decode({ wait: 6 }, 1)).toEqual({ wait: 2 });
   expect(() => Job.decode({ wait: 7 }, 1)).toThrow("cannot convert v1 to v2: the value cannot be held exactly");
+});
+
+test("a version may be given as a header or a bigint column gives it", async () => {
+  const upcaster = "(old: any) => ({ wait: old.wait * 60 })";
+  const schema = job.protobuf("wait");
+  const { Job } = await codecsFor(
+    await ledger("Job", "protobuf", [{ schema }, { schema, kind: "breaking", upcaster }]),
+  );
+  const bytes = Job.encode({ wait: 2 });
+  for (const written of ["1", 1n, { schemaVersion: "1" }, { schemaVersion: Buffer.from("1"), minReader: null }])
+    expect(Job.decode(bytes, written)).toEqual({ wait: 120 });
+  expect(Job.decode(bytes, { schemaVersion: "3", minReader: "2" })).toEqual({ wait: 2 });
+  for (const written of ["", "v1", true]) expect(failure(() => Job.decode(bytes, written)).code).toBe("malformed");
+});
+
+test("bytes from a test runner's sandbox are bytes, and what is neither bytes nor JSON is no empty event", async () => {
+  const { Job, decodeEvent } = await codecsFor(await ledger("Job", "protobuf", [{ schema: job.protobuf("wait") }]));
+  const foreign = runInNewContext("Uint8Array").from(Job.encode({ wait: 2 }));
+  expect(Job.decode(foreign)).toEqual({ wait: 2 });
+  expect(decodeEvent({ eventType: "Job", payload: foreign }).payload).toEqual({ wait: 2 });
+  expect(decodeEvent({ headers: { eventType: "Job" }, key: null, value: foreign }).payload).toEqual({ wait: 2 });
+  for (const payload of [foreign.buffer, new DataView(foreign.buffer), Promise.resolve(foreign), new Map()])
+    expect(failure(() => Job.decode(payload)).code).toBe("type");
+});
+
+test("Avro bytes with no version read as whichever version fits, unless two do", async () => {
+  const at = async (...schemas) =>
+    codecsFor(
+      await ledger(
+        "Job",
+        "avro",
+        schemas.map((schema) => ({ schema })),
+      ),
+    );
+  const appended = await at(job.avro("wait"), job.avro("wait", "tries"));
+  expect(appended.Job.decode(Uint8Array.of(2, 4))).toEqual({ wait: 1, tries: 2 });
+  expect(appended.Job.decode(Uint8Array.of(2))).toEqual({ wait: 1, tries: 0 });
+  const swapped = await at(job.avro("wait", "tries", "rank"), job.avro("wait", "rank", "tries"));
+  expect(failure(() => swapped.Job.decode(Uint8Array.of(2, 4, 6))).code).toBe("ambiguous-version");
 });
 
 test("newer Avro bytes need their layout", async () => {

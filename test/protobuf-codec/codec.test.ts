@@ -2,7 +2,7 @@ import { describe, expect, test } from "vitest";
 import { DecodeError, EncodeError } from "../../src/runtime/errors.js";
 import { codecsIn } from "./codecs.js";
 
-const { Order, Tree, Legacy, Known, Clash } = await codecsIn({
+const { Order, Notes, Tree, Legacy, Known, Clash } = await codecsIn({
   "order.proto": `syntax = "proto3";
     import "google/protobuf/any.proto";
     import "google/protobuf/duration.proto";
@@ -15,6 +15,7 @@ const { Order, Tree, Legacy, Known, Clash } = await codecsIn({
       oneof payer { string card = 6; bool cash = 7; }
       optional bytes token = 8; optional double rate = 9;
     }
+    message Notes { repeated string notes = 16; }
     message Tree { Tree child = 1; }
     message Known {
       google.protobuf.Timestamp at = 1; google.protobuf.Duration wait = 2; google.protobuf.Any any = 3;
@@ -94,6 +95,26 @@ test("encoded bytes outlive later calls, whatever their sizes", () => {
     expect(order_id === values[index].order_id && Buffer.from(token).equals(values[index].token)).toBe(true);
     expect(lines).toEqual(order.lines);
   }
+});
+
+test("a payload past the size of the input buffer reads, and so does the next", () => {
+  const large = { ...order, order_id: "x".repeat(5_000_000), card: "Café Müller", rate: 0.5 };
+  const decoded = Order.decode(Order.encode(large));
+  expect({ ...decoded, order_id: decoded.order_id === large.order_id }).toEqual({ ...large, order_id: true });
+  expect(failure(() => Order.decode(Order.encode(large).subarray(0, -1)))).toEqual([DecodeError, "malformed", "rate"]);
+  expect(Order.decode(Order.encode(order))).toEqual(order);
+});
+
+test("a list's items may lie apart, and their tags be longer than they need be", () => {
+  const { lines, amount } = Order.decode(hex("22 02 08 01  22 02 08 02  10 05  22 02 08 03  a2 00 02 08 04  22 00"));
+  expect([lines.map(({ count }) => count), amount]).toEqual([[1, 2, 3, 4, 0], 5n]);
+  expect(Notes.decode(hex("82 01 01 61  82 01 01 62  82 81 00 01 63  82 01 00")).notes).toEqual(["a", "b", "c", ""]);
+  expect(failure(() => Order.decode(hex("22 00 22")))).toEqual([DecodeError, "malformed", "lines[]"]);
+});
+
+test("decoded messages are plain objects", () => {
+  const decoded = Order.decode(Order.encode(order));
+  for (const object of [decoded, decoded.lines[0]]) expect(Object.getPrototypeOf(object)).toBe(Object.prototype);
 });
 
 test("a getter may encode while its value is being encoded", () => {

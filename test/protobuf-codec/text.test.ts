@@ -35,7 +35,8 @@ test("text is read exactly when the platform calls it valid UTF-8", () => {
     fc.property(cases, (parts) => {
       const text = Buffer.from(parts.flat());
       // The bytes on each side would complete a cut character.
-      const read = () => readUtf8(openInput(Uint8Array.of(0xc2, ...text, 0x80, 0x80)), 1, 1 + text.length);
+      openInput(Uint8Array.of(0xc2, ...text, 0x80, 0x80));
+      const read = () => readUtf8(1, 1 + text.length);
       if (isUtf8(text)) expect(read()).toBe(text.toString());
       else expect(read).toThrow(DecodeError);
     }),
@@ -51,13 +52,11 @@ test.each([0, 1])("texts in a row are written as the platform writes them, with 
   );
   fc.assert(
     fc.property(fc.array(text, { maxLength: 1500, size: "max" }), (texts) => {
-      const b = openInput(
-        encodeBytes((b, p) => texts.reduce((at, each) => writeUtf8(b, at, each, shift, ""), p), undefined),
-      );
+      openInput(encodeBytes((b, p) => texts.reduce((at, each) => writeUtf8(b, at, each, shift, ""), p), undefined));
       let p = 0;
       const found = texts.map(() => {
-        p = (readVarint(b, p) >> shift) + input.next;
-        return [b.toString("utf8", input.next, p), readUtf8(b, input.next, p)];
+        p = (readVarint(p) >> shift) + input.next;
+        return [input.bytes.toString("utf8", input.next, p), readUtf8(input.next, p)];
       });
       expect([found, p]).toEqual([texts.map((each) => [each, each]), input.end]);
     }),
@@ -70,7 +69,7 @@ test("a short string that is kept does not keep its payload alive", () => {
     const payload = Buffer.alloc(500_000, "a");
     gc();
     const before = process.memoryUsage().heapUsed;
-    globalThis.kept = Array.from({ length: 500 }, () => readUtf8(openInput(payload), 100, 136));
+    globalThis.kept = Array.from({ length: 500 }, () => openInput(payload) && readUtf8(100, 136));
     gc();
     console.log((process.memoryUsage().heapUsed - before) / kept.length);`;
   const [script] = buildSync({

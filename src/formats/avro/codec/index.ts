@@ -1,7 +1,7 @@
 import type { CodecEmitter, Decoders } from "../../../emit/codec.js";
 import { textDecoder } from "../../../emit/json-scan.js";
 import { rootOf } from "../schema.js";
-import { describeLayout, layoutDecoder } from "./layout.js";
+import { describeLayout, extendsLayout, layoutDecoder } from "./layout.js";
 import { jsonPlan } from "./plan.js";
 import { binaryDecoder } from "./read-binary.js";
 import { valueDecoder } from "./read-json.js";
@@ -24,6 +24,7 @@ export const emitter: CodecEmitter = {
   }),
   layouts: {
     describe: (writer) => describeLayout(rootOf(writer)),
+    supersedes: (newer, older) => extendsLayout(rootOf(newer), rootOf(older)),
     decoder: (module, reader) => layoutDecoder(module, rootOf(reader)),
   },
 };

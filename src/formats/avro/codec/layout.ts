@@ -1,6 +1,7 @@
 import { type Code, join, js, literal, local } from "../../../emit/code.js";
 import type { ModuleWriter } from "../../../emit/module.js";
 import { AVRO_LAYOUT_VERSION, avroLayoutLetters } from "../../../runtime/avro-layout.js";
+import { avroIsEmpty } from "../../../runtime/avro-types.js";
 import { allTypes, type Field, isNamed, isOpen, type Type } from "../schema.js";
 import { defaultOf } from "../values.js";
 import { hintOf } from "./resolve.js";
@@ -30,6 +31,16 @@ export function describeLayout(root: Type): string {
     }
   }
   return JSON.stringify([AVRO_LAYOUT_VERSION, describe(root)]);
+}
+
+/** Whether `newer` is `older` with any new fields at its end, so that its bytes are the same or go on after `older`'s stop. */
+export function extendsLayout(newer: Type, older: Type): boolean {
+  if (newer.kind !== "record" || older.kind !== "record") return false;
+  const added = newer.fields.slice(older.fields.length);
+  const kept = { ...newer, fields: newer.fields.slice(0, older.fields.length) };
+  const isRecursive = kept.fields.some(({ type }) => allTypes(type).includes(newer));
+  const longer = added.length === 0 || (!isRecursive && added.some(({ type }) => !avroIsEmpty(type)));
+  return longer && describeLayout(kept) === describeLayout(older);
 }
 
 /** Names `(bytes, layout) => value`. The reader's schema is built only if a layout is ever met. */

@@ -1,6 +1,7 @@
-// A generated function takes the bytes `b` and a position `p`, and leaves the position after its value in `input.next`.
-import { type Code, join, js, key, literal, local } from "../../../emit/code.js";
+// A generated function takes a position `p`, and leaves the position after its value in `input.next`.
+import { type Code, join, js, literal, local } from "../../../emit/code.js";
 import type { ModuleWriter } from "../../../emit/module.js";
+import { newRecord } from "../../../emit/record.js";
 import { avroIsEmpty, avroLogical, avroSources, avroTargets } from "../../../runtime/avro-types.js";
 import { type CollectionType, type EnumType, itemStep, type RecordType, type Type } from "../schema.js";
 import { defaultOf } from "../values.js";
@@ -26,8 +27,8 @@ export function binaryDecoder(module: ModuleWriter, writer: Type, reader: Type):
     subjectOf(reading),
     hintOf("decode", reader, undefined),
     (name) => js`function ${name}(bytes) {
-const b = ${helper(module, "avroOpen")}(bytes);
-const depth = 0;
+${helper(module, "avroOpen")}(bytes);
+const b = ${shared(module, "input")}.bytes, depth = 0;
 let p = 0, n = 0, value;
 ${read(module, reading, (value) => js`value = ${value};`)}
 return ${helper(module, "avroClose")}(value, p);
@@ -50,17 +51,17 @@ function next(module: ModuleWriter): Code {
 /** Reads an int into `n`. The byte after a payload is never below 128, so this cannot run past the end. */
 function int(module: ModuleWriter): Code {
   return js`if ((n = b[p]) < 128) { n = (n >>> 1) ^ -(n & 1); p++; }
-else { n = ${helper(module, "avroReadInt")}(b, p); p = ${next(module)}; }`;
+else { n = ${helper(module, "avroReadInt")}(p); p = ${next(module)}; }`;
 }
 
 function text(module: ModuleWriter, keep: Keep): Code {
   return js`${int(module)}
 if (n < 0 || n > ${shared(module, "input")}.end - p) ${helper(module, "avroRejectLength")}(n);
-${keep(js`${module.runtime("binary-text", "readUtf8")}(b, p, (p += n))`)}`;
+${keep(js`${module.runtime("binary-text", "readUtf8")}(p, (p += n))`)}`;
 }
 
 function call(module: ModuleWriter, keep: Keep, name: Code, rest?: Code): Code {
-  return js`${keep(js`${name}(b, p${rest})`)}\np = ${next(module)};`;
+  return js`${keep(js`${name}(p${rest})`)}\np = ${next(module)};`;
 }
 
 /** Statements that read one value and move `p` past it. */
@@ -75,7 +76,8 @@ function read(module: ModuleWriter, reading: Reading, keepValue: Keep): Code {
   const name = module.function(
     subjectOf(types),
     hintOf("read", reader, field),
-    (name) => js`function ${name}(b, p, depth) {
+    (name) => js`function ${name}(p, depth) {
+const b = ${shared(module, "input")}.bytes;
 ${depthCheck(helper(module, "avroRejectDepth"))}
 ${reader.kind === "record" ? record(module, types as Reading<RecordType>) : collection(module, types as Reading<CollectionType>)}
 }`,
@@ -110,21 +112,22 @@ function record(module: ModuleWriter, { writer, reader }: Reading<RecordType>): 
       ];
     });
   });
-  const members = reader.fields.map((field, slot) => {
-    if (sources[slot]) return js`${key(field.name)}: ${local("f", slot)}`;
+  const members = reader.fields.map((field, slot): [string, Code] => {
+    if (sources[slot]) return [field.name, local("f", slot)];
     const value = defaultOf(field);
-    if (value !== undefined) return js`${key(field.name)}: ${literal(value)}`;
+    if (value !== undefined) return [field.name, literal(value)];
     const missing = reject(module, "required", "it was not written, and has no default");
-    return js`${key(field.name)}: ((at = ${field.name}), ${missing})`;
+    return [field.name, js`((at = ${field.name}), ${missing})`];
   });
+  const made = newRecord(module, hintOf("", reader, undefined), members);
   const locals = sources.map((source, slot) => source && local("f", slot));
-  const body = join([steps, js`${next(module)} = p;`, js`return {\n${join(members, ",\n")}\n};`], "\n");
+  const body = join([steps, js`${next(module)} = p;`, js`return ${made};`], "\n");
   return js`let ${join([js`at = ""`, js`n = 0`, ...locals], ", ")};\n${guarded(module, js`at`, body)}`;
 }
 
 function collection(module: ModuleWriter, { writer, reader, field }: Reading<CollectionType>): Code {
   const isArray = writer.kind === "array";
-  const block = js`${helper(module, "avroReadBlock")}(b, p, ${literal(isArray && avroIsEmpty(writer.item))})`;
+  const block = js`${helper(module, "avroReadBlock")}(p, ${literal(isArray && avroIsEmpty(writer.item))})`;
   const keep: Keep = (value) =>
     isArray
       ? js`items[size++] = ${value};`
@@ -177,7 +180,7 @@ function scalar(module: ModuleWriter, reading: Reading, keep: Keep): Code {
     case "int":
       return js`${int(module)}\n${keepNumber(js`n`)}`;
     case "long":
-      return call(module, keepNumber, module.runtime("avro-long", "avroReadLong"));
+      return call(module, keepNumber, shared(module, "readZigzag64"));
     case "float":
       return js`${keep(js`${shared(module, "readFloat")}(p)`)}\np += 4;`;
     default:

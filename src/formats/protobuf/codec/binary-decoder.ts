@@ -1,42 +1,40 @@
 import { type Code, join, js, key, local } from "../../../emit/code.js";
 import type { ModuleWriter } from "../../../emit/module.js";
+import { newRecord } from "../../../emit/record.js";
 import { enumFromNumber } from "./enums.js";
 import { absentValue, type Element, type Field, isPackable, type Message, oneofsOf, wireType } from "./model.js";
 import { checkRequired } from "./required.js";
-import { type Scalar, WIRE } from "./scalars.js";
+import { type Scalar, tagBytes, WIRE } from "./scalars.js";
 
 /** Names `(bytes) => value`. */
 export function binaryDecoder(module: ModuleWriter, message: Message): Code {
   return module.function(message, `decode${message.name}`, (name) => {
     const open = module.runtime("binary-reader", "openInput");
-    const value = js`${messageReader(module, message)}(${open}(bytes), 0, bytes.length, 0)`;
+    const value = js`${messageReader(module, message)}(0, ${open}(bytes), 0)`;
     return js`function ${name}(bytes) {
 return ${checkRequired(module, message, value)};
 }`;
   });
 }
 
-/** Names `(b, p, end, depth, earlier) => value`, where `earlier` is what the pieces before this one gave. */
+/** Names `(p, end, depth, earlier) => value`, where `earlier` is what the pieces before this one gave. */
 export function messageReader(module: ModuleWriter, message: Message): Code {
   return module.function(message, `read${message.name}`, (name) => {
     const { fields } = message;
     const choices = choicesOf(message);
-    const members = (value: (field: Field) => Code): Code =>
-      join(
-        fields.map((field) => js`${key(field.name)}: ${value(field)}`),
-        ", ",
-      );
+    const locals = fields.map((field) => js`${key(field.name)}: ${field.local}`);
+    const held = fields.map((field) => [field.name, heldValue(field, choices.get(field))] as const);
     const merges = message.merges && fields.length > 0;
     const tooDeep = js`${module.runtime("proto-errors", "protoTooDeep")}(${module.runtime("errors", "DecodeError")})`;
-    return js`function ${name}(b, p, end, depth${merges && js`, earlier`}) {
+    return js`function ${name}(p, end, depth${merges && js`, earlier`}) {
 ${[
   js`if (depth >= ${module.runtime("errors", "MAX_DEPTH")}) ${tooDeep};`,
   declarations(fields),
   [...new Set(choices.values())].map((choice) => js`let ${choice} = 0;`),
-  merges && js`if (earlier !== undefined) ({ ${members((field) => field.local)} } = earlier);`,
+  merges && js`if (earlier !== undefined) ({ ${join(locals, ", ")} } = earlier);`,
   fieldLoop(module, fields, choices),
 ]}
-return { ${members((field) => heldValue(field, choices.get(field)))} };
+return ${newRecord(module, message.name, held)};
 }`;
   });
 }
@@ -53,13 +51,14 @@ function choicesOf(message: Message): Map<Field, Code> {
 
 /** A field's value so far. Reading another member of its oneof unsets it. */
 function heldValue(field: Field, choice: Code | undefined): Code {
+  if (field.cardinality === "list") return js`${field.local} ?? []`;
   return choice ? js`${choice} && ${choice} !== ${field.number} ? undefined : ${field.local}` : field.local;
 }
 
 function declarations(fields: readonly Field[]): Code {
   const starts = fields.map((field) => {
     const absent = absentValue(field);
-    return absent.text === "undefined" ? field.local : js`${field.local} = ${absent}`;
+    return absent.text === "undefined" || field.cardinality === "list" ? field.local : js`${field.local} = ${absent}`;
   });
   return js`let ${join([...starts, js`tag = 0`], ", ")};`;
 }
@@ -67,12 +66,14 @@ function declarations(fields: readonly Field[]): Code {
 function fieldLoop(module: ModuleWriter, fields: readonly Field[], choices: Map<Field, Code>): Code {
   const input = module.runtime("binary-reader", "input");
   const paths = fields.filter(({ path }) => path !== "").map(({ number, path }) => js`${number}: ${path}`);
-  const loop = js`while (p < end) {
-if ((tag = b[p++]) > 127) { tag = ${module.runtime("proto-read", "readProtoTag")}(b, p - 1); p = ${input}.next; }
+  const ordered = fields.toSorted((a, b) => a.number - b.number);
+  const loop = js`const b = ${input}.bytes;
+while (p < end) {
+if ((tag = b[p++]) > 127) { tag = ${module.runtime("proto-read", "readProtoTag")}(p - 1); p = ${input}.next; }
 switch (tag >>> 3) {
-${fields.map((field) => fieldCase(module, field, choices.get(field)))}
+${ordered.map((field, index) => fieldCase(module, field, choices.get(field), ordered[index + 1]))}
 default:
-p = ${module.runtime("proto-read", "skipProtoField")}(b, p, end, tag, depth);
+p = ${module.runtime("proto-read", "skipProtoField")}(p, end, tag, depth);
 continue;
 }
 ${module.runtime("proto-read", "wrongWireType")}();
@@ -86,10 +87,19 @@ throw ${module.runtime("proto-read", "withinProtoField")}(error, tag, { ${join(p
 }`;
 }
 
-/** Each case reads its field and continues the loop, or breaks if the wire type is not the field's. */
-function fieldCase(module: ModuleWriter, field: Field, choice: Code | undefined): Code {
+function wireOf({ cardinality, element }: Field): number {
+  return cardinality === "map" ? WIRE.length : wireType(element);
+}
+
+/** Writers put fields in order, so a case falls through to the `next` if that one's tag follows. */
+function goOn(next: Field | undefined): Code {
+  const tag = next && next.number * 8 + (next.packed ? WIRE.length : wireOf(next));
+  return tag && tag < 128 ? js`if (b[p] === ${tag} && p < end) tag = b[p++]; else continue;` : js`continue;`;
+}
+
+/** Each case reads its field and goes on, or breaks if the wire type is not the field's. */
+function fieldCase(module: ModuleWriter, field: Field, choice: Code | undefined, next: Field | undefined): Code {
   const { number, local, element, cardinality } = field;
-  const wire = cardinality === "map" ? WIRE.length : wireType(element);
   const body = field.key
     ? readEntry(module, field, field.key)
     : cardinality === "list"
@@ -99,22 +109,36 @@ function fieldCase(module: ModuleWriter, field: Field, choice: Code | undefined)
   return js`case ${number}: {
 ${[
   packable && js`if (tag === ${number * 8 + WIRE.length}) {\n${readPacked(module, field)}\ncontinue;\n}`,
-  js`if (tag !== ${number * 8 + wire}) break;`,
+  js`if (tag !== ${number * 8 + wireOf(field)}) break;`,
   body,
   choice && js`${choice} = ${number};`,
 ]}
-continue;
+${goOn(next)}
 }`;
 }
 
-function readItem(module: ModuleWriter, { local, element }: Field): Code {
+function readItem(module: ModuleWriter, field: Field): Code {
+  const { local, element, number } = field;
   const item = element.is === "message" ? checkRequired(module, element.message, js`item`) : js`item`;
-  return js`let item;
-${readElement(module, element, js`item`)}
-${local}.push(${item});`;
+  const read = js`let item;\n${readElement(module, element, js`item`)}`;
+  if (wireType(element) !== WIRE.length) return js`${read}\n(${local} ??= []).push(${item});`;
+  // An array that grows by `push` starts with room for 17 items, which is most of what a small message allocates.
+  const tagSize = tagBytes(number, WIRE.length).length;
+  return js`const items = new Array(${module.runtime("proto-read", "countProtoRun")}(p, end, tag, ${tagSize}));
+for (let index = 0; ; p += ${tagSize}) {
+${read}
+items[index] = ${item};
+if (++index === items.length) break;
+}
+${keepItems(module, field)}`;
 }
 
-function readPacked(module: ModuleWriter, { local, element }: Field): Code {
+function keepItems(module: ModuleWriter, { local }: Field): Code {
+  return js`${local} = ${local} === undefined ? items : ${module.runtime("proto-read", "appendProtoItems")}(${local}, items);`;
+}
+
+function readPacked(module: ModuleWriter, field: Field): Code {
+  const { element } = field;
   const [subject, hint] = element.is === "scalar" ? [element.scalar, element.scalar.kind] : [element, "enum"];
   const read = module.function(subject, `readPacked_${hint}`, (name) => {
     const wire = wireType(element);
@@ -122,28 +146,29 @@ function readPacked(module: ModuleWriter, { local, element }: Field): Code {
       wire === WIRE.varint
         ? js`${module.runtime("proto-read", "countProtoVarints")}(p, end)`
         : js`(end - p) >>> ${wire === WIRE.fixed32 ? 2 : 3}`;
-    return js`function ${name}(b, p, end, earlier) {
-const items = new Array(${count});
+    return js`function ${name}(p, end) {
+const b = ${module.runtime("binary-reader", "input")}.bytes, items = new Array(${count});
 for (let index = 0; index < items.length; index++) {
 let item;
 ${readElement(module, element, js`item`)}
 items[index] = item;
 }
 if (p !== end) ${module.runtime("binary-reader", "truncatedBytes")}();
-return earlier.length === 0 ? items : ${module.runtime("proto-read", "appendProtoItems")}(earlier, items);
+return items;
 }`;
   });
-  return js`p = ${module.runtime("proto-read", "readProtoExtent")}(b, p, end);
-${local} = ${read}(b, ${module.runtime("binary-reader", "input")}.next, p, ${local});`;
+  return js`p = ${module.runtime("proto-read", "readProtoExtent")}(p, end);
+const items = ${read}(${module.runtime("binary-reader", "input")}.next, p);
+${keepItems(module, field)}`;
 }
 
 function readEntry(module: ModuleWriter, field: Field, keyType: Scalar): Code {
-  return js`const stop = ${module.runtime("proto-read", "readProtoExtent")}(b, p, end);
-${entryReader(module, field, keyType)}(b, ${module.runtime("binary-reader", "input")}.next, stop, depth, ${field.local});
+  return js`const stop = ${module.runtime("proto-read", "readProtoExtent")}(p, end);
+${entryReader(module, field, keyType)}(${module.runtime("binary-reader", "input")}.next, stop, depth, ${field.local});
 p = stop;`;
 }
 
-/** Names `(b, p, end, depth, map) => void`. An entry is a message whose key is field 1 and whose value is field 2. */
+/** Names `(p, end, depth, map) => void`. An entry is a message whose key is field 1 and whose value is field 2. */
 function entryReader(module: ModuleWriter, field: Field, scalar: Scalar): Code {
   return module.function(field, `read_${field.name}_entry`, (name) => {
     const { element } = field;
@@ -157,10 +182,10 @@ function entryReader(module: ModuleWriter, field: Field, scalar: Scalar): Code {
         ? checkRequired(
             module,
             element.message,
-            js`value ?? ${messageReader(module, element.message)}(b, p, p, depth + 1)`,
+            js`value ?? ${messageReader(module, element.message)}(p, p, depth + 1)`,
           )
         : js`value`;
-    return js`function ${name}(b, p, end, depth, map) {
+    return js`function ${name}(p, end, depth, map) {
 ${declarations(parts)}
 ${fieldLoop(module, parts, new Map())}
 ${module.runtime("json-read", "setJsonMember")}(map, ${scalar.kind === "string" ? js`key` : js`String(key)`}, ${value});
@@ -175,12 +200,12 @@ function readElement(module: ModuleWriter, element: Element, target: Code, earli
     return js`${readBits(module, target)}\n${target} = ${enumFromNumber(module, element, target)};`;
   const input = module.runtime("binary-reader", "input");
   const read = (start: Code): Code =>
-    js`${target} = ${messageReader(module, element.message)}(b, ${start}, stop, depth + 1${earlier && js`, ${earlier}`});`;
+    js`${target} = ${messageReader(module, element.message)}(${start}, stop, depth + 1${earlier && js`, ${earlier}`});`;
   if (element.delimited)
-    return js`const stop = ${module.runtime("proto-read", "findProtoGroupEnd")}(b, p, end, tag, depth), after = ${input}.next;
+    return js`const stop = ${module.runtime("proto-read", "findProtoGroupEnd")}(p, end, tag, depth), after = ${input}.next;
 ${read(js`p`)}
 p = after;`;
-  return js`const stop = ${module.runtime("proto-read", "readProtoExtent")}(b, p, end);
+  return js`const stop = ${module.runtime("proto-read", "readProtoExtent")}(p, end);
 ${read(js`${input}.next`)}
 p = stop;`;
 }
@@ -188,7 +213,7 @@ p = stop;`;
 /** The lower 32 bits of a varint, signed. */
 function readBits(module: ModuleWriter, target: Code): Code {
   const read = module.runtime("binary-reader", "readVarint");
-  return js`if ((${target} = b[p++]) > 127) { ${target} = ${read}(b, p - 1); p = ${module.runtime("binary-reader", "input")}.next; }`;
+  return js`if ((${target} = b[p++]) > 127) { ${target} = ${read}(p - 1); p = ${module.runtime("binary-reader", "input")}.next; }`;
 }
 
 function readScalar(module: ModuleWriter, { kind, wire, zigzag }: Scalar, target: Code): Code {
@@ -206,14 +231,14 @@ function readScalar(module: ModuleWriter, { kind, wire, zigzag }: Scalar, target
     case "string":
     case "bytes": {
       const read = kind === "string" ? module.runtime("binary-text", "readUtf8") : shared("copyBytes");
-      return js`p = ${own("readProtoExtent")}(b, p, end); ${target} = ${read}(b, ${shared("input")}.next, p);`;
+      return js`p = ${own("readProtoExtent")}(p, end); ${target} = ${read}(${shared("input")}.next, p);`;
     }
     case "bool":
-      return js`if (b[p] < 2) ${target} = b[p++] === 1;\nelse { ${thenNext(js`${own("readProtoBool")}(b, p)`)} }`;
+      return js`if (b[p] < 2) ${target} = b[p++] === 1;\nelse { ${thenNext(js`${own("readProtoBool")}(p)`)} }`;
     case "int64":
-      return thenNext(js`${shared(zigzag ? "readZigzag64" : "readInt64")}(b, p)`);
+      return thenNext(js`${shared(zigzag ? "readZigzag64" : "readInt64")}(p)`);
     case "uint64":
-      return thenNext(js`${shared("readUint64")}(b, p)`);
+      return thenNext(js`${shared("readUint64")}(p)`);
     case "uint32":
       return js`${readBits(module, target)}\n${target} >>>= 0;`;
     default:

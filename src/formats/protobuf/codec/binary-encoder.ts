@@ -3,7 +3,7 @@ import type { ModuleWriter } from "../../../emit/module.js";
 import { enumEncoder } from "./enums.js";
 import { type Element, type Field, type Message, wireType } from "./model.js";
 import { withinField } from "./required.js";
-import { type Scalar, WIRE } from "./scalars.js";
+import { type Scalar, tagBytes, WIRE } from "./scalars.js";
 import { forEachEntry, forEachItem, ifWritten, takeFields } from "./value-checks.js";
 
 /** Names `(value) => Uint8Array`. */
@@ -48,10 +48,11 @@ function writeField(module: ModuleWriter, field: Field): Code {
 }
 
 function writeTag(number: number, wire: number): Code {
-  const bytes: number[] = [];
-  let rest = number * 8 + wire;
-  for (; rest > 127; rest >>>= 7) bytes.push((rest & 127) | 128);
-  return new Code([...bytes, rest].map((byte) => `b[p++] = ${byte};`).join(" "));
+  return new Code(
+    tagBytes(number, wire)
+      .map((byte) => `b[p++] = ${byte};`)
+      .join(" "),
+  );
 }
 
 function withLength(module: ModuleWriter, number: number, start: Code, write: Code): Code {

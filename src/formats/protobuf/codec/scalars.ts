@@ -3,6 +3,13 @@ import type { ProtoValueKind } from "../../../runtime/proto-errors.js";
 
 export const WIRE = { varint: 0, fixed64: 1, length: 2, startGroup: 3, endGroup: 4, fixed32: 5 } as const;
 
+export function tagBytes(number: number, wire: number): number[] {
+  const bytes: number[] = [];
+  let rest = number * 8 + wire;
+  for (; rest > 127; rest >>>= 7) bytes.push((rest & 127) | 128);
+  return [...bytes, rest];
+}
+
 /** What a scalar's decoded value is, whichever way it is written. */
 export type ScalarKind = Exclude<ProtoValueKind, "list" | "object">;
 
