@@ -31,7 +31,7 @@ await build({
   packages: "external",
 });
 const { startKafka, startPostgres } = await import(pathToFileURL(outfile).href);
-const [postgres, kafka] = await Promise.all([startPostgres({ autovacuum: "off" }), startKafka()]);
+const [postgres, kafka] = await Promise.all([startPostgres({ autovacuum: "off", fsync: "on" }), startKafka()]);
 const client = new pg.Client(postgres.url);
 let topic = 0;
 

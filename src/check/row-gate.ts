@@ -23,11 +23,17 @@ export type RowGate = (rows: readonly Row[]) => Promise<(string | undefined)[]>;
 export async function rowGate(project: Project, warn: (found: Finding) => void): Promise<RowGate | undefined> {
   const histories = await loadHistories(project);
   if (histories.length === 0) return undefined;
-  const policy = await Policy.of(project.settings, readWaivers(new WorkingTree(project.root), project.settings));
+  const waivers = readWaivers(new WorkingTree(project.root), project.settings);
+  const policy = await Policy.of(project.settings, waivers);
+  /** The rows that have passed under each waiver that accepts only so many. */
+  const waived = new Map(waivers.flatMap(({ id, rows }) => (rows ? [[id, new Set<unknown>()] as const] : [])));
   const reasons = new Map<RowOrigin, string>();
   const warned = new Set<string>();
   const weigh = ({ rule, ...details }: Fault, row: Row): void => {
-    const found = policy.weigh(finding(rule, { ...details, count: 1, rows: { last: row.occurredAt, examples: [] } }));
+    const raw = finding(rule, { ...details, rows: { last: row.occurredAt, examples: [] } });
+    const passed = waived.get(raw.id);
+    const found = policy.weigh({ ...raw, count: passed ? passed.size + Number(!passed.has(row.origin.position)) : 1 });
+    if (found.waived) passed?.add(row.origin.position);
     if (isError(found)) reasons.set(row.origin, reasons.get(row.origin) ?? summaryOf(found));
     else if (found.severity === "warning" && warned.size < MAX_CAUSES_PER_RULE && !warned.has(found.id)) {
       warned.add(found.id);

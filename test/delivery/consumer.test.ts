@@ -8,11 +8,13 @@ import { generatedIn, ledgerProject, until } from "./support.js";
 
 describePostgres("the consumer", () => {
   const postgres = usePostgres();
+  let generated: Awaited<ReturnType<typeof generatedIn>>;
 
   async function setUp() {
     const { url, query, client } = await postgres.database();
     await query(`${consumerSql()} CREATE TABLE log (turn serial, consumer text, entry text)`);
-    const events = await generatedIn(ledgerProject());
+    generated ??= await generatedIn(ledgerProject());
+    const events = generated;
     const pool = new pg.Pool({ connectionString: url }).on("error", () => {});
     onTestFinished(() => pool.end());
     const notices = [];

@@ -142,15 +142,20 @@ export async function faultRun({ seed, database: { url, query }, kafka, topic, e
     const faults = [
       () => random.pick(relays).kill(),
       () => random.pick(relays).pauseWhile(() => sleep(random.below(500))),
-      // It wakes only when it has no lock left, and others have published past it.
-      () =>
-        random.pick(relays).pauseWhile(async () => {
-          await sleep(LEASE_MS);
-          await until(async () => (await number(RELAYS_WITH_LOCKS)) < relays.length);
-          await grows(published, 40);
-        }),
-      // With the broker stopped, a relay is caught between reading rows and marking them.
-      () => kafka.pauseWhile(() => sleep(300).then(() => random.pick(relays).kill())),
+      // A stopped broker catches relays between sending and marking. This one wakes when others have its rows.
+      async () => {
+        let pausing: Promise<void> | undefined;
+        await kafka.pauseWhile(async () => {
+          await sleep(400);
+          pausing = random.pick(relays).pauseWhile(async () => {
+            await sleep(LEASE_MS);
+            await until(async () => (await number(RELAYS_WITH_LOCKS)) < relays.length);
+            await grows(published, 40);
+          });
+        });
+        await pausing;
+      },
+      () => kafka.pauseWhile(() => sleep(400).then(() => random.pick(relays).kill())),
       () => cutConnections(random),
     ];
     for (let round = 0; round < LEAST_RELAY_ROUNDS || !run.consumersDone; round++)

@@ -1,6 +1,8 @@
 import fc from "fast-check";
+import kafkajs from "kafkajs";
 import referenceRequest from "kafkajs/src/protocol/requests/produce/v3/request.js";
 import { expect, onTestFinished, test, vi } from "vitest";
+import { partitionFor } from "../../src/delivery/kafka/partitioner.js";
 import { produceRequest } from "../../src/delivery/kafka/produce-request.js";
 
 test("a request has the bytes that kafkajs's own encoder gives", async () => {
@@ -31,5 +33,16 @@ test("a request has the bytes that kafkajs's own encoder gives", async () => {
       expect(ours.toString("hex")).toBe(reference.toString("hex"));
     }),
     { seed: 8, numRuns: 40 },
+  );
+});
+
+test("a key has the partition that kafkajs's port of the Java partitioner gives", () => {
+  const reference = kafkajs.Partitioners.DefaultPartitioner();
+  fc.assert(
+    fc.property(fc.string({ unit: "binary", maxLength: 40 }), fc.integer({ min: 1, max: 200 }), (key, length) => {
+      const partitionMetadata = Array.from({ length }, () => ({ leader: 1 }));
+      expect(partitionFor(key, length)).toBe(reference({ topic: "t", partitionMetadata, message: { key } }));
+    }),
+    { seed: 8, numRuns: 1000 },
   );
 });

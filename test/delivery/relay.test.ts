@@ -2,6 +2,7 @@ import { connect as connectSocket } from "node:net";
 import kafkajs from "kafkajs";
 import { expect, test } from "vitest";
 import { append, outboxSql, relayMetrics } from "../../src/delivery/delivery.entry.js";
+import { partitionFor } from "../../src/delivery/kafka/partitioner.js";
 import { project } from "../support/cli.js";
 import { describeKafka, useKafka } from "../support/kafka.js";
 import { describePostgres, usePostgres } from "../support/postgres.js";
@@ -28,6 +29,7 @@ describePostgres("the relay", () => {
     };
     /** A client whose sockets pass through `intercept` before each write. */
     const clientWith = (intercept) => ({
+      ...kafka,
       client: new kafkajs.Kafka({
         brokers: [kafka.broker],
         logLevel: kafkajs.logLevel.NOTHING,
@@ -36,7 +38,7 @@ describePostgres("the relay", () => {
           const socket = connectSocket({ host, port }, onConnect);
           const write = socket.write.bind(socket);
           socket.write = (bytes) =>
-            intercept({ isProduce: bytes.readInt16BE(4) === 0, send: () => write(bytes), socket });
+            intercept({ bytes, isProduce: bytes.readInt16BE(4) === 0, send: () => write(bytes), socket });
           return socket;
         },
       }),
@@ -227,6 +229,35 @@ describePostgres("the relay", () => {
       expect(heir.sent()).toEqual({ a: ["a1", "a2", "a3", "a1", "a2"] });
     });
 
+    test("finds the row that the broker refuses, and sends every other aggregate", async () => {
+      const { url, client, query } = await outbox();
+      // One partition's keys, since the whole request is refused.
+      const keys = [..."abcdefghijklmnopqrstuvwxyz"].filter((key) => partitionFor(key, 4) === partitionFor("e", 4));
+      expect(keys.length).toBeGreaterThan(3);
+      for (const aggregate of keys)
+        for (const version of [1, 2, 3])
+          await insert(client, aggregate, version, aggregate + version === "e2" ? '{"poison":1}' : "{}");
+      // The mock takes anything, so a request with that row goes to another topic, and its answer is rewritten.
+      const MESSAGE_TOO_LARGE = 10;
+      const strict = clientWith(({ bytes, send, socket }) => {
+        if (bytes.includes("poison")) {
+          bytes.write("dropped", bytes.indexOf("refuses"));
+          socket.prependOnceListener("data", (answer) => {
+            answer.writeInt16BE(MESSAGE_TOO_LARGE, answer.indexOf("dropped") + "dropped".length + 8);
+          });
+        }
+        send();
+      });
+      const { relay, sent, notices } = relayOf(url, strict, { topic: "refuses" });
+      expect(await relay.drain()).toBe(2);
+      await expectUnpublished(query, ["e2", "e3"]);
+      expect(notices).toMatchObject([
+        { kind: "held", row: { eventId: "e2", reason: expect.stringContaining("larger") } },
+      ]);
+      const expected = keys.map((key) => [key, (key === "e" ? [1] : [1, 2, 3]).map((n) => key + n)]);
+      expect(sent()).toEqual(Object.fromEntries(expected));
+    });
+
     test("backs off while Kafka is down, marks nothing, and shows the backlog", async () => {
       const { url, client, query } = await outbox();
       for (const version of [1, 2]) await insert(client, "a", version);
@@ -274,6 +305,7 @@ describePostgres("the relay", () => {
       await expect(drain()).rejects.toThrow("has no column payload");
       await query("ALTER TABLE outbox_events ADD payload text");
       await insert(client, "a", 1);
+      await expect(drain({ verify: () => Promise.reject(new Error("a bug")) })).rejects.toThrow(/^a bug$/);
       const readOnly = () => connect(url, { options: "-c default_transaction_read_only=on" });
       await expect(drain({ connect: readOnly })).rejects.toThrow("read-only");
     });

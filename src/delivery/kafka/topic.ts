@@ -1,5 +1,6 @@
-import kafkajs, { type Cluster, type Kafka, type PartitionMetadata } from "kafkajs";
+import type { Cluster, Kafka, PartitionMetadata } from "kafkajs";
 import { clusterOf, createErrorFromCode, sendProduce } from "./internals.js";
+import { partitionFor } from "./partitioner.js";
 import { type Message, produceRequest } from "./produce-request.js";
 
 /** The broker will not take these very records. Any other failure is not their fault. */
@@ -17,8 +18,6 @@ const REFUSALS = new Set(["CORRUPT_MESSAGE", "MESSAGE_TOO_LARGE", "RECORD_LIST_T
 
 export class KafkaTopic implements Topic {
   readonly #cluster: Cluster;
-  /** The Java client's murmur2. */
-  readonly #partitioner = kafkajs.Partitioners.DefaultPartitioner();
   #metadata: PartitionMetadata[] = [];
 
   constructor(
@@ -43,7 +42,7 @@ export class KafkaTopic implements Topic {
   }
 
   partitionOf(key: string | null): number {
-    return this.#partitioner({ topic: this.name, partitionMetadata: this.#metadata, message: { key, value: null } });
+    return partitionFor(key ?? "", this.partitions);
   }
 
   async send(batches: ReadonlyMap<number, readonly Message[]>): Promise<Map<number, Error>> {

@@ -1,11 +1,11 @@
 import type { Client } from "pg";
 import { configure, queryText } from "../database.js";
-import { exactRows, type OutboxTable } from "../table.js";
+import type { OutboxTable } from "../table.js";
 import type { Gap } from "./gaps.js";
 import { type StoredRow, selectList } from "./outgoing.js";
 import { shardOf } from "./shards.js";
 
-const MOST_ROWS = 2000;
+const MOST_ROWS = 1000;
 const MOST_BYTES = 16 * 2 ** 20;
 
 export interface Snapshot {
@@ -20,7 +20,6 @@ export class Backlog {
   /** An aggregate's id as text. Rows with none count as one aggregate. */
   readonly #key: string;
   readonly #unpublished: string;
-  #last: Promise<unknown> = Promise.resolve();
 
   private constructor(
     private readonly client: Client,
@@ -41,8 +40,6 @@ export class Backlog {
       // Statistics rarely know of a backlog, and with no index a loop would then scan the table once for each row.
       enable_nestloop: table.versionIndex === "none" ? "off" : "on",
     });
-    // A relay that can send and not mark would repeat the same rows without end.
-    await client.query(`UPDATE ${table.sql} SET ${table.columns.published.sql} = now() WHERE false`);
     return new Backlog(client, table);
   }
 
@@ -91,26 +88,8 @@ export class Backlog {
     const next = async (): Promise<StoredRow[]> => {
       if (left <= 0) return [];
       left -= limit;
-      return this.#inTurn(() => queryText<StoredRow>(client, `FETCH ${limit} FROM backlog`));
+      return queryText<StoredRow>(client, `FETCH ${limit} FROM backlog`);
     };
     return { gaps, oldestRunning: BigInt(oldest), next: count === "0" ? undefined : next };
-  }
-
-  /** A row that was changed since the snapshot stays unpublished, and is sent again as it now is. */
-  async markPublished(rows: readonly { readonly place: string; readonly id: string }[]): Promise<void> {
-    if (rows.length === 0) return;
-    const { sql, columns } = this.table;
-    const update = `UPDATE ${sql} SET ${columns.published.sql} = now() WHERE ${exactRows(columns.id.sql)}`;
-    const values = [rows.map(({ place }) => place), rows.map(({ id }) => id)];
-    const { rowCount } = await this.#inTurn(() => this.client.query(update, values));
-    if (rowCount === 0)
-      throw new Error("rows were sent but not marked: another relay, a trigger or a policy intervened");
-  }
-
-  /** A client takes one query at a time. */
-  #inTurn<T>(query: () => Promise<T>): Promise<T> {
-    const result = this.#last.then(query);
-    this.#last = result;
-    return result;
   }
 }

@@ -20,6 +20,7 @@ const HEADERS = [
 type Text = string | null;
 export type StoredRow = [place: string, id: string, aggregate: string, payload: Text, ...headers: Text[]];
 const FIRST_HEADER = 4;
+const BLANK: RoleValues = Object.fromEntries([...HEADERS, "payload"].map((role) => [role, null]));
 
 export function selectList({ columns }: OutboxTable, aggregate: string): string {
   const headers = HEADERS.map((role) => {
@@ -42,12 +43,17 @@ export function outgoingOf(stored: StoredRow, table: OutboxTable): Outgoing {
   const [place, id, aggregate, payload] = stored;
   const value =
     payload !== null && table.columns.payload.type === "bytea" ? Buffer.from(payload.slice(2), "hex") : payload;
-  const found: RoleValues = { payload: value };
-  for (let index = 0; index < HEADERS.length; index++)
-    found[HEADERS[index] as (typeof HEADERS)[number]] = stored[FIRST_HEADER + index];
+  const found: RoleValues = { ...BLANK, payload: value };
+  for (let index = 0; index < HEADERS.length; index++) {
+    const header = stored[FIRST_HEADER + index];
+    if (header !== null) found[HEADERS[index] as (typeof HEADERS)[number]] = header;
+  }
   const envelope = envelopeOf(found, {});
   const headers: string[] = [];
-  for (const role of HEADERS) if (envelope[role] !== undefined) headers.push(role, String(envelope[role]));
+  for (const role of HEADERS) {
+    const header = envelope[role];
+    if (header !== undefined) headers.push(role, String(header));
+  }
   const row = Object.assign(envelope, { origin: { source: table.name, position: id } }) as Row;
   return { place, id, aggregate, row, key: aggregate || null, headers, value };
 }

@@ -9,6 +9,9 @@ import { Publisher } from "./publisher.js";
 /** Says why a row may not be sent, in the order of the rows, or `undefined` where it may. */
 export type Verify = (rows: readonly Row[]) => Promise<readonly (string | undefined)[]>;
 
+/** `verify` threw, which no retry will mend. */
+export class VerifyFailure extends Error {}
+
 export interface Pass {
   readonly table: OutboxTable;
   readonly topic: Topic;
@@ -36,10 +39,12 @@ export async function runPass(pass: Pass): Promise<Error | undefined> {
     if (stored.length === 0) break;
     reading = unawaited(pass.next());
     const { rows, unreadable } = readable(stored, pass, stopped);
-    const reasons = (await pass.verify?.(rows.map(({ row }) => row))) ?? [];
+    const reasons = await pass.verify?.(rows.map(({ row }) => row)).catch((cause: unknown) => {
+      throw new VerifyFailure("", { cause });
+    });
     const invalid = new Set<string>();
     const valid = rows.filter((row, index) => {
-      const reason = reasons[index];
+      const reason = reasons?.[index];
       if (reason !== undefined && !invalid.has(row.aggregate)) {
         invalid.add(row.aggregate);
         stopped.add(row.aggregate);

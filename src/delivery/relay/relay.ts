@@ -5,15 +5,15 @@ import { DEFAULT_TABLE } from "../database.js";
 import { KafkaTopic } from "../kafka/topic.js";
 import { checkTopicName } from "../kafka/topic-name.js";
 import { backoffMs, pause } from "../timing.js";
-import type { Backlog } from "./backlog.js";
 import { Gaps } from "./gaps.js";
 import { Holds } from "./holds.js";
+import type { Marker } from "./marker.js";
 import { describeRelayNotice, OutageError, type RelayNotice } from "./notice.js";
-import { runPass, type Verify } from "./pass.js";
+import { runPass, type Verify, VerifyFailure } from "./pass.js";
 import { Session } from "./session.js";
 
 export interface RelayOptions {
-  /** Opens a connection of the relay's own. It uses two, straight to the server or through a session pooler. */
+  /** Opens a connection of the relay's own. It uses three, straight to the server or through a session pooler. */
   connect(): Promise<Client>;
   readonly kafka: Kafka;
   readonly topic: string;
@@ -63,7 +63,7 @@ export class Relay {
     this.#patienceMs = 2 * leaseMs + gapWaitMs;
   }
 
-  /** Runs until `stop`. It throws only if it cannot open the table at the start. */
+  /** Runs until `stop`. It throws if it cannot open the table at the start, or if `verify` throws. */
   run(): Promise<void> {
     return this.#loop(Number.POSITIVE_INFINITY, async () => false);
   }
@@ -106,6 +106,7 @@ export class Relay {
           const gapDueIn = Math.max(0, this.#gaps.nextDue - performance.now());
           if (published === 0) await pause(Math.min(this.#pollMs, gapDueIn), this.#alarm.signal);
         } catch (failure) {
+          if (failure instanceof VerifyFailure) throw failure.cause;
           // Its aggregates go to a relay that may be better off.
           await this.#close();
           if (outage === undefined || counts.published > before) outage = { failures: 0, since: performance.now() };
@@ -122,7 +123,7 @@ export class Relay {
     }
   }
 
-  async #pass({ table, shards, backlog }: Session): Promise<void> {
+  async #pass({ table, shards, backlog, mark }: Session): Promise<void> {
     const { counts, options } = this;
     const holds = this.#holds;
     await shards.balance();
@@ -137,8 +138,8 @@ export class Relay {
     if (next) {
       this.#topic ??= new KafkaTopic(options.kafka, options.topic);
       const topic = this.#topic;
-      const markPublished: Backlog["markPublished"] = async (rows) => {
-        await backlog.markPublished(rows);
+      const markPublished: Marker = async (rows) => {
+        await mark(rows);
         counts.published += rows.length;
       };
       const pass = { table, topic, holds, waiting, next, markPublished, verify: options.verify };

@@ -2,9 +2,10 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Client } from "pg";
 import { describeTable, type OutboxTable } from "../table.js";
 import { Backlog } from "./backlog.js";
+import { type Marker, openMarker } from "./marker.js";
 import { Shards } from "./shards.js";
 
-/** The relay's two connections. One holds the locks and listens; it is never busy, so its silence means trouble. */
+/** The relay's connections. One reads and one marks. The third holds the locks, and is never too busy to answer. */
 export class Session {
   readonly #heartbeat: NodeJS.Timeout;
 
@@ -13,6 +14,7 @@ export class Session {
     readonly table: OutboxTable,
     readonly shards: Shards,
     readonly backlog: Backlog,
+    readonly mark: Marker,
     leaseMs: number,
   ) {
     let unanswered = 0;
@@ -41,8 +43,9 @@ export class Session {
       const work = await another();
       const table = await describeTable(work, name);
       const backlog = await Backlog.open(work, table, leaseMs);
+      const mark = await openMarker(await another(), table);
       const shards = await Shards.join((await another()).on("notification", wake).on("end", wake), table, leaseMs);
-      return new Session(clients, table, shards, backlog, leaseMs);
+      return new Session(clients, table, shards, backlog, mark, leaseMs);
     } catch (error) {
       await endAll(clients);
       throw error;
