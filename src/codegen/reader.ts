@@ -1,4 +1,5 @@
 import { join, js } from "../emit/code.js";
+import { inPlaceScanner } from "../emit/json-scan.js";
 import { ModuleWriter } from "../emit/module.js";
 import { eventAnnotations } from "../model/annotations.js";
 import { type Contract, currentVersion, type EventHistory } from "../model/contract.js";
@@ -6,6 +7,7 @@ import type { Payload } from "../model/row.js";
 import type { Versions } from "../runtime/versions.js";
 import type { Written } from "../runtime/written.js";
 import { emitDecoding } from "./decoding.js";
+import { erasOf } from "./eras.js";
 import { evaluate } from "./evaluate.js";
 import { exemptRows } from "./invariant-history.js";
 
@@ -17,6 +19,8 @@ export interface Invariant {
   holds(value: unknown, version?: number): boolean;
 }
 
+type Scan = (depth: number) => unknown;
+
 /** Reads rows with the code that `generate` writes. Its methods throw `DecodeError`, and can be passed on unbound. */
 export interface EventReader {
   readonly event: string;
@@ -24,6 +28,8 @@ export interface EventReader {
   read(payload: Payload, written: Written): unknown;
   /** `read`, for JSON text. */
   readText(text: string, written: Written): unknown;
+  /** What `scanInPlace` takes to read that version as `readText` does, if there is such a scan. */
+  scannerOf(version: number | undefined): Scan | undefined;
   /** The version that the row names, or else that the settings assign to it. */
   versionOf(payload: Payload, written: Written): number | undefined;
   /** Today's, less any that does not compile. */
@@ -33,16 +39,22 @@ export interface EventReader {
 export async function compileReader(history: EventHistory): Promise<EventReader> {
   const module = new ModuleWriter();
   const { versions: table, today, unambiguous } = await emitDecoding(module, history);
-  const [versions, text] = await evaluate<[Versions, (text: string) => unknown]>(module, js`[${table}, ${today.text}]`);
-  const current = currentVersion(history).version;
+  const [versions, text, scan] = await evaluate<[Versions, (text: string) => unknown, Scan?]>(
+    module,
+    js`[${table}, ${today.text}, ${inPlaceScanner(module, today.text)}]`,
+  );
+  const current = currentVersion(history);
+  // Only Avro has a decoder for each version that wrote.
+  const alike = current.contract.format === "avro" ? [current] : (erasOf(history)[0]?.members ?? []);
+  const direct = new Set(history.foreignNumbers ? [] : alike.map(({ version }) => version));
+  const isDirect = (version: number | undefined): boolean =>
+    version === undefined ? unambiguous : direct.has(version);
   return {
     event: history.event,
     read: (payload, written) => versions.read(payload, written),
-    readText(payload, written): unknown {
-      const version = written.schemaVersion;
-      const direct = (version === current && !history.foreignNumbers) || (unambiguous && version === undefined);
-      return direct ? text(payload) : versions.read({ kind: "text", text: payload }, written);
-    },
+    readText: (payload, written) =>
+      isDirect(written.schemaVersion) ? text(payload) : versions.read({ kind: "text", text: payload }, written),
+    scannerOf: (version) => (isDirect(version) ? scan : undefined),
     versionOf: (payload, written) => versions.versionOf(payload, written),
     invariants: await compileInvariants(history),
   };

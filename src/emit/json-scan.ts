@@ -5,15 +5,35 @@ import type { ChoicePlan, JsonPlan, ListPlan, MapPlan, RecordPlan } from "./json
 import { PlanWriter, returnRecord } from "./json-plan-writer.js";
 import type { ModuleWriter } from "./module.js";
 
-/** Names `(text) => value`. `fromParsed` names the decoder of parsed JSON, which takes what the plan does not cover. */
-export function textDecoder(module: ModuleWriter, hint: string, plan: JsonPlan, fromParsed: Code): Code {
+const plans = new WeakMap<Code, JsonPlan>();
+
+/**
+ * Names `(text) => value`. `fromParsed` names the decoder of parsed JSON, which takes what the plan does not cover, and
+ * any text that the function named by `isSuspect` picks out.
+ */
+export function textDecoder(
+  module: ModuleWriter,
+  hint: string,
+  plan: JsonPlan,
+  fromParsed: Code,
+  isSuspect?: Code,
+): Code {
   return module.function(plan, `${hint}FromText`, (name) => {
-    const decode =
-      plan.kind === "any"
-        ? js`${fromParsed}(${module.runtime("json-read", "parseJsonPayload")}(text))`
-        : js`${module.runtime("json-scan", "scanJson")}(text, ${new ScanWriter(module, plan).function(plan, hint)}, ${fromParsed})`;
-    return js`function ${name}(text) {\nreturn ${decode};\n}`;
+    const parse = (): Code => js`${fromParsed}(${module.runtime("json-read", "parseJsonPayload")}(text))`;
+    if (plan.kind === "any") return js`function ${name}(text) {\nreturn ${parse()};\n}`;
+    plans.set(name, plan);
+    const scan = js`${module.runtime("json-scan", "scanJson")}(text, ${new ScanWriter(module, plan).function(plan, hint)}, ${fromParsed})`;
+    return js`function ${name}(text) {\nreturn ${isSuspect && js`${isSuspect}(text) ? ${parse()} : `}${scan};\n}`;
   });
+}
+
+/** Names the scan that a `textDecoder` runs, for `scanInPlace`, if it has one that can read bytes. */
+export function inPlaceScanner(module: ModuleWriter, decoder: Code): Code | undefined {
+  const plan = plans.get(decoder);
+  if (!plan) return undefined;
+  const writer = new ScanWriter(module, plan, "skim");
+  const scan = writer.function(plan, "payload");
+  return writer.hasOnlyAscii ? scan : undefined;
 }
 
 const tokenScanners = {
@@ -27,13 +47,16 @@ const tokenScanners = {
 
 /** Writes functions `(depth) => value`, which give `undefined` where the scan gives up. */
 class ScanWriter extends PlanWriter {
+  /** In the keys and constants that it has written so far. */
+  hasOnlyAscii = true;
   #paths: Map<JsonPlan, string | undefined> | undefined;
 
   constructor(
     module: ModuleWriter,
     private readonly root: JsonPlan,
+    verb = "scan",
   ) {
-    super(module, "scan", js`depth`);
+    super(module, verb, js`depth`);
   }
 
   function(plan: JsonPlan, hint: string): Code {
@@ -45,6 +68,11 @@ class ScanWriter extends PlanWriter {
 
   private helper(name: string): Code {
     return this.module.runtime("json-scan", name);
+  }
+
+  private tokens(hint: string, table: Code): Code {
+    this.hasOnlyAscii &&= !/[\x80-\uffff]/.test(table.text);
+    return this.module.constant(hint, table);
   }
 
   private scanMark(mark: "{" | "}" | "[" | "]" | "," | ":"): Code {
@@ -65,7 +93,7 @@ class ScanWriter extends PlanWriter {
       case "constants": {
         const pairs = plan.values.map(([written, decoded]) => js`[${canonicalJson(written)}, ${decoded}]`);
         const table = js`${this.module.runtime("json-tokens", "jsonTokens")}([${join(pairs, ", ")}])`;
-        return js`${this.module.runtime("json-tokens", "scanConstant")}(${this.module.constant("constants", table)})`;
+        return js`${this.module.runtime("json-tokens", "scanConstant")}(${this.tokens("constants", table)})`;
       }
       case "list":
       case "map":
@@ -126,7 +154,7 @@ ${this.module.runtime("json-read", "setJsonMember")}(map, key, item);`;
     const members = plan.members().map((member, index) => ({ ...member, variable: local("f", index) }));
     const spellings = members.map(({ keys }) => literal(keys.length === 1 ? keys[0] : keys));
     const table = js`${this.module.runtime("json-tokens", "jsonKeys")}(${join(spellings, ", ")})`;
-    const keys = this.module.constant("keys", table);
+    const keys = this.tokens("keys", table);
     const cases = members.map(({ name, keys, plan: inner, variable }, index) => {
       const once = keys.length > 1 && js`if (${variable} !== undefined) return;\n`;
       return js`case ${index}:\n${once}${this.read(inner, variable, name)}\nbreak;`;

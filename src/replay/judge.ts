@@ -1,12 +1,14 @@
-import { compileReader, type EventReader } from "../codegen/reader.js";
+import { compileReader, type EventReader, type Invariant } from "../codegen/reader.js";
 import { eventAnnotations } from "../model/annotations.js";
 import { currentVersion, type EventHistory } from "../model/contract.js";
 import type { Rule } from "../model/finding.js";
 import { isJsonObject } from "../model/json.js";
 import type { Payload, Row } from "../model/row.js";
 import type { ObjectModel } from "../model/structure.js";
+import type { RowInPlace } from "../rows/index.js";
 import { type CodecErrorCode, DecodeError } from "../runtime/errors.js";
 import { undeclaredProperties } from "../runtime/json-read.js";
+import type { Written } from "../runtime/written.js";
 import { currencyReader } from "./currency.js";
 import { causeKey, type Fault } from "./fault.js";
 import { localTimeCheck, type QuantityCheck, quantityChecks } from "./plausible.js";
@@ -33,9 +35,11 @@ export class EventJudge {
   readonly event: string;
   readonly root: Site;
   readonly privacy: Privacy;
-  /** The row that was judged last, and its value as today's type; `undefined` if it did not decode. */
-  row: Row | undefined;
+  /** The value of the row that was judged last, as today's type; `undefined` if it did not decode. */
   value: unknown;
+  /** That row's date, and a number that tells it from the rows before it. */
+  date: string | undefined;
+  judged = 0;
   #faults = NO_FAULTS;
   readonly #key: readonly string[] | undefined;
   readonly #inspect: (value: unknown) => void;
@@ -69,24 +73,48 @@ export class EventJudge {
   /** Each cause at most once. */
   judge(row: Row, payload: Payload): readonly Fault[] {
     const { reader } = this;
-    this.#faults = NO_FAULTS;
-    this.row = row;
-    undeclaredProperties.paths = this.#skipped;
+    this.#begin(row.occurredAt?.slice(0, 10));
     try {
       this.value = payload.kind === "text" ? reader.readText(payload.text, row) : reader.read(payload, row);
     } catch (error) {
       if (!(error instanceof DecodeError)) throw error;
       this.value = undefined;
-      // Which ones a decoder saw before it gave up depends on the order of the keys.
-      this.#skipped?.clear();
-      this.#report(this.#decodeFault(error));
+      this.#report(this.#decodeFault(error, row));
     }
+    return this.#check(row, payload);
+  }
+
+  /** `judge`, for a row that was not built. It gives `undefined`, and meters nothing, unless the row decodes in place. */
+  skim(row: RowInPlace): readonly Fault[] | undefined {
+    const scan = this.reader.scannerOf(row.schemaVersion);
+    if (scan === undefined) return undefined;
+    this.#begin(row.date);
+    this.value = row.decode(scan);
+    const faults = this.#check(row, undefined);
+    return this.value === undefined ? undefined : faults;
+  }
+
+  #begin(date: string | undefined): void {
+    this.#faults = NO_FAULTS;
+    this.date = date;
+    this.judged++;
+    undeclaredProperties.paths = this.#skipped;
+  }
+
+  #check(row: Written, payload: Payload | undefined): readonly Fault[] {
+    const { reader, value } = this;
     undeclaredProperties.paths = undefined;
-    if (this.#skipped?.size) this.#reportUndeclared(this.#skipped);
-    const { value } = this;
+    if (this.#skipped?.size) {
+      // Which ones a decoder saw before it gave up depends on the order of the keys.
+      if (value !== undefined) this.#reportUndeclared(this.#skipped);
+      this.#skipped.clear();
+    }
     if (value === undefined) return this.#faults;
-    for (const { holds, expression, paths } of reader.invariants) {
-      if (holds(value) || holds(value, reader.versionOf(payload, row))) continue;
+    const { invariants } = reader;
+    for (let index = 0; index < invariants.length; index++) {
+      const { holds, expression, paths } = invariants[index] as Invariant;
+      if (holds(value) || holds(value, payload ? reader.versionOf(payload, row) : (row.schemaVersion ?? undefined)))
+        continue;
       const message = `The invariant \`${expression}\` does not hold.`;
       this.#report({ rule: replayRules.invariantBroken, path: paths[0], change: expression, message });
     }
@@ -95,9 +123,9 @@ export class EventJudge {
   }
 
   /** The aggregate id of the row that was judged last: its column, else the event's key, else Kafka's. */
-  get aggregateId(): string | undefined {
+  aggregateIdOf(row: Row): string | undefined {
     const key = this.#key?.reduce<unknown>((held, step) => (isJsonObject(held) ? held[step] : undefined), this.value);
-    return this.row?.aggregateId ?? (key == null || typeof key === "object" ? this.row?.kafka?.key : String(key));
+    return row.aggregateId ?? (key == null || typeof key === "object" ? row.kafka?.key : String(key));
   }
 
   readonly #report = (found: Fault): void => {
@@ -105,11 +133,11 @@ export class EventJudge {
     if (!this.#faults.some((other) => causeKey(other) === causeKey(fault))) this.#faults = [...this.#faults, fault];
   };
 
-  #decodeFault({ code, path, reason }: DecodeError): Fault {
+  #decodeFault({ code, path, reason }: DecodeError, row: Row): Fault {
     const rule = rulesByCode[code] ?? replayRules.undecodable;
     const sentence = rule === replayRules.undecodable ? `It does not decode as ${this.event}: ${reason}` : reason;
     // A waiver for one version must not cover another.
-    const change = rule === replayRules.unknownVersion ? `v${this.row?.schemaVersion}` : code;
+    const change = rule === replayRules.unknownVersion ? `v${row.schemaVersion}` : code;
     return { rule, path, change, message: `${sentence.replace(/^(?!v\d)./, (first) => first.toUpperCase())}.` };
   }
 
@@ -123,7 +151,6 @@ export class EventJudge {
       const fault = this.#undeclared.get(path);
       if (fault) this.#report(fault);
     }
-    paths.clear();
   }
 
   #visitorFor(site: Site, meter: Meter | undefined): Visit | undefined {

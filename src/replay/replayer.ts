@@ -3,7 +3,7 @@ import type { EventHistory } from "../model/contract.js";
 import type { Row } from "../model/row.js";
 import type { Project } from "../model/settings.js";
 import { didYouMean } from "../model/suggest.js";
-import type { RowBatch } from "../rows/index.js";
+import type { RowBatch, Skim } from "../rows/index.js";
 import { Causes } from "./causes.js";
 import { EventTypes } from "./event-types.js";
 import type { Fault } from "./fault.js";
@@ -72,6 +72,26 @@ export class Replayer {
     }
   }
 
+  /** Judges rows where they lie, into `counts`, with no word to the hooks but the meter. `replay` gets the others. */
+  skimInto(counts: Counts): Skim {
+    const judges = new Map<string | undefined, EventJudge>();
+    return (row) => {
+      const { eventType } = row;
+      let judge = judges.get(eventType);
+      if (judge === undefined) {
+        judge = eventType === undefined ? undefined : this.#judges.get(this.#types.named(eventType) ?? "");
+        if (judge === undefined) return false;
+        judges.set(eventType, judge);
+      }
+      const faults = judge.skim(row);
+      if (faults === undefined) return false;
+      counts.rows++;
+      counts.known++;
+      if (faults.length > 0) addFaults(counts, faults, row.row(), judge);
+      return true;
+    };
+  }
+
   /** Stops at the first row whose judge is not compiled yet, and gives its index. */
   #run(rows: readonly Row[], start: number, counts: Counts): number {
     for (let index = start; index < rows.length; index++) {
@@ -88,8 +108,7 @@ export class Replayer {
       counts.known++;
       let faults: readonly Fault[] = !judge ? [] : payload ? judge.judge(row, payload) : [emptyFault(row, event)];
       faults = this.hooks.judged?.(row, event, faults, payload && judge) ?? faults;
-      for (const fault of faults)
-        counts.causes.add(fault, payload && judge ? { ...row, aggregateId: judge.aggregateId } : row);
+      if (faults.length > 0) addFaults(counts, faults, row, payload && judge);
     }
     return rows.length;
   }
@@ -107,6 +126,12 @@ export class Replayer {
     this.#lastUnknown = [eventType, { rule: replayRules.unknownEvent, event, change: "unknown", message }];
     return this.#lastUnknown[1];
   }
+}
+
+function addFaults({ causes }: Counts, faults: readonly Fault[], row: Row, judge: EventJudge | undefined): void {
+  const { eventId, occurredAt, origin, kafka } = row;
+  const aggregateId = judge ? judge.aggregateIdOf(row) : row.aggregateId;
+  for (const fault of faults) causes.add(fault, { eventId, aggregateId, occurredAt, origin, kafka });
 }
 
 /** Most of the cost of a row that a decoder refuses is the error's stack trace. */

@@ -1,4 +1,3 @@
-import type { Row } from "../model/row.js";
 import { isEpoch } from "../model/units.js";
 import { readPart } from "../rows/index.js";
 import type { Currency } from "./currency.js";
@@ -6,31 +5,15 @@ import { binOf, emptyHistogram, type Histogram, record, trimmed } from "./drift/
 import type { Timeline } from "./drift/timeline.js";
 import type { Meter } from "./judge.js";
 import { isMeasured, isUnpublishable } from "./quantities.js";
-import { remembered } from "./remembered.js";
 import { Counts, Replayer, type ReplaySetup } from "./replayer.js";
 import type { Job } from "./stream/job.js";
 import type { TallyData } from "./tally.js";
 
-const ZERO = "0".charCodeAt(0);
-
-/** The date of an ISO time as a number such as 20260301, which is much faster to compare than text. */
-function dayOf(time: string): number {
-  let day = 0;
-  for (let at = 0; at < 10; at++) if (at !== 4 && at !== 7) day = day * 10 + time.charCodeAt(at) - ZERO;
-  return day;
-}
-
-const dateOf = remembered((day: number) =>
-  String(day)
-    .padStart(8, "0")
-    .replace(/(\d\d)(\d\d)$/, "-$1-$2"),
-);
-
 /** A timeline while it is being filled. Rows mostly come in order of time, so it remembers the day in use. */
 interface Recording {
   readonly about: Omit<Timeline, "days">;
-  days: Map<number, Histogram>;
-  day: number;
+  days: Map<string, Histogram>;
+  date: string;
   histogram?: Histogram | undefined;
   /** The last row that was counted: a list gives many values of one. */
   row: number;
@@ -39,9 +22,6 @@ interface Recording {
 /** Replays parts, and records the magnitudes of each day on the same pass. */
 export function tallyJob(setup: ReplaySetup): Job<TallyData> {
   const recordings: Recording[] = [];
-  let timed: Row | undefined;
-  let rowNumber = 0;
-  let day = 0;
 
   const meter: Meter = (site, judge) => {
     const { event, privacy } = judge;
@@ -51,37 +31,32 @@ export function tallyJob(setup: ReplaySetup): Job<TallyData> {
     const byCurrency: Recording[] = [];
     const startRecording = ({ code, index }: Currency): Recording => {
       const about = { event, path: site.path, currency: code, unit, clear: privacy.shows(site) };
-      const recording = { about, days: new Map(), day: 0, histogram: undefined, row: 0 };
+      const recording = { about, days: new Map(), date: "", histogram: undefined, row: 0 };
       byCurrency[index] = recording;
       recordings.push(recording);
       return recording;
     };
     return (amount, currency) => {
-      const { row } = judge;
-      if (row?.occurredAt === undefined || amount === 0 || !Number.isFinite(amount)) return;
-      if (row !== timed) {
-        timed = row;
-        rowNumber++;
-        day = dayOf(row.occurredAt);
-      }
+      const { date, judged } = judge;
+      if (date === undefined || amount === 0 || !Number.isFinite(amount)) return;
       const recording = byCurrency[currency.index] ?? startRecording(currency);
-      if (recording.day !== day || !recording.histogram) {
-        recording.day = day;
-        recording.histogram = recording.days.get(day) ?? emptyHistogram(recording.histogram);
-        recording.days.set(day, recording.histogram);
+      if (recording.date !== date || !recording.histogram) {
+        recording.date = date;
+        recording.histogram = recording.days.get(date) ?? emptyHistogram(recording.histogram);
+        recording.days.set(date, recording.histogram);
       }
-      record(recording.histogram, binOf(Math.abs(amount)), 1, recording.row === rowNumber ? 0 : 1);
-      recording.row = rowNumber;
+      record(recording.histogram, binOf(Math.abs(amount)), 1, recording.row === judged ? 0 : 1);
+      recording.row = judged;
     };
   };
 
   const replayer = new Replayer(setup, { meter });
   return async (part) => {
     const counts = new Counts();
-    for await (const batch of readPart(part)) await replayer.replay(batch, counts);
+    for await (const batch of readPart(part, replayer.skimInto(counts))) await replayer.replay(batch, counts);
     const timelines = recordings.flatMap(({ about, days }) =>
       days.size > 0
-        ? { ...about, days: Object.fromEntries([...days].map(([one, histogram]) => [dateOf(one), trimmed(histogram)])) }
+        ? { ...about, days: Object.fromEntries([...days].map(([one, histogram]) => [one, trimmed(histogram)])) }
         : [],
     );
     for (const recording of recordings) Object.assign(recording, { days: new Map(), histogram: undefined });

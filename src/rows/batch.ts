@@ -3,6 +3,12 @@ import type { Envelope } from "../runtime/envelope.js";
 import { DecodeError } from "../runtime/errors.js";
 import type { RowBatch, SourceOptions, UnreadableRow } from "./part.js";
 
+export function rowOf(envelope: Envelope, origin: RowOrigin): Row {
+  const row = envelope as Envelope & { origin: RowOrigin };
+  row.origin = origin;
+  return row as Row;
+}
+
 export class Batch implements RowBatch {
   readonly rows: Row[] = [];
   readonly unreadable: UnreadableRow[] = [];
@@ -15,9 +21,12 @@ export class Batch implements RowBatch {
   add(envelope: Envelope | undefined, origin: RowOrigin): void {
     if (envelope === undefined) return;
     if (this.#since !== undefined && envelope.occurredAt !== undefined && envelope.occurredAt < this.#since) return;
-    const row = envelope as Envelope & { origin: RowOrigin };
-    row.origin = origin;
-    this.rows.push(row as Row);
+    this.rows.push(rowOf(envelope, origin));
+  }
+
+  /** Whether `add` keeps every row of that date. */
+  keepsAllOf(date: string | undefined): boolean {
+    return this.#since === undefined || date === undefined || date > this.#since;
   }
 
   /** Notes a record that the envelope reader refused. Any other error is thrown again. */

@@ -1,10 +1,10 @@
 import { InputError } from "../model/input-error.js";
 import type { Row } from "../model/row.js";
-import type { Part, RowBatch, Source, SourceOptions, UnreadableRow } from "./part.js";
+import type { Part, RowBatch, RowInPlace, Skim, Source, SourceOptions, UnreadableRow } from "./part.js";
 
 export { eventFields } from "./event-fields.js";
 export { fixtureFiles } from "./fixture-files.js";
-export type { Part, RowBatch, SourceOptions, UnreadableRow };
+export type { Part, RowBatch, RowInPlace, Skim, SourceOptions, UnreadableRow };
 
 const sources: Record<Part["kind"], () => Promise<{ source: Source }>> = {
   file: () => import("./files/source.js"),
@@ -37,8 +37,8 @@ export async function* subdivide(part: Part): AsyncGenerator<Part> {
  * A row's text is a slice of its batch's, so copy what you keep of many batches. `origin.line` is a getter that may
  * have to count a file's lines: read it for the rows that you report, and before an origin goes to another thread.
  */
-export async function* readPart(part: Part): AsyncGenerator<RowBatch> {
-  yield* (await sources[part.kind]()).source.read(part);
+export async function* readPart(part: Part, skim?: Skim): AsyncGenerator<RowBatch> {
+  yield* (await sources[part.kind]()).source.read(part, skim);
 }
 
 export async function* readRows(source: string, options: SourceOptions = {}): AsyncGenerator<RowBatch> {

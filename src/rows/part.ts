@@ -45,9 +45,27 @@ export interface RowBatch {
   readonly unreadable: UnreadableRow[];
 }
 
+/** A row that still lies in the bytes that it was read from, and only while the call that is given it lasts. */
+export interface RowInPlace {
+  readonly eventType: string | undefined;
+  readonly schemaVersion: number | undefined;
+  /** That of `occurredAt`. */
+  readonly date: string | undefined;
+  /** Runs a generated scan on the payload. `undefined` means that it gave up. */
+  decode(scan: (depth: number) => unknown): unknown;
+  /** Builds the row. Call it only once `decode` has given a value. */
+  row(): Row;
+}
+
+/**
+ * Is offered the rows that a source can show without building them. It may take one that it could decode, by giving
+ * `true`, and the row is then left out of its batch.
+ */
+export type Skim = (row: RowInPlace) => boolean;
+
 /** One kind of SOURCE. Each function throws `InputError` if the source cannot be read to its end. */
 export interface Source<P extends Part = Part> {
   plan(source: string, options: SourceOptions): Promise<P[]>;
-  read(part: P): AsyncIterable<RowBatch>;
+  read(part: P, skim?: Skim): AsyncIterable<RowBatch>;
   subdivide?(part: P): AsyncIterable<P>;
 }

@@ -46,7 +46,9 @@ export function isSet(stored: unknown): boolean {
   return typeof stored === "string" ? !/^(?:0|f|false|n|no|null|)$/i.test(stored) : Boolean(stored);
 }
 
-const UTC = /^\d{4}-(?:0[1-9]|1[0-2])-[0-3]\d[T ][0-2]\d:[0-5]\d:[0-5]\d(?:\.\d+)?(?:Z|\+00(?::?00)?)?$/;
+/** The pattern of a time whose first ten characters are its date in UTC. */
+export const UTC_TIME = String.raw`\d{4}-(?:0[1-9]|1[0-2])-[0-3]\d[T ][0-2]\d:[0-5]\d:[0-5]\d(?:\.\d+)?(?:Z|\+00(?::?00)?)?`;
+const UTC = new RegExp(`^${UTC_TIME}$`);
 const DATE_AND_TIME =
   /^(.*?)(?:[T ,]+(\d\d?):(\d\d)(?::(\d\d)(?:[.,](\d+))?)?\s*([AP]M)?\s*(?:Z|UTC|GMT|([+-])(\d\d):?(\d\d)?)?)?$/i;
 const MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"];

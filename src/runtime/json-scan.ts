@@ -12,7 +12,10 @@ const cursor = jsonCursor;
 /** A slice keeps its source alive, so strings are cut from pieces of the text that are no longer than this. */
 const PIECE_LENGTH = 4096;
 
-const source = { piece: "", start: 0, end: 0, length: 0 };
+type TextAt = (start: number, end: number) => string;
+
+/** With `utf8` set, each unit is a byte, and it gives their text. */
+const source = { piece: "", start: 0, end: 0, length: 0, utf8: undefined as TextAt | undefined };
 
 export function scanJson(
   text: string,
@@ -42,6 +45,37 @@ export function scanJson(
   return fromParsed(parseJsonPayload(text));
 }
 
+/**
+ * Runs `work` with UTF-8 in the buffer, a byte to a unit, so that `scanInPlace` can read many values with no copy of
+ * each. Gives `work` `false` if the buffer cannot be had.
+ */
+export function withUtf8InPlace<Result>(latin1: string, textAt: TextAt, work: (placed: boolean) => Result): Result {
+  if (latin1.length > JSON_CAPACITY || cursor.busy) return work(false);
+  jsonBuffer.ucs2Write(latin1, 0);
+  units[latin1.length] = 0;
+  source.end = -1;
+  source.utf8 = textAt;
+  cursor.busy = true;
+  try {
+    return work(true);
+  } finally {
+    source.utf8 = undefined;
+    cursor.busy = false;
+  }
+}
+
+/** The value that fills a range of the bytes, or `undefined`. The keys and constants of `scan` must be ASCII. */
+export function scanInPlace(start: number, end: number, scan: (depth: number) => unknown): unknown {
+  cursor.at = start;
+  cursor.retries = 8 * (end - start);
+  try {
+    const value = scan(0);
+    return cursor.at === end ? value : undefined;
+  } catch (error) {
+    return leavesToGeneralPath(error);
+  }
+}
+
 export function afterSpace(from: number): number {
   let at = from;
   let unit = units[at] as number;
@@ -53,6 +87,7 @@ const { substring } = String.prototype;
 
 export function textBetween(start: number, end: number): string {
   if (end > source.end || start < source.start) {
+    if (source.utf8 !== undefined) return source.utf8(start, end);
     source.start = start;
     source.end = Math.max(end, Math.min(start + PIECE_LENGTH, source.length));
     source.piece = jsonBuffer.ucs2Slice(2 * start, 2 * source.end);
@@ -80,6 +115,8 @@ function skipRestOfString(from: number): boolean {
   let at = plainEnd(from);
   while (units[at] === 92) {
     const escaped = units[at + 1] as number;
+    // Protobuf refuses a lone surrogate, and looks for one in a payload's text, which a scan in place never makes.
+    if (escaped === 117 && source.utf8 !== undefined && ((units[at + 2] as number) | 32) === 100) return false;
     if (escaped === 117 && isHexDigit(at + 2) && isHexDigit(at + 3) && isHexDigit(at + 4) && isHexDigit(at + 5))
       at += 6;
     else if ('"\\/bfnrt'.includes(String.fromCharCode(escaped))) at += 2;

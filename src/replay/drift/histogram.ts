@@ -13,8 +13,33 @@ const ROWS = 0;
 const LOWEST = 1;
 const COUNTS = 2;
 
-export function binOf(magnitude: number): number {
+function exactBinOf(magnitude: number): number {
   return Math.round(Math.log10(magnitude) * BINS_PER_DECADE) | 0;
+}
+
+// A logarithm is slow, and the exponent and first six bits of a double nearly always tell its bin.
+const double = new DataView(new ArrayBuffer(8));
+const LOW_BITS = 14;
+const [UNSEEN, TWO_BINS, FIRST_BIN] = [0, 1, -4000];
+const binsByPrefix = new Int16Array(2 ** (31 - LOW_BITS));
+
+function binAtPrefix(prefix: number): number {
+  double.setInt32(0, prefix << LOW_BITS);
+  double.setInt32(4, 0);
+  return exactBinOf(double.getFloat64(0));
+}
+
+/** `magnitude` is finite and above zero. */
+export function binOf(magnitude: number): number {
+  double.setFloat64(0, magnitude);
+  const prefix = double.getInt32(0) >> LOW_BITS;
+  const known = binsByPrefix[prefix] as number;
+  if (known > TWO_BINS) return known + FIRST_BIN;
+  if (known === UNSEEN) {
+    const bin = binAtPrefix(prefix);
+    binsByPrefix[prefix] = bin === binAtPrefix(prefix + 1) ? bin - FIRST_BIN : TWO_BINS;
+  }
+  return exactBinOf(magnitude);
 }
 
 /** With the bins of `like`: most of the cost of a histogram is in growing it, and one day is much like the last. */

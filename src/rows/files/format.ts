@@ -1,7 +1,7 @@
 import { InputError } from "../../model/input-error.js";
 import type { RowOrigin } from "../../model/row.js";
 import type { Batch } from "../batch.js";
-import type { SourceOptions } from "../part.js";
+import type { Skim, SourceOptions } from "../part.js";
 
 /** A record may be this large. */
 export const MAX_RECORD_BYTES = 64 * 2 ** 20;
@@ -32,7 +32,7 @@ export interface FileFormat<D extends Dialect = Dialect> {
   readonly seekable: boolean;
   /** The first place at or after `from` where a record begins, or -1 if these bytes do not show one. */
   nextRecord(bytes: Buffer, from: number, dialect: D): number;
-  reader(dialect: D, options: SourceOptions): ChunkReader;
+  reader(dialect: D, options: SourceOptions, skim?: Skim): ChunkReader;
 }
 
 export function countLines(text: Buffer | string, start = 0, end = text.length): number {

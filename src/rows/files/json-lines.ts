@@ -1,8 +1,9 @@
 import { isUtf8 } from "node:buffer";
+import type { RowOrigin } from "../../model/row.js";
 import { EnvelopeReader } from "../../runtime/envelope.js";
-import { isObject } from "../../runtime/envelope-values.js";
 import { parseExactJson } from "../../runtime/exact-json.js";
 import type { Batch } from "../batch.js";
+import type { Skim } from "../part.js";
 import { couldBeCopy, type Escapes, escapesIn, undoCopy } from "./copy-text.js";
 import {
   type Chunk,
@@ -14,17 +15,13 @@ import {
   NOT_UTF8,
   truncated,
 } from "./format.js";
-import { isKafkaDump, readJsonRecord } from "./json-record.js";
-import { ByteText, LineScanner } from "./json-scanner.js";
+import { readJsonRecord } from "./json-record.js";
+import { ScannedLines } from "./scanned-lines.js";
 
 interface JsonDialect extends Dialect {
   readonly escapes?: Escapes;
 }
 
-const MAX_SCANNERS = 8;
-/** Compiling a scanner costs as much as parsing this many lines. */
-const LINES_PER_SCANNER = 100;
-const SCANNED_BYTES = 32 * 1024;
 /** JSON never has `}` and `{` side by side, so this is between two records even where records span lines. */
 const BETWEEN_RECORDS = /\}\s*\n(?=\{)/g;
 
@@ -46,39 +43,48 @@ export const format: FileFormat<JsonDialect> = {
     }
     return -1;
   },
-  reader(dialect, options): ChunkReader {
-    const reader = new JsonLinesReader(new EnvelopeReader(options), dialect.escapes);
+  reader(dialect, options, skim): ChunkReader {
+    const reader = new JsonLinesReader(new EnvelopeReader(options), dialect.escapes, skim);
     return (chunk, batch) => reader.read(chunk, batch);
   },
 };
 
+interface Content {
+  /** A character for each byte. */
+  readonly text: string;
+  /** The bytes are not UTF-8. */
+  readonly raw: boolean;
+  readonly escapes: Escapes | undefined;
+}
+
 class JsonLinesReader {
-  readonly #scanners: LineScanner[] = [];
-  #parsedLines = 0;
+  readonly #scanned: ScannedLines;
 
   constructor(
     private readonly envelopes: EnvelopeReader,
     private readonly escapes: Escapes | undefined,
-  ) {}
+    skim: Skim | undefined,
+  ) {
+    this.#scanned = new ScannedLines(envelopes, skim);
+  }
 
   read(chunk: Chunk, batch: Batch): number {
     // kcat prints the bytes of a binary value as they are.
     const raw = !isUtf8(chunk.bytes);
-    const content = new ByteText(chunk.bytes);
-    const text = content.latin1;
+    const text = chunk.bytes.toString("latin1");
     const escapes = this.escapes ?? (text.includes("\\") ? escapesIn(text) : "json");
-    const scanners = raw || escapes !== "json" ? [] : this.#scanners;
+    const readLines = (scanned?: ScannedLines): number =>
+      this.#readLines({ text, raw, escapes }, chunk, batch, scanned);
+    return raw || escapes !== "json" ? readLines() : this.#scanned.within(chunk, text, batch, readLines);
+  }
+
+  #readLines({ text, raw, escapes }: Content, chunk: Chunk, batch: Batch, scanned: ScannedLines | undefined): number {
     let line = 0;
     let recordsEnd = -1;
     for (let start = 0; start < text.length; ) {
-      const next = scanLine(scanners, content, start, chunk, line, batch);
-      if (next >= 0) {
-        start = next;
-        line++;
-        continue;
-      }
+      if (scanned) [start, line] = scanned.readFrom(start, line);
       let end = text.indexOf("\n", start) + 1 || text.length;
-      const slice = (to: number): string => (raw ? text.slice(start, to) : content.slice(start, to));
+      const slice = (to: number): string => (raw ? text.slice(start, to) : chunk.bytes.toString("utf8", start, to));
       let record = slice(end).trim();
       if (record !== "") {
         if (escapes === undefined && couldBeCopy(record)) throw ambiguous(chunk, line);
@@ -90,8 +96,9 @@ class JsonLinesReader {
           parsed = parse(record, escapes, raw);
           end = parsed ? recordsEnd : endOfBrokenRecord(text, end);
         }
-        if (parsed) this.#add(parsed, record, chunk, line, batch);
-        else if (chunk.last && end === text.length && isUnfinished(text.slice(start)))
+        if (parsed) {
+          if (this.#add(parsed, chunk.originAt(line), batch)) scanned?.learn(parsed.value, record, start);
+        } else if (chunk.last && end === text.length && isUnfinished(text.slice(start)))
           throw truncated(chunk.originAt(line));
         else batch.unreadable.push({ origin: chunk.originAt(line), reason: faultOf(record) });
       }
@@ -101,44 +108,15 @@ class JsonLinesReader {
     return line;
   }
 
-  #add({ value, latin1 }: Parsed, text: string, chunk: Chunk, line: number, batch: Batch): void {
+  #add({ value, latin1 }: Parsed, origin: RowOrigin, batch: Batch): boolean {
     try {
-      batch.add(readJsonRecord(value, this.envelopes, latin1), chunk.originAt(line));
-      const due = this.#parsedLines++ % LINES_PER_SCANNER === 0 && chunk.bytes.length > SCANNED_BYTES;
-      if (due && isObject(value)) this.#learn(value, text);
+      batch.add(readJsonRecord(value, this.envelopes, latin1), origin);
+      return true;
     } catch (error) {
-      batch.refuse(error, chunk.originAt(line));
+      batch.refuse(error, origin);
+      return false;
     }
   }
-
-  #learn(record: Record<string, unknown>, text: string): void {
-    if (this.#scanners.length >= MAX_SCANNERS || isKafkaDump(record) || "schema" in record || "op" in record) return;
-    const columns = this.envelopes.columns(Object.keys(record));
-    if (columns.mayBeFlat || columns.names.length > 64) return;
-    const scanner = new LineScanner(columns, Object.values(record), /^\{"[^"]*": /.test(text));
-    if (scanner.scan(new ByteText(Buffer.from(`${text}\n`)), 0) >= 0) this.#scanners.push(scanner);
-  }
-}
-
-function scanLine(
-  scanners: LineScanner[],
-  text: ByteText,
-  start: number,
-  chunk: Chunk,
-  line: number,
-  batch: Batch,
-): number {
-  for (const scanner of scanners) {
-    const next = scanner.scan(text, start);
-    if (next < 0) continue;
-    try {
-      batch.add(scanner.envelope(), chunk.originAt(line));
-    } catch (error) {
-      batch.refuse(error, chunk.originAt(line));
-    }
-    return next;
-  }
-  return -1;
 }
 
 interface Parsed {

@@ -1,13 +1,12 @@
-import { isAscii } from "node:buffer";
 import type { Envelope } from "../../runtime/envelope.js";
 import type { Columns } from "../../runtime/envelope-columns.js";
-import { isObject } from "../../runtime/envelope-values.js";
+import { isObject, UTC_TIME } from "../../runtime/envelope-values.js";
 import { parseExactJson } from "../../runtime/exact-json.js";
+import { CLOSE_BRACE, OPEN_BRACE } from "../../runtime/json-buffer.js";
+import { byteAt, Literal, loaded, plainEnd, TextCache, textAt } from "./byte-text.js";
 
 const STRING = String.raw`"[^"\\\n]*(?:\\.[^"\\\n]*)*"`;
-const PLAIN_TEXT = String.raw`[ !#-\[\]-~]*`;
-const LITERAL = String.raw`-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?|null|true|false`;
-const IS_PLAIN_TEXT = new RegExp(`^${PLAIN_TEXT}$`);
+const LITERAL = String.raw`-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?|true|false`;
 
 /** Finds where an object ends, and leaves its syntax to whoever parses it. */
 function balanced(depth: number): string {
@@ -15,38 +14,96 @@ function balanced(depth: number): string {
   return String.raw`\{[^"{}\n]*(?:${inner}[^"{}\n]*)*\}`;
 }
 
-/** UTF-8 that is searched as Latin-1, which is much quicker to make, and decoded only where it is not ASCII. */
-export class ByteText {
-  readonly latin1: string;
-  readonly #words: DataView | undefined;
+const ANY_OBJECT = new RegExp(balanced(8), "y");
+const OTHER_VALUE = new RegExp(`${LITERAL}|${STRING}|${balanced(3)}|\\[\\]`, "y");
+const QUOTED_UTC_TIME = new RegExp(`"${UTC_TIME}"`, "y");
+const NULL = new Literal(Buffer.from("null"));
+const QUOTE = 0x22;
+const DATE_LENGTH = 10;
 
-  constructor(private readonly bytes: Buffer) {
-    this.latin1 = bytes.toString("latin1");
-    this.#words = isAscii(bytes) ? undefined : new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
+/** What a cell holds. Text and digits stay where they are until someone asks for them. */
+const [IS_NULL, IS_DIGITS, IS_TEXT, IS_PARSED, IS_OBJECT] = [0, 1, 2, 3, 4];
+
+class Cell {
+  kind = IS_NULL;
+  start = 0;
+  end = 0;
+  #parsed: unknown;
+
+  /** `before` is all between the value before and this one. */
+  constructor(readonly before: Literal) {}
+
+  /** Takes the value at `start`, and gives its end, or -1. */
+  scan(start: number): number {
+    const first = byteAt(start);
+    let end = start + 1;
+    if (first === QUOTE) {
+      end = plainEnd(end);
+      if (byteAt(end++) !== QUOTE) return this.#parse(start);
+      this.kind = IS_TEXT;
+    } else if (first > 0x30 && first <= 0x39) {
+      while ((byteAt(end) - 0x30) >>> 0 <= 9) end++;
+      if (end - start > 15 || byteAt(end) === 0x2e || (byteAt(end) | 0x20) === 0x65) return this.#parse(start);
+      this.kind = IS_DIGITS;
+    } else if (NULL.isAt(start)) {
+      end = start + NULL.length;
+      this.kind = IS_NULL;
+    } else return this.#parse(start);
+    this.start = start;
+    this.end = end;
+    return end;
   }
 
-  slice(start: number, end: number): string {
-    const words = this.#words;
-    if (words === undefined) return this.latin1.slice(start, end);
-    let bits = 0;
-    let at = start;
-    for (; at + 4 <= end; at += 4) bits |= words.getInt32(at, true);
-    for (; at < end; at++) bits |= words.getUint8(at);
-    return (bits & 0x80808080) === 0 ? this.latin1.slice(start, end) : this.bytes.toString("utf8", start, end);
+  #parse(start: number): number {
+    OTHER_VALUE.lastIndex = start;
+    try {
+      if (!OTHER_VALUE.test(loaded.latin1)) return -1;
+      const json = textAt(start, OTHER_VALUE.lastIndex);
+      this.#parsed = byteAt(start) === QUOTE ? JSON.parse(json) : parseExactJson(json);
+    } catch {
+      // A value that is not JSON, or one too long for the expression's stack.
+      return -1;
+    }
+    this.kind = IS_PARSED;
+    return OTHER_VALUE.lastIndex;
+  }
+
+  /** It is certain to pass as a whole number, or as none. */
+  get isCount(): boolean {
+    return this.kind <= IS_DIGITS || (this.kind === IS_PARSED && this.#parsed === 0);
+  }
+
+  /** An object stays text. */
+  get value(): unknown {
+    const { kind, start, end } = this;
+    if (kind === IS_TEXT) return loaded.latin1.substring(start + 1, end - 1);
+    if (kind === IS_OBJECT) return textAt(start, end);
+    if (kind !== IS_DIGITS) return kind === IS_NULL ? null : this.#parsed;
+    let number = 0;
+    for (let at = start; at < end; at++) number = number * 10 + (byteAt(at) - 0x30);
+    return number;
   }
 }
 
+const ABSENT = new Cell(NULL);
+const dates = new TextCache((date) => date);
+
 /**
- * Reads lines that have the keys, the kinds of values and the spacing of one that was parsed before. It builds no
- * object for the line, and a payload that is an object stays a slice of text.
+ * Reads lines of the loaded chunk that have the keys and the spacing of one that was parsed before. It builds nothing
+ * that is not asked for, and does not look inside a payload that is an object.
  */
 export class LineScanner {
-  /** Up to a payload that is an object, or else the whole line. */
-  readonly #head: RegExp;
-  /** From that payload's end. */
-  readonly #tail: RegExp | undefined;
+  /** What `glance` saw. */
+  eventType: string | undefined;
+  schemaVersion: number | undefined;
+  date: string | undefined;
+  /** The payload, if it is an object. */
+  readonly payload: Cell;
+  readonly #cells: readonly Cell[];
+  /** The index of `payload`, or else past the last. */
   readonly #split: number;
-  readonly #plain: readonly boolean[];
+  readonly #roles: Readonly<Record<"type" | "time" | "version" | "minReader" | "sequence", Cell>>;
+  readonly #types = new TextCache(() => this.envelope().eventType);
   readonly #values: unknown[];
 
   constructor(
@@ -55,85 +112,126 @@ export class LineScanner {
     spaced: boolean,
   ) {
     const space = spaced ? " " : "";
-    const { payload } = columns.at;
-    this.#split = isObject(sample[payload]) ? payload : sample.length;
-    this.#plain = sample.map((value) => typeof value === "string" && IS_PLAIN_TEXT.test(value));
-    this.#values = sample.map(() => undefined);
-    const members = columns.names.map((name, index) => {
-      const key = `${JSON.stringify(name).replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")}:${space}`;
-      if (index === this.#split) return `${key}\n`;
-      return key + (this.#plain[index] ? `(?:"(${PLAIN_TEXT})"|null)` : `(${LITERAL}|${STRING}|${balanced(3)}|\\[\\])`);
+    const { at } = columns;
+    const cells = columns.names.map((name, index) => {
+      const before = `${index === 0 ? "{" : `,${space}`}${JSON.stringify(name)}:${space}`;
+      return new Cell(new Literal(Buffer.from(before)));
     });
-    const [head = "", tail] = `\\{${members.join(`,${space}`)}\\}\\r?\\n`.split("\n");
-    this.#head = new RegExp(head, "y");
-    this.#tail = tail === undefined ? undefined : new RegExp(tail, "y");
+    const cellAt = (index: number): Cell => cells[index] ?? ABSENT;
+    this.#cells = cells;
+    this.#values = sample.map(() => undefined);
+    this.#split = isObject(sample[at.payload]) ? at.payload : cells.length;
+    this.payload = cellAt(this.#split);
+    if (this.payload !== ABSENT) this.payload.kind = IS_OBJECT;
+    this.#roles = {
+      type: cellAt(at.eventType),
+      time: cellAt(at.occurredAt),
+      version: cellAt(at.schemaVersion),
+      minReader: cellAt(at.minReader),
+      sequence: cellAt(at.aggregateVersion),
+    };
   }
 
-  /** Where the next line begins, or -1 if the line at `start` is not of this kind. */
-  scan(text: ByteText, start: number): number {
-    const { latin1 } = text;
-    const tail = this.#tail;
+  /**
+   * Where the next line begins, or -1 if the line at `start` is not of this kind. The end of `payload` is a guess until
+   * it is decoded or `isPayloadWhole` says so.
+   */
+  scan(start: number): number {
+    const { payload } = this;
     const split = this.#split;
-    try {
-      const payloadStart = this.#match(this.#head, latin1, start, 0, split);
-      if (payloadStart < 0 || tail === undefined) return payloadStart;
-      const payloadEnd = endOfObject(latin1, payloadStart);
-      if (payloadEnd < 0) return -1;
-      this.#values[split] = text.slice(payloadStart, payloadEnd);
-      if (split + 1 === this.#values.length && latin1.startsWith("}\n", payloadEnd)) return payloadEnd + 2;
-      return this.#match(tail, latin1, payloadEnd, split + 1, this.#values.length);
-    } catch {
-      // A value that is not JSON, or one too long for the expression's stack.
-      return -1;
+    const headEnd = this.#scanCells(0, split, start);
+    if (payload === ABSENT) return pastLineEnd(headEnd);
+    if (headEnd < 0 || !payload.before.isAt(headEnd)) return -1;
+    payload.start = headEnd + payload.before.length;
+    if (byteAt(payload.start) !== OPEN_BRACE) return -1;
+    const { latin1 } = loaded;
+    const lineEnd = latin1.indexOf("\n", payload.start);
+    if (lineEnd < 0) return -1;
+    const count = this.#cells.length;
+    if (split + 1 === count) {
+      payload.end = lineEnd - (byteAt(lineEnd - 1) === 13 ? 2 : 1);
+      return pastLineEnd(payload.end);
     }
+    for (let end = payload.start; (end = latin1.indexOf("}", end) + 1) > 0 && end < lineEnd; ) {
+      payload.end = end;
+      const next = pastLineEnd(this.#scanCells(split + 1, count, end));
+      if (next >= 0) return next;
+    }
+    return -1;
+  }
+
+  #scanCells(first: number, last: number, start: number): number {
+    let at = start;
+    for (let index = first; index < last && at >= 0; index++) {
+      const cell = this.#cells[index] as Cell;
+      at = cell.before.isAt(at) ? cell.scan(at + cell.before.length) : -1;
+    }
+    return at;
+  }
+
+  isPayloadWhole(): boolean {
+    const { payload } = this;
+    return payload === ABSENT || endOfObject(loaded.latin1, payload.start) === payload.end;
+  }
+
+  /** Sets the type, version and date as `envelope` would, if the payload is an object and no cell is out of the ordinary. */
+  glance(): boolean {
+    const { type, time, version, minReader, sequence } = this.#roles;
+    if (this.payload === ABSENT || this.columns.layout?.derive !== undefined) return false;
+    if (!(version.isCount && minReader.isCount && sequence.isCount)) return false;
+    if (time.kind === IS_NULL) this.date = undefined;
+    else {
+      QUOTED_UTC_TIME.lastIndex = time.start;
+      if (time.kind !== IS_TEXT || !QUOTED_UTC_TIME.test(loaded.latin1)) return false;
+      this.date = dates.get(time.start + 1, time.start + 1 + DATE_LENGTH);
+    }
+    if (type.kind === IS_PARSED) return false;
+    this.eventType = this.#types.get(type.start, type.end);
+    this.schemaVersion = (version.value ?? undefined) as number | undefined;
+    return true;
   }
 
   /** The line that was scanned last. Throws `DecodeError`. */
   envelope(): Envelope {
+    const cells = this.#cells;
+    for (let index = 0; index < cells.length; index++) this.#values[index] = (cells[index] as Cell).value;
     return this.columns.read(this.#values);
-  }
-
-  #match(pattern: RegExp, text: string, start: number, first: number, end: number): number {
-    pattern.lastIndex = start;
-    const match = pattern.exec(text);
-    if (match === null) return -1;
-    for (let column = first; column < end; column++) {
-      const found = match[column - first + 1];
-      this.#values[column] = this.#plain[column] ? found : parsed(found as string);
-    }
-    return pattern.lastIndex;
   }
 }
 
-const ANY_OBJECT = new RegExp(balanced(8), "y");
+/** Where the next line begins, if a record's closing brace is at `at` and ends its line; or -1. */
+function pastLineEnd(at: number): number {
+  if (at < 0 || byteAt(at) !== CLOSE_BRACE) return -1;
+  const end = byteAt(at + 1) === 13 ? at + 2 : at + 1;
+  return byteAt(end) === 10 ? end + 1 : -1;
+}
 
 /**
  * Where the object at `start` ends, on its line, or -1. It hops from brace to brace. A `{` before `"` and a letter
  * cannot be inside a string. A `}` that is inside one ends the object early, where the rest of the line cannot match.
  */
 function endOfObject(text: string, start: number): number {
-  if (text.charCodeAt(start) !== 0x7b) return -1;
   const lineEnd = text.indexOf("\n", start);
   let depth = 0;
   let open = start;
   for (let close = text.indexOf("}", start); close >= 0 && close < lineEnd; close = text.indexOf("}", close + 1)) {
     for (; open >= 0 && open < close; open = text.indexOf("{", open + 1)) {
-      const letter = text.charCodeAt(open + 2) | 0x20;
-      if (open + 1 === close || (text.charCodeAt(open + 1) === 0x22 && letter >= 0x61 && letter <= 0x7a)) depth++;
-      else {
-        ANY_OBJECT.lastIndex = start;
-        return ANY_OBJECT.test(text) ? ANY_OBJECT.lastIndex : -1;
-      }
+      const letter = byteAt(open + 2) | 0x20;
+      if (open + 1 !== close && !(byteAt(open + 1) === QUOTE && letter >= 0x61 && letter <= 0x7a))
+        return endOfAnyObject(text, start);
+      depth++;
     }
     if (--depth === 0) return close + 1;
   }
   return -1;
 }
 
-function parsed(latin1: string): unknown {
-  const first = latin1.charCodeAt(0);
-  if (first >= 0x30 && first <= 0x39 && latin1.length < 16) return Number(latin1);
-  if (first === 0x6e) return null;
-  const json = /[\x80-\xff]/.test(latin1) ? Buffer.from(latin1, "latin1").toString() : latin1;
-  return first === 0x22 ? JSON.parse(json) : parseExactJson(json);
+function endOfAnyObject(text: string, start: number): number {
+  ANY_OBJECT.lastIndex = start;
+  try {
+    return ANY_OBJECT.test(text) ? ANY_OBJECT.lastIndex : -1;
+  } catch {
+    // It is too long for the expression's stack.
+    return -1;
+  }
 }

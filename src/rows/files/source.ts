@@ -2,7 +2,7 @@ import { type Stats, statSync } from "node:fs";
 import { resolve } from "node:path";
 import { InputError } from "../../model/input-error.js";
 import { Batch } from "../batch.js";
-import type { Part, RowBatch, Source, SourceOptions } from "../part.js";
+import type { Part, RowBatch, Skim, Source, SourceOptions } from "../part.js";
 import * as bytes from "./bytes.js";
 import { displayPath, rowFilesIn } from "./folder.js";
 import { countLines, type Dialect, type FileFormat } from "./format.js";
@@ -55,9 +55,9 @@ export const source: Source<FilePart> = {
     return parts;
   },
   subdivide: (part) => holdParts(part as StreamPart),
-  async *read(part): AsyncGenerator<RowBatch> {
-    if ("start" in part) yield* readRange(part);
-    else for await (const held of "held" in part ? [part] : holdParts(part)) yield* readHeld(held);
+  async *read(part, skim): AsyncGenerator<RowBatch> {
+    if ("start" in part) yield* readRange(part, skim);
+    else for await (const held of "held" in part ? [part] : holdParts(part)) yield* readHeld(held, skim);
   },
 };
 
@@ -105,7 +105,7 @@ async function recognise(
   return { name, format, dialect: { ...dialect, skip: dialect.skip + mark } };
 }
 
-async function* readRange(part: RangePart): AsyncGenerator<RowBatch> {
+async function* readRange(part: RangePart, skim?: Skim): AsyncGenerator<RowBatch> {
   const { path, file, fileSize, dialect } = part;
   const format = await loadFormat(part.format);
   const next = (run: Buffer, from: number): number => format.nextRecord(run, from, dialect);
@@ -116,14 +116,14 @@ async function* readRange(part: RangePart): AsyncGenerator<RowBatch> {
     const known = lineCounts(`${path} ${fileSize} ${part.modified}`);
     const count = (): number => linesBefore(path, start, known);
     const before = part.start === 0 || known.has(start) ? count() : count;
-    const lines = yield* readBatches(part, format, open.records(start, end, next), before);
+    const lines = yield* readBatches(part, format, open.records(start, end, next), before, skim);
     if (known.has(start)) known.set(end, count() + lines);
   } finally {
     open.close();
   }
 }
 
-async function* readHeld(part: HeldPart): AsyncGenerator<RowBatch> {
+async function* readHeld(part: HeldPart, skim?: Skim): AsyncGenerator<RowBatch> {
   const format = await loadFormat(part.format);
   function* runs(): Generator<[Buffer, boolean]> {
     let rest = Buffer.from(part.held.buffer, part.held.byteOffset, part.held.length);
@@ -135,7 +135,7 @@ async function* readHeld(part: HeldPart): AsyncGenerator<RowBatch> {
     }
     yield [rest, part.last];
   }
-  yield* readBatches(part, format, runs(), part.line - 1);
+  yield* readBatches(part, format, runs(), part.line - 1, skim);
 }
 
 /** Gives the number of line ends that it read. */
@@ -144,8 +144,9 @@ function* readBatches(
   format: FileFormat,
   runs: Iterable<[bytes: Buffer, last: boolean]>,
   before: number | (() => number),
+  skim: Skim | undefined,
 ): Generator<RowBatch, number> {
-  const read = format.reader(dialect, options);
+  const read = format.reader(dialect, options, skim);
   let lines = 0;
   const originAt =
     typeof before === "number"

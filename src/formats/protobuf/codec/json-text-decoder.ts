@@ -9,15 +9,15 @@ import { countSet } from "./oneofs.js";
 import type { Scalar } from "./scalars.js";
 import { jsonForm } from "./well-known.js";
 
+const decoders = new WeakMap<Code, Code>();
+
 /** Names `(text) => value`. `fromParsed` names the full decoder. */
 export function jsonTextDecoder(module: ModuleWriter, message: Message, fromParsed: Code): Code {
-  return module.function(message, `decode${message.name}Text`, (name) => {
-    const scan = textDecoder(module, message.name, jsonPlan(module, message), fromParsed);
-    const suspect = module.runtime("proto-json-read", "mayHoldLoneSurrogate");
-    return js`function ${name}(text) {
-return ${suspect}(text) ? ${fromParsed}(${module.runtime("json-read", "parseJsonPayload")}(text)) : ${scan}(text);
-}`;
-  });
+  const suspect = module.runtime("proto-json-read", "mayHoldLoneSurrogate");
+  const decoder =
+    decoders.get(fromParsed) ?? textDecoder(module, message.name, jsonPlan(module, message), fromParsed, suspect);
+  decoders.set(fromParsed, decoder);
+  return decoder;
 }
 
 /** The usual ProtoJSON text of a message. Unknown enum values, `null` and rare spellings are left to the full decoder. */

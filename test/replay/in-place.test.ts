@@ -1,0 +1,151 @@
+// Rows that are judged where they lie must come to the same as rows that are parsed, built and then judged.
+import { expect, test } from "vitest";
+import { loadHistories } from "../../src/history/events.js";
+import { openProject } from "../../src/history/project.js";
+import { binOf } from "../../src/replay/drift/histogram.js";
+import { Counts, Replayer } from "../../src/replay/replayer.js";
+import { eventFields, planParts, readPart } from "../../src/rows/index.js";
+import { damage, randomSchema, randomValue, seeded } from "../json-codec/generate.js";
+import { contractOf, drafts, jsonb } from "../json-codec/support.js";
+import { project } from "../support/cli.js";
+import { formats, major, paid, schemaFile } from "../support/events.js";
+
+/** Too small for any line in it to be scanned. */
+const PARSED_BYTES = 30_000;
+
+async function judged(setup, files, options, inPlace) {
+  const counts = new Counts();
+  const metered = [];
+  const meter = (site, judge) => (amount, currency) =>
+    metered.push([judge.event, judge.date, site.path, amount, currency.written].join());
+  const replayer = new Replayer(setup, { meter });
+  for (const history of setup.histories) await replayer.judgeOf(history);
+  const skim = replayer.skimInto(counts);
+  let skimmed = 0;
+  const reading = { cwd: setup.project.root, dump: "json", ...eventFields(setup.histories), ...options };
+  for (const file of files)
+    for (const part of await planParts(file, reading))
+      for await (const batch of readPart(part, inPlace ? (row) => skim(row) && ++skimmed > 0 : undefined))
+        await replayer.replay(batch, counts);
+  return { skimmed, result: { ...counts, causes: counts.causes.list(), metered: metered.sort() } };
+}
+
+/** Broken JSON in a payload spoils the whole row where the line is parsed, and only the payload where it is scanned. */
+function ofDecoded({ result: { causes, metered } }) {
+  const ofSyntax = ({ rule, change }) =>
+    change === "malformed" || /unreadable|untyped|unknown-(event|version)/.test(rule);
+  return { metered, causes: causes.filter((cause) => !ofSyntax(cause)).map(({ key, count }) => [key, count]) };
+}
+
+/** Gives how many of the lines were judged in place, and how many causes they had. */
+async function expectAgreement(schemas, lines, options = {}) {
+  // A whole row after each keeps a damaged line from running into the next, or from ending its file.
+  const records = lines.map((line) => `${line}\n${lines[0]}\n`);
+  const small = [""];
+  for (const record of records) {
+    if (Buffer.byteLength(small.at(-1) + record) > PARSED_BYTES) small.push("");
+    small[small.length - 1] += record;
+  }
+  const pieces = Object.fromEntries(small.map((text, index) => [`${index}.jsonl`, text]));
+  const opened = openProject(project({ ...schemas, ...pieces, "all.jsonl": records.join("") }).root);
+  const setup = { project: opened, histories: await loadHistories(opened) };
+  const inPlace = await judged(setup, ["all.jsonl"], options, true);
+  expect(inPlace.result).toEqual((await judged(setup, ["all.jsonl"], options, false)).result);
+  expect(ofDecoded(inPlace)).toEqual(ofDecoded(await judged(setup, Object.keys(pieces), options, false)));
+  return { skimmed: inPlace.skimmed, causes: inPlace.result.causes.length };
+}
+
+const event = paid(
+  {
+    net: { type: "int" },
+    note: { type: "string", optional: true },
+    state: { type: "string" },
+    at: { type: "long", says: { unit: "epoch.ms" } },
+    opens: { type: "string", says: { zone: "Europe/Berlin" } },
+    method: { type: { values: ["CARD", "SEPA"] } },
+    lines: {
+      type: {
+        fields: { sku: { type: "string" }, price: { type: "float", says: major }, currency: { type: "string" } },
+      },
+    },
+  },
+  { invariants: ["net <= amount", "state != 'née'", "lines.all(line, line.sku != '')"] },
+);
+const TEXTS = ["a", "née", "", "李雷", "😀", 'a "}" b', "\\", "\ud800", "\n", "long ".repeat(30), '},"x":{'];
+const TIMES = ["2026-03-02 23:59:59+00", "2026-03-02T23:30:00-02:00", "2026-13-01T00:00:00Z", 1772359200, null, ""];
+
+function mutatedLines(random, print, order) {
+  const { below, pick, chance, many } = random;
+  const mostly = (usual, ...others) => (chance(92) ? usual : pick(others));
+  const currency = () => mostly(pick(["EUR", "JPY"]), "eur", "EURO", "", "€");
+  const rowAt = (index) => ({
+    eventId: mostly(`e${index}`, `of-pay${index}`, "é", null, 7),
+    eventType: mostly("Paid", "shop.Paid", "Other", "", null, 5),
+    aggregateVersion: mostly(1 + below(9), 0, -1, 1.5, "v2", "x", null, 1e17),
+    schemaVersion: mostly(pick([1, null]), 0, 2, "1", "x"),
+    occurredAt: mostly(`2026-03-0${1 + below(4)}T10:00:00.000Z`, ...TIMES),
+    payload: {
+      id: `pay${index}`,
+      amount: mostly(1000 + below(5000), 0, -5, 0.5, "7", 2 ** 60),
+      currency: currency(),
+      net: mostly(below(1000), 2 ** 31, 99_999),
+      ...(chance(70) && { note: pick(TEXTS) }),
+      state: mostly("open", ...TEXTS, 1),
+      at: mostly(1772359200000, 1772359201),
+      opens: mostly("2026-03-01T09:00", "2026-03-29T02:30", "soon"),
+      method: mostly("CARD", "SEPA", "CASH"),
+      lines: many(3, () => ({ sku: mostly("s", ...TEXTS), price: mostly(19.5, 0.125, 1e21), currency: currency() })),
+      ...(chance(8) && { [pick(["extra", "größe"])]: pick([...TEXTS, { deep: [1] }]) }),
+    },
+  });
+  const lineOf = (row) => print(Object.fromEntries(order.map((key) => [key, row[key]])));
+  const lines = Array.from({ length: 700 }, (_, index) => {
+    const line = lineOf(rowAt(index));
+    const twice = () => `${line.slice(0, -1)},${pick(['"payload":{}', '"x":{"a":1}', '"eventType":"Other"'])}}`;
+    return chance(25) ? damage(random, line) : mostly(line, twice(), `${line}\r`, line.replace("😀", "\\ud83d\\ude00"));
+  });
+  const plain = { eventId: "e", eventType: "Paid", aggregateVersion: 1, schemaVersion: 1, payload: {} };
+  return [lineOf({ ...plain, occurredAt: null }), ...lines];
+}
+
+const COLUMNS = ["eventId", "eventType", "aggregateVersion", "schemaVersion", "occurredAt"];
+
+test.each(formats)("damaged and unusual %s rows come to the same in place", async (format) => {
+  for (const [seed, print, order, options] of [
+    [1, JSON.stringify, [...COLUMNS, "payload"]],
+    [2, jsonb, [...COLUMNS, "payload"]],
+    [3, JSON.stringify, ["payload", ...COLUMNS], { since: "2026-03-02T10:00:00.001Z" }],
+  ]) {
+    const lines = mutatedLines(seeded(seed), print, order);
+    const { skimmed, causes } = await expectAgreement(schemaFile(format, event), lines, options);
+    expect(skimmed).toBeGreaterThan(50);
+    expect(causes).toBeGreaterThan(10);
+  }
+});
+
+test("generated schemas and values come to the same in place", async () => {
+  const random = seeded(4);
+  const schemas = Array.from({ length: 60 }, () => randomSchema(random, Object.keys(drafts).at(-1), true));
+  const files = Object.fromEntries(schemas.map((schema, index) => [`schemas/E${index}.json`, JSON.stringify(schema)]));
+  const contracts = await Promise.all(Object.keys(files).map((file) => contractOf(files, file)));
+  const lines = Array.from({ length: 1500 }, (_, index) => {
+    const payload = jsonb(randomValue(random, contracts[index % 60].root, index % 5));
+    const text = random.chance(10) ? damage(random, payload) : payload;
+    return `{"eventType": "E${index % 60}", "occurredAt": "2026-03-01T10:00:00Z", "payload": ${text}}`;
+  });
+  const first = '{"eventType": "E0", "occurredAt": null, "payload": {}}';
+  expect((await expectAgreement(files, [first, ...lines])).skimmed).toBeGreaterThan(100);
+});
+
+test("a key outside ASCII is not mistaken for its bytes", async () => {
+  const schema = { type: "object", properties: { é: { type: "integer" }, "Ã©": { type: "string" } } };
+  const lines = Array.from({ length: 900 }, (_, index) => `{"eventType":"E","payload":{"é":${index % 2 || '"x"'}}}`);
+  expect((await expectAgreement({ "schemas/E.json": schema }, lines)).causes).toBe(1);
+});
+
+test("a magnitude's bin is its rounded logarithm", () => {
+  const edges = Array.from({ length: 6000 }, (_, index) => 10 ** ((index - 3000.5) / 10));
+  const magnitudes = edges.flatMap((edge) => [0.99, 0.999, 1, 1.001, 1.01, 1.1].map((factor) => edge * factor));
+  const all = [Number.MIN_VALUE, Number.MAX_VALUE, ...magnitudes];
+  expect([...all, ...all].filter((one) => binOf(one) !== Math.round(Math.log10(one) * 10))).toEqual([]);
+});
