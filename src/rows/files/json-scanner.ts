@@ -152,9 +152,9 @@ export class LineScanner {
       payload.end = lineEnd - (byteAt(lineEnd - 1) === 13 ? 2 : 1);
       return pastLineEnd(payload.end);
     }
-    for (let end = payload.start; (end = latin1.indexOf("}", end) + 1) > 0 && end < lineEnd; ) {
-      payload.end = end;
-      const next = pastLineEnd(this.#scanCells(split + 1, count, end));
+    for (let at = latin1.indexOf("}", payload.start); at >= 0 && at < lineEnd; at = latin1.indexOf("}", at + 1)) {
+      payload.end = at + 1;
+      const next = pastLineEnd(this.#scanCells(split + 1, count, at + 1));
       if (next >= 0) return next;
     }
     return -1;
