@@ -31,7 +31,7 @@ export function textDecoder(
 export function inPlaceScanner(module: ModuleWriter, decoder: Code): Code | undefined {
   const plan = plans.get(decoder);
   if (!plan) return undefined;
-  const writer = new ScanWriter(module, plan, "skim");
+  const writer = new ScanWriter(module, plan, true);
   const scan = writer.function(plan, "payload");
   return writer.hasOnlyAscii ? scan : undefined;
 }
@@ -54,9 +54,9 @@ class ScanWriter extends PlanWriter {
   constructor(
     module: ModuleWriter,
     private readonly root: JsonPlan,
-    verb = "scan",
+    private readonly inPlace = false,
   ) {
-    super(module, verb, js`depth`);
+    super(module, inPlace ? "skim" : "scan", js`depth`);
   }
 
   function(plan: JsonPlan, hint: string): Code {
@@ -67,6 +67,7 @@ class ScanWriter extends PlanWriter {
   }
 
   private helper(name: string): Code {
+    if (this.inPlace && name === "scanString") return this.module.runtime("json-bytes", "scanStringInPlace");
     return this.module.runtime("json-scan", name);
   }
 

@@ -71,8 +71,9 @@ export class Causes {
   readonly #limits = new Map<string, string>();
 
   add(fault: Fault, row: Witness): void {
-    const { rule, message, ...named } = fault;
-    const cause = this.#cause({ ...named, key: causeKey(fault), rule: rule.id, count: 0, examples: [] });
+    const { rule, event, path, change, severity, fix, message } = fault;
+    const key = causeKey(fault);
+    const cause = this.#cause({ key, rule: rule.id, event, path, change, severity, fix, count: 0, examples: [] });
     widen(cause, 1, row.occurredAt, row.occurredAt);
     const latest = cause.examples[EXAMPLES - 1];
     if (latest && compareRows(row, latest) > 0) return;

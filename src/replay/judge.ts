@@ -35,7 +35,8 @@ export class EventJudge {
   readonly event: string;
   readonly root: Site;
   readonly privacy: Privacy;
-  /** The value of the row that was judged last, as today's type; `undefined` if it did not decode. */
+  /** The row that was judged last, unless it was skimmed, and its value as today's type; `undefined` if it did not decode. */
+  row: Row | undefined;
   value: unknown;
   /** That row's date, and a number that tells it from the rows before it. */
   date: string | undefined;
@@ -73,13 +74,13 @@ export class EventJudge {
   /** Each cause at most once. */
   judge(row: Row, payload: Payload): readonly Fault[] {
     const { reader } = this;
-    this.#begin(row.occurredAt?.slice(0, 10));
+    this.#begin(row, row.occurredAt?.slice(0, 10));
     try {
       this.value = payload.kind === "text" ? reader.readText(payload.text, row) : reader.read(payload, row);
     } catch (error) {
       if (!(error instanceof DecodeError)) throw error;
       this.value = undefined;
-      this.#report(this.#decodeFault(error, row));
+      this.#report(this.#decodeFault(error));
     }
     return this.#check(row, payload);
   }
@@ -88,13 +89,14 @@ export class EventJudge {
   skim(row: RowInPlace): readonly Fault[] | undefined {
     const scan = this.reader.scannerOf(row.schemaVersion);
     if (scan === undefined) return undefined;
-    this.#begin(row.date);
+    this.#begin(undefined, row.date);
     this.value = row.decode(scan);
     const faults = this.#check(row, undefined);
     return this.value === undefined ? undefined : faults;
   }
 
-  #begin(date: string | undefined): void {
+  #begin(row: Row | undefined, date: string | undefined): void {
+    this.row = row;
     this.#faults = NO_FAULTS;
     this.date = date;
     this.judged++;
@@ -123,21 +125,23 @@ export class EventJudge {
   }
 
   /** The aggregate id of the row that was judged last: its column, else the event's key, else Kafka's. */
-  aggregateIdOf(row: Row): string | undefined {
+  get aggregateId(): string | undefined {
     const key = this.#key?.reduce<unknown>((held, step) => (isJsonObject(held) ? held[step] : undefined), this.value);
-    return row.aggregateId ?? (key == null || typeof key === "object" ? row.kafka?.key : String(key));
+    return this.row?.aggregateId ?? (key == null || typeof key === "object" ? this.row?.kafka?.key : String(key));
   }
 
   readonly #report = (found: Fault): void => {
-    const fault = { ...found, event: this.event };
+    const { rule, path, change, message, severity, fix } = found;
+    const fault =
+      found.event === this.event ? found : { rule, event: this.event, path, change, message, severity, fix };
     if (!this.#faults.some((other) => causeKey(other) === causeKey(fault))) this.#faults = [...this.#faults, fault];
   };
 
-  #decodeFault({ code, path, reason }: DecodeError, row: Row): Fault {
+  #decodeFault({ code, path, reason }: DecodeError): Fault {
     const rule = rulesByCode[code] ?? replayRules.undecodable;
     const sentence = rule === replayRules.undecodable ? `It does not decode as ${this.event}: ${reason}` : reason;
     // A waiver for one version must not cover another.
-    const change = rule === replayRules.unknownVersion ? `v${row.schemaVersion}` : code;
+    const change = rule === replayRules.unknownVersion ? `v${this.row?.schemaVersion}` : code;
     return { rule, path, change, message: `${sentence.replace(/^(?!v\d)./, (first) => first.toUpperCase())}.` };
   }
 
@@ -157,11 +161,12 @@ export class EventJudge {
     if (!site.isNumber) return localTimeCheck(site, this.#report);
     const checks = [...quantityChecks(site, this.privacy, this.#report), meter?.(site, this) ?? []].flat();
     if (checks.length === 0) return undefined;
+    // Unlike a loop, this lets the engine see which function each call reaches.
+    const check = checks.reduce((first, second) => (amount, currency, exact) => {
+      first(amount, currency, exact);
+      second(amount, currency, exact);
+    });
     const currencyIn = currencyReader(site);
-    return (value, record) => {
-      const amount = typeof value === "number" ? value : Number(value);
-      const currency = currencyIn(record);
-      for (let index = 0; index < checks.length; index++) (checks[index] as QuantityCheck)(amount, currency, value);
-    };
+    return (value, record) => check(typeof value === "number" ? value : Number(value), currencyIn(record), value);
   }
 }

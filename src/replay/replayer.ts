@@ -130,7 +130,8 @@ export class Replayer {
 
 function addFaults({ causes }: Counts, faults: readonly Fault[], row: Row, judge: EventJudge | undefined): void {
   const { eventId, occurredAt, origin, kafka } = row;
-  const aggregateId = judge ? judge.aggregateIdOf(row) : row.aggregateId;
+  if (judge) judge.row = row;
+  const { aggregateId } = judge ?? row;
   for (const fault of faults) causes.add(fault, { eventId, aggregateId, occurredAt, origin, kafka });
 }
 

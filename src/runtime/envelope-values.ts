@@ -46,17 +46,20 @@ export function isSet(stored: unknown): boolean {
   return typeof stored === "string" ? !/^(?:0|f|false|n|no|null|)$/i.test(stored) : Boolean(stored);
 }
 
-/** The pattern of a time whose first ten characters are its date in UTC. */
-export const UTC_TIME = String.raw`\d{4}-(?:0[1-9]|1[0-2])-[0-3]\d[T ][0-2]\d:[0-5]\d:[0-5]\d(?:\.\d+)?(?:Z|\+00(?::?00)?)?`;
-const UTC = new RegExp(`^${UTC_TIME}$`);
+const UTC = /^\d{4}-(?:0[1-9]|1[0-2])-[0-3]\d[T ][0-2]\d:[0-5]\d:[0-5]\d(?:\.\d+)?(?:Z|\+00(?::?00)?)?$/;
 const DATE_AND_TIME =
   /^(.*?)(?:[T ,]+(\d\d?):(\d\d)(?::(\d\d)(?:[.,](\d+))?)?\s*([AP]M)?\s*(?:Z|UTC|GMT|([+-])(\d\d):?(\d\d)?)?)?$/i;
 const MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"];
 
+/** Whether `asTime` takes the text, and keeps its first ten characters as the date. */
+export function isUtcTime(text: string): boolean {
+  return UTC.test(text);
+}
+
 /** ISO 8601 in UTC, to the millisecond, so that times sort as text. A time without a zone is in UTC. */
 export function asTime(stored: unknown, column: string): string | undefined {
   if (stored === undefined || stored === null || stored === "") return undefined;
-  if (typeof stored === "string" && UTC.test(stored)) {
+  if (typeof stored === "string" && isUtcTime(stored)) {
     if (stored.length === 24 && stored[23] === "Z" && stored[10] === "T") return stored;
     const fraction = stored[19] === "." ? stored.slice(20, 23).replace(/\D.*/, "").padEnd(3, "0") : "000";
     return `${stored.slice(0, 10)}T${stored.slice(11, 19)}.${fraction}Z`;

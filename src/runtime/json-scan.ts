@@ -12,10 +12,15 @@ const cursor = jsonCursor;
 /** A slice keeps its source alive, so strings are cut from pieces of the text that are no longer than this. */
 const PIECE_LENGTH = 4096;
 
-type TextAt = (start: number, end: number) => string;
-
-/** With `utf8` set, each unit is a byte, and it gives their text. */
-const source = { piece: "", start: 0, end: 0, length: 0, utf8: undefined as TextAt | undefined };
+/** What strings are cut from. With `utf8` set, each unit is a byte, and that function gives their text. */
+export const jsonSource = {
+  piece: "",
+  start: 0,
+  end: 0,
+  length: 0,
+  utf8: undefined as ((start: number, end: number) => string) | undefined,
+};
+const source = jsonSource;
 
 export function scanJson(
   text: string,
@@ -43,37 +48,6 @@ export function scanJson(
     }
   }
   return fromParsed(parseJsonPayload(text));
-}
-
-/**
- * Runs `work` with UTF-8 in the buffer, a byte to a unit, so that `scanInPlace` can read many values with no copy of
- * each. Gives `work` `false` if the buffer cannot be had.
- */
-export function withUtf8InPlace<Result>(latin1: string, textAt: TextAt, work: (placed: boolean) => Result): Result {
-  if (latin1.length > JSON_CAPACITY || cursor.busy) return work(false);
-  jsonBuffer.ucs2Write(latin1, 0);
-  units[latin1.length] = 0;
-  source.end = -1;
-  source.utf8 = textAt;
-  cursor.busy = true;
-  try {
-    return work(true);
-  } finally {
-    source.utf8 = undefined;
-    cursor.busy = false;
-  }
-}
-
-/** The value that fills a range of the bytes, or `undefined`. The keys and constants of `scan` must be ASCII. */
-export function scanInPlace(start: number, end: number, scan: (depth: number) => unknown): unknown {
-  cursor.at = start;
-  cursor.retries = 8 * (end - start);
-  try {
-    const value = scan(0);
-    return cursor.at === end ? value : undefined;
-  } catch (error) {
-    return leavesToGeneralPath(error);
-  }
 }
 
 export function afterSpace(from: number): number {

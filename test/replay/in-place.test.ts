@@ -4,7 +4,10 @@ import { loadHistories } from "../../src/history/events.js";
 import { openProject } from "../../src/history/project.js";
 import { binOf } from "../../src/replay/drift/histogram.js";
 import { Counts, Replayer } from "../../src/replay/replayer.js";
+import { utcDateAt } from "../../src/rows/files/utc-date.js";
 import { eventFields, planParts, readPart } from "../../src/rows/index.js";
+import { isUtcTime } from "../../src/runtime/envelope-values.js";
+import { withChunk } from "../../src/runtime/json-bytes.js";
 import { damage, randomSchema, randomValue, seeded } from "../json-codec/generate.js";
 import { contractOf, drafts, jsonb } from "../json-codec/support.js";
 import { project } from "../support/cli.js";
@@ -141,6 +144,18 @@ test("a key outside ASCII is not mistaken for its bytes", async () => {
   const schema = { type: "object", properties: { é: { type: "integer" }, "Ã©": { type: "string" } } };
   const lines = Array.from({ length: 900 }, (_, index) => `{"eventType":"E","payload":{"é":${index % 2 || '"x"'}}}`);
   expect((await expectAgreement({ "schemas/E.json": schema }, lines)).causes).toBe(1);
+});
+
+test("a time in the chunk has a date exactly where its text is a time in UTC", () => {
+  const random = seeded(5);
+  const times = ["2026-03-01T19:59:59.123Z", "2026-12-31 23:00:00+00", "2026-03-01T10:00:00.5+00:00"];
+  const mutated = (time) => {
+    const at = random.below(time.length);
+    return time.slice(0, at) + random.pick([..."0235679:;/.-+ZT ", "", "00"]) + time.slice(at + random.below(2));
+  };
+  const texts = Array.from({ length: 5000 }, () => mutated(random.pick(times)));
+  const dateOf = (text) => withChunk(Buffer.from(`${text}"`), `${text}"`, () => utcDateAt(0, text.length));
+  expect(texts.map(dateOf)).toEqual(texts.map((text) => (isUtcTime(text) ? text.slice(0, 10) : undefined)));
 });
 
 test("a magnitude's bin is its rounded logarithm", () => {

@@ -50,7 +50,7 @@ export function coverageJob(setup: ReplaySetup, { key, forgotten }: CoverageOpti
     const [featuresOf, magnitudesOf] = [compileFeatures(judge), compileMagnitudes(judge)];
     const { version } = currentVersion(judge.history);
     return (row, faults) => {
-      const aggregate = forgotten.size > 0 ? judge.aggregateIdOf(row) : undefined;
+      const aggregate = forgotten.size > 0 ? judge.aggregateId : undefined;
       if (aggregate !== undefined && forgotten.has(pseudonyms.aggregateTag(aggregate))) return;
       const found: EventCoverage = events.get(judge.event) ?? { coverage: new Map(), sketches: new Map() };
       events.set(judge.event, found);

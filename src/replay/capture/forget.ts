@@ -31,7 +31,7 @@ export async function forget(project: Project, aggregates: readonly string[]): P
     {
       stranger: (row) => look(row, row.aggregateId),
       judged(row, _, faults, judge) {
-        look(row, judge ? judge.aggregateIdOf(row) : row.aggregateId);
+        look(row, judge ? judge.aggregateId : row.aggregateId);
         return faults;
       },
     },

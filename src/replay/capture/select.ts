@@ -62,7 +62,7 @@ export function selectLines(
     if (!row.payload) return false;
     const faults = judge.judge(row, row.payload).map(faultLabel);
     const tag = pseudonyms.tag(`row ${rowIdentity(row, judge.value)}`);
-    const aggregate = judge.aggregateIdOf(row);
+    const aggregate = judge.aggregateId;
     if (outcomes.has(tag)) return outcomes.get(tag) === true;
     outcomes.set(tag, false);
     const copy = redactor.redact(row, row.payload);

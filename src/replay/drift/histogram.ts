@@ -44,13 +44,19 @@ export function binOf(magnitude: number): number {
 
 /** With the bins of `like`: most of the cost of a histogram is in growing it, and one day is much like the last. */
 export function emptyHistogram(like: Histogram = [0, 0]): Histogram {
-  return like.map((value, index) => (index === LOWEST ? value : 0));
+  // Each way to make one gives the same kind of array, so that the engine compiles its readers once.
+  const histogram = like.slice().fill(0);
+  histogram[LOWEST] = like[LOWEST] as number;
+  return histogram;
 }
 
 /** A copy without the empty bins at either end. */
 export function trimmed(histogram: Histogram): Histogram {
-  const first = histogram.findIndex((count, index) => index >= COUNTS && count > 0);
-  const copy = histogram.slice(first - COUNTS, histogram.findLastIndex((count) => count > 0) + 1);
+  let first = COUNTS;
+  let end = histogram.length;
+  while (histogram[first] === 0) first++;
+  while (end > first && histogram[end - 1] === 0) end--;
+  const copy = histogram.slice(first - COUNTS, end);
   copy[ROWS] = rowsIn(histogram);
   copy[LOWEST] = (histogram[LOWEST] as number) + first - COUNTS;
   return copy;
@@ -61,13 +67,19 @@ export function rowsIn(histogram: Histogram): number {
 }
 
 export function record(histogram: Histogram, bin: number, count: number, rows: number): void {
-  if (histogram.length === COUNTS) histogram[LOWEST] = bin;
-  const below = (histogram[LOWEST] as number) - bin;
-  if (below > 0) histogram.splice(LOWEST, 1, bin, ...new Array<number>(below).fill(0));
-  const index = COUNTS + bin - (histogram[LOWEST] as number);
-  while (histogram.length <= index) histogram.push(0);
+  let index = COUNTS + bin - (histogram[LOWEST] as number);
+  if (index < COUNTS || index >= histogram.length) index = widenTo(histogram, bin);
   (histogram[index] as number) += count;
   (histogram[ROWS] as number) += rows;
+}
+
+/** Gives the bin's index. */
+function widenTo(histogram: Histogram, bin: number): number {
+  if (histogram.length === COUNTS) histogram[LOWEST] = bin;
+  for (; bin < (histogram[LOWEST] as number); (histogram[LOWEST] as number)--) histogram.splice(COUNTS, 0, 0);
+  const index = COUNTS + bin - (histogram[LOWEST] as number);
+  while (histogram.length <= index) histogram.push(0);
+  return index;
 }
 
 export function mergeInto(target: Histogram, source: Histogram): Histogram {
@@ -85,12 +97,14 @@ export function countBelow(histogram: Histogram, log = Number.POSITIVE_INFINITY)
   return count;
 }
 
-export function histogramQuantiles(histogram: Histogram): Quantiles {
-  const total = countBelow(histogram);
+/** The log10 of the value that has `rank` of the values below it. */
+export function quantileAt(histogram: Histogram, rank: number): number {
+  const below = Math.floor(rank * countBelow(histogram));
   let index = COUNTS - 1;
-  let seen = 0;
-  return RANKS.map((rank) => {
-    while (seen <= Math.floor(rank * total) && index < histogram.length - 1) seen += histogram[++index] as number;
-    return ((histogram[LOWEST] as number) + index - COUNTS) / BINS_PER_DECADE;
-  });
+  for (let seen = 0; seen <= below && index < histogram.length - 1; ) seen += histogram[++index] as number;
+  return ((histogram[LOWEST] as number) + index - COUNTS) / BINS_PER_DECADE;
+}
+
+export function histogramQuantiles(histogram: Histogram): Quantiles {
+  return RANKS.map((rank) => quantileAt(histogram, rank));
 }

@@ -5,7 +5,8 @@ export const MIN_ROWS = 30;
 /** How far, in log10, a quantile's move may be from a conversion factor. */
 const TOLERANCE = 0.35;
 const CLOCK_FACTORS = [60, 3_600, 86_400];
-const LEAST_MOVE = Math.log10(60) - TOLERANCE;
+/** Of the median. */
+export const LEAST_MOVE = Math.log10(60) - TOLERANCE;
 
 export const RANKS = [0.1, 0.5, 0.9] as const;
 

@@ -2,8 +2,24 @@ import { type Finding, finding } from "../../model/finding.js";
 import { counted } from "../../model/words.js";
 import { compareText } from "../causes.js";
 import { driftRules } from "../rules.js";
-import { countBelow, emptyHistogram, type Histogram, histogramQuantiles, mergeInto, rowsIn } from "./histogram.js";
-import { describeQuantiles, describeShift, MIN_ROWS, type Quantiles, type Shift, shiftBetween } from "./shift.js";
+import {
+  countBelow,
+  emptyHistogram,
+  type Histogram,
+  histogramQuantiles,
+  mergeInto,
+  quantileAt,
+  rowsIn,
+} from "./histogram.js";
+import {
+  describeQuantiles,
+  describeShift,
+  LEAST_MOVE,
+  MIN_ROWS,
+  type Quantiles,
+  type Shift,
+  shiftBetween,
+} from "./shift.js";
 
 /** One numeric field in one currency, day by day. Plain data. */
 export interface Timeline {
@@ -23,7 +39,8 @@ export function mergeTimelines(into: Map<string, Timeline>, more: readonly Timel
     const days = into.get(key)?.days;
     if (!days) into.set(key, timeline);
     else
-      for (const [day, histogram] of Object.entries(timeline.days)) {
+      for (const day of Object.keys(timeline.days)) {
+        const histogram = timeline.days[day] as Histogram;
         const known = days[day];
         days[day] = known ? mergeInto(known, histogram) : histogram;
       }
@@ -110,8 +127,15 @@ function changesIn(days: readonly Day[], isMoney: boolean): Change[] {
   return changes;
 }
 
+/** The median of any days lies between their own, so most fields are cleared at a glance. */
+function isSteady(days: readonly Histogram[]): boolean {
+  const medians = Float64Array.from(days.map((histogram) => quantileAt(histogram, 0.5))).sort();
+  return (medians.at(-1) ?? 0) - (medians[0] ?? 0) < LEAST_MOVE;
+}
+
 /** Each day on which the field's scale changed. The rows counted are those up to the next change. */
 export function scaleChanges({ event, path, currency, unit, clear, days: byDate }: Timeline): Finding[] {
+  if (isSteady(Object.values(byDate))) return [];
   const days = Object.entries(byDate).sort(([a], [b]) => compareText(a, b));
   const changes = changesIn(days, unit?.startsWith("money.") ?? false);
   return changes.map(({ day, shift, before, after }, index) => {

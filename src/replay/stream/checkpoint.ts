@@ -14,7 +14,7 @@ const checkpointFile = v.object({
   tally: tallySchema,
 });
 
-const MIN_INTERVAL_MS = 1000;
+const MIN_INTERVAL_MS = 3000;
 /** Saving takes at most about this share of a run. */
 const TIME_SHARE = 0.02;
 

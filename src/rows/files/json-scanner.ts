@@ -1,9 +1,19 @@
 import type { Envelope } from "../../runtime/envelope.js";
 import type { Columns } from "../../runtime/envelope-columns.js";
-import { isObject, UTC_TIME } from "../../runtime/envelope-values.js";
+import { isObject } from "../../runtime/envelope-values.js";
 import { parseExactJson } from "../../runtime/exact-json.js";
 import { CLOSE_BRACE, OPEN_BRACE } from "../../runtime/json-buffer.js";
-import { byteAt, Literal, loaded, plainEnd, TextCache, textAt } from "./byte-text.js";
+import {
+  asciiAt,
+  byteAt,
+  digitsEnd,
+  Literal,
+  loadedChunk,
+  plainBytesEnd,
+  TextCache,
+  textAt,
+} from "../../runtime/json-bytes.js";
+import { utcDateAt } from "./utc-date.js";
 
 const STRING = String.raw`"[^"\\\n]*(?:\\.[^"\\\n]*)*"`;
 const LITERAL = String.raw`-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?|true|false`;
@@ -16,10 +26,8 @@ function balanced(depth: number): string {
 
 const ANY_OBJECT = new RegExp(balanced(8), "y");
 const OTHER_VALUE = new RegExp(`${LITERAL}|${STRING}|${balanced(3)}|\\[\\]`, "y");
-const QUOTED_UTC_TIME = new RegExp(`"${UTC_TIME}"`, "y");
 const NULL = new Literal(Buffer.from("null"));
 const QUOTE = 0x22;
-const DATE_LENGTH = 10;
 
 /** What a cell holds. Text and digits stay where they are until someone asks for them. */
 const [IS_NULL, IS_DIGITS, IS_TEXT, IS_PARSED, IS_OBJECT] = [0, 1, 2, 3, 4];
@@ -38,11 +46,11 @@ class Cell {
     const first = byteAt(start);
     let end = start + 1;
     if (first === QUOTE) {
-      end = plainEnd(end);
+      end = plainBytesEnd(end);
       if (byteAt(end++) !== QUOTE) return this.#parse(start);
       this.kind = IS_TEXT;
     } else if (first > 0x30 && first <= 0x39) {
-      while ((byteAt(end) - 0x30) >>> 0 <= 9) end++;
+      end = digitsEnd(end);
       if (end - start > 15 || byteAt(end) === 0x2e || (byteAt(end) | 0x20) === 0x65) return this.#parse(start);
       this.kind = IS_DIGITS;
     } else if (NULL.isAt(start)) {
@@ -57,7 +65,7 @@ class Cell {
   #parse(start: number): number {
     OTHER_VALUE.lastIndex = start;
     try {
-      if (!OTHER_VALUE.test(loaded.latin1)) return -1;
+      if (!OTHER_VALUE.test(loadedChunk.latin1)) return -1;
       const json = textAt(start, OTHER_VALUE.lastIndex);
       this.#parsed = byteAt(start) === QUOTE ? JSON.parse(json) : parseExactJson(json);
     } catch {
@@ -76,7 +84,7 @@ class Cell {
   /** An object stays text. */
   get value(): unknown {
     const { kind, start, end } = this;
-    if (kind === IS_TEXT) return loaded.latin1.substring(start + 1, end - 1);
+    if (kind === IS_TEXT) return asciiAt(start + 1, end - 1);
     if (kind === IS_OBJECT) return textAt(start, end);
     if (kind !== IS_DIGITS) return kind === IS_NULL ? null : this.#parsed;
     let number = 0;
@@ -86,7 +94,6 @@ class Cell {
 }
 
 const ABSENT = new Cell(NULL);
-const dates = new TextCache((date) => date);
 
 /**
  * Reads lines of the loaded chunk that have the keys and the spacing of one that was parsed before. It builds nothing
@@ -144,7 +151,7 @@ export class LineScanner {
     if (headEnd < 0 || !payload.before.isAt(headEnd)) return -1;
     payload.start = headEnd + payload.before.length;
     if (byteAt(payload.start) !== OPEN_BRACE) return -1;
-    const { latin1 } = loaded;
+    const { latin1 } = loadedChunk;
     const lineEnd = latin1.indexOf("\n", payload.start);
     if (lineEnd < 0) return -1;
     const count = this.#cells.length;
@@ -171,7 +178,7 @@ export class LineScanner {
 
   isPayloadWhole(): boolean {
     const { payload } = this;
-    return payload === ABSENT || endOfObject(loaded.latin1, payload.start) === payload.end;
+    return payload === ABSENT || endOfObject(loadedChunk.latin1, payload.start) === payload.end;
   }
 
   /** Sets the type, version and date as `envelope` would, if the payload is an object and no cell is out of the ordinary. */
@@ -179,13 +186,8 @@ export class LineScanner {
     const { type, time, version, minReader, sequence } = this.#roles;
     if (this.payload === ABSENT || this.columns.layout?.derive !== undefined) return false;
     if (!(version.isCount && minReader.isCount && sequence.isCount)) return false;
-    if (time.kind === IS_NULL) this.date = undefined;
-    else {
-      QUOTED_UTC_TIME.lastIndex = time.start;
-      if (time.kind !== IS_TEXT || !QUOTED_UTC_TIME.test(loaded.latin1)) return false;
-      this.date = dates.get(time.start + 1, time.start + 1 + DATE_LENGTH);
-    }
-    if (type.kind === IS_PARSED) return false;
+    this.date = time.kind === IS_TEXT ? utcDateAt(time.start + 1, time.end - 1) : undefined;
+    if ((this.date === undefined && time.kind !== IS_NULL) || type.kind === IS_PARSED) return false;
     this.eventType = this.#types.get(type.start, type.end);
     this.schemaVersion = (version.value ?? undefined) as number | undefined;
     return true;

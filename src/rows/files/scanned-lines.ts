@@ -1,10 +1,9 @@
 import type { Row } from "../../model/row.js";
 import type { EnvelopeReader } from "../../runtime/envelope.js";
 import { isObject } from "../../runtime/envelope-values.js";
-import { scanInPlace, withUtf8InPlace } from "../../runtime/json-scan.js";
+import { scanInPlace, withChunk } from "../../runtime/json-bytes.js";
 import { type Batch, rowOf } from "../batch.js";
 import type { RowInPlace, Skim } from "../part.js";
-import { load, textAt } from "./byte-text.js";
 import type { Chunk } from "./format.js";
 import { isKafkaDump } from "./json-record.js";
 import { LineScanner } from "./json-scanner.js";
@@ -18,7 +17,6 @@ const SCANNED_BYTES = 32 * 1024;
 export class ScannedLines implements RowInPlace {
   readonly #scanners: LineScanner[] = [];
   #parsedLines = 0;
-  #placed = false;
   #chunk!: Chunk;
   #batch!: Batch;
   /** The line that is on offer to `skim`. */
@@ -32,15 +30,10 @@ export class ScannedLines implements RowInPlace {
 
   /** Runs `read` on a chunk of UTF-8, and gives it these scanners if they are of use there. */
   within<Result>(chunk: Chunk, latin1: string, batch: Batch, read: (scanned?: ScannedLines) => Result): Result {
-    const worthIt = this.#scanners.length > 0 || chunk.bytes.length > SCANNED_BYTES;
-    if (!worthIt || !load(chunk.bytes, latin1)) return read();
+    if (this.#scanners.length === 0 && chunk.bytes.length <= SCANNED_BYTES) return read();
     this.#chunk = chunk;
     this.#batch = batch;
-    if (!this.skim) return read(this);
-    return withUtf8InPlace(latin1, textAt, (placed) => {
-      this.#placed = placed;
-      return read(this);
-    });
+    return withChunk(chunk.bytes, latin1, (loaded) => read(loaded ? this : undefined));
   }
 
   /** Is told of each record that was parsed, with its text and where in the chunk it began. */
@@ -71,7 +64,7 @@ export class ScannedLines implements RowInPlace {
       const next = scanner.scan(start);
       if (next < 0) continue;
       this.#scanner = scanner;
-      if (this.#placed && scanner.glance() && this.#batch.keepsAllOf(scanner.date) && this.skim?.(this)) return next;
+      if (this.skim && scanner.glance() && this.#batch.keepsAllOf(scanner.date) && this.skim(this)) return next;
       if (this.#add(scanner)) return next;
     }
     return -1;
