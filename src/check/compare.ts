@@ -11,7 +11,8 @@ import { type Encoding, type ObjectModel, type StructuralBreak, structureRules }
 import { align } from "../semantics/align.js";
 import type { MeaningChange } from "../semantics/change.js";
 import { compareMeaning } from "../semantics/compare.js";
-import { removals, reusedNumbers } from "./removals.js";
+import { removals } from "./removals.js";
+import { lostAliases, reusedNumbers } from "./reuse.js";
 
 /** A version that a schema is held to. */
 export interface Baseline {
@@ -23,6 +24,8 @@ export interface Baseline {
   readonly unserved?: boolean;
   /** A field that it has may only go if it deprecates it. The newest version that was merged is such a one. */
   readonly guardsFields?: boolean;
+  /** A break has left it behind, so only its Protobuf numbers still bind. */
+  readonly superseded?: boolean;
 }
 
 export interface CompareOptions {
@@ -54,12 +57,16 @@ export async function compareWithBaselines(
   for (const [index, baseline] of baselines.entries()) {
     const alignment = align(baseline.contract.shape, contract.shape);
     const labels = { older: baseline.label, newer: options.label ?? "this change" };
-    const meanings = await compareMeaning(baseline.contract, contract, alignment, labels);
-    const findings = [
-      ...(await structuralFindings(contract, baseline, options)),
-      ...(options.mode === "backward" || baseline.unserved ? [] : removals(contract, baseline, alignment, options)),
-      ...reusedNumbers(contract, baseline, alignment, baselines.slice(0, index)),
-    ];
+    const later = baselines.slice(0, index);
+    const meanings = baseline.superseded ? [] : await compareMeaning(baseline.contract, contract, alignment, labels);
+    const findings = baseline.superseded
+      ? []
+      : [
+          ...(await structuralFindings(contract, baseline, options)),
+          ...(options.mode === "backward" || baseline.unserved ? [] : removals(contract, baseline, alignment, options)),
+          ...(options.mode === "forward" ? [] : lostAliases(contract, baseline, alignment, later)),
+        ];
+    findings.push(...reusedNumbers(contract, baseline, alignment, later));
     for (const change of [...meanings, ...findings.map((found) => ({ finding: found }))]) {
       if (!changes.has(change.finding.id)) changes.set(change.finding.id, { ...change, baseline });
     }

@@ -62,12 +62,24 @@ export function baselinesOf(workspace: Workspace, { surveyed, ledger }: Omit<Pro
   return [...released.reverse(), ...merged];
 }
 
+/** The Protobuf versions before the last break, newest first. */
+function superseded(ledger: Ledger): Baseline[] {
+  const [first] = currentEra(ledger);
+  return ledger.releases
+    .filter(({ version, format }) => format === "protobuf" && version < (first?.version ?? 0))
+    .map(({ version, contract }) => ({ label: `v${version}`, contract, version, superseded: true }))
+    .reverse();
+}
+
 /** Every way in which an event's schema fails its earlier versions. */
 export async function prove(workspace: Workspace, input: ProofInput): Promise<Proof[]> {
   const { surveyed, contract, ledger, stored, published = [] } = input;
   const options = compareOptions(workspace, contract.event);
   const baselines = baselinesOf(workspace, input);
-  const changes = await compareWithBaselines(contract, [...baselines, ...published], { ...options, stored });
+  const changes = await compareWithBaselines(contract, [...baselines, ...published, ...superseded(ledger)], {
+    ...options,
+    stored,
+  });
 
   // Undoing a version is itself a change from it, and its withdrawal accepted that.
   const undone = new Map<Baseline, Set<string>>();

@@ -1,8 +1,8 @@
-import { type Consumer, consumedEvent } from "../model/consumer.js";
+import { type Consumer, consumedEvent, readsPath } from "../model/consumer.js";
 import type { Contract } from "../model/contract.js";
 import { type Finding, finding } from "../model/finding.js";
-import { allFields, type Field, fieldAt, fieldsAlong } from "../model/shape.js";
-import { type Alignment, align } from "../semantics/align.js";
+import { allFields, type Field, fieldAt, fieldsAlong, heldShapes, type Shape } from "../model/shape.js";
+import type { Alignment, LoneField } from "../semantics/align.js";
 import { semanticsRules } from "../semantics/rules.js";
 
 interface Older {
@@ -26,59 +26,68 @@ function fieldsRead({ shape }: Contract, paths: readonly string[]): Field[] {
   });
 }
 
-function reads(consumer: Consumer, older: Older, field: Field): boolean {
+function reads(consumer: Consumer, older: Older, { field, olderPath }: LoneField): boolean {
   const use = consumedEvent(consumer, older.contract.event);
   if (!use) return false;
   if (!use.fields) return use.version === older.version;
-  return fieldsRead(older.contract, use.fields).includes(field);
+  return readsPath(use, olderPath) || fieldsRead(older.contract, use.fields).includes(field);
+}
+
+/** The fields that can be reached without passing a deprecated one. A type may be used in several places. */
+function supportedFields(root: Shape): Set<Field> {
+  const fields = new Set<Field>();
+  const shapes = new Set(heldShapes(root));
+  for (const shape of shapes) {
+    for (const field of shape.kind === "record" ? shape.fields : []) {
+      if (field.deprecated) continue;
+      fields.add(field);
+      for (const held of heldShapes(field.shape)) shapes.add(held);
+    }
+  }
+  return fields;
+}
+
+/** Only the new schema has an Avro alias, so an old reader with a default for the old name silently takes that. */
+function renamedAway({ pairs }: Alignment): (LoneField & { readonly newName: string })[] {
+  return pairs.flatMap(({ older: { field, path: olderPath }, newer: { field: successor, path } }) => {
+    if (!field || !successor || field.number !== undefined || field.default === undefined) return [];
+    const isKnown = successor.name === field.name || field.aliases?.includes(successor.name);
+    return isKnown ? [] : { field, path, olderPath, newName: successor.name };
+  });
 }
 
 /** Dropped fields that a declared consumer reads, or that an undeclared one might. */
-export function removals(newer: Contract, older: Older, { removed }: Alignment, options: Readers): Finding[] {
-  return removed.flatMap(({ field, path, olderPath }) => {
+export function removals(newer: Contract, older: Older, alignment: Alignment, options: Readers): Finding[] {
+  const gone = [...alignment.removed, ...renamedAway(alignment)];
+  const supported = gone.length > 0 ? supportedFields(older.contract.shape) : undefined;
+  return gone.flatMap((lone) => {
+    const { field, path, olderPath } = lone;
     const readers = (options.consumers ?? [])
-      .filter((consumer) => reads(consumer, older, field))
+      .filter((consumer) => reads(consumer, older, lone))
       .map(({ name }) => name);
     const announced =
-      fieldsAlong(older.contract.shape, olderPath).some(({ deprecated }) => deprecated) || field.deprecated;
+      field.deprecated ||
+      (!supported?.has(field) && fieldsAlong(older.contract.shape, olderPath).some(({ deprecated }) => deprecated));
     if (readers.length === 0 && (!older.guardsFields || announced || options.consumersComplete)) return [];
     const why =
       readers.length > 0 ? "A declared consumer reads it." : "No release deprecated it, so someone may read it.";
+    const own = options.label ?? "this change";
+    const what =
+      "newName" in lone
+        ? `${older.label} reads this field as ${field.name}; ${own} writes ${lone.newName}, so it would take its default.`
+        : `${older.label} has this field; ${own} drops it.`;
     return finding(semanticsRules.fieldRemoved, {
       event: newer.event,
       path,
       direction: "forward",
       change: readers.join(),
-      message: `${older.label} has this field; ${options.label ?? "this change"} drops it. ${why}`,
+      message: `${what} ${why}`,
       fix:
         readers.length > 0
           ? "Keep writing it until each consumer has stopped reading it, and has said so in its file."
           : undefined,
       consumers: readers.length > 0 ? readers : undefined,
       location: fieldsAlong(newer.shape, path).at(-1)?.locate?.() ?? newer.locate?.(),
-    });
-  });
-}
-
-/** What looks like a rename from `older` is a reuse if one of the `later` versions had dropped the field. */
-export function reusedNumbers(newer: Contract, older: Older, { pairs }: Alignment, later: readonly Older[]): Finding[] {
-  const renames = pairs.filter(
-    (pair) => pair.older.field?.number !== undefined && pair.older.field.name !== pair.newer.field?.name,
-  );
-  if (renames.length === 0) return [];
-  const dropped = new Set(
-    later.flatMap(({ contract }) => align(older.contract.shape, contract.shape).removed.map(({ field }) => field)),
-  );
-  return renames.flatMap(({ older: { field: was }, newer: { field: is, path } }) => {
-    if (!was || !dropped.has(was)) return [];
-    const message = `In ${older.label}, number ${was.number} was ${was.name}, which was later removed. Its stored values would be read as ${is?.name}.`;
-    return finding(semanticsRules.numberReused, {
-      event: newer.event,
-      path,
-      direction: "both",
-      change: was.name,
-      message,
-      location: is?.locate?.(),
     });
   });
 }

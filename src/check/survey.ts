@@ -1,10 +1,12 @@
 import { type Ledger, readLedger } from "../history/ledger.js";
 import { historyRules } from "../history/rules.js";
-import { loadEvents, type SchemaRecord, type WorkingEvent } from "../history/schemas.js";
+import { type Knowledge, loadEvents, type SchemaRecord, type WorkingEvent } from "../history/schemas.js";
+import type { Tree } from "../history/tree.js";
 import type { Verified } from "../history/verified.js";
 import type { Contract } from "../model/contract.js";
 import { type Finding, finding } from "../model/finding.js";
 import { InputError } from "../model/input-error.js";
+import type { Settings } from "../model/settings.js";
 import { type Memory, recall } from "./skipping.js";
 import type { Workspace } from "./workspace.js";
 
@@ -41,24 +43,19 @@ export async function survey(workspace: Workspace, skipping: boolean): Promise<S
   const released = new Set([...ledger.keys(), ...baseLedger.keys()]);
   const findings: Finding[] = [];
 
-  const loadBase = async (): Promise<Map<string, WorkingEvent> | undefined> => {
-    try {
-      return base && base.changes.size > 0
-        ? await loadEvents(base, settings, { known, established: new Set(baseLedger.keys()) })
-        : undefined;
-    } catch (error) {
-      if (!(error instanceof InputError)) throw error;
-      findings.push(
-        finding(historyRules.baselineUnreadable, {
-          message: `The schemas in ${base?.ref} do not load: ${error.message}`,
-        }),
-      );
-      return new Map();
-    }
-  };
+  const loadBase = async (): Promise<Loaded | undefined> =>
+    base && base.changes.size > 0
+      ? loadWhatLoads(base, base.settingsOr(settings), { known, established: new Set(baseLedger.keys()) })
+      : undefined;
   const loadWorking = (established: ReadonlySet<string>): Promise<Map<string, WorkingEvent>> =>
     loadEvents(tree, settings, { known, wanted: stale, established });
-  const [loadedBase, first] = await Promise.all([loadBase(), loadWorking(released)]);
+  const [{ events: loadedBase, failure } = {}, first] = await Promise.all([loadBase(), loadWorking(released)]);
+  if (failure) {
+    const message = `The schemas in ${base?.ref} do not load: ${failure.message}`;
+    findings.push(finding(historyRules.baselineUnreadable, { message }));
+    // A type that only a broken file refers to looks like an event.
+    for (const event of loadedBase?.keys() ?? []) if (!first.has(event)) loadedBase?.delete(event);
+  }
   // An event of the base that has no ledger stays an event when another schema comes to refer to it.
   const lost = [...(loadedBase?.keys() ?? [])].filter((event) => !first.has(event) && !released.has(event));
   const working = lost.length === 0 ? first : await loadWorking(new Set([...released, ...lost]));
@@ -88,4 +85,35 @@ export async function survey(workspace: Workspace, skipping: boolean): Promise<S
     });
   }
   return { workspace, memory, events, skipped, findings };
+}
+
+interface Loaded {
+  readonly events: Map<string, WorkingEvent>;
+  /** The first reason why some are missing. */
+  readonly failure?: InputError;
+}
+
+const MAX_BROKEN_FILES = 20;
+
+/** One broken file in the base must not take away every other event's baseline. */
+async function loadWhatLoads(tree: Tree, settings: Settings, knowledge: Knowledge): Promise<Loaded> {
+  const broken = new Set<string>();
+  const rest: Tree = {
+    list: (folder) => tree.list(folder).filter((path) => !broken.has(path)),
+    read: (path) => (broken.has(path) ? undefined : tree.read(path)),
+    hash: (path) => (broken.has(path) ? undefined : tree.hash(path)),
+  };
+  let failure: InputError | undefined;
+  for (;;) {
+    try {
+      return { events: await loadEvents(rest, settings, knowledge), failure };
+    } catch (error) {
+      if (!(error instanceof InputError)) throw error;
+      failure ??= error;
+      const { file } = error;
+      if (file === undefined || broken.has(file) || broken.size === MAX_BROKEN_FILES)
+        return { events: new Map(), failure };
+      broken.add(file);
+    }
+  }
 }

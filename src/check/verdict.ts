@@ -7,6 +7,7 @@ import type { Policy } from "./policy.js";
 import { straySettings } from "./settings.js";
 import { ledgerDiffers } from "./skipping.js";
 import type { Survey } from "./survey.js";
+import { reportable } from "./witness-limit.js";
 import { consumersOf, type Workspace } from "./workspace.js";
 
 /** Joins the findings of checked and skipped events into one report. `own` has each event's findings about the ledger. */
@@ -50,7 +51,7 @@ export function verdict(
     ...examination.others.map((found) => (isOld(found) ? excuse(found) : found)),
     ...policy.idleWaivers(() => true),
   );
-  return policy.report(findings, {
+  return policy.report(findings.map(reportable), {
     events: events.filter(({ contract }) => contract).length + skipped.size,
     rows: examination.rows,
   });

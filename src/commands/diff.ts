@@ -28,9 +28,10 @@ export default defineCommand({
     ...reportFlags,
   },
   async run({ args, flags }) {
-    const [{ contractsOfFile }, { diffContracts }] = await Promise.all([
+    const [{ contractsOfFile }, { diffContracts }, { reportable }] = await Promise.all([
       import("../check/diff-files.js"),
       import("../check/diff.js"),
+      import("../check/witness-limit.js"),
     ]);
     const [older, newer] = await Promise.all([
       contractsOfFile(args.old, flags.name),
@@ -41,6 +42,6 @@ export default defineCommand({
       objects: flags.objects,
       encoding: flags.encoding,
     });
-    return printReport(reportOf(findings, { events: newer.length, rows: 0 }), flags);
+    return printReport(reportOf(findings.map(reportable), { events: newer.length, rows: 0 }), flags);
   },
 });

@@ -1,8 +1,9 @@
+import { posix } from "node:path";
 import { decodeText } from "../io/text.js";
 import { InputError } from "../model/input-error.js";
 import type { Settings } from "../model/settings.js";
 import { git, gitOutput, readBlobs } from "./git.js";
-import { SETTINGS_FILE } from "./project.js";
+import { readSettings, SETTINGS_FILE } from "./project.js";
 import { hashOf, isInside, isListed, type Tree, type WorkingTree } from "./tree.js";
 
 const SUBMODULE = "160000";
@@ -57,7 +58,25 @@ export class BaseTree implements Tree {
       if (was === SUBMODULE || is === SUBMODULE) nested.push(path);
       else changes.set(path, /^0+$/.test(id) ? undefined : id);
     }
-    return new BaseTree(ref, position, working, changes, nested);
+    const base = new BaseTree(ref, position, working, changes, nested);
+    const { contracts } = base.settingsOr(settings);
+    // The ledger stays the same ledger when the settings give it another folder.
+    if (contracts !== settings.contracts) {
+      const moved = await gitOutput(root, ["ls-tree", "-r", "-z", position.commit, "--", contracts || "."]);
+      for (const [, id, path = ""] of moved.matchAll(/\d+ blob (\w+)\t([^\0]*)\0/g))
+        changes.set(posix.join(settings.contracts, posix.relative(contracts, path)), id);
+    }
+    return base;
+  }
+
+  /** The settings in the commit, which say where its files are; `current` if they are the same or cannot be read. */
+  settingsOr(current: Settings): Settings {
+    try {
+      return this.differs(SETTINGS_FILE) ? readSettings(this) : current;
+    } catch (error) {
+      if (error instanceof InputError) return current;
+      throw error;
+    }
   }
 
   differs(path: string): boolean {

@@ -52,7 +52,7 @@ export const historyRules = {
   baselineUnreadable: {
     id: "history/baseline-unreadable",
     severity: "warning",
-    summary: "The schemas in the `--against` ref do not load, so only its ledger counts.",
+    summary: "Some schemas in the `--against` ref do not load, so for their events only its ledger counts.",
     reason: "A change that repairs a broken branch must be able to pass.",
     example: "main: schemas/payments.proto has a syntax error",
     fix: "Nothing, if this change repairs them.",

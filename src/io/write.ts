@@ -9,14 +9,15 @@ export function writeAtomically(path: string, data: string | Uint8Array): void {
 
 const INTERRUPTS = ["SIGINT", "SIGTERM"] as const;
 
+// With a listener, an interrupt waits for synchronous work rather than ending the process in the middle of it.
+function defer(): void {}
+
 /** Writes, or for `undefined` deletes, all the files or none: each is staged before the first is put in place. */
 export function writeTogether(
   files: readonly (readonly [path: string, data: string | Uint8Array | undefined])[],
 ): void {
   const staged = (path: string): string => join(dirname(path), `.${basename(path)}.${process.pid}.tmp`);
-  // With a listener, an interrupt waits for this synchronous work rather than ending the process in the middle of it.
-  const defer = (): void => {};
-  if (files.length > 1) for (const signal of INTERRUPTS) process.on(signal, defer);
+  if (files.length > 1) for (const signal of INTERRUPTS) process.off(signal, defer).on(signal, defer);
   const made: string[] = [];
   try {
     for (const [path, data] of files) {

@@ -15,7 +15,13 @@ export interface Described {
   readonly locate?: Locate;
 }
 
-export interface RecordShape extends Described {
+/** A shape that merges what a JSON Schema says under several conditions. */
+export interface Conditional {
+  /** The same value under each condition alone, by a name that the condition keeps from version to version. */
+  readonly cases?: () => ReadonlyMap<string, Shape>;
+}
+
+export interface RecordShape extends Described, Conditional {
   readonly kind: "record";
   /** The full name, where the format has one. */
   readonly name?: string;
@@ -40,14 +46,14 @@ export interface Field extends Described {
   readonly oneof?: string;
 }
 
-export interface ListShape extends Described {
+export interface ListShape extends Described, Conditional {
   readonly kind: "list";
   readonly item: Shape;
   /** The leading items of a JSON Schema tuple. */
   readonly prefix?: readonly Shape[];
 }
 
-export interface MapShape extends Described {
+export interface MapShape extends Described, Conditional {
   readonly kind: "map";
   readonly value: Shape;
 }

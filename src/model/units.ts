@@ -74,6 +74,7 @@ export const unitNames: ReadonlyMap<string, string> = new Map(
     kg: "kilograms",
     By: "bytes",
     "%": "percent",
+    "10*-4": "basis points",
     "[g]": "standard gravities (g)",
     "1": "plain numbers",
   }),

@@ -1,5 +1,5 @@
 import { canonicalJson } from "../model/json.js";
-import { childPath, type Field, isNull, type RecordShape, type Shape } from "../model/shape.js";
+import { childPath, type Field, innerShapes, isNull, type RecordShape, type Shape } from "../model/shape.js";
 import { isQuantity, type Leaf, leavesOf } from "./meaning.js";
 
 /** One side of a comparison. `field` and `record` are absent for the payload as a whole. */
@@ -72,7 +72,13 @@ export function align(older: Shape, newer: Shape): Alignment {
     }
     for (const [field, lone] of lost) if (!kept.has(field)) removed.push(lone);
   }
-  return { pairs, removed, added };
+  return { pairs, removed: oncePerPath(removed), added: oncePerPath(added) };
+}
+
+/** The cases of a record repeat its common fields. */
+function oncePerPath(fields: readonly LoneField[]): LoneField[] {
+  const paths = new Set<string>();
+  return fields.filter(({ path }) => paths.size < paths.add(path).size);
 }
 
 /** Finds an older field in `record`: by its Protobuf number, else its name, else an Avro alias. */
@@ -84,7 +90,41 @@ export function successorsIn(record: RecordShape): (older: Field) => Field | und
     known.get(number ?? name) ?? known.get(name) ?? record.fields.find((field) => aliases.includes(field.name));
 }
 
-function pairLeaves(older: Shape, newer: Shape): (readonly [Leaf, Leaf])[] {
+type LeafPair = readonly [Leaf, Leaf];
+
+/** The values of two shapes, and those of each case that both have. */
+function pairLeaves(older: Shape, newer: Shape): LeafPair[] {
+  const pairs = pairBranches(older, newer);
+  let visited: Set<Shape> | undefined;
+  for (const [was, is] of pairs) {
+    for (const holder of was.chain) {
+      if (!("cases" in holder) || visited?.has(holder)) continue;
+      const partner = is.chain.find((shape) => "cases" in shape && stepTo(is, shape) === stepTo(was, holder));
+      if (!partner || !("cases" in partner)) continue;
+      visited = (visited ?? new Set()).add(holder);
+      const others = partner.cases?.();
+      for (const [name, shape] of holder.cases?.() ?? []) {
+        const other = others?.get(name);
+        for (const [a, b] of other ? pairBranches(shape, other) : [])
+          pairs.push([within(was, holder, a), within(is, partner, b)]);
+      }
+    }
+  }
+  return pairs;
+}
+
+function stepTo({ chain }: Leaf, holder: Shape): string {
+  const outer = chain.slice(0, chain.indexOf(holder));
+  return outer.map((shape) => innerShapes(shape)[0]?.[1]).join("");
+}
+
+/** A leaf of one of `holder`'s cases, as the field sees it. */
+function within(outer: Leaf, holder: Shape, leaf: Leaf): Leaf {
+  const around = outer.chain.slice(0, outer.chain.indexOf(holder));
+  return { ...leaf, step: stepTo(outer, holder) + leaf.step, chain: [...around, ...leaf.chain] };
+}
+
+function pairBranches(older: Shape, newer: Shape): LeafPair[] {
   const [before = [], after = []] = [older, newer].map((shape) =>
     leavesOf(shape).filter((leaf) => !isNull(leaf.shape)),
   );

@@ -1,39 +1,14 @@
-import { finding, type Rule } from "../model/finding.js";
+import { finding } from "../model/finding.js";
 import { canonicalJson } from "../model/json.js";
 import type { Field, RecordShape } from "../model/shape.js";
-import { describeUnit } from "../model/units.js";
+import { isEpoch } from "../model/units.js";
 import { type FieldPair, successorsIn } from "./align.js";
 import type { Labels, MeaningChange } from "./change.js";
-import {
-  describedUnits,
-  isInferred,
-  isQuantity,
-  type Leaf,
-  type Meaning,
-  meaningOf,
-  valueKey,
-  valueLabel,
-} from "./meaning.js";
+import { decimals, units, wordsOf } from "./compare-units.js";
+import type { Compared, Difference } from "./difference.js";
+import { swappedCurrency } from "./hints.js";
+import { isQuantity, type Leaf, type Meaning, meaningOf, valueKey, valueLabel } from "./meaning.js";
 import { semanticsRules as rules } from "./rules.js";
-import { countsTheSame, fitsLoosely } from "./same-unit.js";
-
-/** One thing that differs: what the older version said, and what the newer says. */
-interface Difference {
-  readonly rule: Rule;
-  readonly was: string;
-  /** Absent when the newer version no longer says. */
-  readonly is?: string;
-  /** Where an inferred unit was read from. */
-  readonly aside?: string;
-  readonly value?: unknown;
-}
-
-interface Compared {
-  readonly pair: FieldPair;
-  readonly leaves: readonly [Leaf, Leaf];
-  readonly before: Meaning;
-  readonly after: Meaning;
-}
 
 /** How the meaning of one field differs between two versions. */
 export function compareField(event: string, pair: FieldPair, labels: Labels): MeaningChange[] {
@@ -63,9 +38,17 @@ export function compareField(event: string, pair: FieldPair, labels: Labels): Me
       before: meaningOf(older.field, leaves[0]),
       after: meaningOf(newer.field, leaves[1]),
     };
-    for (const difference of [units, decimals, currencies, zones, labelsOf, enumValues, fallbacks, secrecy].flatMap(
-      (compare) => compare(compared),
-    )) {
+    for (const difference of [
+      units,
+      decimals,
+      currencies,
+      zones,
+      labelsOf,
+      enumValues,
+      fallbacks,
+      openness,
+      secrecy,
+    ].flatMap((compare) => compare(compared))) {
       changes.push({ ...report(difference, leaves[0].step), before: compared.before, after: compared.after });
     }
   }
@@ -87,79 +70,23 @@ function saysAlike({ older, newer }: FieldPair, [was, is]: readonly [Leaf, Leaf]
   return sameWords && isBare(was, older.field) && isBare(is, newer.field);
 }
 
-function counts({ unit, scale }: Pick<Meaning, "unit" | "scale">): string {
-  return unit === undefined ? `has scale ${scale ?? 0}` : `counts ${describeUnit(unit, scale)}`;
-}
-
-function units({ pair, leaves, before, after }: Compared): Difference[] {
-  if (before.unit === undefined) {
-    const moved = before.scale !== undefined && before.scale !== (after.scale ?? 0);
-    return moved
-      ? [
-          {
-            rule: rules.scaleChanged,
-            was: counts(before),
-            is: after.scale === undefined ? undefined : counts({ scale: after.scale }),
-          },
-        ]
-      : [];
-  }
-  const sources = new Set([before, after].filter(isInferred).map(({ unitSource }) => unitSource));
-  const aside = sources.size === 0 ? "" : ` The unit is inferred from the field's ${[...sources].join(" and ")}.`;
-  const described = (): Pick<Meaning, "unit">[] => describedUnits(pair.newer.field, leaves[1]);
-
-  if (after.unit === undefined) {
-    // A number that became something else is a structural matter; a description may add a second unit to the first.
-    const excused =
-      isInferred(before) &&
-      (!isQuantity(leaves[1].shape) || described().some((named) => agree(before, { ...before, ...named })));
-    return excused ? [] : [{ rule: rules.unitChanged, was: counts(before), aside }];
-  }
-  if (!agree(before, after)) {
-    return [
-      {
-        rule: before.unit === after.unit ? rules.scaleChanged : rules.unitChanged,
-        was: counts(before),
-        is: counts(after),
-        aside,
-      },
-    ];
-  }
-  // The name or annotation stayed, but the description was changed to name another unit.
-  const [was, is] = [describedUnits(pair.older.field, leaves[0]), described()].map((named) =>
-    named.length === 1 ? named[0] : undefined,
-  );
-  if (!was || !is || !fitsLoosely(was, before) || fitsLoosely(is, after) || fitsLoosely(after, is)) return [];
-  return [
-    { rule: rules.unitChanged, was: counts(was), is: counts(is), aside: " Only the field's description says so." },
-  ];
-}
-
-function agree(before: Meaning, after: Meaning): boolean {
-  if (!isInferred(before)) return countsTheSame(before, after);
-  return fitsLoosely(before, after) || (isInferred(after) && fitsLoosely(after, before));
-}
-
-function decimals({ leaves }: Compared): Difference[] {
-  const [was, is] = leaves.map(({ shape }) =>
-    shape.kind === "scalar" && shape.type === "decimal" ? (shape.implied?.scale ?? 0) : undefined,
-  );
-  return was === undefined || is === undefined || was === is
-    ? []
-    : [{ rule: rules.scaleChanged, was: counts({ scale: was }), is: counts({ scale: is }) }];
-}
-
 /** What the newer version calls the field that the older one called `name`. */
 export function renamed(name: string, older: RecordShape | undefined, newer: RecordShape | undefined): string {
   const field = older?.fields.find((candidate) => candidate.name === name);
   return (field && newer && successorsIn(newer)(field)?.name) || name;
 }
 
-function currencies({ pair, before, after }: Compared): Difference[] {
+function currencies({ pair, leaves, before, after }: Compared): Difference[] {
   const say = ({ currency, currencyField }: Meaning): string | undefined =>
     currency ? `is in ${currency}` : currencyField ? `takes its currency from ${currencyField}` : undefined;
   const was = say(before);
-  if (was === undefined) return [];
+  if (was === undefined) {
+    if (say(after) !== undefined || !leaves.every(({ shape }) => isQuantity(shape))) return [];
+    const swap = swappedCurrency(wordsOf(pair.older.field, leaves[0]), wordsOf(pair.newer.field, leaves[1]));
+    if (!swap) return [];
+    const aside = ` Only the field's ${swap.source} says so.`;
+    return [{ rule: rules.currencyChanged, was: `is in ${swap.was}`, is: `is in ${swap.is}`, aside }];
+  }
   const currencyField = before.currencyField && renamed(before.currencyField, pair.older.record, pair.newer.record);
   return say({ ...before, currencyField }) === say(after) ? [] : [{ rule: rules.currencyChanged, was, is: say(after) }];
 }
@@ -175,7 +102,10 @@ export function canonicalZone(zone: string): string | undefined {
   }
 }
 
-function zones({ before: { zone: was }, after: { zone: is } }: Compared): Difference[] {
+function zones({ before, after }: Compared): Difference[] {
+  // A plain count since 1970 is in UTC, as the timestamp type that it replaces was.
+  const isInstant = before.unitSource === "type" && after.unitSource === "annotation" && isEpoch(after.unit);
+  const [was, is] = [before.zone, after.zone ?? (isInstant ? "UTC" : undefined)];
   if (was === undefined || was === is || (is !== undefined && (canonicalZone(was) ?? was) === canonicalZone(is)))
     return [];
   return [{ rule: rules.zoneChanged, was: `is in the zone ${was}`, is: is && `is in ${is}` }];
@@ -187,11 +117,13 @@ function labelsOf({ before, after }: Compared): Difference[] {
 }
 
 function enumValues({ leaves: [{ shape: older }, { shape: newer }], before, after }: Compared): Difference[] {
-  if (older.kind !== "enum" || newer.kind !== "enum") return [];
-  return older.values.flatMap((value) => {
+  if (older.kind !== "enum") return [];
+  return older.values.flatMap((value): Difference[] => {
     const was = valueLabel(before, value);
     if (was === undefined) return [];
     const name = valueKey(value.value);
+    const lost = { rule: rules.meaningChanged, was: `says that ${name} means "${was}"`, value: value.value };
+    if (newer.kind !== "enum") return [lost];
     // An old row holds the number in binary and the name in JSON, so both must lead to the same meaning.
     const byName = newer.values.find((other) => valueKey(other.value) === name);
     const byNumber =
@@ -199,14 +131,7 @@ function enumValues({ leaves: [{ shape: older }, { shape: newer }], before, afte
     const other = [byNumber, byName].find((successor) => successor && valueLabel(after, successor) !== was);
     if (!other) return [];
     const is = valueLabel(after, other);
-    return [
-      {
-        rule: rules.meaningChanged,
-        was: `says that ${name} means "${was}"`,
-        is: is && `says "${is}"`,
-        value: value.value,
-      },
-    ];
+    return [{ ...lost, is: is && `says "${is}"` }];
   });
 }
 
@@ -223,6 +148,14 @@ function fallbacks({ leaves: [{ shape: older }, { shape: newer }] }: Compared): 
     }));
 }
 
+function openness({ leaves: [{ shape: older }, { shape: newer }], before, after }: Compared): Difference[] {
+  if (older.kind !== "enum" || newer.kind !== "enum") return [];
+  if (before.open && !after.open) return [{ rule: rules.meaningRemoved, was: "says that the enum may gain values" }];
+  if (older.fallback === undefined || older.fallback === newer.fallback) return [];
+  const is = newer.fallback && `reads them as ${newer.fallback}`;
+  return [{ rule: rules.defaultChanged, was: `reads unknown symbols as ${older.fallback}`, is }];
+}
+
 function secrecy({ before, after }: Compared): Difference[] {
   return before.sensitive && !after.sensitive ? [{ rule: rules.meaningRemoved, was: "says that it is sensitive" }] : [];
 }
@@ -230,8 +163,9 @@ function secrecy({ before, after }: Compared): Difference[] {
 function defaults(older: Field | undefined, newer: Field | undefined): Difference[] {
   if (older?.default === undefined || !newer) return [];
   const was = `defaults to ${canonicalJson(older.default)}`;
-  // A field that is always there needs no default; the structural rules find the versions that lack it.
-  if (newer.default === undefined) return newer.optional ? [{ rule: rules.defaultChanged, was }] : [];
+  // Protobuf always has a default, and names an enum's by a label that may change; its structural rules compare them.
+  if (newer.number !== undefined && (newer.default === undefined || newer.shape.kind === "enum")) return [];
+  if (newer.default === undefined) return [{ rule: rules.defaultChanged, was }];
   const is = `defaults to ${canonicalJson(newer.default)}`;
   return was === is ? [] : [{ rule: rules.defaultChanged, was, is }];
 }

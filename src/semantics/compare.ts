@@ -1,4 +1,4 @@
-import { eventAnnotations } from "../model/annotations.js";
+import { eventAnnotations, fieldAnnotations } from "../model/annotations.js";
 import type { Contract } from "../model/contract.js";
 import { finding, type Rule } from "../model/finding.js";
 import type { Alignment } from "./align.js";
@@ -36,6 +36,8 @@ export async function compareMeaning(
   }
   const [oldKind, newKind] = [before.kind ?? "delta", after.kind ?? "delta"];
   if (oldKind !== newKind) report(rules.kindChanged, `is a ${oldKind}`, `is a ${newKind}`);
+  if (fieldAnnotations(older).sensitive && !fieldAnnotations(newer).sensitive)
+    report(rules.meaningRemoved, "says that it is sensitive", "does not say");
 
   const reworded = (before.invariants ?? []).filter((invariant) => !after.invariants?.includes(invariant));
   if (reworded.length > 0) {

@@ -111,7 +111,8 @@ function inferredUnit(
   const named = field && unitInName(field.name);
   if (named) return { unit: named.unit, scale: scale ?? named.scale, unitSource: "name" };
   const [described, another] = describedUnits(field, leaf);
-  return described && !another ? { unit: described.unit, unitSource: "description" } : undefined;
+  if (!described || another) return undefined;
+  return { unit: described.unit, scale: scale ?? described.scale, unitSource: "description" };
 }
 
 export function isInferred({ unitSource }: Meaning): boolean {

@@ -48,7 +48,7 @@ export const semanticsRules = {
     id: "semantics/meaning-removed",
     severity: "error",
     summary:
-      "The schema no longer says something that it said: a unit, scale, currency, zone, label, key or `sensitive`.",
+      "The schema no longer says something that it said: a unit, scale, currency, zone, label, key, `open` or `sensitive`.",
     reason: "Without it, nothing shows that the value still means what readers were told.",
     example: '- int64 tax = 8 [(outbox.v1.field) = { unit: "money.minor", currency: "EUR" }];\n+ int64 tax = 8;',
     fix: "Say it again, best as an annotation. If it was never true: `release --correct`.",
@@ -106,7 +106,7 @@ export const semanticsRules = {
   numberReused: {
     id: "semantics/number-reused",
     severity: "error",
-    summary: "A field takes the Protobuf number of one that an earlier version removed.",
+    summary: "A field or enum value takes the Protobuf number of one that an earlier version removed.",
     reason: "Stored events still carry the old field under that number, and would be read as the new one.",
     example: "  // v1: int32 hold = 16;  v2: removed\n+ int32 priority = 16;",
     fix: "Give the new field a number that was never used, and reserve the old one.",

@@ -3,7 +3,7 @@ import { minorDigits } from "../runtime/currencies.js";
 import type { Meaning } from "./meaning.js";
 import { asEpoch } from "./unit-words.js";
 
-type Counted = Pick<Meaning, "unit" | "scale" | "currency">;
+type Counted = Pick<Meaning, "unit" | "scale" | "currency" | "currencyField">;
 
 /** In a fixed currency, minor units are just a scale of the major unit. */
 export function unitOf({ unit, scale = 0, currency }: Counted): Unit | undefined {
@@ -18,13 +18,16 @@ export function countsTheSame(a: Counted, b: Counted): boolean {
   return first && second ? sameUnit(first, second) : a.unit === b.unit && (a.scale ?? 0) === (b.scale ?? 0);
 }
 
-/** Prose is loose: "in milliseconds" also fits a time since 1970, and "MB" is often meant as 2^20 bytes. */
+/** Prose is loose: "in milliseconds" also fits a time since 1970, "MB" is often meant as 2^20 bytes, and so on. */
 export function fitsLoosely(inferred: Counted, other: Counted): boolean {
   const { unit = "" } = inferred;
   const readings = [
     unit,
     isEpoch(other.unit) ? asEpoch(unit) : unit,
     unit.replace(/^([kMGT])By$/, (_, prefix: string) => `${prefix.toUpperCase()}iBy`),
+    ...(unit === "deg" ? ["Cel", "[degF]"] : []),
   ];
+  const inHundredths = other.unit === "money.major" && other.scale === 2 && !(other.currency ?? other.currencyField);
+  if (unit === "money.minor" && !inferred.scale && inHundredths) return true;
   return readings.some((reading) => countsTheSame({ ...inferred, unit: reading }, other));
 }

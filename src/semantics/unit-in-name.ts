@@ -12,7 +12,7 @@ const SAFE_SYMBOLS = /^(ms|ns|kb|mb|gb|tb|mm|cm|km|mg|kg|ml|lb|oz|ft|deg|rad)$/;
 const TIME_SYMBOLS = /^(s|us|h|hr|nano)$/;
 const SIZED_BY = { m: /^(distance|length|height|width|depth|altitude|radius)$/, g: /^(weight|mass)$/ };
 
-function wordsOf(name: string): string[] {
+export function wordsOf(name: string): string[] {
   const spaced = name
     .replace(/([KMG])iB/g, "$1ib")
     .replace(/([a-z\d])([A-Z])/g, "$1 $2")
@@ -21,6 +21,12 @@ function wordsOf(name: string): string[] {
     .toLowerCase()
     .split(/[^a-z\d]+/)
     .filter(Boolean);
+}
+
+/** "Total" and "net" come before times as often as before money. */
+export function namesMoney(words: readonly string[]): boolean {
+  const isMoneyWord = (word: string): boolean => MONEY_WORDS.test(word) && word !== "total" && word !== "net";
+  return words.some(isMoneyWord) && !words.some((word) => TIME_WORDS.test(word));
 }
 
 function suffixCode(word: string, before: readonly string[]): string | undefined {
@@ -45,11 +51,9 @@ export function unitInName(name: string): InferredUnit | undefined {
       ? { unit: `${counted}/${per}` }
       : undefined;
   }
-  if (before.some((word) => MONEY_WORDS.test(word)) && !before.some((word) => TIME_WORDS.test(word))) {
-    if (last === "minor" || last === "major") return { unit: `money.${last}` };
-    // "total" and "net" come before times as often as before money.
-    if (last === "micros" && !/^(total|net)$/.test(before.join(" "))) return { unit: "money.major", scale: 6 };
-  }
+  if ((last === "minor" || last === "major") && before.some((word) => MONEY_WORDS.test(word)))
+    return { unit: `money.${last}` };
+  if (last === "micros" && namesMoney(before)) return { unit: "money.major", scale: 6 };
   const code = suffixCode(last, before);
   if (code === undefined) return undefined;
   return {

@@ -1,4 +1,5 @@
 import { isMoney, parseUnit } from "../model/units.js";
+import { namesMoney, wordsOf } from "./unit-in-name.js";
 import { asEpoch, codeOfWord, type InferredUnit, unitWords } from "./unit-words.js";
 
 // Descriptions state their unit early; this bounds the work on a pasted essay.
@@ -7,7 +8,8 @@ const MAX_LENGTH = 2000;
 // Letters are spelt out, since `\p{L}` makes each pattern take milliseconds to compile.
 const TOKEN = String.raw`[a-zµμ°º%]+(?:\^?[23](?!\d)|[²³])?`;
 const PHRASE = String.raw`((?:degrees? (?=celsius|celcius|centigrade|fahrenheit|kelvin))?${TOKEN}(?:(?: per | ?/ ?)${TOKEN})*(?: squared)?)(?![a-zµμ\d_-])`;
-const FILLER = "(?:(?:whole|fractional|decimal|integer|unix|epoch|utc|units of|us|u\\.s\\.|euro) )*";
+const FILLER =
+  "(?:(?:whole|business|calendar|fractional|decimal|integer|unix|epoch|utc|units of|us|u\\.s\\.|euro|usd|eur|gbp) )*";
 
 /** Where a unit is expected. Only the first two take symbols such as "s" and "g". */
 const PLACES = [
@@ -15,8 +17,8 @@ const PLACES = [
   String.raw`\b(?:in|units?\s*[:=]|units? (?:is|are)) ${FILLER}${PHRASE}`,
   String.raw`\b(?:number of|how many|count of|as(?: an?)?|unix|epoch) ${FILLER}${PHRASE}`,
   String.raw`(?<![\d.] )\b${PHRASE} since\b`,
-  String.raw`(?:^|, )${PHRASE}(?= (?:of|spent|elapsed|until|before|after|between|from|to)\b|\.?$)`,
-  String.raw`(?<![\d.] )\b(percent|percentage)\b`,
+  String.raw`(?:^(?:the )?|[,:.-] )${PHRASE}(?= (?:of|spent|elapsed|until|before|after|between|from|to|the|it|that|left|remaining)\b|\.?$)`,
+  String.raw`(?<![\d.] |ths of a )\b(percent|percentage)\b`,
 ].map((source) => new RegExp(source, "gi"));
 
 const ALTERNATIVE = /^(?:,|,? or|,? and) ([a-z]+)/i;
@@ -48,9 +50,27 @@ function phraseCode(phrase: string, symbols: boolean, following: string): string
   return parseUnit(code) ? code : undefined;
 }
 
+// "In seconds (was in milliseconds)" names one unit.
+const DISOWNED =
+  /(?:[(,;.] ?(?:it )?was|\b(?:not|previously|formerly|no longer|used to be|instead of|rather than))(?: [a-z]+ed)?(?: in)? [a-zµμ]+/gi;
+
+/** A description on one line, with each unit as one word, and without the units that it says it does not count. */
+export function plainProse(description: string): string {
+  return description
+    .slice(0, MAX_LENGTH)
+    .replace(/[`*]/g, "")
+    .replace(/\s+/g, " ")
+    .replace(DISOWNED, " ")
+    .replace(/\b(milli|micro|nano|kilo|mega|giga|centi)[- ](?=sec|byte|met[er]|gram|lit[er])/gi, "$1")
+    .replace(/\bbasis points?\b/gi, "basispoints")
+    .replace(/\b[Dd]eg(?:rees?)? ([CF])\b/g, "deg$1")
+    .replace(/\bsquare ([a-z]+)/gi, "$1 squared")
+    .trim();
+}
+
 /** Each distinct unit that a description gives for its value. Quantities ("every 5 seconds") are not such mentions. */
 export function unitsInProse(description: string, name = ""): InferredUnit[] {
-  const text = description.slice(0, MAX_LENGTH).replace(/[`*]/g, "").replace(/\s+/g, " ").trim();
+  const text = plainProse(description);
   const codes = new Set<string>();
   PLACES.forEach((place, index) => {
     for (const match of text.matchAll(place)) {
@@ -66,5 +86,7 @@ export function unitsInProse(description: string, name = ""): InferredUnit[] {
   for (const [, minor] of text.matchAll(MINOR_OR_MAJOR)) codes.add(minor ? "money.minor" : "money.major");
   const refine = (code: string): string =>
     code === "g" && GRAVITY.test(`${name} ${text}`) ? "[g]" : EPOCH.test(text) ? asEpoch(code) : code;
-  return [...codes].map((code) => ({ unit: refine(code) }));
+  const isMicros = (code: string): boolean =>
+    code === "us" && /\bmicros\b/i.test(text) && namesMoney(wordsOf(`${name} ${text}`));
+  return [...codes].map((code) => (isMicros(code) ? { unit: "money.major", scale: 6 } : { unit: refine(code) }));
 }

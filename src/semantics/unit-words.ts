@@ -31,6 +31,7 @@ const SPELLINGS = `
   km       kilometer kilometers kilometre kilometres | km
   [in_i]   inch inches
   [ft_i]   foot feet | ft
+  [yd_i]   yard yards
   [mi_i]   mile miles | mi
   km/h     kmh kph kmph
   [mi_i]/h mph
@@ -45,6 +46,7 @@ const SPELLINGS = `
   L        liter liters litre litres | L
   [gal_us] gallon gallons
   %        percent percentage pct | %
+  10*-4    basispoints
   [ppm]    ppm
   Hz       hertz hz
   kHz      kilohertz khz

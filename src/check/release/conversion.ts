@@ -1,7 +1,7 @@
 import { type Code, get, join, js } from "../../emit/code.js";
 import type { RecordShape, ScalarShape, Shape } from "../../model/shape.js";
 import { conversion, isMoney, parseUnit } from "../../model/units.js";
-import type { Meaning } from "../../semantics/meaning.js";
+import { isInferred, type Meaning } from "../../semantics/meaning.js";
 import { countsTheSame, fitsLoosely } from "../../semantics/same-unit.js";
 
 export interface NumberSide {
@@ -14,6 +14,8 @@ export interface Conversion {
   readonly apply?: (value: Code) => Code;
   /** Whole numbers are divided into whole numbers. */
   readonly lossy: boolean;
+  /** It multiplies or divides, and does not only change the type. */
+  readonly rescales: boolean;
 }
 
 const RESULT = { integer: "number", float: "number", int64: "bigint", decimal: "decimal" } as const;
@@ -32,12 +34,13 @@ export function convertNumber(
   if (!factor) return undefined;
   const [was, as] = [from, to].map(({ shape }) => RESULT[shape.type as keyof typeof RESULT]);
   const { times, per } = factor;
-  if (times.length + per.length === 0 && was === as) return { lossy: false };
+  if (times.length + per.length === 0 && was === as) return { lossy: false, rescales: false };
   const product = (parts: readonly Code[]): Code => parts.reduce((left, right) => js`${left} * ${right}`);
   const rest = [times.length > 0 ? product(times) : per.length > 0 && js`1n`, per.length > 0 && product(per)];
   return {
     apply: (value) => js`tools.rescale(${join([value, as, ...rest], ", ")})`,
     lossy: per.length > 0 && isWhole(from.shape) && isWhole(to.shape),
+    rescales: times.length + per.length > 0,
   };
 }
 
@@ -49,7 +52,7 @@ function factorOf(
   if (
     from.unit === undefined
       ? from.scale === undefined
-      : to.unit === undefined || countsTheSame(from, to) || fitsLoosely(from, to)
+      : to.unit === undefined || countsTheSame(from, to) || (isInferred(from) && fitsLoosely(from, to))
   )
     return { times: [], per: [] };
   const acrossMoney = isMoney(from.unit) && isMoney(to.unit) && from.unit !== to.unit;

@@ -13,7 +13,7 @@ import {
   type Shape,
 } from "../../model/shape.js";
 import { successorsIn } from "../../semantics/align.js";
-import { meaningOf } from "../../semantics/meaning.js";
+import { isQuantity, meaningOf } from "../../semantics/meaning.js";
 import { semanticsRules } from "../../semantics/rules.js";
 import { convertNumber } from "./conversion.js";
 
@@ -43,8 +43,8 @@ interface Place {
   readonly depth: number;
 }
 
-// A conversion answers these; nothing can be derived for a new currency, zone, label or default.
-const CONVERTIBLE = /^structure\/|^semantics\/(unit|scale)-changed$/;
+// A rescaling answers these, and any conversion a structural finding; nothing can be derived for a new currency, zone, label or default.
+const RESCALED = [semanticsRules.unitChanged.id, semanticsRules.scaleChanged.id];
 const HARMLESS = [semanticsRules.meaningRemoved.id, semanticsRules.fieldRemoved.id, semanticsRules.numberReused.id];
 
 /** Works out how a value of `older` becomes one of `newer`. What only a person can know is left as `tools.todo`. */
@@ -58,6 +58,7 @@ export function derive(older: Contract, newer: Contract, { findings, renames, ty
   const renamed = new Map([...renames].map(([path, name]) => [fieldAt(older.shape, path), name]));
   const helpers: Code[] = [];
   const lossy: string[] = [];
+  const rescaled = new Set<Field | undefined>();
   const declared = new Map<RecordShape, Map<RecordShape, Code>>();
   const todo = (path: string): Code => js`tools.todo(${path || newer.event})`;
 
@@ -93,7 +94,9 @@ export function derive(older: Contract, newer: Contract, { findings, renames, ty
     });
     // A rename answers what is structural about the name; with a like type, the value needs nothing.
     const answered = converted !== value || source.name !== field.name;
-    if (!converted || rules.some((rule) => !answered || !CONVERTIBLE.test(rule))) return todo(path);
+    const isAnswered = (rule: string): boolean =>
+      RESCALED.includes(rule) ? rescaled.has(field) : answered && rule.startsWith("structure/");
+    if (!converted || !rules.every(isAnswered)) return todo(path);
     if (!source.optional) return converted;
     if (!field.optional) return js`${value} === undefined ? ${initialValue(field) ?? todo(path)} : ${converted}`;
     return converted === value ? value : js`${value} === undefined ? undefined : ${converted}`;
@@ -106,9 +109,16 @@ export function derive(older: Contract, newer: Contract, { findings, renames, ty
       convert(item, from, to, { ...place, path: place.path + step, depth: place.depth + 1 });
     if (place.depth > MAX_DEPTH) return undefined;
     if (was.kind === "union" || is.kind === "union") return convertUnion(value, was, is, place);
+    if (was.kind === "record" && is.kind === "record" && isQuantity(was) && isQuantity(is)) {
+      const [from, to] = [was.fields[0]?.shape, is.fields[0]?.shape];
+      const held = get(value, "value");
+      const number = from && to && convert(held, from, to, place);
+      return number === held ? value : number && js`{ value: ${number} }`;
+    }
     if (was.kind === "record" && is.kind === "record")
       return isSame(was, is) ? value : js`${helper(was, is, place.path)}(${value}, tools)`;
     if (was.kind === "list" && is.kind === "list") {
+      if (was.prefix || is.prefix) return isSame(was, is) ? value : undefined;
       const each = inner(was.item, is.item, "[]");
       return each === item ? value : each && js`${value}.map((${item}) => ${each})`;
     }
@@ -124,6 +134,7 @@ export function derive(older: Contract, newer: Contract, { findings, renames, ty
         { shape: is, meaning: meaningOf(place.newer, is) },
         place.record,
       );
+      if (found?.rescales) rescaled.add(place.newer);
       if (found?.lossy) lossy.push(place.path);
       return found && (found.apply?.(value) ?? value);
     }
@@ -170,8 +181,10 @@ export function derive(older: Contract, newer: Contract, { findings, renames, ty
   const body =
     was.kind === "record" && is.kind === "record"
       ? members(was, is, "")
-      : (convert(js`old`, was, is, { path: "", depth: 0 }) ?? todo(""));
-  return { body, helpers, lossy };
+      : convert(js`old`, was, is, { path: "", depth: 0 });
+  // Values that no field holds, such as a record's undeclared properties, may have changed their unit too.
+  const isLeft = findings.some(({ rule, path }) => RESCALED.includes(rule) && !path) && !rescaled.has(undefined);
+  return body && !isLeft ? { body, helpers, lossy } : { body: todo(""), helpers: [], lossy };
 }
 
 // Lists of lists can refer to themselves with no record between.

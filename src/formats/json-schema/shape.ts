@@ -1,6 +1,7 @@
 import { eventKeys } from "../../model/annotations.js";
 import { canonicalJson, isJsonObject, type Json } from "../../model/json.js";
-import type { Described, EnumValue, Field, RecordShape, ScalarShape, Shape } from "../../model/shape.js";
+import type { Conditional, Described, EnumValue, Field, RecordShape, ScalarShape, Shape } from "../../model/shape.js";
+import { conditionalParts } from "./cases.js";
 import { isWide } from "./formats.js";
 import { branchesOf, constrains, syntaxOf } from "./keywords.js";
 import { conjuncts, isNever, type JsonType, jsonTypes, type SchemaNode, typeAllows, typeOfValue } from "./node.js";
@@ -65,14 +66,49 @@ class ShapeBuilder {
   readonly #numbers = new Map<SchemaNode, number>();
   readonly #shapes = new Map<SchemaNode | string, Shape>();
   readonly #stripped = new Map<SchemaNode, SchemaNode>();
+  readonly #bare = new Map<SchemaNode, SchemaNode>();
   readonly #pending: (() => void)[] = [];
 
   constructor(readonly root: SchemaNode) {}
 
   build(): Shape {
-    const shape = this.#shape({ always: [this.root], sometimes: [] });
+    return this.#whole([this.root]);
+  }
+
+  #whole(always: readonly SchemaNode[]): Shape {
+    const shape = this.#shape({ always, sometimes: [] });
     for (const fill of this.#pending) fill();
+    this.#pending.length = 0;
     return shape;
+  }
+
+  /** Only comparisons need them, so they are made on first use. */
+  #objectCases(parts: readonly SchemaNode[]): Conditional {
+    if (!parts.some((node) => node.patternProperties?.size || branchesOf(node).length > 0)) return {};
+    const make = (): Map<string, Shape> => {
+      const cases = new Map<string, Shape>();
+      const shared = parts.map((node) => this.#unconditional(node));
+      for (const [name, node] of conditionalParts(parts)) cases.set(name, this.#whole([node, ...shared]));
+      for (const [pattern, node] of parts.flatMap((part) => [...(part.patternProperties ?? [])]))
+        cases.set(`keys ${pattern}`, { kind: "map", value: this.#whole([node]) });
+      return cases;
+    };
+    let made: Map<string, Shape> | undefined;
+    return { cases: () => (made ??= make()) };
+  }
+
+  #unconditional(node: SchemaNode): SchemaNode {
+    const known = this.#bare.get(node);
+    if (known) return known;
+    const {
+      condition: _if,
+      consequent: _then,
+      alternative: _else,
+      dependentSchemas: _with,
+      ...rest
+    } = this.#withoutUnions(node);
+    this.#bare.set(node, rest).set(rest, rest);
+    return rest;
   }
 
   #key(nodes: readonly SchemaNode[]): string {
@@ -182,7 +218,10 @@ class ShapeBuilder {
         this.#shape(inner((node) => [node.prefixItems?.[index] ?? node.items])),
       );
       const item = this.#shape(inner((node) => [node.items ?? node.unevaluatedItems]));
-      return length > 0 ? { kind: "list", item, prefix } : { kind: "list", item };
+      const contains = first(parts, "contains");
+      const cases =
+        contains && (() => new Map<string, Shape>().set("contains", { kind: "list", item: this.#whole([contains]) }));
+      return { kind: "list", item, ...(length > 0 && { prefix }), ...(cases && { cases }) };
     }
     if (type !== "object") {
       const own = scalar(type, parts.find(({ format }) => isWide(format))?.format ?? first(parts, "format"));
@@ -208,9 +247,15 @@ class ShapeBuilder {
       fields.length === 0 &&
       !parts.some((node) => node.additionalProperties && isNever(node.additionalProperties) && !rest)
     ) {
-      return { kind: "map", value: rest ?? { kind: "unknown" } };
+      return { kind: "map", value: rest ?? { kind: "unknown" }, ...this.#objectCases(parts) };
     }
-    return { kind: "record", name: first(parts, "name"), fields, rest } satisfies RecordShape;
+    return {
+      kind: "record",
+      name: first(parts, "name"),
+      fields,
+      rest,
+      ...this.#objectCases(parts),
+    } satisfies RecordShape;
   }
 
   #fields(parts: readonly SchemaNode[], maybe: readonly SchemaNode[]): Field[] {
@@ -243,14 +288,14 @@ class ShapeBuilder {
       const [head] = applying.always;
       const owner = head?.name === undefined ? head : undefined;
       const remarks = applying.always === always ? [] : always;
-      const nodes = [...always, ...sometimes].flatMap(conjuncts);
+      const nodes = [...always, ...sometimes].flatMap(conjuncts).flatMap(withNullableValue);
       fields.push({
         name,
         shape: this.#shape(applying, owner),
         optional: !required.has(name),
         default: first(nodes, "default"),
         deprecated: first(nodes, "deprecated") ?? false,
-        doc: first(nodes, "description"),
+        doc: fieldDoc(always) ?? first(nodes, "description"),
         annotations: remarks.length > 0 ? mergedAnnotations([...remarks, owner ?? {}]) : owner?.annotations,
         locate: declarer.locate && (() => declarer.locate?.("properties", name)),
       });
@@ -260,6 +305,19 @@ class ShapeBuilder {
 }
 
 const ANY_VALUE: SchemaNode = {};
+
+/** What is said of the value in `anyOf: [value, null]` is said of the field. */
+function withNullableValue(node: SchemaNode): SchemaNode[] {
+  const [value, another] = (node.anyOf ?? node.oneOf ?? []).filter(({ types }) => types?.join() !== "null");
+  return value && !another ? [node, ...conjuncts(value)] : [node];
+}
+
+/** The field's own descriptions, not its types'. Before 2019-09, `allOf` is the way to put one beside a `$ref`. */
+function fieldDoc(nodes: readonly SchemaNode[]): string | undefined {
+  const own = (list: readonly SchemaNode[] = []): SchemaNode[] => list.filter(({ name }) => name === undefined);
+  const docs = own(nodes).flatMap((node) => [node, ...own(node.allOf)].flatMap(({ description }) => description ?? []));
+  return [...new Set(docs)].join("\n") || undefined;
+}
 
 /** Whether a property has a schema whichever branch of `node` applies. */
 function everyBranchDescribes({ anyOf, oneOf, consequent, alternative }: SchemaNode, name: string): boolean {

@@ -1,8 +1,9 @@
-import { type ExecFileException, execFile } from "node:child_process";
+import { type ChildProcess, type ExecFileException, execFile } from "node:child_process";
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { onExit } from "signal-exit";
 import { eventKeys, fieldKeys } from "../../../model/annotations.js";
 import { InputError } from "../../../model/input-error.js";
 import { didYouMean } from "../../../model/suggest.js";
@@ -33,6 +34,12 @@ function bufBinary(): string {
 export async function runBuf(sources: readonly Source[], format: "json" | "binpb"): Promise<Buffer> {
   const binary = bufBinary();
   const folder = mkdtempSync(join(tmpdir(), "outbox-schema-"));
+  let child: ChildProcess | undefined;
+  const cleanUp = (): void => {
+    child?.kill("SIGKILL");
+    rmSync(folder, { recursive: true, force: true, maxRetries: 2 });
+  };
+  const forget = onExit(cleanUp);
   try {
     // With a configuration of its own, buf looks at no other folder and has no dependency to fetch.
     writeFileSync(join(folder, "buf.yaml"), "version: v2\n");
@@ -51,12 +58,13 @@ export async function runBuf(sources: readonly Source[], format: "json" | "binpb
         timeout: MAX_MINUTES * 60_000,
         killSignal: "SIGKILL",
       } as const;
-      execFile(binary, args, options, (error, stdout, stderr) =>
+      child = execFile(binary, args, options, (error, stdout, stderr) =>
         error ? reject(compileError(`${stderr}${stdout.subarray(0, 65_536)}`, sources, error)) : resolve(stdout),
       );
     });
   } finally {
-    rmSync(folder, { recursive: true, force: true });
+    forget();
+    cleanUp();
   }
 }
 

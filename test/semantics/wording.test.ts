@@ -1,0 +1,74 @@
+import { expect, test } from "vitest";
+import { diff } from "../../dist/index.js";
+import { source } from "../support/events.js";
+
+const field = (name, more) => source("avro", { fields: { [name]: { type: "long", ...more } } });
+
+async function errors(older, newer) {
+  const { findings } = await diff(older, newer, { mode: "backward" });
+  return findings.filter((f) => f.severity === "error").map((f) => f.rule.replace("semantics/", ""));
+}
+
+test.each([
+  ["Fee in basis points", "Fee in percent", "unit-changed"],
+  ["Rate as a fraction", "Rate as a percentage", "unit-changed"],
+  ["Milliseconds the job waited.", "Seconds the job waited.", "unit-changed"],
+  ["Wait: milliseconds", "Wait: seconds", "unit-changed"],
+  ["Total bytes sent", "Total kilobytes sent", "unit-changed"],
+  ["With millisecond precision", "With microsecond precision", "unit-changed"],
+  ["In milli-seconds", "In seconds", "unit-changed"],
+  ["In square meters", "In square feet", "unit-changed"],
+  ["In degrees C", "In degrees F", "unit-changed"],
+  ["In thousands of dollars", "In dollars", "unit-changed"],
+  ["In hundredths of a percent", "In percent", "unit-changed"],
+  ["In milliseconds", "In seconds (was in milliseconds)", "unit-changed"],
+  ["In milliseconds", "In seconds, not in milliseconds", "unit-changed"],
+  ["In milliseconds; the hold is in seconds", "In minutes; the hold is in seconds", "unit-changed"],
+  ["Amount in USD", "Amount in cents", "unit-changed"],
+  ["Amount in USD", "Amount in EUR", "currency-changed"],
+  ["Amount in dollars", "Amount in euros", "currency-changed"],
+  ["Wait in milliseconds", "How long it waited", "meaning-removed"],
+  ["Wait in milliseconds", "Queued milliseconds"],
+  ["Wait in milliseconds", "Wait in milliseconds, not seconds"],
+  ["Wait in milliseconds", "Wait in milliseconds. Shown in seconds."],
+  ["Weight in kg", "Weight, kg"],
+  ["Amount in cents", "Amount in USD cents"],
+  ["Amount in dollars", "Amount in CAD"],
+  ["Amount in minor units, e.g. in USD", "Amount in minor units, e.g. in EUR"],
+  ["Orders in the last 30 days", "Orders in the last 4 weeks"],
+  ["Bytes read from the disk", "Bytes read over several minutes"],
+])("the description %j to %j", async (was, is, rule) => {
+  expect(await errors(field("x", { doc: was }), field("x", { doc: is }))).toEqual(rule ? [rule] : []);
+});
+
+test.each([
+  ["duration_min", "duration_sec", "unit-changed"],
+  ["temp_c", "temp_f", "unit-changed"],
+  ["fee_bps", "fee_pct", "unit-changed"],
+  ["secondsLeft", "minutesLeft", "unit-changed"],
+  ["timeout_ms_max", "timeout_seconds_max", "unit-changed"],
+  ["value_minor", "value_major", "unit-changed"],
+  ["price_usd", "price_cents", "unit-changed"],
+  ["amount_usd", "amount_eur", "currency-changed"],
+  ["timeout_ms", "ms_timeout"],
+  ["wait_min", "wait_lowest_ms"],
+  ["duration_min", "duration_minutes"],
+  ["count_all", "count_top"],
+  ["option_c", "option_m"],
+])("the name %s to %s", async (was, is, rule) => {
+  expect(await errors(field(was), field(is, { was }))).toEqual(rule ? [rule] : []);
+});
+
+test.each([
+  ["cost", "Cost in micros", { unit: "money.major", scale: 6 }],
+  ["price_cents", undefined, { unit: "money.major", scale: 2 }],
+  ["air", "In degrees", { unit: "Cel" }],
+])("%s (%s) may be declared as %j", async (name, doc, says) => {
+  expect(await errors(field(name, { doc }), field(name, { doc, says }))).toEqual([]);
+});
+
+test("an amount that is written as text has a unit too", async () => {
+  const text = (doc) => field("x", { type: "string", doc });
+  expect(await errors(text("Amount in cents"), text("Amount in dollars"))).toEqual(["unit-changed"]);
+  expect(await errors(text("Amount in cents"), text("The amount"))).toEqual([]);
+});
