@@ -3,18 +3,21 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { connect } from "node:net";
 import { join } from "node:path";
+import Libsql from "libsql";
 import { bin, cli, median, printTable, scratch } from "./measure.mjs";
 
 const SUBJECTS = Number(process.env.SUBJECTS ?? 10_000);
+/** So many are registered one by one, each with its own wait for the disk; the rest are written in bulk. */
+const REGISTERED = 500;
 const CONNECTIONS = 64;
 const ROUNDS = 7;
 const ROUND_MS = 400;
 const TYPE = "application/vnd.schemaregistry.v1+json";
 
 const BARE = `
-const body = Buffer.from(process.argv[1]);
+const body = process.argv[1];
 const headers = { "content-type": "${TYPE}", "content-length": body.length };
-const server = require("node:http").createServer((request, response) => response.writeHead(200, headers).end(body));
+const server = require("node:http").createServer((request, response) => response.writeHead(200, headers).end(body, "latin1"));
 server.listen(0, "127.0.0.1", () => console.log("listening at http://127.0.0.1:" + server.address().port));`;
 
 async function start(args) {
@@ -27,7 +30,7 @@ async function start(args) {
   return { port: Number(port), url: `http://127.0.0.1:${port}`, startMs: performance.now() - began, stop };
 }
 
-/** Sends the requests in turn on each connection until `more` says stop; gives answers a second. It parses little, so that the server is what limits it. */
+/** Sends the requests in turn until `more` says stop, and gives answers a second. It parses little, so as not to be the limit. */
 async function drive(port, requests, more) {
   let [sent, answered] = [0, 0];
   const began = performance.now();
@@ -89,12 +92,30 @@ async function megabytes({ url }) {
   return Number(/^process_resident_memory_bytes (\d+)/m.exec(metrics)[1]) / 2 ** 20;
 }
 
+/** Copies the first schema's rows under each remaining id, with a name and keys of its own. */
+function multiply(file) {
+  const ids = `WITH RECURSIVE ids(n) AS (SELECT ${REGISTERED + 1} UNION ALL SELECT n + 1 FROM ids WHERE n < ${SUBJECTS})`;
+  const renamed = (column) => `replace(${column}, 'Event${padded(1)}', printf('Event%06d', n))`;
+  const key = "lower(hex(randomblob(16)))";
+  new Libsql(file).exec(`
+    ${ids} INSERT INTO registry_schemas
+      SELECT n, printf('%08d', n) || substr(guid, 9), ${key}, ${key}, ${key}, ${renamed("body")}, NULL, ${renamed("contracts")}
+      FROM ids, (SELECT * FROM registry_schemas WHERE body LIKE '%Event${padded(1)}%');
+    ${ids} INSERT INTO registry_versions SELECT printf('event-%06d-value', n), 1, n, 0 FROM ids;
+    PRAGMA wal_checkpoint(TRUNCATE)`);
+}
+
 const db = join(scratch(), "registry.db");
 const serve = () => start([bin, "serve", "--port", "0", "--db", db]);
 
 const loading = await serve();
-const registered = await drive(loading.port, numbers.map(registration), eachOnce);
+const registered = await drive(
+  loading.port,
+  numbers.slice(0, REGISTERED).map(registration),
+  (sent) => sent < REGISTERED,
+);
 await loading.stop();
+multiply(db);
 
 const server = await serve();
 const idle = await megabytes(server);

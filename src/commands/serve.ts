@@ -1,5 +1,6 @@
 import { defineCommand, Flags } from "../cli/command.js";
 import { checkTimeFlags, storeFlags } from "../cli/store-flags.js";
+import { keepTicksFast } from "../registry/server/tick-shape.js";
 
 export default defineCommand({
   summary: "Run a Confluent-compatible schema registry that also checks meaning.",
@@ -20,6 +21,7 @@ export default defineCommand({
   },
   async run({ flags }) {
     const stopped = new Promise((stop) => process.once("SIGINT", stop).once("SIGTERM", stop));
+    keepTicksFast();
     const { RegistryServer } = await import("../registry/server/server.js");
     const server = await RegistryServer.start({
       db: flags.db,

@@ -53,7 +53,7 @@ export interface Registration {
 
 /**
  * Send it after the schemas are registered. It adds to what the server has: a file that is left out stays, and one
- * that differs from the server's is a 409. New versions pass the gate against earlier ones with the same `minReader`.
+ * that differs from the server's is a 409. New versions pass the gate against the others since the last break.
  */
 export interface EventPublication {
   /** The texts in the event's ledger folder, by file name; see `isLedgerFile`. The server never runs them. */

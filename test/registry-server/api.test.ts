@@ -334,6 +334,27 @@ onBothStores(["--allow-override"], (registry) => {
       await register("orders-value", slim);
     });
 
+    test("a version may leave old readers behind without a break, and still reads their rows", async () => {
+      const put = (...args) =>
+        call("PUT", "/outbox/v1/events/Era", publication({ [`v${args[0]}.json`]: versionFile("Era", ...args) }));
+      await put(1, cents());
+      await put(2, cents("note"));
+      expect((await put(3, euros("note"), { minReader: 3 })).status).toBe(409);
+      expect((await put(3, cents("note", "more"), { minReader: 2 })).status).toBe(200);
+    });
+
+    test("the catalog shows published events and plain subjects, and follows writes", async () => {
+      await ok("PUT", "/outbox/v1/events/Shown", publication({ "v1.json": versionFile("Shown", 1, cents("remark")) }));
+      const { body, headers } = await call("GET", "/catalog");
+      expect(headers.get("content-security-policy")).toContain("default-src 'none'");
+      const linkIn = (page, name) => new RegExp(`href="([^"]*${name}[^"]*)"`, "i").exec(page)?.[1];
+      expect(await get(`/catalog/${linkIn(body, "hown")}`)).toContain("remark");
+      expect(linkIn(body, "browsed")).toBeUndefined();
+      await register("browsed", payments.PROTOBUF("money.minor", "memo"));
+      expect(await get(`/catalog/${linkIn(await get("/catalog/"), "browsed")}`)).toContain("memo");
+      expect(await code("GET", "/catalog/none.html")).toBe(404);
+    });
+
     test("deploys keep the highest version that ever ran", async () => {
       const path = "/outbox/v1/environments/production";
       expect(await get(path)).toEqual({ producer: {}, consumers: {} });

@@ -171,6 +171,8 @@ message Payment {
     const bytes = await send("money.minor");
     expect(bytes.readInt32BE(1)).toBe(id);
     expect(await decode("PROTOBUF", "annotated", bytes)).toMatchObject({ amount: 5 });
+    const served = await api.get(`/schemas/ids/${id}?format=serialized`);
+    expect(await api.ok("POST", "/subjects/annotated-value", served)).toMatchObject({ id });
     await expect(send("money.major")).rejects.toThrow("semantics/unit-changed");
     expect((await send("money.minor", "string note = 4;")).readInt32BE(1)).toBeGreaterThan(id);
     const { schema, ...rest } = text("money.minor", "string note = 4;");

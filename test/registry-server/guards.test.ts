@@ -75,9 +75,12 @@ describe("on loopback with no tokens", () => {
 
   test("health and metrics", async () => {
     for (const path of ["/health", "/health/live"]) expect(await api.get(path)).toEqual({ status: "ok" });
-    const { id } = await api.register("counted", cents());
-    await api.refused("counted", euros());
-    for (let round = 0; round < 20; round++) await api.get(`/schemas/ids/${id}?subject=counted`);
+    const schema = json({ größe: { type: "string", description: "€ 😀" } });
+    const { id } = await api.register("counted", schema);
+    await api.register("refused", cents());
+    await api.refused("refused", euros());
+    for (let round = 0; round < 20; round++)
+      expect(await api.get(`/schemas/ids/${id}?subject=counted`)).toMatchObject(schema);
     const metrics = await api.get("/metrics");
     expect(metrics).toMatch(/^outbox_registry_cached_lookups_total [1-9]/m);
     expect(metrics).toMatch(/^outbox_registry_refusals_total\{rule="semantics\/unit-changed"\} [1-9]/m);

@@ -114,11 +114,11 @@ export class RegistryServer {
   /** Nearly all of a registry's traffic is consumers fetching a schema by id, so that skips the framework. */
   #answerFromMemory({ method, url = "", headers }: IncomingMessage, response: ServerResponse): boolean {
     const lookup = method === "GET" && LOOKUP.exec(url);
-    if (!lookup || this.#closing || !this.store.fresh || this.access.epoch !== this.store.epoch) return false;
+    if (!lookup || this.#closing || !this.store.isFresh() || this.access.epoch !== this.store.epoch) return false;
     const body = this.#cache.get(Number(lookup[1]), lookup[2] !== undefined);
     if (!body || !this.access.callerOf(headers)) return false;
     this.#metrics.cachedLookups++;
-    response.writeHead(200, ["content-type", MEDIA_TYPE, "content-length", body.length]).end(body);
+    response.writeHead(200, ["content-type", MEDIA_TYPE, "content-length", `${body.length}`]).end(body, "latin1");
     return true;
   }
 

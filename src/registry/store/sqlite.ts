@@ -2,20 +2,36 @@ import { closeSync, existsSync, mkdirSync, openSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import Libsql from "libsql";
+import AsyncLibsql from "libsql/promise";
 import { messageOf } from "../../model/input-error.js";
 import { type Database, LOCK_WAIT_MS, type Query, StorageError, type Value } from "./database.js";
 
-function queryOn(connection: Libsql.Database): Query {
-  const statements = new Map<string, Libsql.Statement>();
+interface Statement {
+  all(...values: unknown[]): unknown;
+  run(...values: unknown[]): unknown;
+}
+
+interface Connection {
+  prepare(sql: string): Statement | Promise<Statement>;
+  exec(sql: string): unknown;
+}
+
+function queryOn(connection: Connection): Query {
+  const statements = new Map<string, Statement>();
+  const run = async (sql: string, values: Value[]): Promise<unknown> => {
+    const reads = sql.startsWith("SELECT");
+    // Not prepared: libsql leaves a prepared statement active when it finds the database locked, as BEGIN may.
+    if (!reads && values.length === 0) return connection.exec(sql);
+    const statement = statements.get(sql) ?? (await connection.prepare(sql.replace(/\$(?=\d)/g, "?")));
+    statements.set(sql, statement);
+    return reads ? statement.all(values) : statement.run(values);
+  };
   return async <Row>(sql: string, ...values: Value[]): Promise<Row[]> => {
     // SQLite's own wait for a lock would stop the event loop.
     for (const deadline = Date.now() + LOCK_WAIT_MS; ; await sleep(5)) {
       try {
-        const statement = statements.get(sql) ?? connection.prepare(sql.replace(/\$(?=\d)/g, "?"));
-        statements.set(sql, statement);
-        if (/^(SELECT|PRAGMA)/.test(sql)) return statement.all(values) as Row[];
-        statement.run(values);
-        return [];
+        const rows = await run(sql, values);
+        return Array.isArray(rows) ? rows : [];
       } catch (cause) {
         statements.delete(sql);
         const busy = /database is locked/.test(messageOf(cause));
@@ -31,7 +47,8 @@ export async function openSqlite(file: string): Promise<Database> {
   mkdirSync(dirname(path), { recursive: true });
   // Only a new file is touched: closing any descriptor would drop the locks that this process holds on it.
   if (!existsSync(path)) closeSync(openSync(path, "a", 0o600));
-  const [writer, reader] = [new Libsql(path), new Libsql(path)];
+  // The writer waits for the disk on another thread, while reads go on.
+  const [writer, reader] = [new AsyncLibsql(path, {}), new Libsql(path)];
   const query = queryOn(writer);
   await query("PRAGMA journal_mode = WAL");
   await query("PRAGMA synchronous = FULL");
@@ -44,8 +61,10 @@ export async function openSqlite(file: string): Promise<Database> {
         const result = await work(query);
         await query("COMMIT");
         return result;
-      } finally {
-        if (writer.inTransaction) await query("ROLLBACK");
+      } catch (error) {
+        // After some failures, such as a full disk, SQLite has rolled back already.
+        await query("ROLLBACK").catch(() => {});
+        throw error;
       }
     },
     async close(): Promise<void> {

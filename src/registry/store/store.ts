@@ -14,7 +14,7 @@ const LEASE_MS = 250;
 
 export class Store {
   readonly read: Records;
-  /** Rises with each invalidation. It may be relied on while `fresh`. */
+  /** Rises with each invalidation. It may be relied on while `isFresh()`. */
   epoch = -1;
   readonly #database: Database;
   #writes: Promise<unknown> = Promise.resolve();
@@ -46,18 +46,23 @@ export class Store {
     }
   }
 
-  get fresh(): boolean {
-    return performance.now() < this.#leaseEnd;
+  /** Whether `epoch` may be relied on. The lease is renewed early, so that steady traffic never waits for it. */
+  isFresh(): boolean {
+    const left = this.#leaseEnd - performance.now();
+    if (left > 0 && left < LEASE_MS / 2 && !this.#renewal) this.#renewed().catch(() => {});
+    return left > 0;
   }
 
   /** Afterwards, `epoch` counts each invalidation that was acknowledged before the call. */
   async refresh(): Promise<void> {
-    for (const called = performance.now(); this.#leaseEnd <= called; ) {
-      this.#renewal ??= this.#renew().finally(() => {
-        this.#renewal = undefined;
-      });
-      await this.#renewal;
-    }
+    for (const called = performance.now(); this.#leaseEnd <= called; ) await this.#renewed();
+  }
+
+  #renewed(): Promise<void> {
+    this.#renewal ??= this.#renew().finally(() => {
+      this.#renewal = undefined;
+    });
+    return this.#renewal;
   }
 
   async #renew(): Promise<void> {

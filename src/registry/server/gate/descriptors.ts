@@ -1,4 +1,12 @@
-import { createFileRegistry, fromBinary, type Registry, toBinary, toJson } from "@bufbuild/protobuf";
+import {
+  clone,
+  createFileRegistry,
+  createRegistry,
+  fromBinary,
+  type Registry,
+  toBinary,
+  toJson,
+} from "@bufbuild/protobuf";
 import { type FileDescriptorProto, FileDescriptorProtoSchema } from "@bufbuild/protobuf/wkt";
 import { compileFile, type FileDescriptor } from "../../../formats/protobuf/load/file-descriptor.js";
 import { printFile } from "../../../formats/protobuf/print/file.js";
@@ -7,24 +15,41 @@ import { InputError, messageOf } from "../../../model/input-error.js";
 import { canonicalJson } from "../../../model/json.js";
 import { type ResolvedSchema, schemaFiles } from "../../protocol-schema.js";
 
-/** One client registers its own copy of these, and another leaves them to the server. */
-const BUILT_IN = /^(google\/(protobuf|type)|confluent|outbox\/v1)\//;
+const ANNOTATIONS = "outbox/v1/annotations.proto";
+/** Confluent's clients have these files, and take any other from a reference. */
+const KNOWN_TO_CLIENTS = /^(google\/(protobuf|type)|confluent)\//;
 
 function compile(schema: ResolvedSchema): Promise<FileDescriptor> {
   const { files, root } = schemaFiles(schema);
   return compileFile(files, root);
 }
 
+function importing(file: FileDescriptorProto, keeps: (path: string) => boolean): FileDescriptorProto {
+  const dependency = file.dependency.filter(keeps);
+  const moved = (indexes: readonly number[]): number[] =>
+    indexes.map((index) => dependency.indexOf(file.dependency[index] ?? "")).filter((index) => index >= 0);
+  return Object.assign(clone(FileDescriptorProtoSchema, file), {
+    dependency,
+    publicDependency: moved(file.publicDependency),
+    weakDependency: moved(file.weakDependency),
+  });
+}
+
 /** The file's descriptor in base64, and a hash that every spelling of the file and its imports shares. */
 export async function compiled(schema: ResolvedSchema): Promise<{ serialized: string; wire: string }> {
   const { file, registry } = await compile(schema);
-  const imports = [...registry.files]
-    .map(({ proto }) => proto)
-    .filter(({ name }) => name !== file.name && !BUILT_IN.test(name));
-  const files = [file, ...imports].map((each) => canonicalJson(toJson(FileDescriptorProtoSchema, each, { registry })));
+  const referenced = new Set(schema.references.map(({ name }) => name));
+  // What the server supplied beyond that only declares options, and a client would fail to find it.
+  const served = importing(file, (path) => referenced.has(path) || KNOWN_TO_CLIENTS.test(path));
+  // One client registers its own copy of the annotations, and another leaves them to the server.
+  const counts = (path: string): boolean => referenced.has(path) && path !== ANNOTATIONS;
+  const imports = [...registry.files].map(({ proto }) => proto).filter(({ name }) => counts(name));
+  const texts = [file, ...imports].map((each) =>
+    canonicalJson(toJson(FileDescriptorProtoSchema, importing(each, counts), { registry })),
+  );
   return {
-    serialized: Buffer.from(toBinary(FileDescriptorProtoSchema, file)).toString("base64"),
-    wire: digest(files.sort().join()),
+    serialized: Buffer.from(toBinary(FileDescriptorProtoSchema, served)).toString("base64"),
+    wire: digest(texts.sort().join()),
   };
 }
 
@@ -33,17 +58,28 @@ export async function asText(schema: ResolvedSchema): Promise<ResolvedSchema> {
   if (!/^[A-Za-z\d+/]+={0,2}$/.test(schema.text.trim())) return schema;
   try {
     const file = fromBinary(FileDescriptorProtoSchema, Buffer.from(schema.text, "base64"));
-    return { ...schema, text: printFile(file, { registry: await optionsOf(file, schema) }) };
+    const registry = await optionsOf(file, schema);
+    const text = printFile(file, { registry });
+    if (!text.includes("(outbox.v1.") || importsOf(file).includes(ANNOTATIONS)) return { ...schema, text };
+    file.dependency.push(ANNOTATIONS);
+    return { ...schema, text: printFile(file, { registry }) };
   } catch (cause) {
     if (cause instanceof InputError) throw cause;
     throw new InputError(`it is neither .proto text nor a file descriptor: ${messageOf(cause)}.`, { cause });
   }
 }
 
+function importsOf(file: FileDescriptorProto): string[] {
+  return [...file.dependency, ...file.optionDependency];
+}
+
 /** A descriptor's custom options, annotations among them, are opaque bytes until their declarations are known. */
-async function optionsOf(file: FileDescriptorProto, schema: ResolvedSchema): Promise<Registry | undefined> {
-  const imports = [...file.dependency, ...file.optionDependency].map((path) => `import ${JSON.stringify(path)};`);
-  if (imports.length === 0) return undefined;
+async function optionsOf(file: FileDescriptorProto, schema: ResolvedSchema): Promise<Registry> {
+  const imports = [...new Set([...importsOf(file), ANNOTATIONS])].map((path) => `import ${JSON.stringify(path)};`);
   const { registry } = await compile({ ...schema, text: `syntax = "proto3";\n${imports.join("\n")}` });
-  return file.extension.length > 0 ? createFileRegistry(file, (path) => registry.getFile(path)) : registry;
+  if (file.extension.length === 0) return registry;
+  return createRegistry(
+    registry,
+    createFileRegistry(file, (path) => registry.getFile(path)),
+  );
 }

@@ -1,5 +1,5 @@
 import type { Baseline } from "../../../check/compare.js";
-import { type Ledger, type Release, readLedger, versionIn } from "../../../history/ledger.js";
+import { currentEra, type Ledger, type Release, readLedger, versionIn } from "../../../history/ledger.js";
 import { parseMarkerFile } from "../../../history/ledger-file.js";
 import { historyRules } from "../../../history/rules.js";
 import { cleanText } from "../../../io/text.js";
@@ -40,7 +40,8 @@ function contentOf(name: string, text: string): string {
 
 /** The errors that stand against adding the `sent` files to the `known` ones. Throws `InputError` for a corrupt file. */
 export async function judgeLedger({ event, known, sent, mode, consumers }: LedgerCase): Promise<LedgerVerdict> {
-  const { releases, retired } = await openLedger(event, { ...known, ...sent });
+  const ledger = await openLedger(event, { ...known, ...sent });
+  const { releases, retired } = ledger;
   for (const [name, text] of Object.entries(sent)) if (name.includes("withdrawn")) parseMarkerFile(name, text);
   if (releases.length === 0) throw new InputError("the files hold no version.");
   const edited = Object.entries(known).flatMap(([name, text]) =>
@@ -61,10 +62,13 @@ export async function judgeLedger({ event, known, sent, mode, consumers }: Ledge
     if (Object.hasOwn(known, `v${version}.json`)) continue;
     if (version < highest)
       throw new InputError(`v${highest} is published, so an older version cannot follow.`, { file });
-    const era = releases.slice(0, index).filter((earlier) => earlier.minReader === minReader);
-    if (index > 0 && minReader !== version && era.length === 0)
-      throw new InputError(`no version ${minReader} starts the era that its minReader names.`, { file });
-    const baselines = baselinesOf(era);
+    if (minReader > version || (release.kind === "breaking" && minReader < version))
+      throw new InputError(`this version cannot have the minReader ${minReader}.`, { file });
+    const era = currentEra({
+      ...ledger,
+      releases: [...releases.slice(0, index), { ...release, withdrawn: undefined }],
+    });
+    const baselines = baselinesOf(era.slice(0, -1), minReader);
     findings.push(...(await newFaults(contract, releases[index - 1]?.contract)));
     const options = { objects: "declared", consumers, label: `v${version}` } as const;
     if (mode) findings.push(...(await unsettledChanges(contract, baselines, { ...options, mode })));
@@ -78,14 +82,14 @@ export async function judgeLedger({ event, known, sent, mode, consumers }: Ledge
 }
 
 /** The standing version first, and then the others from the newest. */
-function baselinesOf(era: readonly Release[]): Baseline[] {
+function baselinesOf(era: readonly Release[], minReader: number): Baseline[] {
   const standing = era.findLast(({ withdrawn }) => withdrawn === undefined);
   const others = era.filter((release) => release !== standing).reverse();
   return [...(standing ? [standing] : []), ...others].map((release) => ({
     label: `v${release.version}`,
     version: release.version,
     contract: release.contract,
-    unserved: release.withdrawn !== undefined,
+    unserved: release.withdrawn !== undefined || release.version < minReader,
     guardsFields: release === standing,
   }));
 }

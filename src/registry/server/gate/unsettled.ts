@@ -24,6 +24,6 @@ export async function unsettledChanges(
 /** The `schema/` errors that the version before did not have. */
 export async function newFaults(contract: Contract, before: Contract | undefined): Promise<Finding[]> {
   const faults = (await lint(contract)).filter(isError);
-  const known = new Set(before && faults.length > 0 ? (await lint(before)).map(({ id }) => id) : []);
-  return faults.filter(({ id }) => !known.has(id));
+  const known = new Set(before && faults.length > 0 ? (await lint(before)).map(({ id, message }) => id + message) : []);
+  return faults.filter(({ id, message }) => !known.has(id + message));
 }

@@ -14,6 +14,8 @@ export function schemaRoutes(app: FastifyInstance, { read: records }: Store, cac
     const guid = parameter(request, "guid")?.toLowerCase() ?? "";
     return (/^[\da-f-]{36}$/.test(guid) ? await records.idWith("guid", guid) : undefined) ?? schemaNotFound();
   };
+  const answer = async (request: FastifyRequest, id: number): Promise<Buffer> =>
+    Buffer.from(await cache.load(id, wantsSerialized(request)), "latin1");
   const uses = async (request: FastifyRequest): Promise<VersionRow[]> => {
     const rows = await records.versionsWith(idIn(request));
     return rows.length > 0 ? visible(request, rows) : schemaNotFound();
@@ -30,7 +32,7 @@ export function schemaRoutes(app: FastifyInstance, { read: records }: Store, cac
     return entries;
   });
   app.get("/schemas/types", async () => Object.keys(formatOfType));
-  app.get("/schemas/ids/:id", async (request) => cache.load(idIn(request), wantsSerialized(request)));
+  app.get("/schemas/ids/:id", async (request) => answer(request, idIn(request)));
   app.get(
     "/schemas/ids/:id/schema",
     async (request) => bodyOf(await schemaWith(records, idIn(request)), wantsSerialized(request)).schema,
@@ -41,7 +43,7 @@ export function schemaRoutes(app: FastifyInstance, { read: records }: Store, cac
   app.get("/schemas/ids/:id/versions", async (request) =>
     paged(request, await uses(request)).map(({ subject, version }) => ({ subject, version })),
   );
-  app.get("/schemas/guids/:guid", async (request) => cache.load(await idOfGuid(request), wantsSerialized(request)));
+  app.get("/schemas/guids/:guid", async (request) => answer(request, await idOfGuid(request)));
   app.get("/schemas/guids/:guid/ids", async (request) => {
     const id = await idOfGuid(request);
     await schemaWith(records, id);
