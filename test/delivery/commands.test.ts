@@ -101,6 +101,7 @@ describePostgres("the delivery commands", () => {
       await insert(client, "d", 1);
       await insert(client, "d", 2);
       const folder = ledgerProject();
+      await folder.run("release");
       const drain = () => folder.run("relay", url, kafka.url("judged"), "--drain");
       const { exit, stderr } = await drain();
       expect(exit).toBe(1);
