@@ -23,7 +23,11 @@ export type RowGate = (rows: readonly Row[]) => Promise<(string | undefined)[]>;
 export async function rowGate(project: Project, warn: (found: Finding) => void): Promise<RowGate | undefined> {
   const histories = await loadHistories(project);
   if (histories.length === 0) return undefined;
-  const waivers = readWaivers(new WorkingTree(project.root), project.settings);
+  // These rows are the outbox's own, so a waiver's count of fixture rows does not apply.
+  const waivers = readWaivers(new WorkingTree(project.root), project.settings).map((waiver) => ({
+    ...waiver,
+    rows: waiver.rows && { ...waiver.rows, fixtures: undefined },
+  }));
   const policy = await Policy.of(project.settings, waivers);
   /** The rows that have passed under each waiver that accepts only so many. */
   const waived = new Map(waivers.flatMap(({ id, rows }) => (rows ? [[id, new Set<unknown>()] as const] : [])));

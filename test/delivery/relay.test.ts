@@ -1,4 +1,7 @@
+import { execFile } from "node:child_process";
 import { connect as connectSocket } from "node:net";
+import { join } from "node:path";
+import { promisify } from "node:util";
 import kafkajs from "kafkajs";
 import { expect, test } from "vitest";
 import { append, outboxSql, relayMetrics } from "../../src/delivery/delivery.entry.js";
@@ -17,6 +20,8 @@ import {
   session,
   until,
 } from "./support.js";
+
+const POLLER = join(import.meta.dirname, "programs/naive-poller.mjs");
 
 describePostgres("the relay", () => {
   describeKafka("on the mock cluster", () => {
@@ -227,6 +232,25 @@ describePostgres("the relay", () => {
       delayed[0]();
       await until(() => heir.sent().a.length === 5);
       expect(heir.sent()).toEqual({ a: ["a1", "a2", "a3", "a1", "a2"] });
+    });
+
+    test("sends in order where a SKIP LOCKED poller overtakes a row that another has claimed", async () => {
+      const { url, client, query } = await outbox();
+      for (const version of [1, 2]) await insert(client, "a", version);
+      const poll = () => promisify(execFile)(process.execPath, [POLLER, url, kafka.broker, "overtaken", "--drain"]);
+      await query("BEGIN; SELECT FROM outbox_events WHERE event_id = 'a1' FOR UPDATE");
+      await poll();
+      await query("ROLLBACK");
+      await poll();
+      expect((await project().report("audit", kafka.url("overtaken"))).errors).toEqual(["delivery/out-of-order"]);
+
+      await query("UPDATE outbox_events SET published_at = NULL");
+      await query("BEGIN; SELECT FROM outbox_events WHERE event_id = 'a1' FOR UPDATE");
+      const { relay, sent } = relayOf(url, kafka);
+      const draining = relay.drain();
+      await until(async () => (await query("SELECT FROM pg_locks WHERE NOT granted")).length > 0);
+      await query("ROLLBACK");
+      expect([await draining, sent()]).toEqual([0, { a: ["a1", "a2"] }]);
     });
 
     test("finds the row that the broker refuses, and sends every other aggregate", async () => {
