@@ -56,9 +56,7 @@ export async function loadEvents(
 ): Promise<Map<string, WorkingEvent>> {
   const { known = new Map<string, SchemaRecord>(), wanted = new Set(), established = new Set() } = knowledge;
   const files = schemaFiles(tree, settings);
-  const steering = ["", ...settings.schemas].flatMap((folder) =>
-    loaderSettings.map((name) => tree.hash(posix.join(folder, name))),
-  );
+  const steering = steeringFiles(files).flatMap((path) => (tree.hash(path) ? [path, tree.hash(path)] : []));
   const loader = digest(JSON.stringify([packageVersion(), settings.schemas, steering]));
   const holds = (record: SchemaRecord): boolean =>
     record.loader === loader && Object.entries(record.files).every(([path, [hash]]) => tree.hash(path) === hash);
@@ -91,6 +89,17 @@ export async function loadEvents(
     found.set(event, { record, contract });
   }
   return found;
+}
+
+/** Where a loader's own settings may be: in, above or below a schema folder. */
+function steeringFiles({ folders, paths }: SchemaFiles): string[] {
+  const above = folders.flatMap((folder) =>
+    folder.split("/").map((_, depth, parts) => parts.slice(0, depth).join("/")),
+  );
+  return [
+    ...above.flatMap((folder) => loaderSettings.map((name) => posix.join(folder, name))),
+    ...paths.filter((path) => loaderSettings.some((name) => path.endsWith(`/${name}`))),
+  ];
 }
 
 async function loadFormat(

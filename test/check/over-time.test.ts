@@ -143,3 +143,10 @@ test("a report leaves out a witness that nobody could read", async () => {
   expect(report.findings.map(({ rule }) => rule)).toContain("structure/string-narrowed");
   expect(JSON.stringify(report).length).toBeLessThan(5000);
 });
+
+test("a buf.yaml deep in the schema folder cannot hide an event behind its verified record", async () => {
+  const it = shop({ "schemas/module/old/a.proto": 'syntax = "proto3"; message A { int32 x = 1; }' });
+  await it.release();
+  it.write({ "schemas/module/buf.yaml": "version: v1\nbuild:\n  excludes: [old]\n" });
+  expect(await it.errors()).toEqual(["semantics/event-removed"]);
+});

@@ -108,3 +108,9 @@ test("a Protobuf default counts by its value, whether it is spelt out or not", a
   expect(await errors(named("B", "B"), named("C", "C"), { encoding: "binary" })).toEqual([]);
   expect(await errors(named("B", "B"), named("B", "NONE"))).toContain("unset-value-changed x");
 });
+
+test("a logical type that stands on the field still tells the unit", async () => {
+  const stamped = (logicalType) => avro({ name: "x", type: ["null", "long"], logicalType });
+  expect(await errors(stamped("timestamp-millis"), stamped("timestamp-micros"))).toEqual(["unit-changed x"]);
+  expect(await errors(stamped(undefined), stamped("timestamp-micros"))).toEqual([]);
+});

@@ -1,4 +1,12 @@
-import type { Described, ScalarShape, ScalarType, Shape, Field as ShapeField } from "../../model/shape.js";
+import type { Json } from "../../model/json.js";
+import {
+  type Described,
+  isNumeric,
+  type ScalarShape,
+  type ScalarType,
+  type Shape,
+  type Field as ShapeField,
+} from "../../model/shape.js";
 import { avroBranchName, avroIsTagged, avroLogical } from "../../runtime/avro-types.js";
 import { connectUnits, logicalTypes } from "./logical.js";
 import { annotationsOf, type Field, label, type Type, type Written } from "./schema.js";
@@ -69,7 +77,7 @@ export function shapeOf(root: Type): Shape {
     return {
       name: field.name,
       aliases: field.aliases,
-      shape: convert(field.type),
+      shape: withMisplacedUnit(convert(field.type), field.json.logicalType),
       optional: false,
       default: field.json.default,
       deprecated: isDeprecated(field),
@@ -78,6 +86,15 @@ export function shapeOf(root: Type): Shape {
   }
 
   return convert(root);
+}
+
+/** Libraries ignore a `logicalType` that stands on the field, but it still tells what its author counts. */
+function withMisplacedUnit(shape: Shape, logicalType: Json | undefined): Shape {
+  const unit = typeof logicalType === "string" ? logicalTypes.get(logicalType)?.implied?.unit : undefined;
+  if (unit === undefined) return shape;
+  if (shape.kind === "union")
+    return { ...shape, branches: shape.branches.map((branch) => withMisplacedUnit(branch, logicalType)) };
+  return isNumeric(shape) && !shape.implied ? { ...shape, implied: { unit } } : shape;
 }
 
 function scalar(type: Type): ScalarShape {
