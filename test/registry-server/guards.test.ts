@@ -82,7 +82,7 @@ describe("on loopback with no tokens", () => {
     for (let round = 0; round < 20; round++)
       expect(await api.get(`/schemas/ids/${id}?subject=counted`)).toMatchObject(schema);
     const metrics = await api.get("/metrics");
-    expect(metrics).toMatch(/^outbox_registry_cached_lookups_total [1-9]/m);
+    expect(metrics).toMatch(/^outbox_registry_lookups_total [1-9]/m);
     expect(metrics).toMatch(/^outbox_registry_refusals_total\{rule="semantics\/unit-changed"\} [1-9]/m);
     expect(metrics).not.toContain('counted"');
   });

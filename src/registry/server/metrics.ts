@@ -4,11 +4,11 @@ import type { GatePool } from "./gate/pool.js";
 /** Labels are routes and statuses, never subjects, so their number is bounded. */
 export class Metrics {
   readonly registry = new Registry();
-  /** Lookups that were answered from memory. They are the hot path, so they are only counted. */
-  cachedLookups = 0;
+  /** Lookups by id are the hot path, so they are only counted. */
+  lookups = 0;
   readonly requests = new Histogram({
     name: "outbox_registry_request_seconds",
-    help: "Time to answer a request, other than a cached lookup by id.",
+    help: "Time to answer a request, other than an ordinary lookup by id.",
     labelNames: ["method", "route", "status"],
     buckets: [0.001, 0.005, 0.025, 0.1, 0.5, 2.5, 10],
     registers: [this.registry],
@@ -23,13 +23,13 @@ export class Metrics {
   constructor(pool: GatePool) {
     const registers = [this.registry];
     collectDefaultMetrics({ register: this.registry, eventLoopMonitoringPrecision: 100 });
-    const lookups: Counter = new Counter({
-      name: "outbox_registry_cached_lookups_total",
-      help: "Lookups by id that were answered from memory.",
+    const counter: Counter = new Counter({
+      name: "outbox_registry_lookups_total",
+      help: "Lookups by id that were answered without being timed.",
       registers,
       collect: () => {
-        lookups.inc(this.cachedLookups);
-        this.cachedLookups = 0;
+        counter.inc(this.lookups);
+        this.lookups = 0;
       },
     });
     const checks: Gauge = new Gauge({

@@ -1,4 +1,4 @@
-import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
+import { createServer, type IncomingMessage, type RequestListener, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
 import { type FastifyInstance, type FastifyRequest, fastify, LogController } from "fastify";
 import { connectionFault } from "../../io/address.js";
@@ -39,7 +39,7 @@ const IDLE_MS = 72_000;
 const DRAIN_MS = 25_000;
 
 /** A lookup by id, as clients send it. Any other spelling takes the ordinary route, to the same answer. */
-const LOOKUP = /^\/schemas\/ids\/([1-9]\d{0,9})(?:\?(?:fetchMaxId=false&)?(?:subject=[^&]*)?(&?format=serialized)?)?$/;
+const LOOKUP = /^\/schemas\/ids\/([1-9]\d{0,8})(?:\?(?:fetchMaxId=false&)?(?:subject=[^&]*)?(&?format=serialized)?)?$/;
 
 export class RegistryServer {
   readonly #app: FastifyInstance;
@@ -64,9 +64,9 @@ export class RegistryServer {
       routerOptions: { ignoreTrailingSlash: true, ignoreDuplicateSlashes: true, maxParamLength: 4000 },
       frameworkErrors: (error, request, reply) => void sendError(error, request, reply as never),
       serverFactory: (route) =>
-        createServer({ requestTimeout: REQUEST_MS, keepAliveTimeout: IDLE_MS }, (request, response) => {
-          if (!this.#answerFromMemory(request, response)) route(request, response);
-        }),
+        createServer({ requestTimeout: REQUEST_MS, keepAliveTimeout: IDLE_MS }, (request, response) =>
+          this.#answer(request, response, route),
+        ),
     });
     this.#mount(this.#app);
   }
@@ -112,14 +112,27 @@ export class RegistryServer {
   }
 
   /** Nearly all of a registry's traffic is consumers fetching a schema by id, so that skips the framework. */
-  #answerFromMemory({ method, url = "", headers }: IncomingMessage, response: ServerResponse): boolean {
-    const lookup = method === "GET" && LOOKUP.exec(url);
-    if (!lookup || this.#closing || !this.store.isFresh() || this.access.epoch !== this.store.epoch) return false;
-    const body = this.#cache.get(Number(lookup[1]), lookup[2] !== undefined);
-    if (!body || !this.access.callerOf(headers)) return false;
-    this.#metrics.cachedLookups++;
-    response.writeHead(200, ["content-type", MEDIA_TYPE, "content-length", `${body.length}`]).end(body, "latin1");
-    return true;
+  #answer(request: IncomingMessage, response: ServerResponse, route: RequestListener): void {
+    const { store, access } = this;
+    const lookup = request.method === "GET" && !this.#closing && LOOKUP.exec(request.url ?? "");
+    if (!lookup || !store.isFresh() || access.epoch !== store.epoch || !access.callerOf(request.headers)) {
+      route(request, response);
+      return;
+    }
+    const id = Number(lookup[1]);
+    const serialized = lookup[2] !== undefined;
+    const body = this.#cache.get(id, serialized);
+    if (body) this.#send(response, body);
+    else
+      this.#cache.load(id, serialized).then(
+        (loaded) => this.#send(response, loaded),
+        () => route(request, response),
+      );
+  }
+
+  #send(response: ServerResponse, body: string): void {
+    this.#metrics.lookups++;
+    response.writeHead(200, { "content-type": MEDIA_TYPE, "content-length": body.length }).end(body, "latin1");
   }
 
   async #admit(request: FastifyRequest): Promise<void> {
