@@ -4,7 +4,8 @@ import { rmSync } from "node:fs";
 import { availableParallelism } from "node:os";
 import { join } from "node:path";
 import { cli, interleave, printTable, profileCli, run, scratch } from "./measure.mjs";
-import { asJsonb, INVALID_EVERY, outboxRows, schemaFiles, writeLines } from "./replay-outbox.mjs";
+import { kinds, linesOf } from "./replay-kinds.mjs";
+import { asJsonb, INVALID_EVERY, outboxRows, schemaFiles, schemas, writeLines } from "./replay-outbox.mjs";
 
 const ROWS = 1_000_000;
 const cwd = scratch(schemaFiles);
@@ -15,27 +16,37 @@ const options = { cwd, env, expect: 1 };
 
 function countsIn(stdout) {
   const { summary, findings } = JSON.parse(stdout);
-  return { rows: summary.rows, invalid: findings.reduce((sum, { count }) => sum + count, 0) };
+  const errors = findings.filter(({ severity }) => severity === "error");
+  return { rows: summary.rows, invalid: errors.reduce((sum, { count }) => sum + count, 0) };
 }
 
-const speeds = [];
-for (const [order, print] of Object.entries({ schema: JSON.stringify, jsonb: asJsonb })) {
-  writeLines(file, outboxRows(ROWS), print);
-  const peer = () => run(process.execPath, [join(import.meta.dirname, "replay-peer.mjs"), file]);
-  assert.deepEqual(countsIn(cli(args, options).stdout), JSON.parse(peer().stdout));
-  const ms = await interleave(
-    { peer, ours: () => cli(args, options), alone: () => cli([...args, "--threads", "1"], options) },
-    { rounds: 5, warmUp: 0 },
-  );
-  speeds.push({
-    "1M rows, key order": order,
-    "readline + ajv, ms": ms.peer,
+async function race(history, kind, rows, rounds) {
+  const folder = scratch({ ...kind.files, "peer.txt": JSON.stringify(kind.schemas) });
+  const dump = join(folder, kind.name ?? "outbox.jsonl");
+  writeLines(dump, linesOf(kind, rows), String);
+  const peer = () =>
+    run(process.execPath, [join(import.meta.dirname, "replay-peer.mjs"), dump, "peer.txt"], { cwd: folder });
+  const counts = JSON.parse(peer().stdout);
+  const replay = (...more) =>
+    cli(["replay", dump, "--format", "json", ...more], { cwd: folder, env, expect: Number(counts.invalid > 0) });
+  assert.deepEqual(countsIn(replay().stdout), counts);
+  const ms = await interleave({ peer, ours: replay, alone: () => replay("--threads", "1") }, { rounds, warmUp: 0 });
+  rmSync(dump);
+  return {
+    history,
+    rows,
+    "peer, ms": ms.peer,
     [`replay on ${availableParallelism()} cores, ms`]: ms.ours,
     ratio: ms.peer / ms.ours,
     "on one thread, ms": ms.alone,
     "ratio on one thread": ms.peer / ms.alone,
-  });
+  };
 }
+
+const speeds = [];
+for (const [order, print] of Object.entries({ schema: JSON.stringify, jsonb: asJsonb }))
+  speeds.push(await race(`payments, in ${order} key order`, { files: schemaFiles, schemas, print }, ROWS, 5));
+for (const [history, kind] of Object.entries(kinds)) speeds.push(await race(history, kind, ROWS / 2, 3));
 printTable(speeds);
 
 const sizes = [];

@@ -36,19 +36,20 @@ export interface EventReader {
   readonly invariants: readonly Invariant[];
 }
 
-export async function compileReader(history: EventHistory): Promise<EventReader> {
+/** With `unread` the reader has scanners, which may leave out the text of fields with those names. */
+export async function compileReader(history: EventHistory, unread?: ReadonlySet<string>): Promise<EventReader> {
   const module = new ModuleWriter();
   const { versions: table, today, unambiguous } = await emitDecoding(module, history);
   const [versions, text, scan] = await evaluate<[Versions, (text: string) => unknown, Scan?]>(
     module,
-    js`[${table}, ${today.text}, ${inPlaceScanner(module, today.text)}]`,
+    js`[${table}, ${today.text}, ${unread && inPlaceScanner(module, today.text, unread)}]`,
   );
   const current = currentVersion(history);
   // Only Avro has a decoder for each version that wrote.
   const alike = current.contract.format === "avro" ? [current] : (erasOf(history)[0]?.members ?? []);
-  const direct = new Set(history.foreignNumbers ? [] : alike.map(({ version }) => version));
+  const direct = new Set(alike.map(({ version }) => version));
   const isDirect = (version: number | undefined): boolean =>
-    version === undefined ? unambiguous : direct.has(version);
+    !history.foreignNumbers && (version === undefined ? unambiguous : direct.has(version));
   return {
     event: history.event,
     read: (payload, written) => versions.read(payload, written),

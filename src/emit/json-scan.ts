@@ -27,13 +27,25 @@ export function textDecoder(
   });
 }
 
-/** Names the scan that a `textDecoder` runs, for `scanInPlace`, if it has one that can read bytes. */
-export function inPlaceScanner(module: ModuleWriter, decoder: Code): Code | undefined {
+/**
+ * Names the scan that a `textDecoder` runs, for `scanInPlace`, if it has one that can read bytes. A member that is named
+ * in `unread` may come out as an empty string, whatever text it had.
+ */
+export function inPlaceScanner(module: ModuleWriter, decoder: Code, unread: ReadonlySet<string>): Code | undefined {
   const plan = plans.get(decoder);
   if (!plan) return undefined;
-  const writer = new ScanWriter(module, plan, true);
-  const scan = writer.function(plan, "payload");
-  return writer.hasOnlyAscii ? scan : undefined;
+  const exact = new ScanWriter(module, plan, "scanBytes");
+  const lean = new ScanWriter(module, plan, "skim", { unread, exact });
+  const scan = lean.function(plan, "payload");
+  return lean.hasOnlyAscii && exact.hasOnlyAscii ? scan : undefined;
+}
+
+const UNREAD_TEXT: JsonPlan = { kind: "string" };
+
+function withoutText(plan: JsonPlan): JsonPlan {
+  if (plan.accepts || plan.convert) return plan;
+  if (plan.kind === "choice") return { kind: "choice", branches: plan.branches.map(withoutText) };
+  return plan.kind === "string" ? UNREAD_TEXT : plan;
 }
 
 const tokenScanners = {
@@ -54,9 +66,11 @@ class ScanWriter extends PlanWriter {
   constructor(
     module: ModuleWriter,
     private readonly root: JsonPlan,
-    private readonly inPlace = false,
+    private readonly kind: "scan" | "scanBytes" | "skim" = "scan",
+    /** `exact` reads all that a plan's own condition or conversion is given. */
+    private readonly lean?: { readonly unread: ReadonlySet<string>; readonly exact: ScanWriter },
   ) {
-    super(module, inPlace ? "skim" : "scan", js`depth`);
+    super(module, kind, js`depth`);
   }
 
   function(plan: JsonPlan, hint: string): Code {
@@ -67,7 +81,7 @@ class ScanWriter extends PlanWriter {
   }
 
   private helper(name: string): Code {
-    if (this.inPlace && name === "scanString") return this.module.runtime("json-bytes", "scanStringInPlace");
+    if (this.kind !== "scan" && name === "scanString") return this.module.runtime("json-bytes", "scanStringInPlace");
     return this.module.runtime("json-scan", name);
   }
 
@@ -83,11 +97,13 @@ class ScanWriter extends PlanWriter {
   /** Statements that put the decoded value in `target`, or return. */
   private read(plan: JsonPlan, target: Code, hint: string): Code {
     const refused = plan.accepts && js` || !(${plan.accepts(target)})`;
-    const read = js`if ((${target} = ${this.expression(plan, hint)}) === undefined${refused}) return;`;
+    const writer = this.lean && (plan.accepts || plan.convert) ? this.lean.exact : this;
+    const read = js`if ((${target} = ${writer.expression(plan, hint)}) === undefined${refused}) return;`;
     return plan.convert ? js`${read}\n${target} = ${plan.convert(target)};` : read;
   }
 
   private expression(plan: JsonPlan, hint: string): Code {
+    if (plan === UNREAD_TEXT) return js`${this.module.runtime("json-bytes", "skipStringInPlace")}()`;
     switch (plan.kind) {
       case "any":
         return js`${this.helper("scanAny")}(depth + 1)`;
@@ -158,7 +174,7 @@ ${this.module.runtime("json-read", "setJsonMember")}(map, key, item);`;
     const keys = this.tokens("keys", table);
     const cases = members.map(({ name, keys, plan: inner, variable }, index) => {
       const once = keys.length > 1 && js`if (${variable} !== undefined) return;\n`;
-      return js`case ${index}:\n${once}${this.read(inner, variable, name)}\nbreak;`;
+      return js`case ${index}:\n${once}${this.read(this.lean?.unread.has(name) ? withoutText(inner) : inner, variable, name)}\nbreak;`;
     });
     const missing = members
       .filter(({ absent }) => absent === "give-up")

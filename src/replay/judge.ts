@@ -16,6 +16,7 @@ import { Privacy } from "./privacy.js";
 import { replayRules } from "./rules.js";
 import { Site } from "./site.js";
 import { undeclaredFault } from "./undeclared.js";
+import { unreadFields } from "./unread.js";
 import { compileWalk, type Visit } from "./walk.js";
 
 const NO_FAULTS: readonly Fault[] = [];
@@ -33,9 +34,8 @@ export type Meter = (site: Site, judge: EventJudge) => QuantityCheck | undefined
 /** Says what is wrong with rows of one event: decoding, invariants and plausible values. */
 export class EventJudge {
   readonly event: string;
-  readonly root: Site;
   readonly privacy: Privacy;
-  /** The row that was judged last, unless it was skimmed, and its value as today's type; `undefined` if it did not decode. */
+  /** The row that was judged last, and its value as today's type; `undefined` if it did not decode. `skim` sets no row, and may leave text out. */
   row: Row | undefined;
   value: unknown;
   /** That row's date, and a number that tells it from the rows before it. */
@@ -47,21 +47,25 @@ export class EventJudge {
   readonly #skipped: Set<string> | undefined;
   readonly #undeclared = new Map<string, Fault | undefined>();
 
-  static async of(history: EventHistory, objects: ObjectModel, meter?: Meter): Promise<EventJudge> {
-    return new EventJudge(history, await compileReader(history), objects, meter);
+  /** Only with `skims` can it `skim`, which takes more code. */
+  static async of(history: EventHistory, objects: ObjectModel, meter?: Meter, skims = false): Promise<EventJudge> {
+    const { contract } = currentVersion(history);
+    const shapes = history.versions.map((version) => version.contract.shape);
+    const root = Site.root(contract.shape, shapes);
+    const reader = await compileReader(history, skims ? unreadFields(root, eventAnnotations(contract)) : undefined);
+    return new EventJudge(history, reader, root, objects, meter);
   }
 
   private constructor(
     readonly history: EventHistory,
     readonly reader: EventReader,
+    readonly root: Site,
     objects: ObjectModel,
     meter: Meter | undefined,
   ) {
     const { contract } = currentVersion(history);
-    const shapes = history.versions.map((version) => version.contract.shape);
     this.event = history.event;
     this.#key = eventAnnotations(contract).key?.split(".");
-    this.root = Site.root(contract.shape, shapes);
     this.privacy = new Privacy(
       contract,
       this.root,

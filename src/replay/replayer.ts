@@ -40,6 +40,7 @@ export class Replayer {
   readonly #types: EventTypes;
   readonly #histories: ReadonlyMap<string, EventHistory>;
   readonly #judges = new Map<string, EventJudge>();
+  #skims = false;
   #lastUnknown: [type: string, fault: Fault] | undefined;
 
   constructor(
@@ -54,7 +55,8 @@ export class Replayer {
   async judgeOf(history: EventHistory): Promise<EventJudge> {
     const { objects } = this.setup.project.settings;
     const { EventJudge } = await import("./judge.js");
-    const judge = this.#judges.get(history.event) ?? (await EventJudge.of(history, objects, this.hooks.meter));
+    const judge =
+      this.#judges.get(history.event) ?? (await EventJudge.of(history, objects, this.hooks.meter, this.#skims));
     this.#judges.set(history.event, judge);
     return judge;
   }
@@ -72,8 +74,12 @@ export class Replayer {
     }
   }
 
-  /** Judges rows where they lie, into `counts`, with no word to the hooks but the meter. `replay` gets the others. */
+  /**
+   * Judges rows where they lie, into `counts`, with no word to the hooks but the meter. `replay` gets the others, and all
+   * those of an event whose judge was compiled before the first call.
+   */
   skimInto(counts: Counts): Skim {
+    this.#skims = true;
     const judges = new Map<string | undefined, EventJudge>();
     return (row) => {
       const { eventType } = row;

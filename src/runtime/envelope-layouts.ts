@@ -33,6 +33,8 @@ export interface Layout {
   readonly deletesDelivered?: boolean;
   /** What takes more than picking a column. */
   derive?(column: (name: string) => unknown): RoleValues;
+  /** `derive` changes nothing in a record whose payload column is set. */
+  readonly derivesOnlyAbsentPayload?: boolean;
 }
 
 /** Debezium's table and pg-transactional-outbox's need no entry: `COLUMN_NAMES` covers them. */
@@ -49,6 +51,7 @@ export const LAYOUTS: readonly Layout[] = [
       payload: ["data", "database64"],
     },
     derive: (column) => ({ payload: column("data") ?? column("database64") }),
+    derivesOnlyAbsentPayload: true,
   },
   {
     name: "Spring Modulith",

@@ -2,7 +2,7 @@
 // address that compiled code can hold. Replay uses this; generated files do not.
 import { JSON_CAPACITY, jsonBuffer, jsonCursor, jsonUnits } from "./json-buffer.js";
 import { leavesToGeneralPath } from "./json-read.js";
-import { jsonSource, scanString } from "./json-scan.js";
+import { jsonSource, scanString, skipRestOfString } from "./json-scan.js";
 
 /** Room for reading a word past the end. */
 const SLACK = 16;
@@ -56,6 +56,15 @@ export function scanStringInPlace(): string | undefined {
   if (bytes[end] !== 34) return scanString();
   cursor.at = end + 1;
   return asciiAt(start + 1, end);
+}
+
+/** Checks a string and moves past it. An empty string stands for it. */
+export function skipStringInPlace(): "" | undefined {
+  if (bytes[cursor.at] !== 34) return undefined;
+  const end = plainBytesEnd(cursor.at + 1);
+  if (bytes[end] !== 34) return skipRestOfString(end) ? "" : undefined;
+  cursor.at = end + 1;
+  return "";
 }
 
 export function asciiAt(start: number, end: number): string {

@@ -85,7 +85,7 @@ function isHexDigit(at: number): boolean {
 }
 
 /** Moves past the closing quote of the string that `from` is inside. */
-function skipRestOfString(from: number): boolean {
+export function skipRestOfString(from: number): boolean {
   let at = plainEnd(from);
   while (units[at] === 92) {
     const escaped = units[at + 1] as number;

@@ -22,8 +22,8 @@ async function judged(setup, files, options, inPlace) {
   const meter = (site, judge) => (amount, currency) =>
     metered.push([judge.event, judge.date, site.path, amount, currency.written].join());
   const replayer = new Replayer(setup, { meter });
-  for (const history of setup.histories) await replayer.judgeOf(history);
   const skim = replayer.skimInto(counts);
+  for (const history of setup.histories) await replayer.judgeOf(history);
   let skimmed = 0;
   const reading = { cwd: setup.project.root, dump: "json", ...eventFields(setup.histories), ...options };
   for (const file of files)
@@ -63,6 +63,8 @@ const event = paid(
     net: { type: "int" },
     note: { type: "string", optional: true },
     state: { type: "string" },
+    memo: { type: "string" },
+    weight: { type: "string", says: { unit: "kg" } },
     at: { type: "long", says: { unit: "epoch.ms" } },
     opens: { type: "string", says: { zone: "Europe/Berlin" } },
     method: { type: { values: ["CARD", "SEPA"] } },
@@ -94,6 +96,8 @@ function mutatedLines(random, print, order) {
       net: mostly(below(1000), 2 ** 31, 99_999),
       ...(chance(70) && { note: pick(TEXTS) }),
       state: mostly("open", ...TEXTS, 1),
+      memo: mostly(pick(TEXTS), 1),
+      weight: `${below(50)}.5`,
       at: mostly(1772359200000, 1772359201),
       opens: mostly("2026-03-01T09:00", "2026-03-29T02:30", "soon"),
       method: mostly("CARD", "SEPA", "CASH"),
@@ -143,6 +147,20 @@ test("generated schemas and values come to the same in place", async () => {
 test("a key outside ASCII is not mistaken for its bytes", async () => {
   const schema = { type: "object", properties: { é: { type: "integer" }, "Ã©": { type: "string" } } };
   const lines = Array.from({ length: 900 }, (_, index) => `{"eventType":"E","payload":{"é":${index % 2 || '"x"'}}}`);
+  expect((await expectAgreement({ "schemas/E.json": schema }, lines)).causes).toBe(1);
+});
+
+const text = { type: "string" };
+const person = { type: "object", properties: { name: text, age: { type: "integer" } } };
+const pair = { a: { name: "x", age: 1 }, b: { name: "y", age: 1 } };
+
+test.each([
+  ["an invariant on a whole record", { "x-outbox": { invariants: ["a == b && a.age > 0"] } }],
+  ["an invariant on `this`", { "x-outbox": { invariants: ["this.a.name == this.b.name"] } }],
+  ["a condition on the object", { not: { properties: { c: { const: "z" } } } }],
+])("text is kept for %s", async (_, more) => {
+  const schema = { type: "object", properties: { a: person, b: person, c: text }, ...more };
+  const lines = Array(500).fill(JSON.stringify({ eventType: "E", payload: { ...pair, c: "z" } }));
   expect((await expectAgreement({ "schemas/E.json": schema }, lines)).causes).toBe(1);
 });
 

@@ -1,4 +1,4 @@
-import { isUtf8 } from "node:buffer";
+import { isAscii, isUtf8 } from "node:buffer";
 import Papa from "papaparse";
 import { InputError } from "../../model/input-error.js";
 import type { Envelope } from "../../runtime/envelope.js";
@@ -8,7 +8,7 @@ import { plainName } from "../../runtime/envelope-values.js";
 import { DecodeError } from "../../runtime/errors.js";
 import { parseExactJson } from "../../runtime/exact-json.js";
 import type { SourceOptions } from "../part.js";
-import { type ChunkReader, countLines, type Dialect, errorAt, type FileFormat, NOT_UTF8, truncated } from "./format.js";
+import { type ChunkReader, type Dialect, errorAt, type FileFormat, NOT_UTF8, truncated } from "./format.js";
 
 interface CsvDialect extends Dialect {
   readonly delimiter: string;
@@ -25,8 +25,9 @@ export const format: FileFormat<CsvDialect> = {
   seekable: false,
   dialect: findHeader,
   nextRecord(bytes, from): number {
-    let quoted = false;
-    for (let at = 0; at < bytes.length - 1; at++) {
+    const skipped = Math.max(0, Math.min(from, bytes.length) - 1) & ~3;
+    let quoted = hasOddQuotes(bytes, skipped);
+    for (let at = skipped; at < bytes.length - 1; at++) {
       if (bytes[at] === 0x22) quoted = !quoted;
       else if (bytes[at] === 10 && !quoted && at + 1 >= from) return at + 1;
     }
@@ -37,18 +38,22 @@ export const format: FileFormat<CsvDialect> = {
     const payloadAt = columns.at.payload;
     const read = cellReader(columns, options);
     return ({ bytes, last, originAt }, batch) => {
-      const text = bytes.toString();
-      const damaged = !isUtf8(bytes);
       const newline = "\n";
-      const lines = countLines(text);
+      // A character for each byte is quicker to make and to search, and few cells then need decoding.
+      const written = bytes.toString("latin1");
+      const text = written.includes("\r") ? written.replaceAll("\r\n", newline) : written;
+      const ascii = isAscii(bytes);
+      const damaged = !isUtf8(bytes);
       let line = 0;
-      Papa.parse<string[]>(text.includes("\r") ? text.replaceAll("\r\n", newline) : text, {
+      let lineEnd = text.indexOf(newline);
+      Papa.parse<string[]>(text, {
         delimiter,
         newline,
-        step({ data: cells, errors }) {
+        step({ data, errors, meta: { cursor } }) {
+          const cells = ascii ? data : data.map(decoded);
           const origin = originAt(line);
-          line += 1 + cells.reduce((sum, cell) => sum + countLines(cell), 0);
-          const atEnd = last && !text.endsWith(newline) && line > lines;
+          for (; lineEnd >= 0 && lineEnd < cursor; lineEnd = text.indexOf(newline, lineEnd + 1)) line++;
+          const atEnd = last && cursor === text.length && !text.endsWith(newline);
           if (errors.some(({ code }) => code === "MissingQuotes"))
             throw last && errors.length === 1 ? truncated(origin) : errorAt(origin, "a quote is not closed.");
           if (cells.every((cell) => cell.trim() === "")) return;
@@ -72,10 +77,26 @@ export const format: FileFormat<CsvDialect> = {
           }
         },
       });
-      return lines;
+      return line;
     };
   },
 };
+
+function decoded(latin1: string): string {
+  return /[\x80-\xff]/.test(latin1) ? Buffer.from(latin1, "latin1").toString() : latin1;
+}
+
+/** Among the first `length` bytes, which are read four at a time. */
+function hasOddQuotes(bytes: Buffer, length: number): boolean {
+  const words = new DataView(bytes.buffer, bytes.byteOffset, length);
+  let odd = 0;
+  for (let at = 0; at < length; at += 4) {
+    const differences = words.getInt32(at) ^ 0x22222222;
+    // The top bit of each byte is set where it is no quote. There are four, so they are odd where the quotes are.
+    odd ^= ((differences & 0x7f7f7f7f) + 0x7f7f7f7f) | differences;
+  }
+  return (((odd >> 7) ^ (odd >> 15) ^ (odd >> 23) ^ (odd >> 31)) & 1) === 1;
+}
 
 /** The header is the first line that names a known column, so a title or `sep=;` may stand above it. */
 function findHeader(head: Buffer, file: string, options: SourceOptions): CsvDialect {

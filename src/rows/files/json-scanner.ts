@@ -112,6 +112,7 @@ export class LineScanner {
   readonly #roles: Readonly<Record<"type" | "time" | "version" | "minReader" | "sequence", Cell>>;
   readonly #types = new TextCache(() => this.envelope().eventType);
   readonly #values: unknown[];
+  readonly #isGlanceable: boolean;
 
   constructor(
     private readonly columns: Columns,
@@ -119,7 +120,7 @@ export class LineScanner {
     spaced: boolean,
   ) {
     const space = spaced ? " " : "";
-    const { at } = columns;
+    const { at, layout } = columns;
     const cells = columns.names.map((name, index) => {
       const before = `${index === 0 ? "{" : `,${space}`}${JSON.stringify(name)}:${space}`;
       return new Cell(new Literal(Buffer.from(before)));
@@ -130,6 +131,7 @@ export class LineScanner {
     this.#split = isObject(sample[at.payload]) ? at.payload : cells.length;
     this.payload = cellAt(this.#split);
     if (this.payload !== ABSENT) this.payload.kind = IS_OBJECT;
+    this.#isGlanceable = this.payload !== ABSENT && (!layout?.derive || layout.derivesOnlyAbsentPayload === true);
     this.#roles = {
       type: cellAt(at.eventType),
       time: cellAt(at.occurredAt),
@@ -184,7 +186,7 @@ export class LineScanner {
   /** Sets the type, version and date as `envelope` would, if the payload is an object and no cell is out of the ordinary. */
   glance(): boolean {
     const { type, time, version, minReader, sequence } = this.#roles;
-    if (this.payload === ABSENT || this.columns.layout?.derive !== undefined) return false;
+    if (!this.#isGlanceable) return false;
     if (!(version.isCount && minReader.isCount && sequence.isCount)) return false;
     this.date = time.kind === IS_TEXT ? utcDateAt(time.start + 1, time.end - 1) : undefined;
     if ((this.date === undefined && time.kind !== IS_NULL) || type.kind === IS_PARSED) return false;
