@@ -1,5 +1,6 @@
 // Generated Protobuf codecs beside protobufjs, pbf and @bufbuild/protobuf. Ours validate what they encode and the UTF-8
-// that they decode; protobufjs and pbf do neither. No integer here passes 2^53, because pbf would round it.
+// that they decode; protobufjs and pbf do neither. In all but the last row no integer passes 2^53, because pbf would round it.
+// It decodes to doubles, where ours makes a bigint of each; the last row has only the peers that are exact.
 import { execFileSync } from "node:child_process";
 import { join } from "node:path";
 import { createFileRegistry, fromBinary, toBinary } from "@bufbuild/protobuf";
@@ -75,9 +76,11 @@ const order = (lines) => ({
   warehouses: several(3, () => below(1e5)),
 });
 
-const readings = (count) => ({
+const nanoseconds = () => microseconds() * 1000n + BigInt(below(1000));
+
+const readings = (count, time) => ({
   device_id: uuid(),
-  times: several(count, microseconds),
+  times: several(count, time),
   values: several(count, () => below(1e6) / 1000 - 500),
   deltas: several(count, () => below(2e4) - 1e4),
 });
@@ -128,11 +131,12 @@ const events = [
   ["payment", "Payment", several(2000, payment)],
   ["order, 10 lines", "Order", several(200, () => order(10))],
   ["order, 720 lines", "Order", several(8, () => order(720))],
-  ["readings, numbers only", "Readings", several(8, () => readings(2700))],
+  ["readings, numbers only", "Readings", several(8, () => readings(2700, microseconds))],
+  ["readings, past 2^53", "Readings", several(8, () => readings(2600, nanoseconds)), "pbf"],
 ];
 const rows = [];
-for (const [label, name, values] of events)
-  rows.push(
-    await compareCodecs(label, { values: structuredClone(values), codec: generated[name], peers: peersOf(name) }),
-  );
+for (const [label, name, values, inexact] of events) {
+  const { [inexact]: _, ...peers } = peersOf(name);
+  rows.push(await compareCodecs(label, { values: structuredClone(values), codec: generated[name], peers }));
+}
 printTable(rows);

@@ -1,5 +1,5 @@
 // `generate` on 1,000 Protobuf events, beside `buf generate` with protoc-gen-es writing the same .js and .d.ts.
-import { strictEqual } from "node:assert";
+import { match, strictEqual } from "node:assert";
 import { cpSync, readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { cli, interleave, printTable, repository, run, scratch, writeFiles } from "./measure.mjs";
@@ -18,31 +18,27 @@ const template = JSON.stringify({
   plugins: [{ local: plugin, out: "generated", opt: "target=js+dts" }],
 });
 
+// The same schemas before their first release, when every one has to be compiled.
+const draft = scratch({ "package.json": '{ "type": "module" }' });
+cpSync(join(root, "schemas"), join(draft, "schemas"), { recursive: true });
+
 let edits = 0;
-const prepare = {
-  buf: () => rmSync(join(peer, "generated"), { recursive: true, force: true }),
-  "all events": () => {
-    writeFiles(root, { [eventPath(EVENTS >> 1)]: eventFile(EVENTS >> 1) });
-    rmSync(join(root, "generated"), { recursive: true, force: true });
-  },
-  "one changed": () =>
-    writeFiles(root, { [eventPath(EVENTS >> 1)]: eventFile(EVENTS >> 1, 1, `string note_${edits++} = 11;`) }),
-  "none changed": () => {},
-};
-const generate = (expected) => () => {
-  const { stdout } = cli(["generate"], { cwd: root });
-  strictEqual(expected.test(stdout), true, stdout);
-};
-const { buf: theirs, ...ours } = await interleave(
-  {
-    buf: () => run(buf, ["generate", "--template", template], { cwd: peer }),
-    "all events": generate(/wrote \d{2,} files/),
-    "one changed": generate(/wrote 2 files/),
-    "none changed": generate(/up to date/),
-  },
-  { rounds: 3, before: (name) => prepare[name]() },
-);
-strictEqual(readdirSync(join(root, "generated/events")).length, EVENTS * 2);
+const edit = (cwd, extra) => writeFiles(cwd, { [eventPath(EVENTS >> 1)]: eventFile(EVENTS >> 1, 1, extra) });
+const clear = (cwd) => rmSync(join(cwd, "generated"), { recursive: true, force: true });
+const prepare = { buf: () => clear(peer) };
+const contenders = { buf: () => run(buf, ["generate", "--template", template], { cwd: peer }) };
+for (const [state, cwd] of Object.entries({ released: root, "not released": draft })) {
+  for (const [work, before, expected] of [
+    ["all events", () => [edit(cwd), clear(cwd)], /wrote \d{2,} files/],
+    ["one changed", () => edit(cwd, `string note_${edits++} = 11;`), /wrote 2 files/],
+    ["none changed", () => {}, /up to date/],
+  ]) {
+    prepare[`${state}, ${work}`] = before;
+    contenders[`${state}, ${work}`] = () => match(cli(["generate"], { cwd }).stdout, expected);
+  }
+}
+const { buf: theirs, ...ours } = await interleave(contenders, { rounds: 3, before: (name) => prepare[name]() });
+for (const cwd of [root, draft]) strictEqual(readdirSync(join(cwd, "generated/events")).length, EVENTS * 2);
 strictEqual(readdirSync(join(peer, "generated/shop/v1")).length, EVENTS * 2 + 2);
 printTable(
   Object.entries(ours).map(([work, ms]) => ({

@@ -1,6 +1,6 @@
 import { setImmediate } from "node:timers/promises";
 import { historiesOf } from "../history/events.js";
-import { hashOf } from "../history/tree.js";
+import { hashOf, WorkingTree } from "../history/tree.js";
 import { consumedEvent } from "../model/consumer.js";
 import type { Contract, EventHistory } from "../model/contract.js";
 import { InputError } from "../model/input-error.js";
@@ -57,9 +57,12 @@ export async function eventFiles(plan: Plan, before: ReadonlyMap<string, EventEn
 
 async function editedEvents(folder: OutputFolder, entries: ReadonlyMap<string, EventEntry>): Promise<Set<string>> {
   const edited = new Set<string>();
+  if (entries.size === 0) return edited;
+  const output = new WorkingTree(folder.root);
+  let count = 0;
   for (const [event, { files }] of entries) {
-    await setImmediate();
-    if (Object.entries(files).some(([path, hash]) => folder.hash(path) !== hash)) edited.add(event);
+    if (count++ % 16 === 0) await setImmediate();
+    if (Object.entries(files).some(([path, hash]) => output.hash(path) !== hash)) edited.add(event);
   }
   return edited;
 }

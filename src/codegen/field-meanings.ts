@@ -5,8 +5,9 @@ const known = new WeakMap<Field, ReadonlyMap<Shape, Meaning>>();
 
 /** The meaning of each value that a field holds. Types, docs and checks all ask, and reading descriptions is slow. */
 export function fieldMeanings(field: Field): ReadonlyMap<Shape, Meaning> {
-  const meanings =
-    known.get(field) ?? new Map(leavesOf(field.shape).map((leaf) => [leaf.shape, meaningOf(field, leaf)]));
+  let meanings = known.get(field);
+  if (meanings) return meanings;
+  meanings = new Map(leavesOf(field.shape).map((leaf) => [leaf.shape, meaningOf(field, leaf)]));
   known.set(field, meanings);
   return meanings;
 }

@@ -27,13 +27,25 @@ export interface Manifest {
   readonly shared: readonly string[];
 }
 
+/** Most entries are written back as they were read. */
+const printed = new WeakMap<EventEntry, readonly [checksum: string, text: string]>();
+
+function print(entry: EventEntry): readonly [checksum: string, text: string] {
+  const known = printed.get(entry);
+  if (known) return known;
+  const text = JSON.stringify(entry);
+  const made = [digest(text).slice(0, 12), text] as const;
+  printed.set(entry, made);
+  return made;
+}
+
 type Stored = readonly [event: string, checksum: string, entry: EventEntry];
 
 /** One line an event, with a checksum of its own, so that git merges the file and a bad merge is harmless. */
 export function formatManifest({ events, shared }: Manifest): string {
   const lines = [...events].map(([event, entry]) => {
-    const text = JSON.stringify(entry);
-    return `[${JSON.stringify(event)},"${digest(text).slice(0, 12)}",${text}]`;
+    const [checksum, text] = print(entry);
+    return `[${JSON.stringify(event)},"${checksum}",${text}]`;
   });
   return `{"formatVersion": 1,\n"shared": ${JSON.stringify(shared)},\n"events": [\n\n${lines.join(",\n\n")}\n\n]}\n`;
 }
@@ -54,7 +66,8 @@ export function parseManifest(file: string, text = ""): Manifest {
       fix: "Upgrade outbox-schema, or delete the folder.",
     });
   const entries = (Array.isArray(events) ? events : []).filter(
-    (line): line is Stored => Array.isArray(line) && digest(JSON.stringify(line[2] ?? null)).slice(0, 12) === line[1],
+    (line): line is Stored =>
+      Array.isArray(line) && isJsonObject(line[2]) && print(line[2] as unknown as EventEntry)[0] === line[1],
   );
   return {
     events: new Map(entries.map(([event, , entry]) => [event, entry])),

@@ -17,6 +17,7 @@ export function isUsableName(name: string): boolean {
 
 /** `order.placed-v2` becomes `OrderPlacedV2`. The result is an identifier, and may be reserved. */
 export function pascalCase(text: string): string {
+  if (/^[A-Z][A-Za-z0-9]{0,89}$/.test(text)) return text;
   const words =
     text
       .normalize("NFKD")

@@ -37,12 +37,6 @@ export class OutputFolder {
     }
   }
 
-  /** The same whatever line ends git gave the file. */
-  hash(path: string): string | undefined {
-    const bytes = this.read(path);
-    return bytes && hashOf(bytes);
-  }
-
   /** What would bring the folder up to date. Throws, with nothing done, if a file that is wanted is someone else's. */
   changes(wanted: ReadonlyMap<string, Buffer>, obsolete: readonly string[]): Changes {
     const write = new Map<string, Buffer>();

@@ -1,4 +1,4 @@
-import { Code, join, js } from "../emit/code.js";
+import { type Code, literal } from "../emit/code.js";
 import { indent } from "./layout.js";
 
 export type ModuleFormat = "esm" | "commonjs";
@@ -22,20 +22,23 @@ export interface SourceFile {
 
 export function printModule({ imports, declarations, exports, hot }: SourceFile, format: ModuleFormat): string {
   const esm = format === "esm";
-  const importLines = [...imports].map(([path, bindings]) => {
-    const names = new Code(bindings.map((binding) => binding.join(": ")).join(", "));
-    if (!esm) return js`const { ${names} } = require(${path});`;
-    if (!hot)
-      return js`import { ${new Code(bindings.map((binding) => binding.join(" as ")).join(", "))} } from ${path};`;
-    // V8 treats a module's constants as constants, but not the bindings that it imports.
-    const namespace = new Code(`$${path.replace(/^[./]+|\.js$/g, "").replace(/\W/g, "_")}`);
-    return js`import * as ${namespace} from ${path};\nconst { ${names} } = ${namespace};`;
-  });
+  const importLines = [...imports].map(([path, bindings]) => printImport(path, bindings, format, hot));
   const exportLines = exports.map(([outer, local = outer]) =>
     esm ? `export { ${local === outer ? outer : `${local} as ${outer}`} };` : `exports.${outer} = ${local};`,
   );
   const head = esm ? HEADER : `${HEADER}"use strict";\n`;
-  return sections(head, [join(importLines, "\n").text, ...declarations.map(indent), exportLines.join("\n")]);
+  return sections(head, [importLines.join("\n"), ...declarations.map(indent), exportLines.join("\n")]);
+}
+
+function printImport(path: string, bindings: readonly Binding[], format: ModuleFormat, hot = false): string {
+  const from = literal(path).text;
+  const names = (renamed: string): string =>
+    bindings.map(([outer, local]) => (local === undefined ? outer : outer + renamed + local)).join(", ");
+  if (format === "commonjs") return `const { ${names(": ")} } = require(${from});`;
+  if (!hot) return `import { ${names(" as ")} } from ${from};`;
+  // V8 treats a module's constants as constants, but not the bindings that it imports.
+  const namespace = `$${path.slice(path.lastIndexOf("/") + 1, -".js".length).replaceAll("-", "_")}`;
+  return `import * as ${namespace} from ${from};\nconst { ${names(": ")} } = ${namespace};`;
 }
 
 export function printDeclarations(parts: readonly string[]): string {
@@ -43,5 +46,5 @@ export function printDeclarations(parts: readonly string[]): string {
 }
 
 function sections(head: string, parts: readonly string[]): string {
-  return `${head}\n${parts.filter(Boolean).join("\n\n")}\n`;
+  return parts.reduce((text, part) => (part === "" ? text : `${text}\n${part}\n`), head);
 }

@@ -166,9 +166,8 @@ export class TypePrinter {
   #fieldDoc(field: Field, siblings: readonly Field[]): string {
     const meanings = [...fieldMeanings(field).values()];
     const meaning = meanings.find(({ unit }) => unit !== undefined) ?? meanings[0];
-    const rivals = siblings.filter(
-      (other) => other !== field && field.oneof !== undefined && other.oneof === field.oneof,
-    );
+    const rivals =
+      field.oneof === undefined ? [] : siblings.filter((other) => other !== field && other.oneof === field.oneof);
     const brand = meaning && this.options.branded ? brandOf(meaning) : undefined;
     return paragraphs([
       field.doc ?? (field.shape.kind === "scalar" ? field.shape.doc : undefined),
@@ -204,7 +203,10 @@ function enumDoc({ doc, values }: EnumShape): string {
 }
 
 export function paragraphs(texts: readonly (string | false | undefined)[]): string {
-  return texts.flatMap((text) => (text ? text.trim() || [] : [])).join("\n\n");
+  return texts
+    .map((text) => text && text.trim())
+    .filter(Boolean)
+    .join("\n\n");
 }
 
 function union(types: readonly Code[]): Code {

@@ -4,7 +4,7 @@ import type { ModuleWriter } from "../emit/module.js";
 import { eventAnnotations } from "../model/annotations.js";
 import type { Contract } from "../model/contract.js";
 import { InputError } from "../model/input-error.js";
-import { allFields, type Field, heldShapes, innerShapes, type RecordShape, type Shape } from "../model/shape.js";
+import { type Field, heldShapes, innerShapes, type RecordShape, type Shape } from "../model/shape.js";
 import { fieldMeanings } from "./field-meanings.js";
 
 /** Statements that hold a well-typed `value` to what its format cannot say: currency codes and invariants. */
@@ -40,8 +40,8 @@ async function emitInvariants(module: ModuleWriter, contract: Contract): Promise
 function currencyFields({ fields }: RecordShape): Map<Field, Field[]> {
   const found = new Map<Field, Field[]>();
   for (const field of fields) {
-    const names = [...fieldMeanings(field).values()].flatMap(({ currencyField }) => currencyField ?? []);
-    const holder = names.length > 0 && fields.find(({ name }) => names.includes(name));
+    const names = Array.from(fieldMeanings(field).values(), ({ currencyField }) => currencyField);
+    const holder = names.some((name) => name !== undefined) && fields.find(({ name }) => names.includes(name));
     if (holder && heldShapes(holder.shape).some((held) => held.kind === "scalar" && held.type === "string"))
       found.set(holder, [...(found.get(holder) ?? []), field]);
   }
@@ -57,8 +57,10 @@ class CurrencyChecks {
     readonly module: ModuleWriter,
     root: Shape,
   ) {
-    const holders = new Map<Shape, Shape[]>();
-    for (const shape of new Set([root, ...allFields(root).map(({ field }) => field.shape)].flatMap(heldShapes))) {
+    // The map grows while it is walked, so every shape is reached.
+    const holders = new Map<Shape, Shape[]>([[root, []]]);
+    for (const shape of holders.keys()) {
+      if (shape.kind === "scalar" || shape.kind === "enum") continue;
       const fields = shape.kind === "record" ? shape.fields.map((field) => field.shape) : [];
       for (const inner of [...fields, ...innerShapes(shape).map(([held]) => held)]) {
         if (!holders.has(inner)) holders.set(inner, []);

@@ -8,25 +8,40 @@ export type Part = Code | string | number | bigint | true | null | undefined | f
 
 /** Code with values in it: `Code` goes in as it is, and any string as a quoted literal. */
 export function js(source: TemplateStringsArray, ...parts: Part[]): Code {
-  return new Code(source.reduce((text, piece, index) => text + render(parts[index - 1]) + piece));
+  let text = source[0] as string;
+  for (let index = 0; index < parts.length; index++) text += render(parts[index]) + source[index + 1];
+  return new Code(text);
 }
 
 function render(part: Part): string {
   if (part instanceof Code) return part.text;
+  if (typeof part === "string") return quote(part);
   if (part === undefined || part === false) return "";
-  if (Array.isArray(part)) return join(part, "\n").text;
-  return literal(part).text;
+  return Array.isArray(part) ? join(part, "\n").text : literal(part).text;
+}
+
+const NEEDS_NO_ESCAPE = /^[ !#-[\]-~]*$/;
+
+function quote(text: string): string {
+  return NEEDS_NO_ESCAPE.test(text) ? `"${text}"` : JSON.stringify(text);
 }
 
 export function join(
   parts: readonly Part[],
   separator: "\n" | ", " | ",\n" | " && " | " || " | " + " | " | " | " & " | " else ",
 ): Code {
-  return new Code(parts.map(render).filter(Boolean).join(separator));
+  // `Array.prototype.join` would copy the text again at each level of nesting.
+  let text = "";
+  for (const part of parts) {
+    const piece = render(part);
+    if (piece !== "") text = text === "" ? piece : text + separator + piece;
+  }
+  return new Code(text);
 }
 
 /** An expression for a JSON value, a `bigint`, any number, or bytes. */
 export function literal(value: unknown): Code {
+  if (typeof value === "string") return new Code(quote(value));
   if (typeof value === "bigint") return new Code(`${value}n`);
   if (typeof value === "number") return new Code(Object.is(value, -0) ? "-0" : String(value));
   if (value instanceof Uint8Array) return new Code(`new Uint8Array([${value.join(", ")}])`);

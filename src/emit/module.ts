@@ -12,13 +12,15 @@ export class ModuleWriter {
 
   /** Names an export of `src/runtime/<file>.ts`. Export names are unique across the runtime. */
   runtime(file: string, name: string): Code {
-    this.imports.set(file, (this.imports.get(file) ?? new Set()).add(name));
+    const names = this.imports.get(file);
+    if (names) names.add(name);
+    else this.imports.set(file, new Set([name]));
     return new Code(name);
   }
 
   /** A fresh top-level name. Its `$` keeps it apart from reserved words, globals, runtime helpers and locals. */
   name(hint: string): Code {
-    const stem = hint.replace(/\W+/g, "_").replace(/^(?=\d)/, "_");
+    const stem = /^[A-Za-z_]\w*$/.test(hint) ? hint : hint.replace(/\W+/g, "_").replace(/^(?=\d)/, "_");
     const uses = this.#taken.get(stem) ?? 0;
     this.#taken.set(stem, uses + 1);
     return new Code(`${stem}$${uses || ""}`);
@@ -45,10 +47,13 @@ export class ModuleWriter {
   }
 
   #once(subject: unknown, hint: string, declare: (name: Code) => void): Code {
-    const names = this.#declared.get(subject) ?? new Map<string, Code>();
-    this.#declared.set(subject, names);
-    const known = names.get(hint);
+    let names = this.#declared.get(subject);
+    const known = names?.get(hint);
     if (known) return known;
+    if (!names) {
+      names = new Map();
+      this.#declared.set(subject, names);
+    }
     const name = this.name(hint);
     names.set(hint, name);
     declare(name);

@@ -56,19 +56,25 @@ export function writeVarint32(b: Buffer, p: number, bits: number): number {
 
 export function writeVarintHalves(b: Buffer, p: number, low: number, high: number): number {
   if (high === 0) return writeVarint32(b, p, low);
-  writeSevens(b, p, low);
   const middle = (low >>> 28) | (high << 4);
-  if (high >>> 24 === 0) return writeVarint32(b, p + 4, middle);
-  writeSevens(b, p + 4, middle);
-  return writeVarint32(b, p + 8, high >>> 24);
+  if (high >>> 24 !== 0 || b !== pool.bytes || p + 8 > b.length) return writeLongVarint(b, p, low, high);
+  // Times take five to eight bytes, and come by the thousand. `more` is how many follow the fifth.
+  const more = Math.imul(31 - Math.clz32(middle), 37) >> 8;
+  pool.view.setInt32(p, spreadSevens(low) | 0x80808080, true);
+  pool.view.setInt32(p + 4, spreadSevens(middle) | (0x808080 & ~(-1 << (8 * more))), true);
+  return p + 5 + more;
 }
 
-/** The lower 28 bits, as four bytes of a varint that goes on. */
-function writeSevens(b: Buffer, p: number, bits: number): void {
-  b[p] = bits | 128;
-  b[p + 1] = (bits >> 7) | 128;
-  b[p + 2] = (bits >> 14) | 128;
-  b[p + 3] = (bits >> 21) | 128;
+function writeLongVarint(b: Buffer, p: number, low: number, high: number): number {
+  p = writeFixed32(b, p, spreadSevens(low) | 0x80808080);
+  const middle = (low >>> 28) | (high << 4);
+  if (high >>> 24 === 0) return writeVarint32(b, p, middle);
+  return writeVarint32(b, writeFixed32(b, p, spreadSevens(middle) | 0x80808080), high >>> 24);
+}
+
+/** The lower 28 bits, seven to a byte. */
+function spreadSevens(bits: number): number {
+  return (bits & 0x7f) | ((bits << 1) & 0x7f00) | ((bits << 2) & 0x7f0000) | ((bits << 3) & 0x7f000000);
 }
 
 /** Signed or unsigned; the caller has checked the range. */

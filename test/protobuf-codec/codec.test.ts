@@ -15,7 +15,7 @@ const { Order, Notes, Tree, Legacy, Known, Clash } = await codecsIn({
       oneof payer { string card = 6; bool cash = 7; }
       optional bytes token = 8; optional double rate = 9;
     }
-    message Notes { repeated string notes = 16; }
+    message Notes { repeated string notes = 16; repeated int64 times = 1; }
     message Tree { Tree child = 1; }
     message Known {
       google.protobuf.Timestamp at = 1; google.protobuf.Duration wait = 2; google.protobuf.Any any = 3;
@@ -110,6 +110,16 @@ test("a list's items may lie apart, and their tags be longer than they need be",
   expect([lines.map(({ count }) => count), amount]).toEqual([[1, 2, 3, 4, 0], 5n]);
   expect(Notes.decode(hex("82 01 01 61  82 01 01 62  82 81 00 01 63  82 01 00")).notes).toEqual(["a", "b", "c", ""]);
   expect(failure(() => Order.decode(hex("22 00 22")))).toEqual([DecodeError, "malformed", "lines[]"]);
+});
+
+test("integers of every length take the fewest bytes, wherever in the buffer they fall", () => {
+  const amounts = Array.from({ length: 63 }, (_, bits) => [2n ** BigInt(bits), 2n ** BigInt(bits + 1) - 1n]).flat();
+  for (const amount of amounts) {
+    const bytes = Order.encode({ ...order, order_id: "", status: "NEW", lines: [], amount });
+    expect([bytes.length - 1, Order.decode(bytes).amount]).toEqual([Math.ceil(amount.toString(2).length / 7), amount]);
+  }
+  const times = Array.from({ length: 300 }, () => [...amounts, -1n]).flat();
+  expect(Notes.decode(Notes.encode({ notes: [], times })).times.join()).toBe(times.join());
 });
 
 test("decoded messages are plain objects", () => {

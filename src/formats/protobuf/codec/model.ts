@@ -54,7 +54,7 @@ export interface EnumElement {
 }
 
 export function messageModel(document: ProtobufDocument): Message {
-  const types = new Map([...packableTypes, ...typeTable(document)]);
+  const own = typeTable(document);
   const messages = new Map<MessageType, Message>();
 
   function messageOf(type: MessageType): Message {
@@ -69,7 +69,7 @@ export function messageModel(document: ProtobufDocument): Message {
   }
 
   function elementOf(field: FieldDeclaration): Element {
-    const type = types.get(field.type);
+    const type = own.get(field.type) ?? packableTypes.get(field.type);
     if (!type) return { is: "scalar", scalar: scalars[field.type] as Scalar };
     if (!isMessageType(type)) {
       const open = !type.closed || fieldAnnotations(field).open === true || fieldAnnotations(type).open === true;
@@ -85,7 +85,8 @@ export function messageModel(document: ProtobufDocument): Message {
   for (const [type, message] of messages) {
     const keys = jsonKeysOf(type.fields);
     for (const field of type.fields) message.fields.push(fieldModel(field, elementOf(field), keys(field)));
-    if (jsonForm(message) === "Any") message.packs = [...types.values()].filter(isMessageType).map(messageOf);
+    if (jsonForm(message) === "Any")
+      message.packs = [...new Map([...packableTypes, ...own]).values()].filter(isMessageType).map(messageOf);
   }
   return root;
 }
