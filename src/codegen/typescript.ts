@@ -204,7 +204,7 @@ function enumDoc({ doc, values }: EnumShape): string {
 
 export function paragraphs(texts: readonly (string | false | undefined)[]): string {
   return texts
-    .map((text) => text && text.trim())
+    .map((text) => (text || "").trim())
     .filter(Boolean)
     .join("\n\n");
 }
