@@ -7,7 +7,7 @@ export const registryRules = {
     summary: "What `publish` sent to the registry, or left out.",
     reason: "Generated producers frame their messages with the ids that it records.",
     example: "outbox-schema publish --registry https://registry.example.com",
-    fix: "Commit contracts/registry-ids.json, and run `outbox-schema generate`.",
+    fix: "Commit the recorded ids, and run `outbox-schema generate`.",
   },
   pulled: {
     id: "history/pulled",

@@ -30,8 +30,9 @@ describe("publish", () => {
       expect(registry.writes().every((line) => line.startsWith("POST"))).toBe(true);
 
       registry.requests.length = 0;
-      shop.remove("contracts/registry-ids.json");
       expect((await shop.publish()).text).toContain("is up to date");
+      shop.remove("contracts/registry-ids.json");
+      await shop.publish();
       expect([registry.writes(), shop.ids().Job[2]]).toEqual([[], held.Job[1]]);
     },
   );

@@ -63,7 +63,7 @@ export async function buildLedger(
   }
   if (added.length > 0) {
     const message = `Took ${added.map((version) => `v${version}`).join(", ")} from ${found.base}.`;
-    taken.findings.push(finding(rules.pulled, { event, message, change: message }));
+    taken.findings.push(finding(rules.pulled, { event, message, change: message, fix: "" }));
   }
   return taken;
 }

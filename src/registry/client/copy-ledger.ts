@@ -57,7 +57,7 @@ export async function copyLedger(
     );
   if (fresh.length > 0) {
     const message = `Took ${fresh.map(([name]) => name).join(", ")}.`;
-    findings.push(finding(rules.pulled, { event, message, change: message }));
+    findings.push(finding(rules.pulled, { event, message, change: message, fix: "" }));
   }
   return {
     ledger,

@@ -111,7 +111,7 @@ export class EventPublisher {
     const answer = body && (await client.compatibility(subject, body));
     if (answer?.is_compatible === false && !(outbox && this.options.override))
       return this.#refused(what, subject, answer);
-    this.#note(`Would register ${what}.`, "");
+    this.#note(`Would register ${what}.`);
     return true;
   }
 
@@ -139,7 +139,7 @@ export class EventPublisher {
     return this.#attempt("the ledger", undefined, async (override) => {
       await outbox.putEvent(this.event, publication, { dryRun, override });
       const what = files.length > 0 ? files.map(([name]) => name).join(", ") : "the event's ids and settings";
-      if (!dryRun || this.options.dryRun) this.#note(`${dryRun ? "Would publish" : "Published"} ${what}.`, "");
+      if (!dryRun || this.options.dryRun) this.#note(`${dryRun ? "Would publish" : "Published"} ${what}.`);
     });
   }
 
@@ -197,7 +197,7 @@ export class EventPublisher {
     return false;
   }
 
-  #note(message: string, fix?: string): void {
+  #note(message: string, fix = ""): void {
     this.findings.push(finding(rules.published, { event: this.event, change: message, message, fix }));
   }
 }

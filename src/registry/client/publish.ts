@@ -72,13 +72,14 @@ async function publishEvents(gate: Gate, options: SendOptions): Promise<Finding[
   };
   await pMap(publishers, run, PARALLEL);
   const ids = new Map(publishers.map((publisher) => [publisher.event, publisher.ids]));
-  for (const [path, text] of options.dryRun ? [] : idsFile(project, registry.url, ids))
-    writeAtomically(join(project.root, path), text);
+  const written = options.dryRun ? [] : idsFile(project, registry.url, ids);
+  for (const [path, text] of written) writeAtomically(join(project.root, path), text);
   if (failures.length > 0) throw failures[0];
 
   const fresh = new Map(
     publishers.flatMap(({ event, newest }) => (newest === undefined ? [] : [[event, newest] as const])),
   );
   const unloadable = fresh.size === 0 ? [] : await (await import("./read-back.js")).readBack(registry.client, fresh);
-  return [...publishers.flatMap((publisher) => publisher.findings), ...unloadable];
+  const recorded = written.map(([file]) => finding(rules.published, { message: `Recorded the ids in ${file}.` }));
+  return [...recorded, ...publishers.flatMap((publisher) => publisher.findings), ...unloadable];
 }

@@ -11,6 +11,7 @@ import { writeTogether } from "../../io/write.js";
 import { finding, type Report, reportOf } from "../../model/finding.js";
 import { InputError } from "../../model/input-error.js";
 import type { Project } from "../../model/settings.js";
+import { counted } from "../../model/words.js";
 import { buildLedger, type Taken } from "./build-ledger.js";
 import { PARALLEL } from "./confluent.js";
 import type { Registry } from "./connect.js";
@@ -78,9 +79,11 @@ export async function pull(project: Project, registry: Registry, options: PullOp
   ];
   if (!options.dryRun) writeTogether(writes.map(([path, text]) => [join(root, path), text]));
   findings.push(...taken.flatMap(([, one]) => one.findings));
-  const outcome = options.dryRun
-    ? "This was a dry run, and nothing was written."
-    : writes.length === 0 && "Nothing new was written.";
-  if (outcome) findings.push(finding(rules.pulled, { message: outcome, fix: "" }));
+  const wrote = writes.length > 0 && !options.dryRun;
+  const message =
+    writes.length === 0
+      ? "Nothing new was found."
+      : `${wrote ? "Wrote" : "This dry run would write"} ${counted(writes.length, "file")}.`;
+  findings.unshift(finding(rules.pulled, { message, fix: wrote ? undefined : "" }));
   return applyPolicy(project, reportOf(findings, { events: taken.length, rows: 0 }));
 }
