@@ -3,6 +3,7 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
+import pg from "pg";
 import { onTestFinished } from "vitest";
 import { append, consumerSql, outboxSql } from "../../src/delivery/delivery.entry.js";
 import { connect, endOffsetsOf, insert, until } from "./support.js";
@@ -63,7 +64,10 @@ function supervised(args, cwd) {
 }
 
 /** Gives what went wrong, by kind. `programs` has the arguments of a relay and of a consumer. */
-export async function faultRun({ seed, database: { url, query }, kafka, topic, events, cwd, programs }) {
+export async function faultRun({ seed, database: { url }, kafka, topic, events, cwd, programs }) {
+  const pool = new pg.Pool({ connectionString: url, max: 2, ...SPARED }).on("error", () => {});
+  onTestFinished(() => pool.end());
+  const query = async (sql) => (await pool.query(sql)).rows;
   await query(TABLES);
   const number = async (sql) => Number(Object.values((await query(sql))[0])[0]);
   const applied = () => number("SELECT count(*) FROM applied");
@@ -135,7 +139,7 @@ export async function faultRun({ seed, database: { url, query }, kafka, topic, e
   const consumers = [1, 2].map(() => supervised(programs.consumer, cwd));
   const cutConnections = (random) =>
     query(`SELECT pg_terminate_backend(pid) FROM (SELECT pid, row_number() OVER (ORDER BY pid) AS place FROM pg_stat_activity
-      WHERE datname = current_database() AND backend_type = 'client backend' AND pid <> pg_backend_pid()
+      WHERE datname = current_database() AND backend_type = 'client backend'
         AND application_name <> 'spared') others WHERE place % 3 = ${random.below(3)}`);
 
   async function troubleRelays(random) {
