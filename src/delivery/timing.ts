@@ -9,3 +9,9 @@ export function backoffMs(failures: number, firstMs: number, mostMs: number): nu
 export function pause(ms: number, signal: AbortSignal): Promise<void> {
   return sleep(ms, undefined, { signal }).catch(() => {});
 }
+
+/** Its failure is thrown where it is awaited, if it ever is. */
+export function unawaited<T>(promise: Promise<T>): Promise<T> {
+  promise.catch(() => {});
+  return promise;
+}

@@ -2,7 +2,9 @@ import type { Row } from "../../model/row.js";
 import { DecodeError } from "../../runtime/errors.js";
 import type { Topic } from "../kafka/topic.js";
 import type { OutboxTable } from "../table.js";
+import { unawaited } from "../timing.js";
 import type { HeldRow, Holds } from "./holds.js";
+import { type Marker, MarkQueue } from "./marker.js";
 import { type Outgoing, outgoingOf, type StoredRow, storedHeader } from "./outgoing.js";
 import { Publisher } from "./publisher.js";
 
@@ -21,7 +23,7 @@ export interface Pass {
   readonly waiting: ReadonlyMap<string, bigint>;
   readonly signal: AbortSignal;
   next(): Promise<StoredRow[]>;
-  markPublished(rows: readonly Outgoing[]): Promise<void>;
+  readonly markPublished: Marker;
 }
 
 /** Sends one snapshot of the backlog, and gives the failure of a partition, if one failed. */
@@ -33,7 +35,7 @@ export async function runPass(pass: Pass): Promise<Error | undefined> {
   const stopped = new Set<string>();
   // The database reads the next rows and marks the last ones while these are checked and sent.
   let reading = unawaited(pass.next());
-  let marking = Promise.resolve();
+  const marks = new MarkQueue(pass.markPublished);
   while (!signal.aborted && publisher.failures.size < topic.partitions) {
     const stored = await reading;
     if (stored.length === 0) break;
@@ -53,18 +55,10 @@ export async function runPass(pass: Pass): Promise<Error | undefined> {
       return !invalid.has(row.aggregate);
     });
     for (const row of unreadable) if (!invalid.has(row.aggregateId)) holds.add(row);
-    const sent = await publisher.publish(valid);
-    await marking;
-    marking = unawaited(pass.markPublished(sent));
+    await marks.add(await publisher.publish(valid));
   }
-  await Promise.all([reading, marking]);
+  await Promise.all([reading, marks.done()]);
   return publisher.failures.values().next().value;
-}
-
-/** Its failure is thrown where it is awaited, if the pass gets that far. */
-function unawaited<T>(promise: Promise<T>): Promise<T> {
-  promise.catch(() => {});
-  return promise;
 }
 
 /** The rows of each aggregate up to its first that waits or cannot be read. */
