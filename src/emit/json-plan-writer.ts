@@ -1,6 +1,7 @@
-import { Code, join, js, key, set } from "./code.js";
+import { Code, js, set } from "./code.js";
 import type { ChoicePlan, JsonPlan, ListPlan, MapPlan, MemberPlan, RecordPlan } from "./json-plan.js";
 import type { ModuleWriter } from "./module.js";
+import { newRecord } from "./record.js";
 
 const marks = {
   "{": "OPEN_BRACE",
@@ -16,16 +17,20 @@ export interface HeldMember extends MemberPlan {
   readonly variable: Code;
 }
 
-/** Returns the record: one literal, and then the properties that may be left out. */
-export function returnRecord(members: readonly HeldMember[]): Code {
-  const fixed = members.map(({ name, absent, variable }) => {
-    if (absent instanceof Code) return js`${key(name)}: ${variable} === undefined ? ${absent} : ${variable}`;
-    return absent === "give-up" && js`${key(name)}: ${variable}`;
-  });
+/** Returns the record: what it always has, and then the properties that may be left out. */
+export function returnRecord(module: ModuleWriter, hint: string, members: readonly HeldMember[]): Code {
+  const fixed = members
+    .filter(({ absent }) => absent !== "omit")
+    .map(({ name, absent, variable }) => {
+      return [
+        name,
+        absent instanceof Code ? js`${variable} === undefined ? ${absent} : ${variable}` : variable,
+      ] as const;
+    });
   const optional = members
     .filter(({ absent }) => absent === "omit")
     .map(({ name, variable }) => js`if (${variable} !== undefined) ${set(js`record`, name, variable)}`);
-  const record = fixed.some(Boolean) ? js`{ ${join(fixed, ", ")} }` : js`{}`;
+  const record = newRecord(module, hint, fixed);
   return optional.length === 0 ? js`return ${record};` : js`const record = ${record};\n${optional}\nreturn record;`;
 }
 

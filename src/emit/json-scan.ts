@@ -188,6 +188,6 @@ switch (key.value) {
 ${[cases, js`default:\n${skip}return;`]}
 }
 }
-${missing.length > 0 && js`if (${join(missing, " || ")}) return;\n`}${returnRecord(members)}`;
+${missing.length > 0 && js`if (${join(missing, " || ")}) return;\n`}${returnRecord(this.module, plan.name, members)}`;
   }
 }

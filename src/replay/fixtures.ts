@@ -6,6 +6,7 @@ import { currencyReader } from "./currency.js";
 import { type Fault, faultLabel } from "./fault.js";
 import type { EventJudge } from "./judge.js";
 import { isUnpublishable } from "./quantities.js";
+import { remembered } from "./remembered.js";
 import type { Replayed } from "./replayed.js";
 import { Counts, Replayer, type ReplaySetup } from "./replayer.js";
 import { replayRules } from "./rules.js";
@@ -109,22 +110,33 @@ export async function replayFixtures(options: FixtureOptions): Promise<FixtureRe
       drift.push(...findDrift(project, judges.get(event) as EventJudge, stored.get(event) ?? [], rows));
   }
 
+  const finderOf = remembered((event: string) => valueFinder(judges.get(event), stored.get(event) ?? []));
   return {
     findings: [...counts.causes.findings(), ...drift],
     rows: counts.rows,
     rowsByFile,
     sampled: new Set(sampled.keys()),
     rowsOf: (event) => stored.get(event)?.map(({ row }) => row) ?? [],
-    valuesAt: (event, path) => valuesAt(judges.get(event), stored.get(event) ?? [], path),
+    valuesAt: (event, path) => finderOf(event)(path),
   };
 }
 
-function valuesAt(judge: EventJudge | undefined, rows: readonly Replayed[], path: string): StoredValue[] {
-  if (!judge) return [];
+/** Walks an event's rows once, however many of its paths are then asked for. */
+function valueFinder(judge: EventJudge | undefined, rows: readonly Replayed[]): (path: string) => StoredValue[] {
+  if (!judge) return () => [];
   const leavesOf = compileLeaves(judge.root);
-  return rows.flatMap(({ row, value, note }) => {
-    const leaf = leavesOf(value).find(({ site }) => site.path === path);
-    if (!leaf || isUnpublishable(leaf.site, judge.privacy) || note?.redacted.includes(path)) return [];
-    return { row, value: leaf.value, currency: currencyReader(leaf.site)(leaf.record).code || undefined };
-  });
+  const firstLeaves = rows.map(
+    ({ value }) =>
+      new Map(
+        leavesOf(value)
+          .reverse()
+          .map((leaf) => [leaf.site.path, leaf]),
+      ),
+  );
+  return (path) =>
+    rows.flatMap(({ row, note }, index) => {
+      const leaf = firstLeaves[index]?.get(path);
+      if (!leaf || isUnpublishable(leaf.site, judge.privacy) || note?.redacted.includes(path)) return [];
+      return { row, value: leaf.value, currency: currencyReader(leaf.site)(leaf.record).code || undefined };
+    });
 }

@@ -18,7 +18,7 @@ export interface SourceOptions extends EnvelopeOptions {
   readonly snapshot?: boolean;
 }
 
-/** A piece of a source that can be read by itself. It is plain data, and may hold a password: store only its `id`. */
+/** A piece of a source that can be read by itself. It can go to a worker thread, and may hold a password: store only its `id`. */
 export interface Part {
   /** The same on every machine and in every run, while the source stays the same. */
   readonly id: string;

@@ -2,6 +2,7 @@ import { gzipSync } from "node:zlib";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { defaultSettings } from "../../src/model/settings.js";
+import { format as csvFormat } from "../../src/rows/files/csv.js";
 import { fixtureFiles, planParts, readPart, subdivide } from "../../src/rows/index.js";
 import { EnvelopeReader } from "../../src/runtime/envelope.js";
 import { jsonLines, project } from "../support/cli.js";
@@ -130,6 +131,16 @@ describe("bad input", () => {
   test("a date that reads both ways is not guessed", async () => {
     expect((await readFile("a.csv", csv(",", "3/4/2026 10:00"))).unreadable[0]).toContain("day/month or month/day");
   });
+});
+
+test("CSV is cut only between rows, wherever the search starts", () => {
+  const cell = fc.string({ unit: fc.constantFrom('"', "\n", ",", "a", "é"), maxLength: 9 });
+  const property = fc.property(fc.array(cell, { minLength: 1 }), fc.nat(80), (cells, from) => {
+    const rows = cells.map((text) => Buffer.from(`1,"${text.replaceAll('"', '""')}"\n`));
+    const starts = rows.slice(1).map((_, index) => Buffer.concat(rows.slice(0, index + 1)).length);
+    expect(csvFormat.nextRecord(Buffer.concat(rows), from)).toBe(starts.find((start) => start >= from) ?? -1);
+  });
+  fc.assert(property, { seed: 1, numRuns: 500 });
 });
 
 test("scanned lines read as parsed ones do, whatever their strings and extra columns hold", async () => {

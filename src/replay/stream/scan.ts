@@ -11,6 +11,9 @@ import { packHistory } from "./transfer.js";
 /** One core reads this much in about the time that a thread takes to start and warm up. */
 const BYTES_PER_THREAD = 16 * 2 ** 20;
 
+/** Each takes about 25 MB, and more than these would take a run past 200 MB. */
+const USUAL_THREADS = 4;
+
 export interface Progress {
   readonly rows: number;
   /** From 0 to 1, where the source's size is known. */
@@ -18,7 +21,7 @@ export interface Progress {
 }
 
 export interface ScanOptions {
-  /** The most threads to read with; by default, one a core. */
+  /** The most threads to read with; by default, one a core, up to four. */
   readonly threads?: number | undefined;
   readonly onProgress?: ((progress: Progress) => void) | undefined;
 }
@@ -28,7 +31,7 @@ export async function scan<Result extends { readonly rows: number }>(
   spec: JobSpec,
   setup: ReplaySetup,
   plan: Plan,
-  { threads = availableParallelism(), onProgress }: ScanOptions,
+  { threads = Math.min(availableParallelism(), USUAL_THREADS), onProgress }: ScanOptions,
   take: (result: Result, part: Part) => void,
 ): Promise<void> {
   const parts = plan.remaining();

@@ -14,7 +14,7 @@ export interface WorkerInput {
 export type Reply = { readonly result: unknown } | { readonly error: PackedError };
 
 // Room for a batch to die young. Under a lower ceiling than the default, V8 also lets less old garbage pile up.
-const resourceLimits = { maxYoungGenerationSizeMb: 24, maxOldGenerationSizeMb: 1024 };
+const resourceLimits = { maxYoungGenerationSizeMb: 12, maxOldGenerationSizeMb: 1024 };
 
 /** A worker thread that runs a job on the parts that it is given, in order. */
 export class JobThread {

@@ -8,7 +8,7 @@ import { plainName } from "../../runtime/envelope-values.js";
 import { DecodeError } from "../../runtime/errors.js";
 import { parseExactJson } from "../../runtime/exact-json.js";
 import type { SourceOptions } from "../part.js";
-import { type ChunkReader, type Dialect, errorAt, type FileFormat, NOT_UTF8, truncated } from "./format.js";
+import { type ChunkReader, countLines, type Dialect, errorAt, type FileFormat, NOT_UTF8, truncated } from "./format.js";
 
 interface CsvDialect extends Dialect {
   readonly delimiter: string;
@@ -37,47 +37,43 @@ export const format: FileFormat<CsvDialect> = {
     const columns = new Columns(header, options);
     const payloadAt = columns.at.payload;
     const read = cellReader(columns, options);
+    const newline = "\n";
+    // One parser for all chunks: the engine compiles each new one anew.
+    const parser = new Papa.Parser({ delimiter, newline });
     return ({ bytes, last, originAt }, batch) => {
-      const newline = "\n";
       // A character for each byte is quicker to make and to search, and few cells then need decoding.
       const written = bytes.toString("latin1");
       const text = written.includes("\r") ? written.replaceAll("\r\n", newline) : written;
       const ascii = isAscii(bytes);
       const damaged = !isUtf8(bytes);
+      const lines = countLines(text);
+      const parsed: Papa.ParseResult<string[]> = parser.parse(text, 0, false);
+      const spansLines = parsed.data.length !== lines + 1;
       let line = 0;
-      let lineEnd = text.indexOf(newline);
-      Papa.parse<string[]>(text, {
-        delimiter,
-        newline,
-        step({ data, errors, meta: { cursor } }) {
-          const cells = ascii ? data : data.map(decoded);
-          const origin = originAt(line);
-          for (; lineEnd >= 0 && lineEnd < cursor; lineEnd = text.indexOf(newline, lineEnd + 1)) line++;
-          const atEnd = last && cursor === text.length && !text.endsWith(newline);
-          if (errors.some(({ code }) => code === "MissingQuotes"))
-            throw last && errors.length === 1 ? truncated(origin) : errorAt(origin, "a quote is not closed.");
-          if (cells.every((cell) => cell.trim() === "")) return;
-          if (atEnd && (cells.length < header.length || (cells.length === payloadAt + 1 && cells[payloadAt] === "")))
-            throw truncated(origin);
-          try {
-            if (errors.length > 0)
-              throw new DecodeError("malformed", "", "a quote inside a quoted cell is not doubled");
-            if (damaged && cells.some((cell) => cell.includes("\ufffd")))
-              throw new DecodeError("malformed", "", NOT_UTF8);
-            if (cells.length < header.length || cells.slice(header.length).some(Boolean))
-              throw new DecodeError(
-                "malformed",
-                "",
-                `the row has ${cells.length} cells and the header ${header.length}`,
-              );
-            if (cells[0] !== header[0] || cells[1] !== header[1])
-              batch.add(read(padded ? cells.map((cell) => cell.trim()) : cells), origin);
-          } catch (error) {
-            batch.refuse(error, origin);
-          }
-        },
-      });
-      return line;
+      for (const [index, data] of parsed.data.entries()) {
+        const cells = ascii ? data : data.map(decoded);
+        const errors = parsed.errors.filter(({ row }) => row === index);
+        const origin = originAt(line);
+        line += 1 + (spansLines ? cells.reduce((sum, cell) => sum + countLines(cell), 0) : 0);
+        const atEnd = last && !text.endsWith(newline) && line > lines;
+        if (errors.some(({ code }) => code === "MissingQuotes"))
+          throw last && errors.length === 1 ? truncated(origin) : errorAt(origin, "a quote is not closed.");
+        if (cells.every((cell) => cell.trim() === "")) continue;
+        if (atEnd && (cells.length < header.length || (cells.length === payloadAt + 1 && cells[payloadAt] === "")))
+          throw truncated(origin);
+        try {
+          if (errors.length > 0) throw new DecodeError("malformed", "", "a quote inside a quoted cell is not doubled");
+          if (damaged && cells.some((cell) => cell.includes("\ufffd")))
+            throw new DecodeError("malformed", "", NOT_UTF8);
+          if (cells.length < header.length || cells.slice(header.length).some(Boolean))
+            throw new DecodeError("malformed", "", `the row has ${cells.length} cells and the header ${header.length}`);
+          if (cells[0] !== header[0] || cells[1] !== header[1])
+            batch.add(read(padded ? cells.map((cell) => cell.trim()) : cells), origin);
+        } catch (error) {
+          batch.refuse(error, origin);
+        }
+      }
+      return lines;
     };
   },
 };
@@ -86,15 +82,19 @@ function decoded(latin1: string): string {
   return /[\x80-\xff]/.test(latin1) ? Buffer.from(latin1, "latin1").toString() : latin1;
 }
 
-/** Among the first `length` bytes, which are read four at a time. */
-function hasOddQuotes(bytes: Buffer, length: number): boolean {
-  const words = new DataView(bytes.buffer, bytes.byteOffset, length);
+/** The top bit of each byte of the result tells if that byte of the words was no quote an odd number of times. */
+function otherThanQuotes(words: DataView, length: number): number {
   let odd = 0;
   for (let at = 0; at < length; at += 4) {
     const differences = words.getInt32(at) ^ 0x22222222;
-    // The top bit of each byte is set where it is no quote. There are four, so they are odd where the quotes are.
     odd ^= ((differences & 0x7f7f7f7f) + 0x7f7f7f7f) | differences;
   }
+  return odd;
+}
+
+/** Among the first `length` bytes. That is a multiple of four, so the quotes are odd where the other bytes are. */
+function hasOddQuotes(bytes: Buffer, length: number): boolean {
+  const odd = otherThanQuotes(new DataView(bytes.buffer, bytes.byteOffset), length);
   return (((odd >> 7) ^ (odd >> 15) ^ (odd >> 23) ^ (odd >> 31)) & 1) === 1;
 }
 

@@ -1,12 +1,12 @@
 import { closeSync, openSync, readSync } from "node:fs";
 import { readError, tooLarge } from "./bytes.js";
-import { MAX_RECORD_BYTES } from "./format.js";
+import { countLines, MAX_RECORD_BYTES } from "./format.js";
 
 /** Small enough that a batch's text and rows die young. */
 export const BATCH_BYTES = 96 * 1024;
 const LOOK_BYTES = 4096;
 
-type NextRecord = (bytes: Buffer, from: number) => number;
+export type NextRecord = (bytes: Buffer, from: number) => number;
 
 /** Reading is synchronous: a worker has nothing else to do, and the page cache answers faster than a thread pool. */
 export class OpenFile {
@@ -53,6 +53,14 @@ export class OpenFile {
       if (length > MAX_RECORD_BYTES) throw tooLarge(this.name);
     }
     return this.size;
+  }
+
+  linesBetween(start: number, end: number): number {
+    const buffer = Buffer.allocUnsafe(Math.min(BATCH_BYTES, end - start));
+    let lines = 0;
+    for (let at = start; at < end; at += buffer.length)
+      lines += countLines(this.read(at, buffer.subarray(0, end - at)));
+    return lines;
   }
 
   /** Runs of whole records, and whether each ends the file. A run is overwritten by the next. */

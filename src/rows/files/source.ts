@@ -7,8 +7,8 @@ import * as bytes from "./bytes.js";
 import { displayPath, rowFilesIn } from "./folder.js";
 import { countLines, type Dialect, type FileFormat } from "./format.js";
 import { type FormatName, formatOf, loadFormat } from "./formats.js";
-import { BATCH_BYTES, OpenFile } from "./open-file.js";
-import { LazyOrigin, lineCounts, linesBefore } from "./origin.js";
+import { BATCH_BYTES, type NextRecord, OpenFile } from "./open-file.js";
+import { LazyOrigin } from "./origin.js";
 
 const RANGE_BYTES = 8 * 2 ** 20;
 const HELD_BYTES = 2 ** 20;
@@ -30,7 +30,8 @@ interface RangePart extends Recognised {
   readonly path: string;
   readonly start: number;
   readonly fileSize: number;
-  readonly modified: number;
+  /** The line ends in each range of the file, or -1 until it is read. All threads share it. */
+  readonly lineCounts: Int32Array;
 }
 interface HeldPart extends Recognised {
   readonly held: Uint8Array;
@@ -77,8 +78,10 @@ async function planFile(path: string, file: string, options: SourceOptions): Pro
   if (bytes.isGzip(head) || bytes.wideEncoding(head) || bytes.endsLinesInCr(head)) return [whole];
   const { format, name, dialect } = await recognise(head, file, options);
   if (!format.seekable && stats.size > HELD_BYTES) return [whole];
-  const common = { kind: "file", file, path, options, format: name, dialect, modified: stats.mtimeMs } as const;
-  return Array.from({ length: Math.max(1, Math.ceil(stats.size / RANGE_BYTES)) }, (_, index) => {
+  const ranges = Math.max(1, Math.ceil(stats.size / RANGE_BYTES));
+  const lineCounts = new Int32Array(new SharedArrayBuffer(ranges * Int32Array.BYTES_PER_ELEMENT)).fill(-1);
+  const common = { kind: "file", file, path, options, format: name, dialect, lineCounts } as const;
+  return Array.from({ length: ranges }, (_, index) => {
     const start = index * RANGE_BYTES;
     const size = Math.min(RANGE_BYTES, stats.size - start);
     return { ...common, id: `${file}@${start}+${size}`, start, size, fileSize: stats.size };
@@ -106,21 +109,40 @@ async function recognise(
 }
 
 async function* readRange(part: RangePart, skim?: Skim): AsyncGenerator<RowBatch> {
-  const { path, file, fileSize, dialect } = part;
+  const { path, file, fileSize, dialect, lineCounts } = part;
   const format = await loadFormat(part.format);
   const next = (run: Buffer, from: number): number => format.nextRecord(run, from, dialect);
   const open = new OpenFile(path, file, fileSize);
   try {
     const start = part.start === 0 ? dialect.skip : open.recordFrom(part.start, next);
     const end = open.recordFrom(part.start + part.size, next);
-    const known = lineCounts(`${path} ${fileSize} ${part.modified}`);
-    const count = (): number => linesBefore(path, start, known);
-    const before = part.start === 0 || known.has(start) ? count() : count;
-    const lines = yield* readBatches(part, format, open.records(start, end, next), before, skim);
-    if (known.has(start)) known.set(end, count() + lines);
+    const index = part.start / RANGE_BYTES;
+    const header = index === 0 ? open.linesBetween(0, start) : 0;
+    let known: number | undefined;
+    const count = (): number => {
+      known ??= header + linesBefore(part, next);
+      return known;
+    };
+    const before = lineCounts.subarray(0, index).includes(-1) ? count : count();
+    lineCounts[index] = header + (yield* readBatches(part, format, open.records(start, end, next), before, skim));
   } finally {
     open.close();
   }
+}
+
+/** Reads only the earlier ranges that no thread has counted yet. */
+function linesBefore({ path, file, fileSize, start, lineCounts }: RangePart, next: NextRecord): number {
+  const earlier = lineCounts.subarray(0, start / RANGE_BYTES);
+  for (let index = earlier.indexOf(-1); index >= 0; index = earlier.indexOf(-1, index)) {
+    const open = new OpenFile(path, file, fileSize);
+    try {
+      const from = index === 0 ? 0 : open.recordFrom(index * RANGE_BYTES, next);
+      earlier[index] = open.linesBetween(from, open.recordFrom((index + 1) * RANGE_BYTES, next));
+    } finally {
+      open.close();
+    }
+  }
+  return earlier.reduce((sum, lines) => sum + lines, 0);
 }
 
 async function* readHeld(part: HeldPart, skim?: Skim): AsyncGenerator<RowBatch> {

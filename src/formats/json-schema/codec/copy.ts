@@ -106,6 +106,6 @@ return map;`;
 let ${join(variables, ", ")};
 ${checks}
 ${plan.unknown === "give-up" ? noOthers : whenReporting()}
-${returnRecord(members)}`;
+${returnRecord(this.module, plan.name, members)}`;
   }
 }
