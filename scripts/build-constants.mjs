@@ -7,11 +7,9 @@ const HOT = /^\/\/ (src\/(?:runtime|rows|replay)\/\S+\.ts)\n/;
 function withConstants(section) {
   const file = HOT.exec(section)?.[1];
   if (!file) return section;
-  const source = readFileSync(file, "utf8");
-  const constants = new Set([...source.matchAll(/^(?:export )?const (\w+)/gm)].map(([, name]) => name));
-  // A name that two files share gets a number.
-  const wasConstant = (name) => constants.has(name) || constants.has(name.replace(/\d+$/, ""));
-  return section.replace(/^var (\w+) =/gm, (line, name) => (wasConstant(name) ? `const ${name} =` : line));
+  // A file with variables of its own is left alone.
+  if (/^(?:export )?(?:let|var) /m.test(readFileSync(file, "utf8"))) return section;
+  return section.replace(/^var (?=(?:\w+|\[[\w, ]+\]|\{[\w,: ]+\}) =)/gm, "const ");
 }
 
 for (const file of readdirSync("dist").filter((name) => name.endsWith(".js"))) {

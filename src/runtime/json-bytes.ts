@@ -12,7 +12,6 @@ const bytes = new Uint8Array(JSON_CAPACITY + SLACK);
 const words = new DataView(bytes.buffer);
 const buffer = Buffer.from(bytes.buffer) as Buffer & { utf8Slice(start: number, end: number): string };
 const cursor = jsonCursor;
-const { substring } = String.prototype;
 
 /** The bytes one to a character, which is much quicker to make than their text, and is the same where they are ASCII. */
 export const loadedChunk = { latin1: "" };
@@ -68,7 +67,7 @@ export function skipStringInPlace(): "" | undefined {
 }
 
 export function asciiAt(start: number, end: number): string {
-  return substring.call(loadedChunk.latin1, start, end);
+  return loadedChunk.latin1.substring(start, end);
 }
 
 export function byteAt(at: number): number {

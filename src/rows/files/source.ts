@@ -178,7 +178,8 @@ function* readBatches(
     const batch = new Batch(options);
     const count = read({ bytes: run, last, originAt }, batch);
     lines += count;
-    yield batch;
+    // Most are empty where rows are skimmed, and each would pass through several generators.
+    if (batch.rows.length + batch.unreadable.length > 0) yield batch;
   }
   return lines;
 }
