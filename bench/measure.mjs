@@ -41,13 +41,15 @@ export const cli = (args, options) => run(process.execPath, [bin, ...args], opti
 const REPORT_MEMORY =
   'data:text/javascript,process.on("exit",()=>console.error("\\npeak",process.resourceUsage().maxRSS))';
 
-/** One run of the CLI: its time in milliseconds, and its peak resident memory in megabytes. */
-export function profileCli(args, options) {
+/** One run of Node: its time in milliseconds, and its peak resident memory in megabytes. */
+export function profile(args, options) {
   const started = performance.now();
-  const { stderr, stdout } = run(process.execPath, ["--import", REPORT_MEMORY, bin, ...args], options);
+  const { stderr, stdout } = run(process.execPath, ["--import", REPORT_MEMORY, ...args], options);
   const peaks = [...stderr.matchAll(/^peak (\d+)$/gm)].map((match) => Number(match[1]));
   return { ms: performance.now() - started, megabytes: Math.max(...peaks) / 1024, stdout };
 }
+
+export const profileCli = (args, options) => profile([bin, ...args], options);
 
 /** A folder that is removed when the process exits. */
 export function scratch(files = {}) {

@@ -1,10 +1,19 @@
 import type { Command as Oclif } from "@oclif/core";
 import { Config } from "@oclif/core/config";
-import { Help } from "@oclif/core/help";
+import { CommandHelp, Help } from "@oclif/core/help";
 import { packageFile } from "../io/package.js";
 import type { Command } from "./command.js";
 
+/** The summary stands above the usage, so it is not repeated here. */
+class Details extends CommandHelp {
+  protected override description(): string | undefined {
+    return this.command.description && this.wrap(this.command.description);
+  }
+}
+
 class HelpText extends Help {
+  protected override CommandHelpClass = Details;
+
   overview(commands: Oclif.Loadable[]): string {
     const exits = this.section("EXIT CODES", "0 passed   1 error findings   2 could not run");
     return `${this.formatRoot()}\n\n${this.formatCommands(commands)}\n\n${exits}\n`;
