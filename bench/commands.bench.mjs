@@ -25,14 +25,23 @@ function schema(event, fields) {
     const lines = names.map((field, index) => `  optional int32 ${field} = ${index + 2};\n`).join("");
     return [`schemas/${name}.proto`, `syntax = "proto3";\nmessage ${name} {\n  string id = 1;\n${lines}}\n`];
   }
-  const properties = Object.fromEntries([["id", { type: "string" }], ...names.map((field) => [field, { type: "integer" }])]);
-  const declared = [{ name: "id", type: "string" }, ...names.map((field) => ({ name: field, type: ["null", "int"], default: null }))];
-  const [ending, document] = event % 3 === 1 ? ["json", { type: "object", properties }] : ["avsc", { type: "record", name, fields: declared }];
+  const properties = Object.fromEntries([
+    ["id", { type: "string" }],
+    ...names.map((field) => [field, { type: "integer" }]),
+  ]);
+  const declared = [
+    { name: "id", type: "string" },
+    ...names.map((field) => ({ name: field, type: ["null", "int"], default: null })),
+  ];
+  const [ending, document] =
+    event % 3 === 1 ? ["json", { type: "object", properties }] : ["avsc", { type: "record", name, fields: declared }];
   return [`schemas/${name}.${ending}`, JSON.stringify(document, null, 1)];
 }
 
 async function startRegistry(db) {
-  const child = spawn(process.execPath, [bin, "serve", "--port", "0", "--db", db], { stdio: ["ignore", "pipe", "ignore"] });
+  const child = spawn(process.execPath, [bin, "serve", "--port", "0", "--db", db], {
+    stdio: ["ignore", "pipe", "ignore"],
+  });
   process.on("exit", () => child.kill());
   const [url] = /http:\/\/[\d.:]+/.exec(await once(child.stdout, "data"));
   // This process blocks while it times a command, so it cannot go on reading the server's log.
@@ -51,10 +60,23 @@ async function measure({ events, versions, fields }) {
   };
   const time = (label, args, options) => record(label, profileCli(args, { cwd, env, ...options }));
   const library = pathToFileURL(join(repository, "dist/index.js"));
-  const call = (label, code) => record(label, profile(["--input-type=module", "-e", `import * as api from "${library}"; await api.${code};`], { cwd, env }));
-  const write = (count, more) => writeFiles(cwd, Object.fromEntries(range(count).map((event) => schema(event, fields + more))));
-  const row = (event) => ({ eventId: `e${event}`, eventType: `Event${event}`, aggregateId: "a", aggregateVersion: event + 1, payload: { id: "a", ...Object.fromEntries(range(fields).map((index) => [nameOf(index), index])) } });
-  const rows = range(events).map((event) => `${JSON.stringify(row(event))}\n`).join("");
+  const call = (label, code) =>
+    record(
+      label,
+      profile(["--input-type=module", "-e", `import * as api from "${library}"; await api.${code};`], { cwd, env }),
+    );
+  const write = (count, more) =>
+    writeFiles(cwd, Object.fromEntries(range(count).map((event) => schema(event, fields + more))));
+  const row = (event) => ({
+    eventId: `e${event}`,
+    eventType: `Event${event}`,
+    aggregateId: "a",
+    aggregateVersion: event + 1,
+    payload: { id: "a", ...Object.fromEntries(range(fields).map((index) => [nameOf(index), index])) },
+  });
+  const rows = range(events)
+    .map((event) => `${JSON.stringify(row(event))}\n`)
+    .join("");
 
   write(events, 0);
   writeFiles(cwd, { "fixtures/rows.jsonl": rows, "dump/rows.jsonl": rows });
@@ -64,7 +86,12 @@ async function measure({ events, versions, fields }) {
     cli(["release"], { cwd });
   }
   const identity = ["-c", "user.name=bench", "-c", "user.email=bench@example.com", "-c", "gc.auto=0"];
-  for (const args of [["init", "-b", "main"], ["add", "-A"], [...identity, "commit", "-qm", "Release"]]) run("git", args, { cwd });
+  for (const args of [
+    ["init", "-b", "main"],
+    ["add", "-A"],
+    [...identity, "commit", "-qm", "Release"],
+  ])
+    run("git", args, { cwd });
   time("check, nothing changed", ["check"]);
   time("check --full", ["check", "--full"]);
   write(3, versions);
@@ -76,7 +103,10 @@ async function measure({ events, versions, fields }) {
   const sides = [0, 1].map((more) => schema(0, fields + more));
   writeFiles(cwd, { "old/a.proto": sides[0][1], "new/a.proto": sides[1][1] });
   time("diff", ["diff", "old/a.proto", "new/a.proto"]);
-  call("library: diff", `diff(...["old", "new"].map((side) => ({ root: "a.proto", files: { "a.proto": process.getBuiltinModule("fs").readFileSync(side + "/a.proto", "utf8") } })))`);
+  call(
+    "library: diff",
+    `diff(...["old", "new"].map((side) => ({ root: "a.proto", files: { "a.proto": process.getBuiltinModule("fs").readFileSync(side + "/a.proto", "utf8") } })))`,
+  );
   time("generate", ["generate"]);
   call("library: generate, nothing changed", "generate()");
   time("replay", ["replay", "dump"]);
@@ -108,6 +138,12 @@ async function measure({ events, versions, fields }) {
 }
 
 const columns = {};
-for (const name of process.env.PROJECTS?.split(",") ?? Object.keys(shapes)) columns[shapes[name].label] = await measure(shapes[name]);
+for (const name of process.env.PROJECTS?.split(",") ?? Object.keys(shapes))
+  columns[shapes[name].label] = await measure(shapes[name]);
 const commands = Object.keys(Object.values(columns)[0]);
-printTable(commands.map((command) => ({ command, ...Object.fromEntries(Object.entries(columns).map(([label, results]) => [label, results[command]])) })));
+printTable(
+  commands.map((command) => ({
+    command,
+    ...Object.fromEntries(Object.entries(columns).map(([label, results]) => [label, results[command]])),
+  })),
+);

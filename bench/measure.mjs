@@ -51,10 +51,15 @@ export function profile(args, options) {
 
 export const profileCli = (args, options) => profile([bin, ...args], options);
 
+const folders = [];
+process.on("exit", () => {
+  for (const folder of folders) rmSync(folder, { recursive: true, force: true });
+});
+
 /** A folder that is removed when the process exits. */
 export function scratch(files = {}) {
   const root = mkdtempSync(join(tmpdir(), "outbox-bench-"));
-  process.on("exit", () => rmSync(root, { recursive: true, force: true }));
+  folders.push(root);
   writeFiles(root, files);
   return root;
 }

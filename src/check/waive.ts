@@ -40,7 +40,10 @@ export function waive(
 ): string {
   const { id, rule, event, path, message, count, rows } = found;
   if (NEVER_WAIVED.includes(rule)) throw new InputError(`${rule} cannot be waived.`, { fix: found.fix });
-  if (expires !== undefined && !(/^\d{4}-\d\d-\d\d$/.test(expires) && endOf(expires) >= Date.now())) {
+  if (
+    expires !== undefined &&
+    !(endOf(expires) >= Date.now() && new Date(endOf(expires)).toISOString().slice(0, 10) === expires)
+  ) {
     throw new InputError(`the expiry must be a day from today on, written as YYYY-MM-DD, not "${expires}".`);
   }
   const file = waiverPath(settings, id);

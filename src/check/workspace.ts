@@ -55,7 +55,7 @@ export function isVerifiedFile(path: string): boolean {
   return path.endsWith(`/${VERIFIED_FILE}`);
 }
 
-/** One hash of all that decides an event's findings, beside its schema and fixtures. `contents` is the `files`' hash. */
+/** Hashes all that decides an event's findings, beside its schema and fixtures. It ends in the ledger files' `contents` hash. */
 export function inputsHash(workspace: Workspace, event: string, files: readonly string[], contents: string): string {
   const { settings } = workspace.project;
   const { objects, mode, rules } = settings;
@@ -64,7 +64,6 @@ export function inputsHash(workspace: Workspace, event: string, files: readonly 
     events: consumedEvent(consumer, event),
   }));
   const waivers = workspace.waivers.filter((waiver) => waiver.event === event);
-  return digest(
-    JSON.stringify([objects, mode, rules, eventSettings(settings, event), consumers, waivers, files, contents]),
-  );
+  const inputs = JSON.stringify([objects, mode, rules, eventSettings(settings, event), consumers, waivers, files]);
+  return `${digest(inputs)} ${contents}`;
 }

@@ -59,9 +59,10 @@ export class Site implements Place {
   }
 
   get fields(): ReadonlyMap<string, Site> {
-    this.#fields ??= new Map(
-      (this.shape.kind === "record" ? this.shape.fields : []).map((field) => [field.name, this.#fieldSite(field)]),
-    );
+    if (this.#fields) return this.#fields;
+    const namesakesOf = namesakesIn(this.twins);
+    const own = this.shape.kind === "record" ? this.shape.fields : [];
+    this.#fields = new Map(own.map((field) => [field.name, this.#fieldSite(field, namesakesOf(field))]));
     return this.#fields;
   }
 
@@ -93,11 +94,10 @@ export class Site implements Place {
     return best && [best, value];
   }
 
-  #fieldSite(field: Field): Site {
+  #fieldSite(field: Field, namesakes: readonly Field[]): Site {
     const path = childPath(this.path, field.name);
     if (this.isWrapper) return this.#below(field.shape, { ...this, chain: [...this.chain, field.shape] });
-    const others = this.twins.flatMap((twin) => (twin.kind === "record" ? twin.fields : []));
-    const same = [field, ...others.filter((other) => isSameField(field, other))];
+    const same = [field, ...namesakes];
     const twins = [...new Set(same.flatMap(({ shape }) => heldShapes(shape)))];
     const sensitive = this.sensitive || same.some(isMarked) || twins.some(isMarked);
     return this.#below(field.shape, { path, field, holder: this, chain: [field.shape], twins, sensitive });
@@ -115,9 +115,14 @@ function isMarked(described: Field | Shape): boolean {
   return fieldAnnotations(described).sensitive === true;
 }
 
-function isSameField(a: Field, b: Field): boolean {
-  const renamed = a.aliases?.includes(b.name) || b.aliases?.includes(a.name);
-  return a.name === b.name || renamed === true || (a.number !== undefined && a.number === b.number);
+/** Finds the fields of these records that share a name, an alias or a number with a given one. */
+function namesakesIn(shapes: readonly Shape[]): (field: Field) => Field[] {
+  const keysOf = ({ name, number, aliases = [] }: Field): (string | number)[] => [name, number ?? name, ...aliases];
+  const index = new Map<string | number, Field[]>();
+  for (const field of shapes.flatMap((shape) => (shape.kind === "record" ? shape.fields : []))) {
+    for (const key of keysOf(field)) index.get(key)?.push(field) ?? index.set(key, [field]);
+  }
+  return (field) => [...new Set(keysOf(field).flatMap((key) => index.get(key) ?? []))];
 }
 
 /** Zero if `shape` cannot hold `value`; otherwise, the more it declares of the value, the higher. */

@@ -71,6 +71,9 @@ test("an unknown id, a past expiry and a damaged ledger are refused", async () =
   expect(
     (await shop.run("waive", await idOf("semantics/unit-changed"), ...terms, "--expires", "2020-01-01")).stderr,
   ).toContain("from today on");
+  expect(
+    (await shop.run("waive", await idOf("semantics/unit-changed"), ...terms, "--expires", "2099-02-30")).exit,
+  ).toBe(2);
   expect((await shop.run("waive", await idOf("history/version-edited"), ...terms)).stderr).toContain(
     "cannot be waived",
   );
