@@ -65,10 +65,11 @@ export function readVarint(p: number): number {
   const isShort = (~first & 0x80808080) !== 0;
   const word = isShort ? first : view.getInt32(p + 4, true);
   const ends = ~word & 0x80808080;
+  if (ends === 0) return readLongVarint(p, packSevens(first), packSevens(word));
   // The bits of `word` up to the first byte that ends a varint.
   const mask = ends ^ ((ends - 1) | 0);
   const next = p + (isShort ? 4 : 8) - (Math.clz32(mask) >> 3);
-  if (ends === 0 || next > input.end) return readVarintByBytes(p);
+  if (next > input.end) truncatedBytes();
   const last = packSevens(word & mask);
   input.next = next;
   input.high = isShort ? 0 : last >> 4;
@@ -80,19 +81,15 @@ function packSevens(word: number): number {
   return (word & 0x7f) | ((word >> 1) & 0x3f80) | ((word >> 2) & 0x1fc000) | ((word >> 3) & 0xfe00000);
 }
 
-function readVarintByBytes(p: number): number {
-  let low = 0;
-  let high = 0;
-  for (let shift = 0, byte = 128; byte > 127; shift += 7) {
-    if (p >= input.end) truncatedBytes();
-    byte = input.bytes[p++] as number;
-    if (shift === 63 && byte > 1) malformedBytes("a varint holds more than 64 bits");
-    if (shift < 32) low |= (byte & 127) << shift;
-    if (shift >= 28) high |= shift === 28 ? (byte & 127) >> 4 : (byte & 127) << (shift - 32);
-  }
-  input.next = p;
-  input.high = high;
-  return low;
+/** Of nine or ten bytes, given the 28 bits of each of its first two words. */
+function readLongVarint(p: number, first: number, second: number): number {
+  const ninth = input.bytes[p + 8] as number;
+  const tenth = ninth > 127 ? (input.bytes[p + 9] as number) : 0;
+  input.next = p + 9 + (ninth >> 7);
+  if (input.next > input.end) truncatedBytes();
+  if (tenth > 1) malformedBytes("a varint holds more than 64 bits");
+  input.high = (second >> 4) | ((ninth & 127) << 24) | (tenth << 31);
+  return first | (second << 28);
 }
 
 /** Written just so, V8 does this in machine words and makes only the result. */

@@ -57,19 +57,15 @@ export function writeVarint32(b: Buffer, p: number, bits: number): number {
 export function writeVarintHalves(b: Buffer, p: number, low: number, high: number): number {
   if (high === 0) return writeVarint32(b, p, low);
   const middle = (low >>> 28) | (high << 4);
-  if (high >>> 24 !== 0 || b !== pool.bytes || p + 8 > b.length) return writeLongVarint(b, p, low, high);
-  // Times take five to eight bytes, and come by the thousand. `more` is how many follow the fifth.
-  const more = Math.imul(31 - Math.clz32(middle), 37) >> 8;
-  pool.view.setInt32(p, spreadSevens(low) | 0x80808080, true);
-  pool.view.setInt32(p + 4, spreadSevens(middle) | (0x808080 & ~(-1 << (8 * more))), true);
-  return p + 5 + more;
-}
-
-function writeLongVarint(b: Buffer, p: number, low: number, high: number): number {
-  p = writeFixed32(b, p, spreadSevens(low) | 0x80808080);
-  const middle = (low >>> 28) | (high << 4);
-  if (high >>> 24 === 0) return writeVarint32(b, p, middle);
-  return writeVarint32(b, writeFixed32(b, p, spreadSevens(middle) | 0x80808080), high >>> 24);
+  const first = spreadSevens(low) | 0x80808080;
+  // How many of the second word's bytes have another after them.
+  const more = high >>> 24 !== 0 ? 4 : Math.imul(31 - Math.clz32(middle), 37) >> 8;
+  const second = spreadSevens(middle) | (more === 4 ? 0x80808080 | 0 : 0x808080 & ~(-1 << (8 * more)));
+  if (b === pool.bytes && p + 8 <= b.length) {
+    pool.view.setInt32(p, first, true);
+    pool.view.setInt32(p + 4, second, true);
+  } else writeFixed32(b, writeFixed32(b, p, first), second);
+  return more === 4 ? writeVarint32(b, p + 8, high >>> 24) : p + 5 + more;
 }
 
 /** The lower 28 bits, seven to a byte. */
