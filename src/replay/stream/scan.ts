@@ -11,7 +11,7 @@ import { packHistory } from "./transfer.js";
 /** One core reads this much in about the time that a thread takes to start and warm up. */
 const BYTES_PER_THREAD = 16 * 2 ** 20;
 
-/** Each takes about 25 MB, and more than these would take a run past 200 MB. */
+/** Each takes about 25 MB, and more than these would take a long run well past 200 MB. */
 const USUAL_THREADS = 4;
 
 export interface Progress {
