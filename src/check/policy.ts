@@ -88,14 +88,17 @@ function excessOver({ rows }: Waiver, { count = 0, rows: seen }: Finding): strin
   return later ? `Its waiver accepts no row after ${rows.until}.` : undefined;
 }
 
-/** Applies a project's severity settings and waivers to the report of a command other than `check`. */
-export async function applyPolicy<R extends Report>({ root, settings }: Project, report: R): Promise<R> {
-  // These reports are of a whole source, and not of the few rows that the fixtures keep of it.
-  const waivers = readWaivers(new WorkingTree(root), settings).map((waiver) => ({
+/** The waivers as they apply to a whole source, and not to the few rows that the fixtures keep of it. */
+export function sourceWaivers({ root, settings }: Project): Waiver[] {
+  return readWaivers(new WorkingTree(root), settings).map((waiver) => ({
     ...waiver,
     rows: waiver.rows && { ...waiver.rows, fixtures: undefined },
   }));
-  const policy = await Policy.of(settings, waivers);
+}
+
+/** Applies a project's severity settings and waivers to the report of a command other than `check`. */
+export async function applyPolicy<R extends Report>(project: Project, report: R): Promise<R> {
+  const policy = await Policy.of(project.settings, sourceWaivers(project));
   return {
     ...report,
     ...policy.report(

@@ -1,6 +1,4 @@
 import { loadHistories } from "../history/events.js";
-import { WorkingTree } from "../history/tree.js";
-import { readWaivers } from "../history/waivers.js";
 import { eventAnnotations } from "../model/annotations.js";
 import { currentVersion } from "../model/contract.js";
 import { type Finding, finding, isError } from "../model/finding.js";
@@ -11,7 +9,7 @@ import { Causes, MAX_CAUSES_PER_RULE } from "../replay/causes.js";
 import type { Fault } from "../replay/fault.js";
 import type { EventJudge } from "../replay/judge.js";
 import { Counts, Replayer } from "../replay/replayer.js";
-import { Policy } from "./policy.js";
+import { Policy, sourceWaivers } from "./policy.js";
 
 /** Gives each row's reason not to be published, or `undefined`. */
 export type RowGate = (rows: readonly Row[]) => Promise<(string | undefined)[]>;
@@ -23,11 +21,7 @@ export type RowGate = (rows: readonly Row[]) => Promise<(string | undefined)[]>;
 export async function rowGate(project: Project, warn: (found: Finding) => void): Promise<RowGate | undefined> {
   const histories = await loadHistories(project);
   if (histories.length === 0) return undefined;
-  // These rows are the outbox's own, so a waiver's count of fixture rows does not apply.
-  const waivers = readWaivers(new WorkingTree(project.root), project.settings).map((waiver) => ({
-    ...waiver,
-    rows: waiver.rows && { ...waiver.rows, fixtures: undefined },
-  }));
+  const waivers = sourceWaivers(project);
   const policy = await Policy.of(project.settings, waivers);
   /** The rows that have passed under each waiver that accepts only so many. */
   const waived = new Map(waivers.flatMap(({ id, rows }) => (rows ? [[id, new Set<unknown>()] as const] : [])));
