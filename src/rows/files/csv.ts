@@ -19,6 +19,9 @@ interface CsvDialect extends Dialect {
 
 const DELIMITERS = [",", ";", "\t", "|"];
 const MAX_TITLE_LINES = 20;
+const newline = "\n";
+/** Kept for good, since the engine compiles each new one anew. */
+const parsers = new Map(DELIMITERS.map((delimiter) => [delimiter, new Papa.Parser({ delimiter, newline })]));
 
 /** CSV with a header, as `\copy` and spreadsheets write it. */
 export const format: FileFormat<CsvDialect> = {
@@ -37,9 +40,7 @@ export const format: FileFormat<CsvDialect> = {
     const columns = new Columns(header, options);
     const payloadAt = columns.at.payload;
     const read = cellReader(columns, options);
-    const newline = "\n";
-    // One parser for all chunks: the engine compiles each new one anew.
-    const parser = new Papa.Parser({ delimiter, newline });
+    const parser = parsers.get(delimiter) as Papa.Parser;
     return ({ bytes, last, originAt }, batch) => {
       // A character for each byte is quicker to make and to search, and few cells then need decoding.
       const written = bytes.toString("latin1");
