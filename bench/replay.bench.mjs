@@ -49,6 +49,7 @@ for (const [order, print] of Object.entries({ schema: JSON.stringify, jsonb: asJ
 for (const [history, kind] of Object.entries(kinds)) speeds.push(await race(history, kind, ROWS / 2, 3));
 printTable(speeds);
 
+writeLines(file, outboxRows(ROWS));
 const sizes = [];
 const captured = profileCli(["capture", file], { cwd, env });
 sizes.push({ command: "capture", rows: ROWS, ms: captured.ms, "peak MB": captured.megabytes });
