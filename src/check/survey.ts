@@ -3,7 +3,8 @@ import { historyRules } from "../history/rules.js";
 import { type Knowledge, loadEvents, type SchemaRecord, type WorkingEvent } from "../history/schemas.js";
 import type { Tree } from "../history/tree.js";
 import type { Verified } from "../history/verified.js";
-import type { Contract } from "../model/contract.js";
+import { codecEmitter } from "../formats/index.js";
+import type { Contract, FormatName } from "../model/contract.js";
 import { type Finding, finding } from "../model/finding.js";
 import { InputError } from "../model/input-error.js";
 import type { Settings } from "../model/settings.js";
@@ -34,6 +35,11 @@ export interface Survey {
   readonly findings: readonly Finding[];
 }
 
+/** Loads the code that will replay the fixtures. If that fails, it fails again where it is needed. */
+function warmUp(format: FormatName): void {
+  void Promise.allSettled([import("../replay/fixtures.js"), import("../replay/judge.js"), codecEmitter(format)]);
+}
+
 /** Loads what changed since `verified.json` or, if not `skipping`, everything. */
 export async function survey(workspace: Workspace, skipping: boolean): Promise<Survey> {
   const { tree, base, project, ledger, baseLedger } = workspace;
@@ -48,7 +54,7 @@ export async function survey(workspace: Workspace, skipping: boolean): Promise<S
       ? loadWhatLoads(base, base.settingsOr(settings), { known, established: new Set(baseLedger.keys()) })
       : undefined;
   const loadWorking = (established: ReadonlySet<string>): Promise<Map<string, WorkingEvent>> =>
-    loadEvents(tree, settings, { known, wanted: stale, established });
+    loadEvents(tree, settings, { known, wanted: stale, established, meanwhile: memory.fixtures.length > 0 ? warmUp : undefined });
   const [{ events: loadedBase, failure } = {}, first] = await Promise.all([loadBase(), loadWorking(released)]);
   if (failure) {
     const message = `The schemas in ${base?.ref} do not load: ${failure.message}`;

@@ -1,3 +1,5 @@
+import { formatOfPath } from "../formats/index.js";
+import { contractsPath } from "../history/project.js";
 import { BaseTree } from "../history/base-tree.js";
 import { allConsumers } from "../history/consumers.js";
 import { ledgerFiles, VERIFIED_FILE } from "../history/ledger.js";
@@ -29,20 +31,19 @@ export async function openWorkspace(
 ): Promise<Workspace> {
   const { settings } = project;
   const tree = new WorkingTree(project.root);
-  const [base, consumers, ledger, waivers] = await Promise.all([
-    against === undefined ? undefined : BaseTree.open(tree, settings, against),
-    allConsumers(project),
-    // These run while git does.
-    Promise.resolve().then(() => ledgerFiles(tree, settings)),
-    Promise.resolve().then(() => readWaivers(tree, settings)),
-  ]);
+  // The tree remembers these, and git takes about as long to find what changed.
+  const readAhead = (): void => {
+    tree.list(contractsPath(settings, "events"));
+    for (const path of settings.schemas.flatMap((folder) => tree.list(folder))) if (formatOfPath(path)) tree.hash(path);
+  };
+  const [base, consumers] = await Promise.all([against === undefined ? undefined : BaseTree.open(tree, settings, against, readAhead), allConsumers(project)]);
   return {
     project,
     tree,
     base,
     consumers: more?.(consumers) ?? consumers,
-    waivers,
-    ledger,
+    waivers: readWaivers(tree, settings),
+    ledger: ledgerFiles(tree, settings),
     baseLedger: base ? ledgerFiles(base, settings) : new Map(),
   };
 }

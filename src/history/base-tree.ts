@@ -30,14 +30,14 @@ export class BaseTree implements Tree {
   ) {}
 
   /** Opens the commit where the work left `ref`, so that what `ref` gained since does not count as removed here. */
-  static async open(working: WorkingTree, settings: Settings, ref: string): Promise<BaseTree> {
+  static async open(working: WorkingTree, settings: Settings, ref: string, meanwhile: () => void): Promise<BaseTree> {
     const { root } = working;
     const folders = [...settings.schemas, settings.fixtures, settings.contracts, SETTINGS_FILE].map(
       (folder) => folder || ".",
     );
     const untracked = git(root, ["ls-files", "-z", "--others", "--exclude=node_modules", "--", ...folders]);
     const position = await branchPoint(root, ref);
-    const listing = await gitOutput(root, [
+    const diffing = gitOutput(root, [
       "diff",
       "--raw",
       "-z",
@@ -47,6 +47,7 @@ export class BaseTree implements Tree {
       position.commit,
       "--",
     ]);
+    const [listing] = await Promise.all([diffing, Promise.resolve().then(meanwhile)]);
     const changes = new Map<string, string | undefined>(
       (await untracked).output
         .split("\0")

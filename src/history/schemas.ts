@@ -36,6 +36,8 @@ export interface Knowledge {
   readonly wanted?: ReadonlySet<string>;
   /** Events that stay events when another schema comes to refer to them. */
   readonly established?: ReadonlySet<string>;
+  /** Called once compiling has begun, since a compiler in another process leaves this one free. */
+  readonly meanwhile?: (format: FormatName) => void;
 }
 
 const NOT_SCHEMAS = [SETTINGS_FILE, "package.json", "package-lock.json", "tsconfig.json"];
@@ -63,7 +65,7 @@ export async function loadEvents(
   const kept = new Map([...known].filter(([event, record]) => !wanted.has(event) && holds(record)));
 
   const roots = unaccounted(files.paths, known, kept);
-  const definitions = (await Promise.all(formatNames.map((name) => loadFormat(name, files, roots)))).flat();
+  const definitions = (await Promise.all(formatNames.map((name) => loadFormat(name, files, roots, knowledge)))).flat();
   const { events, disturbed } = eventDefinitions(definitions, kept, established);
   if (disturbed.length > 0)
     return loadEvents(tree, settings, { ...knowledge, wanted: new Set([...wanted, ...disturbed]) });
@@ -106,10 +108,13 @@ async function loadFormat(
   format: FormatName,
   files: SchemaFiles,
   paths: readonly string[],
+  { meanwhile }: Knowledge,
 ): Promise<(Definition & { format: FormatName })[]> {
   const roots = paths.filter((path) => formatOfPath(path) === format);
   if (roots.length === 0) return [];
-  const definitions = await (await schemaFormat(format)).load(files, roots);
+  const loading = (await schemaFormat(format)).load(files, roots);
+  meanwhile?.(format);
+  const definitions = await loading;
   return definitions.filter(({ whole }) => !whole).map((definition) => Object.assign(definition, { format }));
 }
 

@@ -1,4 +1,5 @@
 import { readFileSync } from "node:fs";
+import { createRequire } from "node:module";
 import type { Kafka, KafkaConfig, SASLOptions } from "kafkajs";
 import { InputError, messageOf } from "../model/input-error.js";
 import { didYouMean } from "../model/suggest.js";
@@ -52,9 +53,28 @@ export function parseKafkaUrl(url: string, env: NodeJS.ProcessEnv = process.env)
   return { config: { brokers, ssl, sasl }, topic: topic || undefined };
 }
 
+interface RequestQueue {
+  readonly pending: readonly unknown[];
+  scheduleCheckPendingRequests(): void;
+}
+
+let idleTimerStopped = false;
+
+/** With nothing queued, kafkajs sets a negative timer again and again: it wakes every millisecond, and newer Nodes warn. */
+function stopIdleTimer(): void {
+  if (idleTimerStopped) return;
+  idleTimerStopped = true;
+  const queue: RequestQueue = createRequire(import.meta.url)("kafkajs/src/network/requestQueue/index.js").prototype;
+  const schedule = queue.scheduleCheckPendingRequests;
+  queue.scheduleCheckPendingRequests = function (this: RequestQueue): void {
+    if (this.pending.length > 0) schedule.call(this);
+  };
+}
+
 /** A client that logs nothing, and gives up on an unreachable cluster within seconds. */
 export async function kafkaClient({ config }: KafkaAddress, more: Partial<KafkaConfig> = {}): Promise<Kafka> {
   const { default: kafkajs } = await import("kafkajs");
+  stopIdleTimer();
   return new kafkajs.Kafka({
     clientId: "outbox-schema",
     logLevel: kafkajs.logLevel.NOTHING,

@@ -37,7 +37,9 @@ describe("definitions", () => {
       ["shop.Paid", "Paid"],
       ["shop.Money", "Money"],
       ["ids.v1.avsc", "ids"],
+      ["all.avsc", "all"],
     ]);
+    expect(definitions.filter(({ whole }) => whole).map(({ id }) => id)).toEqual(["all.avsc"]);
   });
 
   test("an event's annotation makes a nested record an event, and a field's does not", async () => {

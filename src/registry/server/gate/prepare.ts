@@ -92,8 +92,8 @@ function withoutSpaces(json: string): string {
 async function prepareProtobuf(sent: ResolvedSchema): Promise<PreparedSchema> {
   const { asText, compiled } = await import("./descriptors.js");
   const schema = await asText(sent);
-  const [{ serialized, wire }, definitions] = await Promise.all([compiled(schema), load(schema, UNNAMED)]);
-  const contracts = stored("protobuf", definitions);
+  const { serialized, wire } = await compiled(schema);
+  const contracts = stored("protobuf", await load(schema, UNNAMED));
   return {
     text: schema.text,
     serialized,
