@@ -1,9 +1,9 @@
+import { codecEmitter } from "../formats/index.js";
 import { type Ledger, readLedger } from "../history/ledger.js";
 import { historyRules } from "../history/rules.js";
 import { type Knowledge, loadEvents, type SchemaRecord, type WorkingEvent } from "../history/schemas.js";
 import type { Tree } from "../history/tree.js";
 import type { Verified } from "../history/verified.js";
-import { codecEmitter } from "../formats/index.js";
 import type { Contract, FormatName } from "../model/contract.js";
 import { type Finding, finding } from "../model/finding.js";
 import { InputError } from "../model/input-error.js";
@@ -54,7 +54,12 @@ export async function survey(workspace: Workspace, skipping: boolean): Promise<S
       ? loadWhatLoads(base, base.settingsOr(settings), { known, established: new Set(baseLedger.keys()) })
       : undefined;
   const loadWorking = (established: ReadonlySet<string>): Promise<Map<string, WorkingEvent>> =>
-    loadEvents(tree, settings, { known, wanted: stale, established, meanwhile: memory.fixtures.length > 0 ? warmUp : undefined });
+    loadEvents(tree, settings, {
+      known,
+      wanted: stale,
+      established,
+      meanwhile: memory.fixtures.length > 0 ? warmUp : undefined,
+    });
   const [{ events: loadedBase, failure } = {}, first] = await Promise.all([loadBase(), loadWorking(released)]);
   if (failure) {
     const message = `The schemas in ${base?.ref} do not load: ${failure.message}`;

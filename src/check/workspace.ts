@@ -1,8 +1,8 @@
 import { formatOfPath } from "../formats/index.js";
-import { contractsPath } from "../history/project.js";
 import { BaseTree } from "../history/base-tree.js";
 import { allConsumers } from "../history/consumers.js";
 import { ledgerFiles, VERIFIED_FILE } from "../history/ledger.js";
+import { contractsPath } from "../history/project.js";
 import { WorkingTree } from "../history/tree.js";
 import { readWaivers, type Waiver } from "../history/waivers.js";
 import { type Consumer, consumedEvent } from "../model/consumer.js";
@@ -36,7 +36,10 @@ export async function openWorkspace(
     tree.list(contractsPath(settings, "events"));
     for (const path of settings.schemas.flatMap((folder) => tree.list(folder))) if (formatOfPath(path)) tree.hash(path);
   };
-  const [base, consumers] = await Promise.all([against === undefined ? undefined : BaseTree.open(tree, settings, against, readAhead), allConsumers(project)]);
+  const [base, consumers] = await Promise.all([
+    against === undefined ? undefined : BaseTree.open(tree, settings, against, readAhead),
+    allConsumers(project),
+  ]);
   return {
     project,
     tree,

@@ -148,9 +148,12 @@ test("scanned lines read as parsed ones do, whatever their strings and extra col
     unit: fc.constantFrom("{", "}", '"', ",", ":", "a", "\\", "é", "李", '},"x":{', '{"a'),
     maxLength: 4,
   });
+  // Node 24.16's own JSON.parse takes an escaped key for an earlier one that held a backslash (docs/limits.md).
+  const mixesKeysUp = "\\" in ['{"x":1,"\\\\":1}', '{"x":1,"\\n":1}'].map((json) => JSON.parse(json))[1];
+  const key = mixesKeysUp ? text.filter((name) => !name.includes("\\")) : text;
   const { object } = fc.letrec((tie) => ({
     object: fc.dictionary(
-      fc.oneof(fc.constantFrom("a", "b"), text),
+      fc.oneof(fc.constantFrom("a", "b"), key),
       fc.oneof({ maxDepth: 3 }, text, fc.integer(), tie("object")),
       { maxKeys: 3, noNullPrototype: true },
     ),
