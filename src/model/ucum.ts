@@ -54,8 +54,6 @@ const PREFIXES = new Map<string, Ratio>([
   ...["Ki", "Mi", "Gi", "Ti"].map((prefix, index) => [prefix, power(ratioOf("1024"), index + 1)] as const),
 ]);
 
-export const ucumAtoms: readonly string[] = [...METRIC.keys(), ...PLAIN.keys()];
-
 const UNITY: Measure = { factor: ONE, bases: {} };
 const MAX_LENGTH = 100;
 const COMPONENT =
