@@ -38,15 +38,17 @@ export function run(program, args, { cwd, expect = 0, env } = {}) {
 
 export const cli = (args, options) => run(process.execPath, [bin, ...args], options);
 
-const REPORT_MEMORY =
+export const REPORT_MEMORY =
   'data:text/javascript,process.on("exit",()=>console.error("\\npeak",process.resourceUsage().maxRSS))';
+
+/** The megabytes that `REPORT_MEMORY` printed. */
+export const peakIn = (text) => Math.max(...[...text.matchAll(/^peak (\d+)$/gm)].map((match) => match[1] / 1024));
 
 /** One run of Node: its time in milliseconds, and its peak resident memory in megabytes. */
 export function profile(args, options) {
   const started = performance.now();
   const { stderr, stdout } = run(process.execPath, ["--import", REPORT_MEMORY, ...args], options);
-  const peaks = [...stderr.matchAll(/^peak (\d+)$/gm)].map((match) => Number(match[1]));
-  return { ms: performance.now() - started, megabytes: Math.max(...peaks) / 1024, stdout };
+  return { ms: performance.now() - started, megabytes: peakIn(stderr), stdout };
 }
 
 export const profileCli = (args, options) => profile([bin, ...args], options);
