@@ -31,8 +31,13 @@ export interface CheckOptions {
   readonly full?: boolean;
 }
 
-/** The versions of an event that a registry holds, newest first. */
-export type Published = (contract: Contract, ledger: Ledger) => Promise<readonly Baseline[]>;
+/** What a registry holds. */
+export interface Published {
+  /** Its versions of an event, newest first. */
+  baselines(contract: Contract, ledger: Ledger): Promise<readonly Baseline[]>;
+  /** The events of which it has more than the ledger; the others may be skipped. Absent: none is skipped. */
+  readonly differing?: ReadonlySet<string>;
+}
 
 /** The gate. Throws `InputError` if it cannot run. */
 export async function check(options: CheckOptions = {}): Promise<Report> {
@@ -49,7 +54,8 @@ export async function checkProject(
   const project = overriding(opened, { mode: options.mode, failOn: options.failOn });
   const { samples = [] } = options;
   const workspace = await openWorkspace(project, options.against, consumers);
-  const surveyed = await survey(workspace, !options.full && samples.length === 0 && !published);
+  const skipping = !options.full && samples.length === 0 && (!published || published.differing !== undefined);
+  const surveyed = await survey(workspace, skipping, published?.differing);
   const hasLedger = workspace.ledger.size + workspace.baseLedger.size > 0;
   const frozen = options.frozen ?? (hasLedger && /^(true|1)$/i.test(process.env.CI ?? ""));
 
@@ -63,7 +69,7 @@ export async function checkProject(
       surveyed: event,
       ledger,
       files,
-      published: event.contract && (await published?.(event.contract, ledger)),
+      published: event.contract && (await published?.baselines(event.contract, ledger)),
     };
     subjects.push(subject);
     own.set(event.event, [

@@ -15,7 +15,7 @@ export interface Memory {
 }
 
 /** Under `--against` only the base's copies count, so that a change cannot vouch for itself. */
-export async function recall(workspace: Workspace, trusting: boolean): Promise<Memory> {
+export async function recall(workspace: Workspace, trusting: boolean, also?: ReadonlySet<string>): Promise<Memory> {
   const { tree, base, project } = workspace;
   const verified = new Map<string, Verified>();
   for (const [event, files] of base ? workspace.baseLedger : workspace.ledger) {
@@ -26,7 +26,7 @@ export async function recall(workspace: Workspace, trusting: boolean): Promise<M
   const fixtures = fixtureFiles(project);
   if (!trusting) return { verified, known: new Map(), stale: new Set(), fixtures, accounted: new Map() };
   const listed = new Set(fixtures);
-  const stale = new Set<string>();
+  const stale = new Set(also);
   const seen = new Map<string, number>();
   const accounted = new Map<string, number>();
   // A waiver can lapse with nothing but time.

@@ -40,11 +40,11 @@ function warmUp(format: FormatName): void {
   void Promise.allSettled([import("../replay/fixtures.js"), import("../replay/judge.js"), codecEmitter(format)]);
 }
 
-/** Loads what changed since `verified.json` or, if not `skipping`, everything. */
-export async function survey(workspace: Workspace, skipping: boolean): Promise<Survey> {
+/** Loads what changed since `verified.json`, and the events in `also`; or, if not `skipping`, everything. */
+export async function survey(workspace: Workspace, skipping: boolean, also?: ReadonlySet<string>): Promise<Survey> {
   const { tree, base, project, ledger, baseLedger } = workspace;
   const { settings } = project;
-  const memory = await recall(workspace, skipping);
+  const memory = await recall(workspace, skipping, also);
   const { known, stale } = memory;
   const released = new Set([...ledger.keys(), ...baseLedger.keys()]);
   const findings: Finding[] = [];

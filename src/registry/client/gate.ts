@@ -73,9 +73,11 @@ export class Gate {
 
   /** The whole check, with the registry's versions as baselines and the server's consumers counted. */
   async check(options: CheckOptions, { publishing = false } = {}): Promise<Report> {
-    await pMap(this.ledgers, (ledger) => this.standing(ledger), PARALLEL);
+    const standings = await pMap(this.ledgers, (ledger) => this.standing(ledger), PARALLEL);
+    // A working schema may go by a name that no release has, so only `publish` knows every subject beforehand.
+    const foreign = publishing ? new Set(standings.filter(holdsMore).map(({ ledger }) => ledger.event)) : undefined;
     const findings: Finding[] = [];
-    const published: Published = async (contract, ledger) => {
+    const baselines: Published["baselines"] = async (contract, ledger) => {
       const standing = await this.standing(ledger, contract);
       const { oldestReader = 1 } = eventSettings(this.project.settings, ledger.event);
       const found = await baselinesOf(contract, standing, oldestReader);
@@ -86,6 +88,7 @@ export class Gate {
       );
       return found.baselines;
     };
+    const published = { baselines, differing: foreign };
     const report = await checkProject(this.project, options, published, (declared) => this.readers(declared)).catch(
       (error) => {
         if (!(error instanceof NoBaselineError) || findings.length === 0) throw error;
@@ -157,6 +160,11 @@ export class Gate {
     }
     return { ledger, holdings, served, texts: ledgerTexts(this.#tree, this.#files.get(event)) };
   }
+}
+
+function holdsMore(standing: EventStanding): boolean {
+  const isForeign = standing.holdings.some(({ strangers, unclaimed }) => strangers.length + unclaimed.length > 0);
+  return isForeign || divergence(standing).length > 0;
 }
 
 function divergence({ ledger: { event, folder }, served, texts }: EventStanding): Finding[] {

@@ -48,6 +48,12 @@ export async function loadDefinitions(files: SchemaFiles, paths: readonly string
   return [...byId.values()];
 }
 
+/** The definitions of one file, from an image that holds only it and what it imports. */
+export function definitionsIn(root: Source, image: FileDescriptorSetJson): Definition[] {
+  const batch = new Batch([root], withImports([root]), image);
+  return [...batch.definitions(new Set(batch.supportingTypes()), [])];
+}
+
 async function compileInBatches(roots: readonly Source[]): Promise<Batch[]> {
   const batches: Batch[] = [];
   let next = 0;

@@ -5,7 +5,8 @@ const IMPORT = new RegExp(
   String.raw`${COMMENT}|${STRING}|(\bimport\b${GAP}(?:(?:public|weak|option)\b${GAP})?)(?:"([^"\n]*)"|'([^'\n]*)')`,
   "g",
 );
-const TOKEN = new RegExp(String.raw`${COMMENT}|(${STRING}|[\w.]+|\S)`, "g");
+/** A comment, or else a token as its first group. */
+export const TOKEN = new RegExp(String.raw`${COMMENT}|(${STRING}|[\w.]+|\S)`, "g");
 
 export function lineAt(text: string, offset: number): number {
   return text.slice(0, offset).split("\n").length;
