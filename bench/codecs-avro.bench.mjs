@@ -1,6 +1,6 @@
-// Generated Avro codecs beside avsc. avsc keeps its default `number` longs, which are its fastest.
-import avsc from "avsc";
+// Generated Avro codecs beside avsc.
 import { compareCodecs, generateCodecs } from "./codecs.mjs";
+import { avroPeers } from "./codecs-peers.mjs";
 import { printTable } from "./measure.mjs";
 
 const record = (name, fields) => ({
@@ -98,16 +98,6 @@ const makeOrder = (lines) => ({
   })),
 });
 
-/** A copy of `value`, with `convert` applied to each long. */
-function withLongs(type, value, convert) {
-  if (type.typeName === "long") return convert(value);
-  if (type.typeName === "array") return value.map((item) => withLongs(type.itemsType, item, convert));
-  if (type.typeName !== "record") return value;
-  return Object.fromEntries(
-    type.fields.map((field) => [field.name, withLongs(field.type, value[field.name], convert)]),
-  );
-}
-
 const generated = await generateCodecs({
   "schemas/PaymentSettled.avsc": JSON.stringify(payment),
   "schemas/OrderPlaced.avsc": JSON.stringify(order),
@@ -119,14 +109,7 @@ for (const [label, schema, count, make] of [
   ["Avro, medium", order, 64, () => makeOrder(17)],
   ["Avro, large", order, 4, () => makeOrder(1000)],
 ]) {
-  const type = avsc.Type.forSchema(schema);
-  const peer = {
-    encode: (value) => type.toBuffer(value),
-    decode: (bytes) => type.fromBuffer(bytes),
-    from: (value) => withLongs(type, value, Number),
-    to: (value) => withLongs(type, value, BigInt),
-  };
   const values = Array.from({ length: count }, make);
-  rows.push(await compareCodecs(label, { values, codec: generated[schema.name], peers: { avsc: peer } }));
+  rows.push(await compareCodecs(label, { values, codec: generated[schema.name], peers: avroPeers(schema).binary }));
 }
 printTable(rows);

@@ -1,8 +1,6 @@
 // Generated JSON Schema codecs beside JSON.parse, JSON.stringify and fast-json-stringify, each validating with ajv.
-import Ajv from "ajv";
-import addFormats from "ajv-formats";
-import fastJson from "fast-json-stringify";
-import { compareCodecs, generateCodecs } from "./codecs.mjs";
+import { compareCodecs, finishText, generateCodecs } from "./codecs.mjs";
+import { jsonPeers } from "./codecs-peers.mjs";
 import { printTable } from "./measure.mjs";
 
 let seed = 1;
@@ -92,27 +90,6 @@ const events = [
   ["large", "Order", sample(8, () => order(520))],
 ];
 
-/** Reading a character joins a string that was built from pieces, as writing it to a socket would. */
-function finish(payload) {
-  payload.charCodeAt(payload.length >> 1);
-  return payload;
-}
-
-/** Each peer's wrapper is compiled for it alone, as it would be in a program. */
-function peersOf(schema, label) {
-  const validate = addFormats(new Ajv()).compile(schema);
-  const wrap = (body) =>
-    new Function("validate", "stringify", `// ${label}\nreturn (input) => { ${body} };`)(validate, fastJson(schema));
-  const check = (value) => `if (!validate(${value})) throw new Error("invalid");`;
-  return {
-    "JSON + ajv": {
-      encode: wrap(`${check("input")} return JSON.stringify(input);`),
-      decode: wrap(`const value = JSON.parse(input); ${check("value")} return value;`),
-    },
-    "fast-json-stringify + ajv": { encode: wrap(`${check("input")} return stringify(input);`) },
-  };
-}
-
 const rows = [];
 for (const withFormats of [true, false]) {
   const all = schemas(withFormats);
@@ -120,7 +97,7 @@ for (const withFormats of [true, false]) {
   const api = await generateCodecs(Object.fromEntries(files));
   for (const [size, event, values] of events) {
     const label = `${size}, ${withFormats ? "with" : "no"} formats`;
-    rows.push(await compareCodecs(label, { values, codec: api[event], peers: peersOf(all[event], label), finish }));
+    rows.push(await compareCodecs(label, { values, codec: api[event], peers: jsonPeers(all[event]), finish: finishText }));
   }
 }
 printTable(rows);

@@ -1,16 +1,9 @@
 // Generated Protobuf codecs beside protobufjs, pbf and @bufbuild/protobuf. Ours validate what they encode and the UTF-8
 // that they decode; protobufjs and pbf do neither. In all but the last row no integer passes 2^53, because pbf would round it.
 // It decodes to doubles, where ours makes a bigint of each; the last row has only the peers that are exact.
-import { execFileSync } from "node:child_process";
-import { join } from "node:path";
-import { createFileRegistry, fromBinary, toBinary } from "@bufbuild/protobuf";
-import { FileDescriptorSetSchema } from "@bufbuild/protobuf/wkt";
-import { PbfReader, PbfWriter } from "pbf";
-import { compile } from "pbf/compile";
-import { resolve } from "pbf/resolve";
-import protobuf from "protobufjs";
 import { compareCodecs, generateCodecs } from "./codecs.mjs";
-import { printTable, repository, scratch } from "./measure.mjs";
+import { protobufPeers } from "./codecs-peers.mjs";
+import { printTable } from "./measure.mjs";
 
 const schema = `syntax = "proto3";
 enum Status { PENDING = 0; SETTLED = 1; FAILED = 2; }
@@ -85,47 +78,8 @@ const readings = (count, time) => ({
   deltas: several(count, () => below(2e4) - 1e4),
 });
 
-const folder = scratch({ "events.proto": schema });
-const buf = join(repository, "node_modules/@bufbuild/buf/bin/buf");
-const image = execFileSync(process.execPath, [buf, "build", "-o", "-"], { cwd: folder });
-const registry = createFileRegistry(fromBinary(FileDescriptorSetSchema, image));
-const { root } = protobuf.parse(schema);
-const pbf = compile(resolve(join(folder, "events.proto")));
 const generated = await generateCodecs({ "schemas/events.proto": schema });
-
-/** Each peer encodes its own form of a value: the one that it decodes to. */
-function peersOf(name) {
-  const [type, descriptor, read, write] = [
-    root.lookupType(name),
-    registry.getMessage(name),
-    pbf[`read${name}`],
-    pbf[`write${name}`],
-  ];
-  const peer = (encode, decode) => ({
-    encode,
-    decode,
-    from: (value) => decode(generated[name].encode(value)),
-    to: (value) => generated[name].decode(encode(value)),
-  });
-  return {
-    protobufjs: peer(
-      (value) => type.encode(value).finish(),
-      (bytes) => type.decode(bytes),
-    ),
-    pbf: peer(
-      (value) => {
-        const writer = new PbfWriter();
-        write(value, writer);
-        return writer.finish();
-      },
-      (bytes) => read(new PbfReader(bytes)),
-    ),
-    "@bufbuild/protobuf": peer(
-      (value) => toBinary(descriptor, value),
-      (bytes) => fromBinary(descriptor, bytes),
-    ),
-  };
-}
+const peersOf = protobufPeers(schema, generated);
 
 const events = [
   ["payment", "Payment", several(2000, payment)],
@@ -136,7 +90,7 @@ const events = [
 ];
 const rows = [];
 for (const [label, name, values, inexact] of events) {
-  const { [inexact]: _, ...peers } = peersOf(name);
+  const { [inexact]: _, ...peers } = peersOf(name).binary;
   rows.push(await compareCodecs(label, { values: structuredClone(values), codec: generated[name], peers }));
 }
 printTable(rows);

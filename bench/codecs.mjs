@@ -35,6 +35,12 @@ function loopOver(work, inputs) {
   return new Function("work", "inputs", "kept", body)(work, inputs, kept);
 }
 
+/** Reading a character joins a string that was built from pieces, as writing it to a socket would. */
+export function finishText(payload) {
+  payload.charCodeAt(payload.length >> 1);
+  return payload;
+}
+
 const sizeOf = (payload) => (typeof payload === "string" ? Buffer.byteLength(payload) : payload.length);
 
 /**
@@ -42,12 +48,14 @@ const sizeOf = (payload) => (typeof payload === "string" ? Buffer.byteLength(pay
  *
  * A peer is `{ encode, decode, from, to }`. `from` turns one of our values into the peer's and `to` turns it back;
  * neither is timed, and both default to no change. A peer may lack `encode` or `decode`. Before anything is timed, each
- * side has to read what the other wrote. `finish` runs on every encoder's result, inside the timing.
+ * side has to read what the other wrote. `finish` runs on every encoder's result, inside the timing. `via` picks
+ * the functions of ours to time.
  */
 export async function compareCodecs(
   name,
-  { values, codec, peers, finish = (payload) => payload, milliseconds = 40, rounds = 11 },
+  { values, codec: generated, via = (codec) => codec, peers, finish = (payload) => payload, milliseconds = 40, rounds = 11 },
 ) {
+  const codec = via(generated);
   const payloads = values.map((value) => codec.encode(value));
   const expected = payloads.map((payload) => codec.decode(payload));
   // A string that was built piece by piece is slower to read than one that came from a socket.

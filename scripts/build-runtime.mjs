@@ -54,6 +54,16 @@ const formats = {
   },
 };
 
+/** Nor does it treat a module's functions as constants. They go first, since a declaration would have been hoisted. */
+function withConstantFunctions(code) {
+  let functions = "";
+  const rest = code.replace(/^function (\w+)(\(.*?^\})\n/gms, (_, name, definition) => {
+    functions += `const ${name} = function ${definition};\n`;
+    return "";
+  });
+  return rest.replace(/^(?:import .*\n|const \{.*\} = \$\w+;\n)*/, (imports) => imports + functions);
+}
+
 function print(code, name, { head, imports, exports }) {
   if (/^(import|export) /m.test(code.replace(IMPORT, "").replace(EXPORTS, "")))
     throw new Error(`src/runtime/${name} may use only named exports, and named imports from its folder`);
@@ -77,7 +87,7 @@ for (const source of sources) {
   });
   const types = readFileSync(`${declarations}/${name}.d.ts`, "utf8");
   files[name] = {
-    esm: print(code, source, formats.esm),
+    esm: withConstantFunctions(print(code, source, formats.esm)),
     commonjs: print(code, source, formats.commonjs),
     types,
     imports: siblings(code),

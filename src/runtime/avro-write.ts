@@ -1,4 +1,5 @@
 // Writers follow binary-writer.ts. Errors have no path; callers add it with `within`.
+import { output } from "./binary-output.js";
 import { writeRawBytes, writeZigzag32 } from "./binary-writer.js";
 import { type CodecErrorCode, EncodeError, MAX_DEPTH } from "./errors.js";
 
@@ -21,11 +22,11 @@ export function avroIsMap(value: unknown): value is Record<string, unknown> {
   return Object.prototype.toString.call(value) === "[object Object]";
 }
 
-export function avroWriteByte(b: Buffer, p: number, byte: number): number {
-  b[p] = byte;
+export function avroWriteByte(p: number, byte: number): number {
+  output.written[p] = byte;
   return p + 1;
 }
 
-export function avroWriteBytes(b: Buffer, p: number, bytes: Uint8Array): number {
-  return writeRawBytes(b, writeZigzag32(b, p, bytes.length), bytes);
+export function avroWriteBytes(p: number, bytes: Uint8Array): number {
+  return writeRawBytes(writeZigzag32(p, bytes.length), bytes);
 }

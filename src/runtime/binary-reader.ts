@@ -60,36 +60,49 @@ export function truncatedBytes(): never {
  * of amounts and times vary too much for a loop's branches to be predicted.
  */
 export function readVarint(p: number): number {
-  const { view } = input;
-  const first = view.getInt32(p, true);
-  const isShort = (~first & 0x80808080) !== 0;
-  const word = isShort ? first : view.getInt32(p + 4, true);
-  const ends = ~word & 0x80808080;
-  if (ends === 0) return readLongVarint(p, packSevens(first), packSevens(word));
-  // The bits of `word` up to the first byte that ends a varint.
-  const mask = ends ^ ((ends - 1) | 0);
-  const next = p + (isShort ? 4 : 8) - (Math.clz32(mask) >> 3);
+  const first = input.view.getInt32(p, true);
+  let mask = maskToEnd(first);
+  let low = packSevens(first & mask);
+  let high = 0;
+  let reach = 4;
+  if ((~first & 0x80808080) === 0) {
+    const second = input.view.getInt32((p + 4) | 0, true);
+    mask = maskToEnd(second);
+    const middle = packSevens(second & mask);
+    low |= middle << 28;
+    high = middle >> 4;
+    reach = 8;
+    if ((~second & 0x80808080) === 0) {
+      high |= readTopByte(p + 8) << 24;
+      reach = 9 + (input.view.getUint8(p + 8) >> 7);
+    }
+  }
+  // With one way out, V8 hands these to the caller in registers.
+  const next = (p + reach - (Math.clz32(mask) >> 3)) | 0;
   if (next > input.end) truncatedBytes();
-  const last = packSevens(word & mask);
   input.next = next;
-  input.high = isShort ? 0 : last >> 4;
-  return isShort ? last : packSevens(first) | (last << 28);
+  input.high = high;
+  return low;
+}
+
+/** The bits of a word up to the first byte that ends a varint, or all of them. */
+function maskToEnd(word: number): number {
+  const ends = ~word & 0x80808080;
+  return ends ^ ((ends - 1) | 0);
 }
 
 /** The lower seven bits of each byte, side by side. */
 function packSevens(word: number): number {
-  return (word & 0x7f) | ((word >> 1) & 0x3f80) | ((word >> 2) & 0x1fc000) | ((word >> 3) & 0xfe00000);
+  const halves = (word & 0x7f007f) | ((word >> 1) & 0x3f803f80);
+  return (halves & 0x3fff) | ((halves >> 16) << 14);
 }
 
-/** Of nine or ten bytes, given the 28 bits of each of its first two words. */
-function readLongVarint(p: number, first: number, second: number): number {
-  const ninth = input.bytes[p + 8] as number;
-  const tenth = ninth > 127 ? (input.bytes[p + 9] as number) : 0;
-  input.next = p + 9 + (ninth >> 7);
-  if (input.next > input.end) truncatedBytes();
+/** The upper eight bits, from the ninth byte of a varint and any tenth. */
+function readTopByte(p: number): number {
+  const ninth = input.bytes[p] as number;
+  const tenth = ninth > 127 && p + 1 < input.end ? (input.bytes[p + 1] as number) : 0;
   if (tenth > 1) malformedBytes("a varint holds more than 64 bits");
-  input.high = (second >> 4) | ((ninth & 127) << 24) | (tenth << 31);
-  return first | (second << 28);
+  return (ninth & 127) | (tenth << 7);
 }
 
 /** Written just so, V8 does this in machine words and makes only the result. */
@@ -101,6 +114,11 @@ export function uint64Of(low: number, high: number): bigint {
   return BigInt.asUintN(64, (BigInt(high | 0) << 32n) | BigInt(low >>> 0));
 }
 
+export function zigzag64Of(low: number, high: number): bigint {
+  const sign = -(low & 1) | 0;
+  return int64Of(((low >>> 1) | (high << 31)) ^ sign, (high >>> 1) ^ sign);
+}
+
 export function readInt64(p: number): bigint {
   return int64Of(readVarint(p), input.high);
 }
@@ -110,9 +128,7 @@ export function readUint64(p: number): bigint {
 }
 
 export function readZigzag64(p: number): bigint {
-  const low = readVarint(p);
-  const sign = -(low & 1);
-  return int64Of(((low >>> 1) | (input.high << 31)) ^ sign, (input.high >>> 1) ^ sign);
+  return zigzag64Of(readVarint(p), input.high);
 }
 
 /** Takes four bytes, and leaves `input.next` alone. */

@@ -12,6 +12,7 @@ import {
 } from "./json-buffer.js";
 import { leavesToGeneralPath } from "./json-read.js";
 import { escapeJson, jsonNumber } from "./json-write.js";
+import { unitAt, unitCount } from "./text-units.js";
 
 // The engine folds a local constant into compiled code, but not an import.
 const units = jsonUnits;
@@ -88,18 +89,14 @@ function printEscaped(text: string): boolean {
   return printMark(34);
 }
 
-const { charCodeAt } = String.prototype;
-
-export function printString(value: unknown): boolean {
-  if (typeof value !== "string") return false;
-  // Strings have many inner forms. Written this way, none is searched for `length` or `charCodeAt`.
-  const text = `${value}`;
-  const { length } = text;
+export function printString(text: unknown): boolean {
+  if (typeof text !== "string") return false;
+  const length = unitCount(text);
   let { at } = cursor;
   if (length >= LONG_STRING || at + 2 * length > JSON_CAPACITY) return printEscaped(text);
   units[at++] = 34;
   for (let index = 0; index < length; index++) {
-    const unit = charCodeAt.call(text, index);
+    const unit = unitAt(text, index);
     if (NEEDS_ESCAPE[unit] !== 0) {
       if (unit !== 34 && unit !== 92) return printEscaped(text);
       units[at++] = 92;

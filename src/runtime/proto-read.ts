@@ -30,12 +30,18 @@ function readLongExtent(p: number, end: number): number {
   return input.next + size;
 }
 
+function topBitsAt(p: number): number {
+  return (input.view.getInt32(p | 0, true) >> 7) & 0x01010101;
+}
+
 /** How many varints end between `p` and `end`: one at each byte whose top bit is clear. */
 export function countProtoVarints(p: number, end: number): number {
-  const { view } = input;
-  let count = 0;
-  for (; p + 4 <= end; p += 4) count += Math.imul((~view.getInt32(p, true) >> 7) & 0x01010101, 0x01010101) >> 24;
-  for (; p < end; p++) count += (view.getUint8(p) >> 7) ^ 1;
+  let count = end - p;
+  for (; p + 16 <= end; p += 16) {
+    const continued = topBitsAt(p) + topBitsAt(p + 4) + topBitsAt(p + 8) + topBitsAt(p + 12);
+    count -= Math.imul(continued, 0x01010101) >> 24;
+  }
+  for (; p < end; p++) count -= input.view.getUint8(p) >> 7;
   return count;
 }
 

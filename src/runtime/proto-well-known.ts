@@ -1,6 +1,6 @@
 // What the ProtoJSON forms of FieldMask, Value and Any need beyond generated code.
 import { openInput } from "./binary-reader.js";
-import { encodeBytes } from "./binary-writer.js";
+import { encodeBytes } from "./binary-output.js";
 import { CodecError, DecodeError, EncodeError } from "./errors.js";
 import { jsonNumber, quoteJson } from "./json-write.js";
 import type { ProtoErrorClass } from "./proto-errors.js";
@@ -30,7 +30,7 @@ export function emptyProtoValue(): never {
 /** How one type that an Any may hold goes from JSON to bytes. `wrapped`: its JSON stands under the key "value". */
 type Packer = [
   fromJson: (json: unknown, depth: number) => unknown,
-  write: (b: Buffer, p: number, value: unknown, depth: number) => number,
+  write: (p: number, value: unknown, depth: number) => number,
   wrapped: boolean,
 ];
 

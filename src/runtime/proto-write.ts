@@ -1,26 +1,27 @@
+import { output } from "./binary-output.js";
 import { HIGH_HALF, int64Word, LOW_HALF, wordHalves } from "./binary-words.js";
 import { insertLength, writeFixed32, writeRawBytes, writeVarint32, writeVarintHalves } from "./binary-writer.js";
 import { EncodeError } from "./errors.js";
 import { undeclaredProtoEnum } from "./proto-errors.js";
 
 /** A negative `int32` is written as the `int64` of the same value. */
-export function writeProtoInt32(b: Buffer, p: number, value: number): number {
-  return value < 0 ? writeVarintHalves(b, p, value, -1) : writeVarint32(b, p, value);
+export function writeProtoInt32(p: number, value: number): number {
+  return value < 0 ? writeVarintHalves(p, value, -1) : writeVarint32(p, value);
 }
 
-export function writeProtoFixed64(b: Buffer, p: number, value: bigint): number {
+export function writeProtoFixed64(p: number, value: bigint): number {
   int64Word[0] = value;
-  return writeFixed32(b, writeFixed32(b, p, wordHalves[LOW_HALF] as number), wordHalves[HIGH_HALF] as number);
+  return writeFixed32(writeFixed32(p, wordHalves[LOW_HALF] as number), wordHalves[HIGH_HALF] as number);
 }
 
-export function writeProtoBytes(b: Buffer, p: number, bytes: Uint8Array): number {
-  return writeRawBytes(b, writeVarint32(b, p, bytes.length), bytes);
+export function writeProtoBytes(p: number, bytes: Uint8Array): number {
+  return writeRawBytes(writeVarint32(p, bytes.length), bytes);
 }
 
 /** Puts the length of what lies from `start` to `p` before it, where one byte was left free. */
-export function closeProtoLength(b: Buffer, start: number, p: number): number {
-  if (p - start > 127) return insertLength(b, start - 1, start, p, p - start);
-  b[start - 1] = p - start;
+export function closeProtoLength(start: number, p: number): number {
+  if (p - start > 127) return insertLength(start - 1, start, p, p - start);
+  output.written[start - 1] = p - start;
   return p;
 }
 

@@ -3,9 +3,10 @@ import { execFileSync } from "node:child_process";
 import { buildSync } from "esbuild";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { input, openInput, readVarint } from "../../src/runtime/binary-reader.js";
+import { input, openInput, readUint64, readVarint } from "../../src/runtime/binary-reader.js";
 import { readUtf8 } from "../../src/runtime/binary-text.js";
-import { encodeBytes, writeUtf8 } from "../../src/runtime/binary-writer.js";
+import { encodeBytes, output } from "../../src/runtime/binary-output.js";
+import { writeDouble, writeUtf8, writeVarint64 } from "../../src/runtime/binary-writer.js";
 import { DecodeError } from "../../src/runtime/errors.js";
 
 test("text is read exactly when the platform calls it valid UTF-8", () => {
@@ -52,7 +53,7 @@ test.each([0, 1])("texts in a row are written as the platform writes them, with 
   );
   fc.assert(
     fc.property(fc.array(text, { maxLength: 1500, size: "max" }), (texts) => {
-      openInput(encodeBytes((b, p) => texts.reduce((at, each) => writeUtf8(b, at, each, shift, ""), p), undefined));
+      openInput(encodeBytes((p) => texts.reduce((at, each) => writeUtf8(at, each, shift, ""), p), undefined));
       let p = 0;
       const found = texts.map(() => {
         p = (readVarint(p) >> shift) + input.next;
@@ -62,6 +63,28 @@ test.each([0, 1])("texts in a row are written as the platform writes them, with 
     }),
     { seed: 1, numRuns: 20 },
   );
+});
+
+test("a varint of each length is written in its shortest form, and read back", () => {
+  for (let bits = 0n; bits <= 64n; bits++) {
+    for (const value of [(1n << bits) - 1n, (1n << bits) >> 1n]) {
+      const expected = [];
+      let rest = value;
+      for (; rest > 127n; rest >>= 7n) expected.push(Number(rest & 127n) | 128);
+      const bytes = encodeBytes(writeVarint64, value);
+      expect([...bytes]).toEqual([...expected, Number(rest)]);
+      expect([openInput(bytes), readUint64(0), input.next]).toEqual([bytes.length, value, bytes.length]);
+    }
+  }
+});
+
+test("a payload is whole wherever the end of the usual buffer falls in it", () => {
+  const write = (p) => writeUtf8(writeDouble(writeVarint64(writeUtf8(p, "東京", 0, ""), 2n ** 40n), 0.5), "é".repeat(70), 0, "");
+  const expected = encodeBytes(write, undefined);
+  for (let before = 0; before < expected.length + 3; before += 3) {
+    const start = output.room - before;
+    expect(encodeBytes(() => write(start), undefined).subarray(start)).toEqual(expected);
+  }
 });
 
 test("a short string that is kept does not keep its payload alive", () => {

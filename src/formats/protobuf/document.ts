@@ -137,3 +137,8 @@ export function byNumber(a: { readonly number: number }, b: { readonly number: n
 export function snakeCase(camelCase: string): string {
   return camelCase.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`);
 }
+
+/** The key that ProtoJSON writes a field under. */
+export function jsonNameOf({ name, jsonName, extension }: FieldDeclaration): string {
+  return extension ? `[${extension}]` : (jsonName ?? defaultJsonName(name));
+}

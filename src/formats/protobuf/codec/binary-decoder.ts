@@ -147,10 +147,11 @@ function readPacked(module: ModuleWriter, field: Field): Code {
         ? js`${module.runtime("proto-read", "countProtoVarints")}(p, end)`
         : js`(end - p) >>> ${wire === WIRE.fixed32 ? 2 : 3}`;
     return js`function ${name}(p, end) {
-const b = ${module.runtime("binary-reader", "input")}.bytes, items = new Array(${count});
-for (let index = 0; index < items.length; index++) {
+const b = ${module.runtime("binary-reader", "input")}.bytes, count = ${count}, items = new Array(count);
+p |= 0;
+for (let index = 0; index < count; index++) {
 let item;
-${readElement(module, element, js`item`)}
+${readPackedItem(module, element)}
 items[index] = item;
 }
 if (p !== end) ${module.runtime("binary-reader", "truncatedBytes")}();
@@ -160,6 +161,20 @@ return items;
   return js`p = ${module.runtime("proto-read", "readProtoExtent")}(p, end);
 const items = ${read}(${module.runtime("binary-reader", "input")}.next, p);
 ${keepItems(module, field)}`;
+}
+
+/** Each item waits for the position after the one before, so here it pays to find that sooner than `readElement` does. */
+function readPackedItem(module: ModuleWriter, element: Element): Code {
+  const scalar = element.is === "scalar" && element.scalar.wire === WIRE.varint ? element.scalar : undefined;
+  if (!scalar || scalar.kind === "bool") return readElement(module, element, js`item`);
+  const input = module.runtime("binary-reader", "input");
+  const read = js`item = ${module.runtime("binary-reader", "readVarint")}(p); p = ${input}.next;`;
+  if (scalar.kind === "int64" || scalar.kind === "uint64")
+    return js`${read}\nitem = ${module.runtime("binary-reader", `${scalar.zigzag ? "zigzag64" : scalar.kind}Of`)}(item, ${input}.high);`;
+  const short = js`if ((item = b[p]) < 128) p++;
+else if (b[p + 1] < 128) { item += (b[p + 1] - 1) << 7; p += 2; }
+else { ${read} }`;
+  return js`${[short, fromBits(scalar, js`item`)]}`;
 }
 
 function readEntry(module: ModuleWriter, field: Field, keyType: Scalar): Code {
@@ -216,7 +231,8 @@ function readBits(module: ModuleWriter, target: Code): Code {
   return js`if ((${target} = b[p++]) > 127) { ${target} = ${read}(p - 1); p = ${module.runtime("binary-reader", "input")}.next; }`;
 }
 
-function readScalar(module: ModuleWriter, { kind, wire, zigzag }: Scalar, target: Code): Code {
+function readScalar(module: ModuleWriter, scalar: Scalar, target: Code): Code {
+  const { kind, wire, zigzag } = scalar;
   const shared = (name: string): Code => module.runtime("binary-reader", name);
   const own = (name: string): Code => module.runtime("proto-read", name);
   const thenNext = (call: Code): Code => js`${target} = ${call}; p = ${shared("input")}.next;`;
@@ -239,9 +255,12 @@ function readScalar(module: ModuleWriter, { kind, wire, zigzag }: Scalar, target
       return thenNext(js`${shared(zigzag ? "readZigzag64" : "readInt64")}(p)`);
     case "uint64":
       return thenNext(js`${shared("readUint64")}(p)`);
-    case "uint32":
-      return js`${readBits(module, target)}\n${target} >>>= 0;`;
     default:
-      return js`${[readBits(module, target), zigzag && js`${target} = (${target} >>> 1) ^ -(${target} & 1);`]}`;
+      return js`${[readBits(module, target), fromBits(scalar, target)]}`;
   }
+}
+
+function fromBits({ kind, zigzag }: Scalar, bits: Code): Code | undefined {
+  if (zigzag) return js`${bits} = (${bits} >>> 1) ^ -(${bits} & 1);`;
+  return kind === "uint32" ? js`${bits} >>>= 0;` : undefined;
 }

@@ -12,19 +12,20 @@ export function binaryEncoder(module: ModuleWriter, message: Message): Code {
     message,
     `encode${message.name}`,
     (name) => js`function ${name}(value) {
-return ${module.runtime("binary-writer", "encodeBytes")}(${messageWriter(module, message)}, value);
+return ${module.runtime("binary-output", "encodeBytes")}(${messageWriter(module, message)}, value);
 }`,
   );
 }
 
-/** Names `(b, p, value, depth) => p`. */
+/** Names `(p, value, depth) => p`. */
 export function messageWriter(module: ModuleWriter, message: Message): Code {
   return module.function(
     message,
     `write${message.name}`,
-    (name) => js`function ${name}(b, p, value, depth) {
+    (name) => js`function ${name}(p, value, depth) {
 ${[
   takeFields(module, message),
+  message.fields.length > 0 && js`const b = ${module.runtime("binary-output", "output")}.written;`,
   message.fields.toSorted((a, b) => a.number - b.number).map((field) => writeField(module, field)),
 ]}
 return p;
@@ -43,8 +44,16 @@ function writeField(module: ModuleWriter, field: Field): Code {
   }
   if (field.cardinality !== "list") return ifWritten(field, writeTagged(module, field, number, element, field.local));
   if (!field.packed) return forEachItem(module, field, writeTagged(module, field, number, element, js`item`));
-  const items = forEachItem(module, field, writeElement(module, field, element, js`item`));
-  return ifWritten(field, withLength(module, number, js`start`, items));
+  // A loop in a function of its own has all of the engine's budget for inlining.
+  const items = module.function(
+    field,
+    `write_${field.name}_items`,
+    (name) => js`function ${name}(p, ${field.local}) {
+${forEachItem(module, field, writeElement(module, field, element, js`item`))}
+return p;
+}`,
+  );
+  return ifWritten(field, withLength(module, number, js`start`, js`p = ${items}(p, ${field.local});`));
 }
 
 function writeTag(number: number, wire: number): Code {
@@ -59,7 +68,7 @@ function withLength(module: ModuleWriter, number: number, start: Code, write: Co
   return js`${writeTag(number, WIRE.length)}
 const ${start} = ++p;
 ${write}
-p = ${module.runtime("proto-write", "closeProtoLength")}(b, ${start}, p);`;
+p = ${module.runtime("proto-write", "closeProtoLength")}(${start}, p);`;
 }
 
 function writeTagged(module: ModuleWriter, field: Field, number: number, element: Element, value: Code): Code {
@@ -72,16 +81,16 @@ function writeTagged(module: ModuleWriter, field: Field, number: number, element
 function writeElement(module: ModuleWriter, field: Field, element: Element, value: Code): Code {
   if (element.is === "scalar") return writeScalar(module, element.scalar, value, field.path);
   if (element.is === "message")
-    return withinField(module, field, js`p = ${messageWriter(module, element.message)}(b, p, ${value}, depth + 1);`);
+    return withinField(module, field, js`p = ${messageWriter(module, element.message)}(p, ${value}, depth + 1);`);
   const number = js`${enumEncoder(module, element, "Number")}(${value}, ${field.path})`;
-  return js`p = ${module.runtime("proto-write", "writeProtoInt32")}(b, p, ${number});`;
+  return js`p = ${module.runtime("proto-write", "writeProtoInt32")}(p, ${number});`;
 }
 
 function writeScalar(module: ModuleWriter, scalar: Scalar, value: Code, path: string): Code {
-  if (scalar.kind === "bool") return js`b[p++] = ${value} ? 1 : 0;`;
+  if (scalar.kind === "bool") return js`p = ${module.runtime("binary-writer", "writeVarint32")}(p, ${value} ? 1 : 0);`;
   if (scalar.kind === "string")
-    return js`p = ${module.runtime("binary-writer", "writeUtf8")}(b, p, ${value}, 0, ${path});`;
-  return js`p = ${module.runtime(...scalarWriter(scalar))}(b, p, ${value});`;
+    return js`p = ${module.runtime("binary-writer", "writeUtf8")}(p, ${value}, 0, ${path});`;
+  return js`p = ${module.runtime(...scalarWriter(scalar))}(p, ${value});`;
 }
 
 function scalarWriter({ kind, wire, zigzag }: Scalar): [file: string, name: string] {

@@ -1,7 +1,7 @@
 import { type Code, js, local } from "../../../emit/code.js";
 import { fieldAnnotations } from "../../../model/annotations.js";
 import {
-  defaultJsonName,
+  jsonNameOf,
   type EnumType,
   type FieldDeclaration,
   isMessageType,
@@ -107,10 +107,6 @@ function fieldModel(field: FieldDeclaration, element: Element, jsonKeys: Field["
     key: mapKey ? scalars[mapKey] : undefined,
     oneof,
   };
-}
-
-function jsonNameOf({ name, jsonName, extension }: FieldDeclaration): string {
-  return extension ? `[${extension}]` : (jsonName ?? defaultJsonName(name));
 }
 
 /** proto2 lets two fields share a JSON name. Each then goes by its own name, so that neither is read as the other. */
