@@ -97,7 +97,9 @@ for (const withFormats of [true, false]) {
   const api = await generateCodecs(Object.fromEntries(files));
   for (const [size, event, values] of events) {
     const label = `${size}, ${withFormats ? "with" : "no"} formats`;
-    rows.push(await compareCodecs(label, { values, codec: api[event], peers: jsonPeers(all[event]), finish: finishText }));
+    rows.push(
+      await compareCodecs(label, { values, codec: api[event], peers: jsonPeers(all[event]), finish: finishText }),
+    );
   }
 }
 printTable(rows);

@@ -37,7 +37,11 @@ const common = {
   Tree: () => ({ root: tree(8) }),
   Text: () => ({ id: id(), subject: words(12), body: paragraphs() }),
 };
-const blob = () => ({ id: id(), digest: new Uint8Array(32).map(() => below(256)), content: new Uint8Array(2000).map(() => below(256)) });
+const blob = () => ({
+  id: id(),
+  digest: new Uint8Array(32).map(() => below(256)),
+  content: new Uint8Array(2000).map(() => below(256)),
+});
 
 const proto = `syntax = "proto3";
 import "google/protobuf/timestamp.proto";
@@ -138,7 +142,10 @@ const jsonValues = {
 
 const filesOf = (schemas, ending, complete = (_, schema) => schema) =>
   Object.fromEntries(
-    Object.entries(schemas).map(([name, schema]) => [`schemas/${name}.${ending}`, JSON.stringify(complete(name, schema))]),
+    Object.entries(schemas).map(([name, schema]) => [
+      `schemas/${name}.${ending}`,
+      JSON.stringify(complete(name, schema)),
+    ]),
   );
 const codecs = {
   protobuf: await generateCodecs({ "schemas/events.proto": proto }),

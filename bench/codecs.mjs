@@ -53,7 +53,15 @@ const sizeOf = (payload) => (typeof payload === "string" ? Buffer.byteLength(pay
  */
 export async function compareCodecs(
   name,
-  { values, codec: generated, via = (codec) => codec, peers, finish = (payload) => payload, milliseconds = 40, rounds = 11 },
+  {
+    values,
+    codec: generated,
+    via = (codec) => codec,
+    peers,
+    finish = (payload) => payload,
+    milliseconds = 40,
+    rounds = 11,
+  },
 ) {
   const codec = via(generated);
   const payloads = values.map((value) => codec.encode(value));

@@ -1,6 +1,7 @@
 // What the ProtoJSON forms of FieldMask, Value and Any need beyond generated code.
-import { openInput } from "./binary-reader.js";
+
 import { encodeBytes } from "./binary-output.js";
+import { openInput } from "./binary-reader.js";
 import { CodecError, DecodeError, EncodeError } from "./errors.js";
 import { jsonNumber, quoteJson } from "./json-write.js";
 import type { ProtoErrorClass } from "./proto-errors.js";

@@ -2,7 +2,9 @@
 // at every use, and a loop over text takes three times as long. Nothing is looked up here.
 
 /** `text.charCodeAt(index)`. */
-export const unitAt: (text: string, index: number) => number = Function.prototype.call.bind(String.prototype.charCodeAt);
+export const unitAt: (text: string, index: number) => number = Function.prototype.call.bind(
+  String.prototype.charCodeAt,
+);
 
 /** `text.length`. */
 export function unitCount(text: string): number {

@@ -3,9 +3,9 @@ import { execFileSync } from "node:child_process";
 import { buildSync } from "esbuild";
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { encodeBytes, output } from "../../src/runtime/binary-output.js";
 import { input, openInput, readUint64, readVarint } from "../../src/runtime/binary-reader.js";
 import { readUtf8 } from "../../src/runtime/binary-text.js";
-import { encodeBytes, output } from "../../src/runtime/binary-output.js";
 import { writeDouble, writeUtf8, writeVarint64 } from "../../src/runtime/binary-writer.js";
 import { DecodeError } from "../../src/runtime/errors.js";
 
@@ -79,7 +79,8 @@ test("a varint of each length is written in its shortest form, and read back", (
 });
 
 test("a payload is whole wherever the end of the usual buffer falls in it", () => {
-  const write = (p) => writeUtf8(writeDouble(writeVarint64(writeUtf8(p, "東京", 0, ""), 2n ** 40n), 0.5), "é".repeat(70), 0, "");
+  const write = (p) =>
+    writeUtf8(writeDouble(writeVarint64(writeUtf8(p, "東京", 0, ""), 2n ** 40n), 0.5), "é".repeat(70), 0, "");
   const expected = encodeBytes(write, undefined);
   for (let before = 0; before < expected.length + 3; before += 3) {
     const start = output.room - before;

@@ -36,8 +36,7 @@ export function binaryEncoder(module: ModuleWriter, root: Type): Code {
     verb: "write",
     parameters: js`p, `,
     scalar,
-    symbol: ({ symbols }, index) =>
-      symbols.length <= 64 ? byte(js`2 * ${index}`) : int(index),
+    symbol: ({ symbols }, index) => (symbols.length <= 64 ? byte(js`2 * ${index}`) : int(index)),
     branch: (_union, index, _value, written) => js`(p = ${index < 64 ? byte(2 * index) : int(index)}), ${written}`,
     record: (fields) => js`${fields.map(({ before, written }) => js`${before}\np = ${written};`)}\nreturn p;`,
     collection: ({ kind }, count, written) => ({
@@ -50,6 +49,7 @@ export function binaryEncoder(module: ModuleWriter, root: Type): Code {
   return module.function(
     root,
     hintOf("encode", root, undefined),
-    (name) => js`function ${name}(value) {\nreturn ${module.runtime("binary-output", "encodeBytes")}(${write}, value);\n}`,
+    (name) =>
+      js`function ${name}(value) {\nreturn ${module.runtime("binary-output", "encodeBytes")}(${write}, value);\n}`,
   );
 }

@@ -1,10 +1,10 @@
 import { type Code, js, local } from "../../../emit/code.js";
 import { fieldAnnotations } from "../../../model/annotations.js";
 import {
-  jsonNameOf,
   type EnumType,
   type FieldDeclaration,
   isMessageType,
+  jsonNameOf,
   type MessageType,
   type ProtobufDocument,
   shortName,
