@@ -2,26 +2,40 @@
 import { readFileSync } from "node:fs";
 import { relative, resolve } from "node:path";
 
-/** oclif's parser pulls in its help, spinners and error printing, which most runs never use. They load on first use. */
+/** Where the modules that oclif's parser imports, but most runs never use, are among its exports. */
+const SELDOM_USED = {
+  ux: "ux",
+  theme: "ux",
+  help: "help",
+  handle: "handle",
+  warn: "errors",
+  error: "errors",
+  logger: "logger",
+};
+
+/** Only oclif's parser is bundled. Its help, spinners and error printing load from the package on first use. */
 export const lazyOclif = {
   name: "lazy-oclif",
   setup(bundler) {
-    const unused = /= (require\("(?:\.\.?\/)+(?:ux|ux\/theme|help|handle|warn|error|logger)"\));/g;
+    const imports = /= require\("(?:\.\.?\/)+(?:ux\/)?(\w+)"\);/g;
+    const onFirstUse = (statement, name) =>
+      SELDOM_USED[name]
+        ? `= new Proxy({}, { get: (_, name) => require("@oclif/core/${SELDOM_USED[name]}")[name] });`
+        : statement;
     bundler.onLoad(
       { filter: /@oclif.core.lib.(flags|parser.\w+|errors.index|errors.errors.cli)\.js$/ },
-      ({ path }) => ({
-        contents: readFileSync(path, "utf8").replace(unused, "= new Proxy({}, { get: (_, name) => $1[name] });"),
-      }),
+      ({ path }) => ({ contents: readFileSync(path, "utf8").replace(imports, onFirstUse) }),
     );
+    bundler.onResolve({ filter: /^@oclif\/core\/(config|errors|handle|help|logger|ux)$/ }, () => ({ external: true }));
   },
 };
 
 /** Code that is nearly always needed together, and the lazily imported files that bring it along. */
 const GROUPS = [
-  { members: ["check/check"], neededBy: /^src\// },
+  { members: ["check/check"], neededBy: /^src\/(?!codegen|formats|emit|commands\/generate)/ },
   {
     members: ["replay/fixtures", "replay/judge", "rows/files/source", "rows/files/json-lines"],
-    neededBy: /^src\/(replay|rows|runtime|codegen|formats\/[\w-]+\/codec)\//,
+    neededBy: /^src\/(replay|rows)\//,
   },
 ];
 

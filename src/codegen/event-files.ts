@@ -1,5 +1,5 @@
 import { setImmediate } from "node:timers/promises";
-import { historiesOf } from "../history/events.js";
+import { eachHistory } from "../history/events.js";
 import { hashOf, WorkingTree } from "../history/tree.js";
 import { consumedEvent } from "../model/consumer.js";
 import type { Contract, EventHistory } from "../model/contract.js";
@@ -45,7 +45,7 @@ export async function eventFiles(plan: Plan, before: ReadonlyMap<string, EventEn
     else stale.set(event, now?.contract);
   }
   const emitted = new Map<string, Buffer>();
-  for (const history of await historiesOf(inputs.tree, plan.project.settings, stale)) {
+  for await (const history of eachHistory(inputs.tree, plan.project.settings, stale, inputs.ledger)) {
     const { event } = history;
     // Nothing writes a retired event, but its rows are still there to be read.
     const role = isRetired(event) ? "consumer" : plan.role;
@@ -82,11 +82,10 @@ async function emitEvent(
     ids: ids.get(history.event) ?? {},
   });
   const files: Record<string, string> = {};
-  for (const [path, text] of Object.entries({
+  for (const [path, bytes] of Object.entries({
     [`events/${name.stem}.js`]: source,
     [`events/${name.stem}.d.ts`]: types,
   })) {
-    const bytes = Buffer.from(text);
     emitted.set(path, bytes);
     files[path] = hashOf(bytes);
   }

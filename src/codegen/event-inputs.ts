@@ -28,19 +28,19 @@ export interface Plan {
 /** What each event's code is made from. */
 export class EventInputs {
   readonly tree: WorkingTree;
-  readonly #ledger: ReadonlyMap<string, readonly string[]>;
+  readonly ledger: ReadonlyMap<string, readonly string[]>;
 
   constructor(
     readonly plan: Plan,
     readonly before: ReadonlyMap<string, EventEntry>,
   ) {
     this.tree = new WorkingTree(plan.project.root);
-    this.#ledger = ledgerFiles(this.tree, plan.project.settings);
+    this.ledger = ledgerFiles(this.tree, plan.project.settings);
   }
 
   /** The events that have a version in the ledger. */
   released(): string[] {
-    return [...this.#ledger].filter(([, files]) => files.some(versionIn)).map(([event]) => event);
+    return [...this.ledger].filter(([, files]) => files.some(versionIn)).map(([event]) => event);
   }
 
   isRetired(event: string): boolean {
@@ -51,7 +51,7 @@ export class EventInputs {
   hash(event: string): string {
     const { project, build, role, module, released, ids, consumer } = this.plan;
     const verified = this.#file(event, VERIFIED_FILE);
-    const files = this.#ledger.get(event)?.flatMap((path) => (path === verified ? [] : [path, this.tree.hash(path)]));
+    const files = this.ledger.get(event)?.flatMap((path) => (path === verified ? [] : [path, this.tree.hash(path)]));
     const own = [
       eventSettings(project.settings, event).assignVersions,
       ids.get(event),
@@ -68,7 +68,7 @@ export class EventInputs {
     if (this.plan.released) return new Map();
     const known = new Map<string, SchemaRecord>();
     const wanted = new Set<string>();
-    for (const event of new Set([...this.before.keys(), ...this.#ledger.keys()])) {
+    for (const event of new Set([...this.before.keys(), ...this.ledger.keys()])) {
       const asReleased = intact.has(event) ? undefined : this.#asReleased(event);
       const record = asReleased ?? this.before.get(event)?.schema;
       if (record) known.set(event, record);
@@ -77,7 +77,7 @@ export class EventInputs {
     return loadEvents(this.tree, this.plan.project.settings, {
       known,
       wanted,
-      established: new Set(this.#ledger.keys()),
+      established: new Set(this.ledger.keys()),
     });
   }
 
@@ -86,7 +86,7 @@ export class EventInputs {
     const path = this.#file(event, VERIFIED_FILE);
     const verified = path === undefined ? undefined : parseVerified(this.tree.read(path));
     const [file = "", hash] = Array.isArray(verified?.identicalTo) ? verified.identicalTo.map(String) : [];
-    const files = this.#ledger.get(event) ?? [];
+    const files = this.ledger.get(event) ?? [];
     const version = versionIn(file);
     if (version === undefined || !files.includes(file) || this.tree.hash(file) !== hash) return undefined;
     const withdrawal = withdrawalPath(posix.dirname(file), version);
@@ -96,6 +96,6 @@ export class EventInputs {
   }
 
   #file(event: string, name: string): string | undefined {
-    return this.#ledger.get(event)?.find((path) => path.endsWith(`/${name}`));
+    return this.ledger.get(event)?.find((path) => path.endsWith(`/${name}`));
   }
 }

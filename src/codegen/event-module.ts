@@ -1,7 +1,7 @@
 import { Code, docComment, get, join, js, literal } from "../emit/code.js";
 import { ModuleWriter } from "../emit/module.js";
 import { eventAnnotations } from "../model/annotations.js";
-import { type Contract, currentVersion, type EventHistory } from "../model/contract.js";
+import { type Contract, currentVersion, type EventHistory, type FormatName } from "../model/contract.js";
 import { InputError } from "../model/input-error.js";
 import { allFields, fieldsAlong, type Shape } from "../model/shape.js";
 import { didYouMean } from "../model/suggest.js";
@@ -26,9 +26,10 @@ export interface EventJob {
 }
 
 export interface EventModule {
-  readonly source: string;
-  readonly types: string;
-  /** The runtime files that it imports. */
+  readonly source: Buffer;
+  readonly types: Buffer;
+  readonly format: FormatName;
+  /** The runtime files that it uses, through the one that is named after its format. */
   readonly runtime: readonly string[];
   readonly brands: readonly Brand[];
 }
@@ -44,14 +45,14 @@ export async function emitEventModule(job: EventJob): Promise<EventModule> {
     ...(role === "producer" ? [] : await emitConsumer(module, history)),
   ];
   const codec = module.constant("codec", js`{\n${join(members, ",\n")}\n}`);
-  const runtime = [...module.imports.keys()].sort();
-  const bindings = (file: string): Binding[] => [...(module.imports.get(file) ?? [])].sort().map((name) => [name]);
-  const imports = new Map(runtime.map((file) => [`../runtime/${file}.js`, bindings(file)]));
+  const runtime = [...new Set(module.helpers.values())];
+  const { format } = currentVersion(history).contract;
+  const imports = new Map([[`../runtime/${format}.js`, Array.from(module.helpers.keys(), (name): Binding => [name])]]);
   const source = printModule(
     { imports, declarations: module.declarations, exports: [[identifier, codec.text]], hot: true },
     job.module,
   );
-  return { source, runtime, ...declarationsOf(job) };
+  return { source, format, runtime, ...declarationsOf(job) };
 }
 
 function infoOf({ history, ids }: EventJob): Code {

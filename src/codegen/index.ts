@@ -67,12 +67,12 @@ export async function generate(options: GenerateOptions = {}): Promise<GenerateR
 
   const events = [...entries].map(([event, entry]) => ({ event, ...entry }));
   const shared = sharedModules(events, { module, consumes: role !== "producer", runtime });
-  if (module !== enclosing) shared.set("package.json", packageJson(module));
+  if (module !== enclosing) shared.set("package.json", Buffer.from(packageJson(module)));
   const after = { events: entries, shared: [...shared.keys()].sort() };
   const kept = new Set(pathsOf(after));
   // One of ours that is left over would make Node load the files as the other format.
   const obsolete = [...new Set([...pathsOf(before), "package.json"])].filter((path) => !kept.has(path));
-  for (const [path, text] of shared) emitted.set(path, Buffer.from(text));
+  for (const [path, bytes] of shared) emitted.set(path, bytes);
   const changes = folder.changes(emitted, obsolete);
   if (!options.check) {
     const manifest = formatManifest(after);

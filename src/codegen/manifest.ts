@@ -1,4 +1,5 @@
 import type { SchemaRecord } from "../history/schemas.js";
+import type { FormatName } from "../model/contract.js";
 import { digest } from "../model/hash.js";
 import { InputError } from "../model/input-error.js";
 import { isJsonObject } from "../model/json.js";
@@ -14,6 +15,7 @@ export interface EventEntry {
   readonly identifier: string;
   readonly stem: string;
   readonly released: boolean;
+  readonly format: FormatName;
   readonly runtime: readonly string[];
   readonly brands: readonly Brand[];
   /** The hash of each of its files, by path. */

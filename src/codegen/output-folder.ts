@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { dirname, join, posix, relative, sep } from "node:path";
 import { hashOf } from "../history/tree.js";
 import { writeTogether } from "../io/write.js";
@@ -30,9 +30,10 @@ export class OutputFolder {
 
   read(path: string): Buffer | undefined {
     try {
-      return readFileSync(join(this.root, path));
+      // Asking first spares an exception for each of a new folder's files.
+      const file = join(this.root, path);
+      return statSync(file, { throwIfNoEntry: false }) && readFileSync(file);
     } catch (cause) {
-      if ((cause as NodeJS.ErrnoException).code === "ENOENT") return undefined;
       throw new InputError(`cannot be read: ${messageOf(cause)}`, { file: this.label(path), cause });
     }
   }
@@ -42,7 +43,7 @@ export class OutputFolder {
     const write = new Map<string, Buffer>();
     for (const [path, bytes] of wanted) {
       const present = this.read(path);
-      if (present && hashOf(present) === hashOf(bytes)) continue;
+      if (present && (present.equals(bytes) || hashOf(present) === hashOf(bytes))) continue;
       if (present?.length && !isGenerated(path, present))
         throw new InputError("this file was not generated, so it will not be overwritten.", {
           file: this.label(path),

@@ -40,7 +40,7 @@ export interface EventReader {
 export async function compileReader(history: EventHistory, unread?: ReadonlySet<string>): Promise<EventReader> {
   const module = new ModuleWriter();
   const { versions: table, today, unambiguous } = await emitDecoding(module, history);
-  const [versions, text, scan] = await evaluate<[Versions, (text: string) => unknown, Scan?]>(
+  const [versions, text, scan] = evaluate<[Versions, (text: string) => unknown, Scan?]>(
     module,
     js`[${table}, ${today.text}, ${unread && inPlaceScanner(module, today.text, unread)}]`,
   );
@@ -70,7 +70,7 @@ export async function compileDecoder(contract: Contract): Promise<(payload: Payl
     released: true,
     assignVersions: [],
   };
-  const versions = await evaluate<Versions>(module, (await emitDecoding(module, alone)).versions);
+  const versions = evaluate<Versions>(module, (await emitDecoding(module, alone)).versions);
   return (payload) => versions.read(payload, {});
 }
 
@@ -83,7 +83,7 @@ async function compileInvariants(history: EventHistory): Promise<Invariant[]> {
   const compiled = invariants
     .filter((expression) => !celProblem(expression, contract.shape))
     .map((expression) => ({ expression, ...emitPredicate(module, expression, contract.shape) }));
-  const tests = await evaluate<((value: unknown) => boolean | undefined)[]>(
+  const tests = evaluate<((value: unknown) => boolean | undefined)[]>(
     module,
     js`[${join(
       compiled.map(({ test }) => test),

@@ -1,8 +1,16 @@
 import { readFileSync } from "node:fs";
 import { Code, join, js, key } from "../emit/code.js";
 import { packageFile } from "../io/package.js";
+import type { FormatName } from "../model/contract.js";
 import type { EventName } from "./names.js";
-import { type Binding, HEADER, type ModuleFormat, printDeclarations, printModule } from "./source-file.js";
+import {
+  type Binding,
+  HEADER,
+  type ModuleFormat,
+  printDeclarations,
+  printModule,
+  printReExports,
+} from "./source-file.js";
 import { type Brand, emitUnits } from "./units.js";
 
 /** What `scripts/build-runtime.mjs` writes. */
@@ -17,6 +25,7 @@ export function readRuntime(): Runtime {
 
 export interface IndexedEvent extends EventName {
   readonly event: string;
+  readonly format: FormatName;
   readonly runtime: readonly string[];
   readonly brands: readonly Brand[];
 }
@@ -28,27 +37,38 @@ export interface SharedOptions {
 }
 
 /** The files that no one event decides, by path: the index, the units, and the parts of the runtime that are used. */
-export function sharedModules(events: readonly IndexedEvent[], options: SharedOptions): Map<string, string> {
+export function sharedModules(events: readonly IndexedEvent[], options: SharedOptions): Map<string, Buffer> {
   const { module, consumes, runtime } = options;
   const files = new Map([...indexModule(events, options), ...unitsModule(events, module)]);
-  const used = new Set([
-    "errors",
-    "units",
-    ...(consumes ? ["consume"] : []),
-    ...events.flatMap((event) => event.runtime),
-  ]);
+  const used = new Set(["errors", "units", ...(consumes ? ["consume"] : [])]);
+  // Node resolves every import of every event anew, so each event has only one.
+  for (const [format, names] of runtimeByFormat(events)) {
+    const paths = [...names].sort().map((name) => `./${name}.js`);
+    files.set(`runtime/${format}.js`, printReExports(paths, module));
+    for (const name of names) used.add(name);
+  }
   const typed = new Set(["errors", "units", "codec"]);
   for (const name of used) {
     const file = runtimeFile(runtime, name);
-    files.set(`runtime/${name}.js`, `${HEADER}\n${file[module]}`);
+    files.set(`runtime/${name}.js`, Buffer.from(`${HEADER}\n${file[module]}`));
     for (const imported of file.imports) used.add(imported);
   }
   for (const name of typed) {
     const file = runtimeFile(runtime, name);
-    files.set(`runtime/${name}.d.ts`, `${HEADER}\n${file.types}`);
+    files.set(`runtime/${name}.d.ts`, Buffer.from(`${HEADER}\n${file.types}`));
     for (const imported of file.typeImports) typed.add(imported);
   }
   return files;
+}
+
+function runtimeByFormat(events: readonly IndexedEvent[]): Map<FormatName, Set<string>> {
+  const byFormat = new Map<FormatName, Set<string>>();
+  for (const { format, runtime } of events) {
+    const names = byFormat.get(format) ?? new Set();
+    for (const name of runtime) names.add(name);
+    byFormat.set(format, names);
+  }
+  return byFormat;
 }
 
 function runtimeFile({ files }: Runtime, name: string): Runtime["files"][string] {
@@ -59,7 +79,7 @@ function runtimeFile({ files }: Runtime, name: string): Runtime["files"][string]
 
 const ERRORS = ["CodecError", "DecodeError", "EncodeError"];
 
-function indexModule(events: readonly IndexedEvent[], { module, consumes }: SharedOptions): [string, string][] {
+function indexModule(events: readonly IndexedEvent[], { module, consumes }: SharedOptions): [string, Buffer][] {
   const own = (names: readonly string[]): Binding[] => names.map((name) => [name]);
   const bound = ({ identifier }: EventName): Binding => [identifier, `${identifier}$`];
   const path = ({ stem }: EventName): string => `./events/${stem}.js`;
@@ -120,7 +140,7 @@ export type AnyEvent = { [Type in keyof Events]: DecodedEvent<Type, Events[Type]
 /** Reads an outbox row as \`pg\` returns it, a kafkajs message, or a record of Debezium's. Throws \`DecodeError\`. */
 export declare function decodeEvent(record: object, options?: DecodeOptions<keyof Events>): AnyEvent;`;
 
-function unitsModule(events: readonly IndexedEvent[], module: ModuleFormat): [string, string][] {
+function unitsModule(events: readonly IndexedEvent[], module: ModuleFormat): [string, Buffer][] {
   const { source, types } = emitUnits(events.flatMap(({ brands }) => brands));
   const imports = new Map<string, Binding[]>([["./runtime/units.js", [["convert"], ["defineUnit"]]]]);
   return [

@@ -4,6 +4,7 @@ import type { ModuleWriter } from "../emit/module.js";
 import { eventAnnotations } from "../model/annotations.js";
 import type { Contract } from "../model/contract.js";
 import { InputError } from "../model/input-error.js";
+import { once } from "../model/once.js";
 import { type Field, heldShapes, innerShapes, type RecordShape, type Shape } from "../model/shape.js";
 import { fieldMeanings } from "./field-meanings.js";
 
@@ -13,14 +14,12 @@ export async function emitValueChecks(module: ModuleWriter, contract: Contract):
   return [...(currencies ? [currencies] : []), ...(await emitInvariants(module, contract))];
 }
 
-// Node resolves a dynamic import anew each time, which shows over a thousand events.
-let cel: Promise<typeof import("../emit/cel.js")> | undefined;
+const cel = once(() => import("../emit/cel.js"));
 
 async function emitInvariants(module: ModuleWriter, contract: Contract): Promise<Code[]> {
   const { invariants = [] } = eventAnnotations(contract);
   if (invariants.length === 0) return [];
-  cel ??= import("../emit/cel.js");
-  const { emitPredicate } = await cel;
+  const { emitPredicate } = await cel();
   return invariants.map((expression) => {
     try {
       const { test, paths } = emitPredicate(module, expression, contract.shape);

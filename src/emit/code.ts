@@ -1,3 +1,5 @@
+import { quoted } from "../model/json.js";
+
 /** JavaScript source that is known to be safe. Text from a schema only becomes `Code` by being quoted. */
 export class Code {
   constructor(readonly text: string) {}
@@ -15,15 +17,9 @@ export function js(source: TemplateStringsArray, ...parts: Part[]): Code {
 
 function render(part: Part): string {
   if (part instanceof Code) return part.text;
-  if (typeof part === "string") return quote(part);
+  if (typeof part === "string") return quoted(part);
   if (part === undefined || part === false) return "";
   return Array.isArray(part) ? join(part, "\n").text : literal(part).text;
-}
-
-const NEEDS_NO_ESCAPE = /^[ !#-[\]-~]*$/;
-
-function quote(text: string): string {
-  return NEEDS_NO_ESCAPE.test(text) ? `"${text}"` : JSON.stringify(text);
 }
 
 export function join(
@@ -41,7 +37,7 @@ export function join(
 
 /** An expression for a JSON value, a `bigint`, any number, or bytes. */
 export function literal(value: unknown): Code {
-  if (typeof value === "string") return new Code(quote(value));
+  if (typeof value === "string") return new Code(quoted(value));
   if (typeof value === "bigint") return new Code(`${value}n`);
   if (typeof value === "number") return new Code(Object.is(value, -0) ? "-0" : String(value));
   if (value instanceof Uint8Array) return new Code(`new Uint8Array([${value.join(", ")}])`);

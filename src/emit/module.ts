@@ -3,8 +3,8 @@ import { Code, js } from "./code.js";
 /** Collects the top-level declarations of one generated module, and the runtime helpers that they use. */
 export class ModuleWriter {
   readonly declarations: Code[] = [];
-  /** Each `src/runtime` file that is used, by its name without the ending, and the exports taken from it. */
-  readonly imports = new Map<string, Set<string>>();
+  /** The exports of `src/runtime` that are used, each with the name of its file, less the ending. */
+  readonly helpers = new Map<string, string>();
   readonly #taken = new Map<string, number>();
   readonly #declared = new Map<unknown, Map<string, Code>>();
   readonly #pending: (() => Code)[] = [];
@@ -12,9 +12,7 @@ export class ModuleWriter {
 
   /** Names an export of `src/runtime/<file>.ts`. Export names are unique across the runtime. */
   runtime(file: string, name: string): Code {
-    const names = this.imports.get(file);
-    if (names) names.add(name);
-    else this.imports.set(file, new Set([name]));
+    this.helpers.set(name, file);
     return new Code(name);
   }
 

@@ -47,9 +47,11 @@ export interface SchemaFormat {
   lint(contract: Contract): Finding[];
   /** Empty only if the reader is proven to read all that the writer can write, with no value changed. */
   read(writer: Contract, reader: Contract, options: ReadOptions): Promise<StructuralBreak[]>;
+  /** Loads what `read` would load on first use. */
+  warmUp?(): Promise<unknown>;
   /**
    * One self-contained schema file that loads to the same fingerprint, for registries and people. `enclosed` declares
    * nothing outside the event, so that the file can stand beside others that have the same types.
    */
-  print(contract: Contract, options?: { readonly enclosed?: boolean }): string;
+  print(contract: Contract, options?: { readonly enclosed?: boolean }): string | Promise<string>;
 }

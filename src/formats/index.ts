@@ -1,17 +1,12 @@
 import type { CodecEmitter } from "../emit/codec.js";
 import type { FormatName } from "../model/contract.js";
+import { once } from "../model/once.js";
 import type { SchemaFormat } from "./format.js";
 
 interface Registration {
   readonly extension: string;
   readonly schema: () => Promise<{ readonly format: SchemaFormat }>;
   readonly codec: () => Promise<{ readonly emitter: CodecEmitter }>;
-}
-
-/** Node resolves an `import()` anew on each call, which adds up over thousands of versions. */
-function once<T>(load: () => Promise<T>): () => Promise<T> {
-  let loaded: Promise<T> | undefined;
-  return () => (loaded ??= load());
 }
 
 // A format is loaded only when a schema uses it, and its emitter only when codecs are needed.

@@ -44,8 +44,18 @@ export async function historiesOf(
   settings: Settings,
   events: ReadonlyMap<string, Contract | undefined>,
 ): Promise<EventHistory[]> {
-  const files = ledgerFiles(tree, settings);
   const histories: EventHistory[] = [];
+  for await (const history of eachHistory(tree, settings, events)) histories.push(history);
+  return histories;
+}
+
+/** The same one at a time, so that each can be let go before the next is read. */
+export async function* eachHistory(
+  tree: Tree,
+  settings: Settings,
+  events: ReadonlyMap<string, Contract | undefined>,
+  files: ReadonlyMap<string, readonly string[]> = ledgerFiles(tree, settings),
+): AsyncGenerator<EventHistory> {
   for (const event of [...events.keys()].sort()) {
     const ledger = await readLedger(tree, settings, event, files.get(event));
     const edited = ledger.releases.find(({ intact }) => !intact);
@@ -56,9 +66,8 @@ export async function historiesOf(
         fix: "Restore it from git.",
       });
     const history = await historyOf(tree, settings, ledger, events.get(event));
-    if (history) histories.push(history);
+    if (history) yield history;
   }
-  return histories;
 }
 
 /** Whether two contracts differ at most in docs and layout. */

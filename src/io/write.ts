@@ -19,10 +19,12 @@ export function writeTogether(
   const staged = (path: string): string => join(dirname(path), `.${basename(path)}.${process.pid}.tmp`);
   if (files.length > 1) for (const signal of INTERRUPTS) process.off(signal, defer).on(signal, defer);
   const made: string[] = [];
+  const folders = new Set<string>();
   try {
     for (const [path, data] of files) {
       if (data === undefined) continue;
-      const folder = mkdirSync(dirname(path), { recursive: true });
+      const folder = folders.has(dirname(path)) ? undefined : mkdirSync(dirname(path), { recursive: true });
+      folders.add(dirname(path));
       made.push(staged(path), ...(folder === undefined ? [] : [folder]));
       writeFileSync(staged(path), data);
     }

@@ -72,19 +72,25 @@ export const fieldKeys: Record<keyof FieldAnnotations, AnnotationKey> = {
   sensitive: key("It never reaches a fixture or a report in the clear.", "true or false", v.boolean()),
 };
 
-/** The well-formed keys of an annotation. The `schema/` rules report the others. */
-function wellFormed(written: Json | undefined, keys: Record<string, AnnotationKey>): object {
-  if (!isJsonObject(written)) return {};
-  const accepted = Object.entries(written).filter(
-    ([key, value]) => Object.hasOwn(keys, key) && keys[key]?.accepts(value ?? null),
-  );
-  return Object.fromEntries(accepted);
+const NONE = Object.freeze({});
+
+/** Reads the well-formed keys of annotations, once each. The `schema/` rules report the others. */
+function wellFormed(keys: Record<string, AnnotationKey>): (of: { readonly annotations?: Json }) => object {
+  const known = new WeakMap<object, object>();
+  return ({ annotations }) => {
+    if (!isJsonObject(annotations)) return NONE;
+    let accepted = known.get(annotations);
+    if (accepted) return accepted;
+    accepted = Object.fromEntries(
+      Object.entries(annotations).filter(
+        ([key, value]) => Object.hasOwn(keys, key) && keys[key]?.accepts(value ?? null),
+      ),
+    );
+    known.set(annotations, accepted);
+    return accepted;
+  };
 }
 
-export function eventAnnotations(of: { readonly annotations?: Json }): EventAnnotations {
-  return wellFormed(of.annotations, eventKeys);
-}
+export const eventAnnotations: (of: { readonly annotations?: Json }) => EventAnnotations = wellFormed(eventKeys);
 
-export function fieldAnnotations(of: { readonly annotations?: Json }): FieldAnnotations {
-  return wellFormed(of.annotations, fieldKeys);
-}
+export const fieldAnnotations: (of: { readonly annotations?: Json }) => FieldAnnotations = wellFormed(fieldKeys);

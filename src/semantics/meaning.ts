@@ -36,7 +36,8 @@ export interface Leaf {
 
 export function leavesOf(shape: Shape): Leaf[] {
   const places: Leaf[] = [{ shape, step: "", position: "", chain: [shape] }];
-  const seen = new Set([shape]);
+  if (shape.kind === "scalar" || shape.kind === "enum") return places;
+  const seen = new Set<Shape>([shape]);
   for (const { shape: outer, step, position, chain } of places) {
     innerShapes(outer).forEach(([inner, more], index) => {
       const inTuple = outer.kind === "list" && index < (outer.prefix?.length ?? 0);
@@ -82,24 +83,24 @@ export function describedUnits(field: Field | undefined, leaf: Shape | Leaf): In
 /** The meaning of `leaf`, a shape that `field` holds. Without a field, it is the payload as a whole. */
 export function meaningOf(field: Field | undefined, leaf: Shape | Leaf): Meaning {
   const shape = "chain" in leaf ? leaf.shape : leaf;
-  const annotated = describersOf(field, leaf).filter(({ annotations }) => annotations !== undefined);
-  const {
-    meaning: label,
-    open,
-    sensitive,
-    ...declared
-  }: FieldAnnotations = Object.assign({}, ...annotated.map(fieldAnnotations).reverse());
-  const implied =
-    shape.kind !== "scalar" ? {} : shape.type === "decimal" ? { ...shape.implied, scale: undefined } : shape.implied;
-  const stated = { ...implied, ...declared };
-  const unitSource = declared.unit ? "annotation" : stated.unit ? "type" : undefined;
+  const declared: FieldAnnotations = {};
+  for (const describer of describersOf(field, leaf).reverse())
+    if (describer.annotations !== undefined) Object.assign(declared, fieldAnnotations(describer));
+  const implied = shape.kind === "scalar" ? shape.implied : undefined;
+  const unit = declared.unit ?? implied?.unit;
+  const scale = declared.scale ?? (shape.kind === "scalar" && shape.type === "decimal" ? undefined : implied?.scale);
+  const inferred = unit === undefined && isQuantity(shape) ? inferredUnit(field, leaf, scale) : undefined;
   return {
-    unitSource,
-    ...stated,
-    ...(unitSource === undefined && isQuantity(shape) ? inferredUnit(field, leaf, stated.scale) : undefined),
-    label,
-    open: open === true || (shape.kind === "enum" && shape.fallback !== undefined),
-    sensitive: sensitive === true,
+    unit: unit ?? inferred?.unit,
+    unitSource: declared.unit ? "annotation" : unit ? "type" : inferred?.unitSource,
+    scale: scale ?? inferred?.scale,
+    currency: declared.currency,
+    currencyField: declared.currencyField ?? implied?.currencyField,
+    zone: declared.zone ?? implied?.zone,
+    label: declared.meaning,
+    values: declared.values,
+    open: declared.open === true || (shape.kind === "enum" && shape.fallback !== undefined),
+    sensitive: declared.sensitive === true,
   };
 }
 

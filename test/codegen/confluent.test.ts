@@ -25,7 +25,7 @@ const TYPES = { protobuf: "PROTOBUF", "json-schema": "JSON", avro: "AVRO" };
 async function registryFor(folder, event) {
   const histories = await loadHistories(openProject(folder.root));
   const { contract } = histories.find((history) => history.event === event).versions.at(-1);
-  const schema = (await schemaFormat(contract.format)).print(contract);
+  const schema = await (await schemaFormat(contract.format)).print(contract);
   const descriptors = contract.format === "protobuf" ? compileProto(schema) : undefined;
   const server = createServer((request, response) => {
     const { pathname, searchParams } = new URL(request.url, "http://localhost");

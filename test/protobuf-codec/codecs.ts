@@ -2,6 +2,7 @@ import { evaluate } from "../../src/codegen/evaluate.js";
 import { js } from "../../src/emit/code.js";
 import { ModuleWriter } from "../../src/emit/module.js";
 import { emitter } from "../../src/formats/protobuf/codec/index.js";
+import { messageDescriptor } from "../../src/formats/protobuf/descriptor.js";
 import { load } from "../protobuf/support.js";
 
 export async function codecOf(contract) {
@@ -13,7 +14,7 @@ export async function codecOf(contract) {
     js`{ decode: ${decoders.binary}, decodeText: ${decoders.text}, decodeValue: ${decoders.value},
       encode: ${encoders.binary}, encodeText: ${encoders.text} }`,
   );
-  return { ...functions, type: contract.message };
+  return { ...functions, type: messageDescriptor(contract) };
 }
 
 /** The codecs of every message in the files, by full name. */

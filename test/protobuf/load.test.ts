@@ -1,6 +1,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { memoryFiles } from "../../src/formats/memory-files.js";
+import { messageDescriptor } from "../../src/formats/protobuf/descriptor.js";
 import { format } from "../../src/formats/protobuf/index.js";
 import { compileFile } from "../../src/formats/protobuf/load/file-descriptor.js";
 import { eventKeys, fieldKeys } from "../../src/model/annotations.js";
@@ -132,7 +133,7 @@ test("the descriptor agrees with the compiler's on every feature", async () => {
       load({ "m.proto": text }),
       compileFile(memoryFiles({ "m.proto": text }), "m.proto"),
     ]);
-    expect(facts(definition.contract().message)).toEqual(facts(registry.getMessage("M")));
+    expect(facts(messageDescriptor(definition.contract()))).toEqual(facts(registry.getMessage("M")));
   }
 });
 
@@ -252,8 +253,11 @@ service S { rpc Get(M) returns (M) { option (google.api.http) = { get: "/v1/{a}"
       "a.proto": `${proto2} message A { optional int32 n = 1; extensions 5 to 9; }`,
       "b.proto": `${proto2} package b; import "a.proto"; message B { optional A a = 1; } extend A { optional string n = 5; }`,
     });
-    expect(base.contract().message.fields).toHaveLength(1);
-    expect(user.contract().message.fields[0].message.fields[1]).toMatchObject({ name: "n_5", jsonName: "[b.n]" });
+    expect(messageDescriptor(base.contract()).fields).toHaveLength(1);
+    expect(messageDescriptor(user.contract()).fields[0].message.fields[1]).toMatchObject({
+      name: "n_5",
+      jsonName: "[b.n]",
+    });
     expect(fieldsAlong(user.contract().shape, "a.n_5")[1].locate().file).toBe("b.proto");
   });
 });

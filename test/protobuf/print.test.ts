@@ -11,7 +11,7 @@ const { proto2, proto3 } = headers;
 
 async function reprinted(files, id) {
   const contract = (await load(files)).find((definition) => definition.id === id).contract();
-  const text = format.print(contract);
+  const text = await format.print(contract);
   const [first, ...others] = await load({ "printed.proto": text });
   expect(format.fingerprint(first.contract()), text).toBe(format.fingerprint(contract));
   expect(first.event).toBe(contract.event);

@@ -2,6 +2,7 @@ import { fromBinary, fromJson, ScalarType, toBinary, toJson } from "@bufbuild/pr
 import { reflect } from "@bufbuild/protobuf/reflect";
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { messageDescriptor } from "../../src/formats/protobuf/descriptor.js";
 import { format } from "../../src/formats/protobuf/index.js";
 import { breaksOf } from "../../src/formats/protobuf/read/read.js";
 import { choices, documentOf, draft, messageValue, mutated } from "./arbitrary.js";
@@ -91,11 +92,11 @@ test.each(["binary", "json"])(
         if (breaks.length > 0) return;
         try {
           for (let round = 0; round < (format.fingerprint(writer) === format.fingerprint(reader) ? 1 : 12); round++) {
-            const written = messageValue(random, writer.message);
-            const read = transports[encoding](random, written, reader.message);
-            expectSameMessage(written, reflect(reader.message, read));
+            const written = messageValue(random, messageDescriptor(writer));
+            const read = transports[encoding](random, written, messageDescriptor(reader));
+            expectSameMessage(written, reflect(messageDescriptor(reader), read));
             // Writing is where the reference library checks required fields.
-            toBinary(reader.message, read);
+            toBinary(messageDescriptor(reader), read);
           }
         } catch (cause) {
           throw new Error(context, { cause });
@@ -112,8 +113,8 @@ test("any document prints as a file that loads to the same fingerprint", async (
   const originals = fc
     .sample(choices, { seed: 7, numRuns: 150 })
     .map((random) => format.open("M", documentOf(draft(random))));
-  const texts = originals.map((contract, index) =>
-    format.print(contract).replace("package t;", "").replaceAll(".t.", `.p${index}.`),
+  const texts = (await Promise.all(originals.map((contract) => format.print(contract)))).map((text, index) =>
+    text.replace("package t;", "").replaceAll(".t.", `.p${index}.`),
   );
   const loaded = await contractsOf(texts);
   for (const [index, contract] of loaded.entries())

@@ -54,10 +54,19 @@ export interface Layout {
   readonly keepsExtensions: boolean;
 }
 
-/** Packages become empty messages, so that one file can hold every type under its own full name. */
-export function messageDescriptor(document: ProtobufDocument): DescMessage {
+const descriptors = new WeakMap<ProtobufDocument, DescMessage>();
+
+/**
+ * The event for the reference library. Types keep their full names and resolved features, but share one file, in which
+ * packages are empty messages, and carry no custom options. An extension is a field whose `jsonName` is `[its.full.name]`.
+ */
+export function messageDescriptor({ document }: { readonly document: ProtobufDocument }): DescMessage {
+  const known = descriptors.get(document);
+  if (known) return known;
   const { file } = new FileBuilder(document, { syntax: "editions", place: (name) => name, keepsExtensions: false });
-  return createFileRegistry(file, () => undefined).getMessage(document.messages[0].name) as DescMessage;
+  const message = createFileRegistry(file, () => undefined).getMessage(document.messages[0].name) as DescMessage;
+  descriptors.set(document, message);
+  return message;
 }
 
 const { OPTIONAL, REQUIRED, REPEATED } = FieldDescriptorProto_Label;

@@ -1,14 +1,17 @@
 import type { Contract } from "../../model/contract.js";
+import { once } from "../../model/once.js";
 import type { StructuralBreak } from "../../model/structure.js";
 import type { SchemaFormat } from "../format.js";
 import { contractOf, type ProtobufContract } from "./contract.js";
 import { fingerprintOf } from "./fingerprint.js";
 import { loadDefinitions } from "./load/definitions.js";
-import { printEvent } from "./print/event.js";
-import { breaksOf } from "./read/read.js";
 import { validDocument } from "./validate.js";
 
 const own = (contract: Contract): ProtobufContract => contract as ProtobufContract;
+
+// These two need the reference library, which takes longer to load than all that `generate` does for one event.
+const reading = once(() => import("./read/read.js"));
+const printing = once(() => import("./print/event.js"));
 
 export const format: SchemaFormat = {
   load: loadDefinitions,
@@ -17,7 +20,9 @@ export const format: SchemaFormat = {
   // The compiler refuses all that is malformed.
   lint: () => [],
   async read(writer, reader, options): Promise<StructuralBreak[]> {
-    return format.fingerprint(writer) === format.fingerprint(reader) ? [] : breaksOf(own(writer), own(reader), options);
+    if (format.fingerprint(writer) === format.fingerprint(reader)) return [];
+    return (await reading()).breaksOf(own(writer), own(reader), options);
   },
-  print: (contract, options) => printEvent(own(contract).document, options?.enclosed),
+  warmUp: reading,
+  print: async (contract, options) => (await printing()).printEvent(own(contract).document, options?.enclosed),
 };

@@ -16,7 +16,7 @@ import { isUnreleased, predecessorOf, reasons, timeline, versionTags } from "./t
 const MAX_WITNESS_LENGTH = 2000;
 
 async function printed({ version, contract }: Version): Promise<Labelled> {
-  return { label: `v${version}`, text: (await schemaFormat(contract.format)).print(contract) };
+  return { label: `v${version}`, text: await (await schemaFormat(contract.format)).print(contract) };
 }
 
 function findingCard({ severity, rule, path, direction, message, witness, fix }: Finding, unreleased: boolean): Html {

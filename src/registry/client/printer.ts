@@ -19,7 +19,7 @@ export class Printer {
   constructor(private readonly client: RegistryClient) {}
 
   async text(contract: Contract): Promise<string> {
-    const text = this.#texts.get(contract) ?? (await schemaFormat(contract.format)).print(contract);
+    const text = this.#texts.get(contract) ?? (await (await schemaFormat(contract.format)).print(contract));
     this.#texts.set(contract, text);
     return text;
   }

@@ -45,7 +45,7 @@ function printed(events: readonly Working[], options?: { enclosed: boolean }): P
   return Promise.all(
     events.map(
       async ({ contract }) =>
-        [fileOf(contract), (await schemaFormat(contract.format)).print(contract, options)] as const,
+        [fileOf(contract), await (await schemaFormat(contract.format)).print(contract, options)] as const,
     ),
   );
 }

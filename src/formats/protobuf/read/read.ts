@@ -3,6 +3,7 @@ import { fieldAnnotations } from "../../../model/annotations.js";
 import { messageOf } from "../../../model/input-error.js";
 import { type ReadOptions, type StructuralBreak, structureRules } from "../../../model/structure.js";
 import type { ProtobufContract } from "../contract.js";
+import { messageDescriptor } from "../descriptor.js";
 import type { Claim, Site, Walk } from "./claim.js";
 import type { Wire } from "./leaf.js";
 import { compareMessages } from "./messages.js";
@@ -24,7 +25,7 @@ export function breaksOf(writer: ProtobufContract, reader: ProtobufContract, opt
   const wires: Wire[] = options.encoding === "both" ? ["binary", "json"] : [options.encoding];
   const finished = wires.every((wire) => walkSchemas(writer, reader, options, wire, claim));
 
-  const witnesses = new Witnesses(writer.message, reader.message, options.stored);
+  const witnesses = new Witnesses(messageDescriptor(writer), messageDescriptor(reader), options.stored);
   const breaks = [...causes.values()].slice(0, MAX_BREAKS).map((claims) => confirmed(claims, witnesses));
   if (causes.size > MAX_BREAKS)
     breaks.push(
@@ -53,7 +54,8 @@ function walkSchemas(
   const pairKey = (written: DescMessage, read: DescMessage): string => `${written.typeName} ${read.typeName}`;
   const fieldKey = ({ parent, number }: DescField): string => `${parent.typeName}.${number}`;
   const sites = new Map<string, Site>();
-  sites.set(pairKey(writer.message, reader.message), { writer: writer.message, reader: reader.message, path: "" });
+  const root = { writer: messageDescriptor(writer), reader: messageDescriptor(reader), path: "" };
+  sites.set(pairKey(root.writer, root.reader), root);
   const walk: Walk = {
     wire,
     labels,
