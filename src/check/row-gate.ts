@@ -1,4 +1,4 @@
-import { loadHistories } from "../history/events.js";
+import { loadUnchangedHistories } from "../history/unchanged.js";
 import { eventAnnotations } from "../model/annotations.js";
 import { currentVersion } from "../model/contract.js";
 import { type Finding, finding, isError } from "../model/finding.js";
@@ -11,6 +11,8 @@ import type { EventJudge } from "../replay/judge.js";
 import { Counts, Replayer } from "../replay/replayer.js";
 import { Policy, sourceWaivers } from "./policy.js";
 
+const WARMED_EVENTS = 3;
+
 /** Gives each row's reason not to be published, or `undefined`. */
 export type RowGate = (rows: readonly Row[]) => Promise<(string | undefined)[]>;
 
@@ -19,7 +21,7 @@ export type RowGate = (rows: readonly Row[]) => Promise<(string | undefined)[]>;
  * such as a type with no contract, passes and is told to `warn` once. A project with no events has no gate.
  */
 export async function rowGate(project: Project, warn: (found: Finding) => void): Promise<RowGate | undefined> {
-  const histories = await loadHistories(project);
+  const histories = await loadUnchangedHistories(project);
   if (histories.length === 0) return undefined;
   const waivers = sourceWaivers(project);
   const policy = await Policy.of(project.settings, waivers);
@@ -55,6 +57,8 @@ export async function rowGate(project: Project, warn: (found: Finding) => void):
   // The replayer adds each fault to the causes, with the row that has it.
   const counts = Object.assign(new Counts(), { causes: Object.assign(new Causes(), { add: weigh }) });
   return async (rows) => {
+    // The relay asks about no rows while it waits for its first, which is the time to load the compilers.
+    if (rows.length === 0) for (const history of histories.slice(0, WARMED_EVENTS)) await replayer.judgeOf(history);
     reasons.clear();
     await replayer.replay({ rows: rows as Row[], unreadable: [] }, counts);
     return rows.map(({ origin }) => reasons.get(origin));

@@ -26,10 +26,10 @@ export function postgresUrl(text: string): string {
 /** The column type that can hold every event of the project. */
 export async function defaultPayloadType(): Promise<"json" | "bytea"> {
   const { openProject } = await import("../history/project.js");
-  const { loadHistories } = await import("../history/events.js");
+  const { loadUnchangedHistories } = await import("../history/unchanged.js");
   const { eventAnnotations } = await import("../model/annotations.js");
   const { currentVersion } = await import("../model/contract.js");
-  const histories = await loadHistories(openProject());
+  const histories = await loadUnchangedHistories(openProject(), '"binary"');
   const binary = histories.some((history) => eventAnnotations(currentVersion(history).contract).encoding === "binary");
   return binary ? "bytea" : "json";
 }

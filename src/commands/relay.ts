@@ -26,7 +26,7 @@ export default defineCommand({
     lease: Flags.string({ summary: "How long a silent relay keeps its share.", helpValue: "TIME", default: "10s" }),
   },
   async run({ args, flags }) {
-    const { connectPostgres } = await import("../io/postgres.js");
+    const { connectPostgres, loadDriver } = await import("../io/postgres.js");
     const { kafkaClient, parseKafkaUrl } = await import("../io/kafka.js");
     const database = postgresUrl(args.database);
     const address = parseKafkaUrl(args.topic);
@@ -42,6 +42,7 @@ export default defineCommand({
       kafka: await kafkaClient(address),
       ...(await contractsAndLog()),
     };
+    await loadDriver();
     const { Relay } = await import("../delivery/relay/relay.js");
     const relay = new Relay(options);
     let server: Server | undefined;

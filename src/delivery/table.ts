@@ -104,5 +104,20 @@ export async function describeTable(client: Queryable, table: string): Promise<O
  * id guards against a place that was reused, or that is another partition's.
  */
 export function exactRows(id: string): string {
-  return `ctid = ANY ($1::tid[]) AND ${id}::text = ANY ($2::text[])`;
+  return `ctid = ANY ($1::tid[]) AND ${idText(id)} = ANY ($2::text[])`;
+}
+
+/** A NULL would equal nothing, and its row could never be marked. */
+export function idText(id: string): string {
+  return `coalesce(${id}::text, '')`;
+}
+
+/** The values for `exactRows`. */
+export function placesAndIds(rows: readonly { readonly place: string; readonly id: string }[]): unknown[] {
+  return [arrayOf(rows.map(({ place }) => place)), arrayOf(rows.map(({ id }) => id))];
+}
+
+/** `pg` escapes each element by itself, which is seldom needed. */
+function arrayOf(texts: string[]): string | string[] {
+  return texts.length === 0 || /["\\]/.test(texts.join("")) ? texts : `{"${texts.join('","')}"}`;
 }

@@ -14,9 +14,19 @@ export function postgresError(url: string, cause: unknown): InputError {
   return new InputError(`${connectionFault(cause)}.`, { file: shownAddress(url), cause });
 }
 
+/** Node 20 has no `navigator`, and `pg` would then load all of `fetch` to see whether it runs on Cloudflare. */
+export async function loadDriver(): Promise<typeof import("pg").default> {
+  const isLent = !("navigator" in globalThis) && Reflect.set(globalThis, "navigator", { userAgent: "Node.js" });
+  try {
+    return (await import("pg")).default;
+  } finally {
+    if (isLent) Reflect.deleteProperty(globalThis, "navigator");
+  }
+}
+
 /** The URL is libpq's, and the `PG*` variables fill in what it leaves out. Throws `InputError`. */
 export async function connectPostgres(url: string): Promise<Client> {
-  const { default: pg } = await import("pg");
+  const pg = await loadDriver();
   // The driver would take part of such a password for the host or the database, and print it.
   if (/^[^/]*\/\/[^@]*[/#][^?]*@/.test(url) || !URL.canParse(url.replace(/@\//, "@host/")))
     throw new InputError("the address is not a valid URL.", {

@@ -7,7 +7,6 @@ const load = createRequire(import.meta.url);
 const PRODUCE = 0;
 const FIRST_WITH_HEADERS = 3;
 
-export const crc32c = load("kafkajs/src/protocol/recordBatch/crc32C") as (bytes: Buffer) => number;
 export const { createErrorFromCode } = load("kafkajs/src/protocol/error") as {
   createErrorFromCode(code: number): Error & { type: string };
 };

@@ -1,4 +1,4 @@
-import { crc32c } from "./internals.js";
+import { crc32c } from "./crc32c.js";
 
 export interface Message {
   readonly key: string | null;
@@ -11,12 +11,15 @@ const ALL_REPLICAS = -1;
 const BROKER_TIMEOUT_MS = 20_000;
 const BATCH_HEADER_BYTES = 61;
 const MAX_VARINT_BYTES = 5;
-/** Up to here, copying ASCII by hand beats a call into Node. */
+/** Up to here, encoding by hand beats a call into Node. */
 const SHORT_TEXT = 63;
+/** A shorter value is not worth measuring. */
+const MEASURED_LENGTH = 256;
 
 /** No less than the bytes that the message takes in a request. */
 export function sizeBound({ key, headers, value }: Message): number {
-  let size = 6 * MAX_VARINT_BYTES + 3 * (key?.length ?? 0) + Buffer.byteLength(value ?? "");
+  let size = 6 * MAX_VARINT_BYTES + 3 * (key?.length ?? 0);
+  if (value !== null) size += value.length < MEASURED_LENGTH ? 3 * value.length : Buffer.byteLength(value);
   for (const text of headers) size += MAX_VARINT_BYTES + 3 * text.length;
   return size;
 }
@@ -54,39 +57,61 @@ function writeBatch(out: Buffer, start: number, messages: readonly Message[]): n
   out.writeBigInt64BE(now, start + 35);
   out.fill(0xff, start + 43, start + 57); // No producer id, epoch or sequence.
   let at = out.writeInt32BE(messages.length, start + 57);
-  for (const [offset, message] of messages.entries()) at = writeRecord(out, at, offset, message);
+  for (let offset = 0; offset < messages.length; offset++)
+    at = writeRecord(out, at, offset, messages[offset] as Message);
   out.writeInt32BE(at - start - 12, start + 8);
   out.writeUInt32BE(crc32c(out.subarray(start + 21, at)), start + 17);
   return at;
 }
 
 function writeRecord(out: Buffer, start: number, offset: number, { key, headers, value }: Message): number {
-  // The record's length comes first, so it is written further on and then moved up.
-  const body = start + MAX_VARINT_BYTES;
-  let at = out.writeInt16BE(0, body); // No attributes, and the batch's time.
-  at = writeVarint(out, at, offset);
+  // Most records have a length that takes two bytes.
+  const body = start + 2;
+  out[body] = 0; // No attributes.
+  out[body + 1] = 0; // The batch's time.
+  let at = writeVarint(out, body + 2, offset);
   at = writeBytes(out, at, key);
   at = writeBytes(out, at, value);
-  at = writeVarint(out, at, headers.length / 2);
-  for (const text of headers) at = writeBytes(out, at, text);
-  const moved = writeVarint(out, start, at - body);
-  out.copyWithin(moved, body, at);
-  return moved + at - body;
+  at = writeVarint(out, at, headers.length >> 1);
+  for (let index = 0; index < headers.length; index++) at = writeText(out, at, headers[index] as string);
+  return putLength(out, start, body, at);
 }
 
 function writeBytes(out: Buffer, start: number, content: string | Buffer | null): number {
   if (content === null) return writeVarint(out, start, -1);
-  if (typeof content === "string" && content.length <= SHORT_TEXT) {
-    let seen = 0;
-    for (let index = 0; index < content.length; index++) {
-      const code = content.charCodeAt(index);
-      seen |= code;
-      out[start + 1 + index] = code;
+  if (typeof content === "string") return writeText(out, start, content);
+  const at = writeVarint(out, start, content.length);
+  return at + content.copy(out, at);
+}
+
+function writeText(out: Buffer, start: number, text: string): number {
+  const body = start + varintBytes(text.length);
+  if (text.length <= SHORT_TEXT) {
+    let index = 0;
+    let at = body;
+    for (; index < text.length; index++) {
+      const code = text.charCodeAt(index);
+      if (code < 0x80) out[at++] = code;
+      else if (code >= 0x800) break;
+      else {
+        out[at++] = 0xc0 | (code >> 6);
+        out[at++] = 0x80 | (code & 0x3f);
+      }
     }
-    if (seen < 0x80) return writeVarint(out, start, content.length) + content.length;
+    if (index === text.length) return putLength(out, start, body, at);
   }
-  const at = writeVarint(out, start, Buffer.byteLength(content));
-  return at + (typeof content === "string" ? out.write(content, at) : content.copy(out, at));
+  return putLength(out, start, body, body + out.write(text, body));
+}
+
+/** Writes at `start` the length of what lies from `body` to `end`, which moves if the room before it is not right. */
+function putLength(out: Buffer, start: number, body: number, end: number): number {
+  const place = start + varintBytes(end - body);
+  if (place !== body) out.copyWithin(place, body, end);
+  return writeVarint(out, start, end - body) + end - body;
+}
+
+function varintBytes(length: number): number {
+  return length < 64 ? 1 : ((39 - Math.clz32(length)) / 7) | 0;
 }
 
 function writeVarint(out: Buffer, start: number, value: number): number {

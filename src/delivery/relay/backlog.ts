@@ -1,12 +1,16 @@
 import type { Client } from "pg";
-import { configure, queryText } from "../database.js";
-import type { OutboxTable } from "../table.js";
+import { queryText } from "../database.js";
+import type { Column, OutboxTable } from "../table.js";
+import { unawaited } from "../timing.js";
 import type { Gap } from "./gaps.js";
 import { type StoredRow, selectList } from "./outgoing.js";
-import { shardOf } from "./shards.js";
+import { inShards } from "./shards.js";
 
 const MOST_ROWS = 1000;
 const MOST_BYTES = 16 * 2 ** 20;
+const WIDE_BYTES = Math.floor(MOST_BYTES / MOST_ROWS);
+/** Wide rows that come to no more than this may all be read at once, and so do not slow the others. */
+const FEW_WIDE_BYTES = 64 * 2 ** 20;
 
 export interface Snapshot {
   readonly gaps: Map<string, Gap>;
@@ -21,26 +25,13 @@ export class Backlog {
   readonly #key: string;
   readonly #unpublished: string;
 
-  private constructor(
+  constructor(
     private readonly client: Client,
     private readonly table: OutboxTable,
   ) {
     this.#key = `coalesce(o.${table.columns.aggregateId.sql}::text, '') COLLATE "C"`;
-    this.#unpublished = `${table.sql} o WHERE o.${table.columns.published.sql} IS NULL AND ${this.#key} <> ALL ($1)`;
-  }
-
-  static async open(client: Client, table: OutboxTable, leaseMs: number): Promise<Backlog> {
-    await configure(client, {
-      DateStyle: "ISO",
-      bytea_output: "hex",
-      jit: "off",
-      cursor_tuple_fraction: 1,
-      work_mem: "32MB",
-      idle_in_transaction_session_timeout: leaseMs,
-      // Statistics rarely know of a backlog, and with no index a loop would then scan the table once for each row.
-      enable_nestloop: table.versionIndex === "none" ? "off" : "on",
-    });
-    return new Backlog(client, table);
+    // The planner drops the test of each row where the list is empty.
+    this.#unpublished = `${table.sql} o WHERE o.${table.columns.published.sql} IS NULL AND (cardinality($1::text[]) = 0 OR ${this.#key} <> ALL ($1))`;
   }
 
   async newTransactionId(): Promise<bigint> {
@@ -58,38 +49,60 @@ export class Backlog {
     const { client, table } = this;
     const { id, payload, aggregateVersion } = table.columns;
     const version = aggregateVersion.sql;
-    const rows = `${this.#unpublished} AND ${shardOf(this.#key)} = ANY ($2)`;
+    const rows = `${this.#unpublished} AND ${inShards(this.#key, "$2")}`;
     const values = [except, shards];
-    await client.query("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; CLOSE ALL");
-    const [[oldest, count, widest] = [0]] = await queryText<[string, string, string | null]>(
+    // Statistics rarely know of a backlog, and with no index a loop would then scan the table once for each row.
+    await client.query(`BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; CLOSE ALL;
+      SET LOCAL enable_seqscan = on; SET LOCAL enable_nestloop = ${table.versionIndex !== "none"};
+      SET LOCAL cursor_tuple_fraction = 1; SET LOCAL work_mem = '32MB'`);
+    const [[oldest, count, widest, wide] = [0]] = await queryText<[string, string, string | null, string | null]>(
       client,
-      `SELECT pg_snapshot_xmin(pg_current_snapshot()), count(*), max(pg_column_size(${payload.sql})) FROM ${rows}`,
+      `SELECT pg_snapshot_xmin(pg_current_snapshot()), count(*), max(size), sum(size) FILTER (WHERE size > ${WIDE_BYTES})
+        FROM (SELECT ${sizeOf(payload)} AS size FROM ${rows} OFFSET 0) sizes`,
       values,
     );
     const gaps = new Map<string, Gap>();
-    if (count !== "0") {
-      const same = table.aggregate.map((column) => `p.${column} = o.${column}`).join(" AND ");
-      const found = await queryText<[string, string, string]>(
-        client,
-        `SELECT ${this.#key}, trunc(min(${version})::numeric), trunc(max(${version})::numeric) FROM ${rows} AND ${version} > 1
-          AND NOT EXISTS (SELECT FROM ${table.sql} p WHERE ${same} AND p.${version} = o.${version} - 1) GROUP BY 1`,
-        values,
-      );
-      for (const [key, first, last] of found) gaps.set(key, { first: BigInt(first), last: BigInt(last) });
-      await client.query(
-        `DECLARE backlog NO SCROLL CURSOR WITH HOLD FOR
-          SELECT ${selectList(table, this.#key)} FROM ${rows} ORDER BY ${this.#key}, o.${version}, o.${id.sql}`,
-        values,
-      );
+    if (count === "0") {
+      await client.query("COMMIT");
+      return { gaps, oldestRunning: BigInt(oldest), next: undefined };
     }
-    await client.query("COMMIT");
-    const limit = Math.max(1, Math.min(MOST_ROWS, Math.floor(MOST_BYTES / Number(widest))));
-    let left = Number(count);
-    const next = async (): Promise<StoredRow[]> => {
+    const same = table.aggregate.map((column) => `p.${column} = o.${column}`).join(" AND ");
+    const found = await queryText<[string, string, string]>(
+      client,
+      `SELECT ${this.#key}, trunc(min(${version})::numeric), trunc(max(${version})::numeric) FROM ${rows} AND ${version} > 1
+        AND NOT EXISTS (SELECT FROM ${table.sql} p WHERE ${same} AND p.${version} = o.${version} - 1) GROUP BY 1`,
+      values,
+    );
+    for (const [key, first, last] of found) gaps.set(key, { first: BigInt(first), last: BigInt(last) });
+    await client.query(
+      `DECLARE backlog NO SCROLL CURSOR WITH HOLD FOR
+        SELECT ${selectList(table, this.#key)} FROM ${rows} ORDER BY ${this.#key}, o.${version}, o.${id.sql}`,
+      values,
+    );
+    const limit = Number(wide) <= FEW_WIDE_BYTES ? MOST_ROWS : Math.max(1, Math.floor(MOST_BYTES / Number(widest)));
+    return { gaps, oldestRunning: BigInt(oldest), next: this.#commitAndRead(Number(count), limit) };
+  }
+
+  /** The first rows are read before the commit, so that they are sent while the server sets the others aside. */
+  #commitAndRead(count: number, limit: number): () => Promise<StoredRow[]> {
+    const fetch = (): Promise<StoredRow[]> => queryText(this.client, `FETCH ${limit} FROM backlog`);
+    let first: Promise<StoredRow[]> | undefined = fetch();
+    const committed = unawaited(first.then(() => this.client.query("COMMIT")));
+    let left = count - limit;
+    return async () => {
+      const early = first;
+      first = undefined;
+      if (early) return early;
+      await committed;
       if (left <= 0) return [];
       left -= limit;
-      return queryText<StoredRow>(client, `FETCH ${limit} FROM backlog`);
+      return fetch();
     };
-    return { gaps, oldestRunning: BigInt(oldest), next: count === "0" ? undefined : next };
   }
+}
+
+/** About the bytes of a value. A compressed one can be a hundred times what is stored. */
+function sizeOf({ sql, type }: Column): string {
+  if (!type.startsWith("json")) return `octet_length(${sql})`;
+  return `CASE WHEN pg_column_compression(${sql}) IS NULL THEN pg_column_size(${sql}) ELSE octet_length(${sql}::text) END`;
 }

@@ -1,14 +1,12 @@
-import type { Row } from "../../model/row.js";
-import { envelopeOf } from "../../runtime/envelope-columns.js";
-import type { RoleValues } from "../../runtime/envelope-layouts.js";
+import type { Row, RowOrigin } from "../../model/row.js";
+import { type Envelope, envelopeOf } from "../../runtime/envelope-columns.js";
 import type { Message } from "../kafka/produce-request.js";
-import type { OutboxTable } from "../table.js";
+import { idText, type OutboxTable } from "../table.js";
 
-/** The columns that become headers of the same names, as `toKafka` writes them. */
+/** The columns that become headers of the same names, as `toKafka` writes them. So does the aggregate's id. */
 const HEADERS = [
   "eventId",
   "eventType",
-  "aggregateId",
   "aggregateVersion",
   "aggregateType",
   "schemaVersion",
@@ -19,15 +17,13 @@ const HEADERS = [
 
 type Text = string | null;
 export type StoredRow = [place: string, id: string, aggregate: string, payload: Text, ...headers: Text[]];
-const FIRST_HEADER = 4;
-const BLANK: RoleValues = Object.fromEntries([...HEADERS, "payload"].map((role) => [role, null]));
 
 export function selectList({ columns }: OutboxTable, aggregate: string): string {
   const headers = HEADERS.map((role) => {
     const column = columns[role];
     return !column ? "NULL" : column.type === "timestamptz" ? `${column.sql} AT TIME ZONE 'UTC'` : column.sql;
   });
-  return ["ctid", `${columns.id.sql}::text`, aggregate, columns.payload.sql, ...headers].join(", ");
+  return ["ctid", idText(columns.id.sql), aggregate, columns.payload.sql, ...headers].join(", ");
 }
 
 /** A row on its way to Kafka. Its value is the column's own text or bytes, never parsed and printed again. */
@@ -38,26 +34,41 @@ export interface Outgoing extends Message {
   readonly row: Row;
 }
 
+const NO_OPTIONS = {};
+
 /** Throws `DecodeError` if a column holds what no consumer could read. */
 export function outgoingOf(stored: StoredRow, table: OutboxTable): Outgoing {
   const [place, id, aggregate, payload] = stored;
   const value =
     payload !== null && table.columns.payload.type === "bytea" ? Buffer.from(payload.slice(2), "hex") : payload;
-  const found: RoleValues = { ...BLANK, payload: value };
-  for (let index = 0; index < HEADERS.length; index++) {
-    const header = stored[FIRST_HEADER + index];
-    if (header !== null) found[HEADERS[index] as (typeof HEADERS)[number]] = header;
-  }
-  const envelope = envelopeOf(found, {});
-  const headers: string[] = [];
-  for (const role of HEADERS) {
-    const header = envelope[role];
-    if (header !== undefined) headers.push(role, String(header));
-  }
-  const row = Object.assign(envelope, { origin: { source: table.name, position: id } }) as Row;
-  return { place, id, aggregate, row, key: aggregate || null, headers, value };
+  // Here and in `headersOf`, a loop over the names would take three times as long.
+  const found = {
+    aggregateId: aggregate,
+    payload: value,
+    eventId: stored[4],
+    eventType: stored[5],
+    aggregateVersion: stored[6],
+    aggregateType: stored[7],
+    schemaVersion: stored[8],
+    minReader: stored[9],
+    writerLayout: stored[10],
+    occurredAt: stored[11],
+  };
+  const row: Envelope & { origin?: RowOrigin } = envelopeOf(found, NO_OPTIONS);
+  row.origin = { source: table.name, position: id };
+  return { place, id, aggregate, row: row as Row, key: aggregate || null, headers: headersOf(row), value };
 }
 
-export function storedHeader(stored: StoredRow, role: (typeof HEADERS)[number]): string | undefined {
-  return stored[FIRST_HEADER + HEADERS.indexOf(role)] ?? undefined;
+function headersOf(row: Envelope): string[] {
+  const headers: string[] = [];
+  if (row.eventId !== undefined) headers.push("eventId", row.eventId);
+  if (row.eventType !== undefined) headers.push("eventType", row.eventType);
+  if (row.aggregateId !== undefined) headers.push("aggregateId", row.aggregateId);
+  if (row.aggregateVersion !== undefined) headers.push("aggregateVersion", String(row.aggregateVersion));
+  if (row.aggregateType !== undefined) headers.push("aggregateType", row.aggregateType);
+  if (row.schemaVersion !== undefined) headers.push("schemaVersion", String(row.schemaVersion));
+  if (row.minReader !== undefined) headers.push("minReader", String(row.minReader));
+  if (row.writerLayout !== undefined) headers.push("writerLayout", row.writerLayout);
+  if (row.occurredAt !== undefined) headers.push("occurredAt", row.occurredAt);
+  return headers;
 }

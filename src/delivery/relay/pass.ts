@@ -5,10 +5,10 @@ import type { OutboxTable } from "../table.js";
 import { unawaited } from "../timing.js";
 import type { HeldRow, Holds } from "./holds.js";
 import { type Marker, MarkQueue } from "./marker.js";
-import { type Outgoing, outgoingOf, type StoredRow, storedHeader } from "./outgoing.js";
+import { type Outgoing, outgoingOf, type StoredRow } from "./outgoing.js";
 import { Publisher } from "./publisher.js";
 
-/** Says why a row may not be sent, in the order of the rows, or `undefined` where it may. */
+/** Says why a row may not be sent, in the order of the rows, or `undefined` where it may. It can be given none. */
 export type Verify = (rows: readonly Row[]) => Promise<readonly (string | undefined)[]>;
 
 /** `verify` threw, which no retry will mend. */
@@ -19,11 +19,15 @@ export interface Pass {
   readonly topic: Topic;
   readonly holds: Holds;
   readonly verify: Verify | undefined;
+  /** Nothing was sent before, so `verify` may have to load what it needs. It can while the server sorts. */
+  readonly isFirst: boolean;
   /** The version from which an aggregate waits for a missing one. */
   readonly waiting: ReadonlyMap<string, bigint>;
   readonly signal: AbortSignal;
   next(): Promise<StoredRow[]>;
-  readonly markPublished: Marker;
+  readonly mark: Marker;
+  /** Marks on the connection of `next`. */
+  readonly markOnReader: Marker;
 }
 
 /** Sends one snapshot of the backlog, and gives the failure of a partition, if one failed. */
@@ -33,20 +37,26 @@ export async function runPass(pass: Pass): Promise<Error | undefined> {
     holds.add({ id, eventId, eventType, aggregateId: aggregate, reason });
   const publisher = new Publisher(topic, hold);
   const stopped = new Set<string>();
+  const verify = async (rows: readonly Outgoing[]): Promise<readonly (string | undefined)[]> => {
+    try {
+      return (await pass.verify?.(rows.map(({ row }) => row))) ?? [];
+    } catch (cause) {
+      throw new VerifyFailure("", { cause });
+    }
+  };
   // The database reads the next rows and marks the last ones while these are checked and sent.
   let reading = unawaited(pass.next());
-  const marks = new MarkQueue(pass.markPublished);
+  const marks = new MarkQueue(pass.mark, (rows) => reading.then(() => pass.markOnReader(rows)));
+  if (pass.isFirst) await verify([]);
   while (!signal.aborted && publisher.failures.size < topic.partitions) {
     const stored = await reading;
     if (stored.length === 0) break;
     reading = unawaited(pass.next());
     const { rows, unreadable } = readable(stored, pass, stopped);
-    const reasons = await pass.verify?.(rows.map(({ row }) => row)).catch((cause: unknown) => {
-      throw new VerifyFailure("", { cause });
-    });
+    const reasons = await verify(rows);
     const invalid = new Set<string>();
     const valid = rows.filter((row, index) => {
-      const reason = reasons?.[index];
+      const reason = reasons[index];
       if (reason !== undefined && !invalid.has(row.aggregate)) {
         invalid.add(row.aggregate);
         stopped.add(row.aggregate);
@@ -70,7 +80,7 @@ function readable(
   const rows: Outgoing[] = [];
   const unreadable: HeldRow[] = [];
   for (const columns of stored) {
-    const [, id, aggregateId] = columns;
+    const aggregateId = columns[2];
     if (stopped.has(aggregateId)) continue;
     try {
       const outgoing = outgoingOf(columns, table);
@@ -80,8 +90,14 @@ function readable(
     } catch (error) {
       if (!(error instanceof DecodeError)) throw error;
       stopped.add(aggregateId);
-      const [eventId, eventType] = [storedHeader(columns, "eventId"), storedHeader(columns, "eventType")];
-      unreadable.push({ id, eventId, eventType, aggregateId, reason: error.message });
+      const [, id, , , eventId, eventType] = columns;
+      unreadable.push({
+        id,
+        eventId: eventId ?? undefined,
+        eventType: eventType ?? undefined,
+        aggregateId,
+        reason: error.message,
+      });
     }
   }
   return { rows, unreadable };

@@ -123,7 +123,7 @@ export class Relay {
     }
   }
 
-  async #pass({ table, shards, backlog, mark }: Session): Promise<void> {
+  async #pass({ table, shards, backlog, mark, markOnReader }: Session): Promise<void> {
     const { counts, options } = this;
     const holds = this.#holds;
     await shards.balance();
@@ -138,11 +138,17 @@ export class Relay {
     if (next) {
       this.#topic ??= new KafkaTopic(options.kafka, options.topic);
       const topic = this.#topic;
-      const markPublished: Marker = async (rows) => {
-        await mark(rows);
-        counts.published += rows.length;
+      const marks = { mark: this.#counting(mark), markOnReader: this.#counting(markOnReader) };
+      const pass = {
+        table,
+        topic,
+        holds,
+        waiting,
+        next,
+        ...marks,
+        verify: options.verify,
+        isFirst: counts.published === 0,
       };
-      const pass = { table, topic, holds, waiting, next, markPublished, verify: options.verify };
       const cause = await topic.refresh().then(
         () => runPass({ ...pass, signal: this.#stop.signal }),
         (error: unknown) => error,
@@ -151,6 +157,13 @@ export class Relay {
     }
     holds.release(began);
     counts.heldAggregates = holds.aggregates.length;
+  }
+
+  #counting(mark: Marker): Marker {
+    return async (rows) => {
+      await mark(rows);
+      this.counts.published += rows.length;
+    };
   }
 
   #open(): Promise<Session> {

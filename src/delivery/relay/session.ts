@@ -1,11 +1,13 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Client } from "pg";
+import { InputError } from "../../model/input-error.js";
+import { configure, queryText } from "../database.js";
 import { describeTable, type OutboxTable } from "../table.js";
 import { Backlog } from "./backlog.js";
 import { type Marker, openMarker } from "./marker.js";
 import { Shards } from "./shards.js";
 
-/** The relay's connections. One reads and one marks. The third holds the locks, and is never too busy to answer. */
+/** The relay's connections. One reads, and marks too when the second falls behind with that. The third holds the locks, and is never too busy to answer. */
 export class Session {
   readonly #heartbeat: NodeJS.Timeout;
 
@@ -15,6 +17,7 @@ export class Session {
     readonly shards: Shards,
     readonly backlog: Backlog,
     readonly mark: Marker,
+    readonly markOnReader: Marker,
     leaseMs: number,
   ) {
     let unanswered = 0;
@@ -40,12 +43,21 @@ export class Session {
       return client;
     };
     try {
-      const work = await another();
-      const table = await describeTable(work, name);
-      const backlog = await Backlog.open(work, table, leaseMs);
-      const mark = await openMarker(await another(), table);
-      const shards = await Shards.join((await another()).on("notification", wake).on("end", wake), table, leaseMs);
-      return new Session(clients, table, shards, backlog, mark, leaseMs);
+      const opening = [another(), another(), another()] as const;
+      // If one fails, the others must be there to be closed.
+      await Promise.allSettled(opening);
+      const [reader, writer, locker] = await Promise.all(opening);
+      await refuseTransactionPooler(clients);
+      const table = await describeTable(reader, name);
+      const working = { ...WORKING, idle_in_transaction_session_timeout: leaseMs };
+      const prepare = (client: Client): Promise<Marker> =>
+        configure(client, working).then(() => openMarker(client, table));
+      const [mark, markOnReader, shards] = await Promise.all([
+        prepare(writer),
+        prepare(reader),
+        Shards.join(locker.on("notification", wake).on("end", wake), table, leaseMs),
+      ]);
+      return new Session(clients, table, shards, new Backlog(reader, table), mark, markOnReader, leaseMs);
     } catch (error) {
       await endAll(clients);
       throw error;
@@ -59,6 +71,38 @@ export class Session {
 }
 
 const BEATS_PER_LEASE = 4;
+
+const WORKING = {
+  bytea_output: "hex",
+  jit: "off",
+  // The planner would rather scan a table than fetch a thousand places.
+  enable_seqscan: "off",
+  // A mark that a crash undoes costs a duplicate.
+  synchronous_commit: "off",
+  // Under a stricter default, marking could fail, or make the application's transactions fail.
+  default_transaction_isolation: "read committed",
+  // A connection that the server closed while the outbox was quiet would be missed only after rows were sent.
+  idle_session_timeout: 0,
+};
+
+/**
+ * Behind a transaction pooler, the relay's settings and locks would stay on connections that the application uses next.
+ * There, clients share a server process or change it.
+ */
+async function refuseTransactionPooler(clients: readonly Client[]): Promise<void> {
+  // Poolers keep this setting apart for each client, and proxies that can pin a session do so on a SET.
+  for (const client of clients) await client.query("SET DateStyle = ISO");
+  const processes: string[] = [];
+  for (const client of [...clients, ...clients.toReversed()])
+    processes.push(String(await queryText(client, "SELECT pg_backend_pid()")));
+  if (new Set(processes).size !== clients.length || String(processes) !== String(processes.toReversed()))
+    throw new InputError(
+      "the database is reached through a transaction pooler, and the relay needs its own sessions.",
+      {
+        fix: "Connect straight to the server, or to a pool in session mode.",
+      },
+    );
+}
 
 /** A server that is out of reach never answers a goodbye. */
 function endAll(clients: readonly Client[]): Promise<unknown> {

@@ -10,8 +10,9 @@ const MEMBERSHIP = SHARDS;
 const LOCKS = `SELECT objid FROM pg_locks WHERE locktype = 'advisory' AND classid = $1 AND objsubid = 2 AND granted
   AND database = (SELECT oid FROM pg_database WHERE datname = current_database())`;
 
-export function shardOf(aggregateId: string): string {
-  return `hashtext(${aggregateId}) & ${SHARDS - 1}`;
+/** A condition that an aggregate is in one of some shards. The planner drops it for a relay that has them all. */
+export function inShards(aggregateId: string, shards: string): string {
+  return `(cardinality(${shards}::int[]) = ${SHARDS} OR hashtext(${aggregateId}) & ${SHARDS - 1} = ANY (${shards}))`;
 }
 
 /**

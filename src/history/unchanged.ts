@@ -1,0 +1,42 @@
+import { posix } from "node:path";
+import type { Contract, EventHistory } from "../model/contract.js";
+import type { Project } from "../model/settings.js";
+import { historiesOf } from "./events.js";
+import { ledgerFiles, VERIFIED_FILE, versionIn, withdrawalPath } from "./ledger.js";
+import { loadEvents, type SchemaRecord } from "./schemas.js";
+import { type Tree, WorkingTree } from "./tree.js";
+import { parseVerified } from "./verified.js";
+
+/** The files that an event's newest version was released from, docs and all, if its ledger `files` know them. */
+export function asReleased(tree: Tree, files: readonly string[]): SchemaRecord | undefined {
+  const path = files.find((file) => file.endsWith(`/${VERIFIED_FILE}`));
+  const verified = path === undefined ? undefined : parseVerified(tree.read(path));
+  const [file = "", hash] = Array.isArray(verified?.identicalTo) ? verified.identicalTo.map(String) : [];
+  const version = versionIn(file);
+  if (version === undefined || !files.includes(file) || tree.hash(file) !== hash) return undefined;
+  const withdrawal = withdrawalPath(posix.dirname(file), version);
+  return files.some((other) => other === withdrawal || (versionIn(other) ?? 0) > version)
+    ? undefined
+    : verified?.schema;
+}
+
+/**
+ * As `loadHistories`, but a schema that is still as it was released is not compiled, so its contract has no positions.
+ * With `word`, such an event is left out unless a version of it has that word.
+ */
+export async function loadUnchangedHistories({ root, settings }: Project, word?: string): Promise<EventHistory[]> {
+  const tree = new WorkingTree(root);
+  const ledger = ledgerFiles(tree, settings);
+  const known = new Map<string, SchemaRecord>();
+  for (const [event, files] of ledger) {
+    const record = asReleased(tree, files);
+    if (record) known.set(event, record);
+  }
+  const events = new Map<string, Contract | undefined>();
+  for (const [event, files] of ledger)
+    if (word === undefined || files.some((file) => versionIn(file) && tree.read(file)?.includes(word)))
+      events.set(event, undefined);
+  for (const [event, { contract }] of await loadEvents(tree, settings, { known, established: new Set(ledger.keys()) }))
+    if (contract) events.set(event, contract);
+  return historiesOf(tree, settings, events);
+}
