@@ -12,12 +12,16 @@ import type { VersionAssignment } from "../model/contract.js";
  *   GET    /outbox/v1/events                          EventSummary[]
  *   GET    /outbox/v1/events/{event}                  PublishedEvent
  *   PUT    /outbox/v1/events/{event}                  EventPublication, giving EventSummary; takes `dryRun=true`
+ *   POST   /outbox/v1/lookup/events                   names, giving a PublishedEvent or null for each
+ *   POST   /outbox/v1/lookup/subjects                 names, giving the live SchemaEntry[] of each
  *   GET    /outbox/v1/consumers                       PublishedConsumer[]
  *   PUT    /outbox/v1/consumers/{name}                ConsumerDeclaration, giving PublishedConsumer
  *   DELETE /outbox/v1/consumers/{name}                takes an administrator
  *   GET    /outbox/v1/environments/{name}             Environment
  *   POST   /outbox/v1/environments/{name}/deploys     DeployRecord, giving the Deployment as it then is
  *   GET    /outbox/v1/audit?after={seq}&limit={n}     AuditRecord[]; takes an administrator
+ *
+ * A lookup whose answer grows large ends early, after one name at least.
  */
 export const OUTBOX_API = "/outbox/v1";
 

@@ -2,18 +2,35 @@ import type { Definition, SchemaFiles } from "../formats/format.js";
 import { extensions, schemaFormat } from "../formats/index.js";
 import { memoryFiles } from "../formats/memory-files.js";
 import { eventDefinitions } from "../history/event-definitions.js";
-import type { Contract, FormatName } from "../model/contract.js";
+import type { FormatName } from "../model/contract.js";
 import { digest } from "../model/hash.js";
 import { InputError } from "../model/input-error.js";
 import { formatOfType, type SchemaBody, type SchemaReference } from "./protocol.js";
 
 export const MAX_REFERENCES = 500;
 
+/** Confluent's serializers register an import under its path, so this is also the subject that they and we share. */
+export const ANNOTATIONS = "outbox/v1/annotations.proto";
+
 /** A registered schema with the texts of all that it refers to. Protobuf is `.proto` text. */
 export interface ResolvedSchema {
   readonly format: FormatName;
   readonly text: string;
   readonly references: readonly { readonly name: string; readonly text: string }[];
+}
+
+/** Confluent's clients send a descriptor in base64, where others send `.proto` text. */
+export function isDescriptor({ text }: ResolvedSchema): boolean {
+  return /^[A-Za-z\d+/]+={0,2}$/.test(text.trim());
+}
+
+/** JSON as a registry stores it. Numbers and the order of keys stay exactly as they were written. */
+export function withoutSpaces(json: string): string {
+  let quoted = false;
+  return json.replace(/\\.|"|[ \t\r\n]+/g, (token) => {
+    if (token === '"') quoted = !quoted;
+    return quoted || token === '"' ? token : "";
+  });
 }
 
 /** Follows references, however indirect. Where one name has two versions, the nearer one counts. */
@@ -81,16 +98,15 @@ export interface SchemaDefinitions {
 export async function definitionsOf(schema: ResolvedSchema, name?: string): Promise<SchemaDefinitions> {
   const { format } = schema;
   const { root, files } = schemaFiles(schema, name);
-  const loaded = await (await schemaFormat(format)).load(files, [root]);
+  return sortedOut(format, await (await schemaFormat(format)).load(files, [root]), root);
+}
+
+/** Tells the events among what a loader found. */
+export function sortedOut(format: FormatName, loaded: readonly Definition[], root?: string): SchemaDefinitions {
   const all = loaded.map((definition) => Object.assign(definition, { format }));
   // Only in Protobuf does a payload say which of a file's types it is. Elsewhere it is always the file's root.
   if (format === "protobuf") return { all, events: eventDefinitions(all).events };
   const whole = all.find((definition) => definition.whole);
   const tops = all.filter((definition) => !definition.auxiliary && definition.file === root);
   return { all, events: whole ? [whole] : tops.length > 0 ? tops : all.slice(0, 1) };
-}
-
-/** The events of a registered schema, in declaration order. Throws `InputError` if it does not load. */
-export async function contractsOf(schema: ResolvedSchema, name?: string): Promise<Contract[]> {
-  return (await definitionsOf(schema, name)).events.map((definition) => definition.contract());
 }

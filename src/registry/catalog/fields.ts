@@ -53,8 +53,16 @@ function rowOf(field: Field, path: string): FieldRow {
   return { field, path, type: typeName(field.shape), doc: field.doc ?? field.shape.doc, meanings, values };
 }
 
+const known = new WeakMap<Shape, readonly FieldRow[]>();
+
 /** Each field, followed by those inside it, up to `MAX_FIELDS`. Recursive and well-known types are not opened. */
-export function fieldRows(root: Shape): FieldRow[] {
+export function fieldRows(root: Shape): readonly FieldRow[] {
+  const rows = known.get(root) ?? rowsOf(root);
+  known.set(root, rows);
+  return rows;
+}
+
+function rowsOf(root: Shape): FieldRow[] {
   const rows: FieldRow[] = [];
   const open = new Set<RecordShape>();
   const visit = (holder: Shape, path: string): void => {

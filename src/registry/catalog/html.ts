@@ -12,7 +12,14 @@ function render(content: Content): string {
   return String(content).replace(/[&<>"']/g, (character) => `&#${character.charCodeAt(0)};`);
 }
 
+const unindented = new WeakMap<TemplateStringsArray, string[]>();
+
 /** A template whose values are escaped, unless they are `Html` themselves. Attributes must be quoted. */
-export function html(parts: TemplateStringsArray, ...values: readonly Content[]): Html {
-  return new Html(parts.map((part, index) => part.replace(/\n\s*/g, "\n") + render(values[index])).join(""));
+export function html(template: TemplateStringsArray, ...values: readonly Content[]): Html {
+  let parts = unindented.get(template);
+  if (!parts) {
+    parts = template.map((part) => part.replace(/\n\s*/g, "\n"));
+    unindented.set(template, parts);
+  }
+  return new Html(parts.reduce((markup, part, index) => markup + part + render(values[index]), ""));
 }

@@ -67,6 +67,16 @@ function summary(history: CatalogEvent, version: Version): Content {
   return html`<ul class="changes">${changes.slice(0, LISTED_CHANGES)}${more > 0 && html`<li class="faint">and ${more} more</li>`}</ul>`;
 }
 
+/** Each version's page has the whole timeline. */
+const details = new WeakMap<Version, Html>();
+
+function detailsOf(history: CatalogEvent, entry: Version): Html {
+  const known =
+    details.get(entry) ?? html`${versionTags(history, entry)}${reasons(history, entry)}${summary(history, entry)}`;
+  details.set(entry, known);
+  return known;
+}
+
 /** Every version, newest first. */
 export function timeline(history: CatalogEvent, shown?: Version): Html {
   const entries = history.versions
@@ -74,7 +84,7 @@ export function timeline(history: CatalogEvent, shown?: Version): Html {
     .map(
       (entry) => html`<li>
         <a href="${UP}${versionPath(history.event, entry.version)}" aria-current="${entry === shown ? "page" : "false"}">v${entry.version}</a>
-        ${versionTags(history, entry)}${reasons(history, entry)}${summary(history, entry)}</li>`,
+        ${detailsOf(history, entry)}</li>`,
     );
   return html`<nav aria-label="Versions"><h2>Versions</h2><ol class="timeline">${entries}</ol></nav>`;
 }

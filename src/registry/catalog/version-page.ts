@@ -1,6 +1,6 @@
 import { compareWithBaselines } from "../../check/compare.js";
 import { schemaFormat } from "../../formats/index.js";
-import type { Version } from "../../model/contract.js";
+import type { Contract, Version } from "../../model/contract.js";
 import type { Finding } from "../../model/finding.js";
 import { formatJson } from "../../model/json.js";
 import { defaultSettings } from "../../model/settings.js";
@@ -15,8 +15,12 @@ import { isUnreleased, predecessorOf, reasons, timeline, versionTags } from "./t
 
 const MAX_WITNESS_LENGTH = 2000;
 
+const texts = new WeakMap<Contract, string>();
+
 async function printed({ version, contract }: Version): Promise<Labelled> {
-  return { label: `v${version}`, text: await (await schemaFormat(contract.format)).print(contract) };
+  const text = texts.get(contract) ?? (await (await schemaFormat(contract.format)).print(contract));
+  texts.set(contract, text);
+  return { label: `v${version}`, text };
 }
 
 function findingCard({ severity, rule, path, direction, message, witness, fix }: Finding, unreleased: boolean): Html {

@@ -1,10 +1,14 @@
+import pMap from "p-map";
 import * as v from "valibot";
 import { versionNumber } from "../../io/stored-file.js";
+import { InputError } from "../../model/input-error.js";
 import type { CompatibilityAnswer, SchemaBody, SchemaEntry } from "../protocol.js";
 import { findingsAnswer, Http, ignoring, route } from "./http.js";
 
 /** How many requests to have under way at once. */
 export const PARALLEL = { concurrency: 8 } as const;
+
+const PAGE_ENTRIES = 500;
 
 /** Some registries send `null` for what they lack. */
 function absent<S extends v.GenericSchema>(schema: S): v.GenericSchema<unknown, v.InferOutput<S> | undefined> {
@@ -25,7 +29,7 @@ const body = {
   metadata: absent(v.record(v.string(), v.unknown())),
   ruleSet: absent(v.record(v.string(), v.unknown())),
 };
-const entry = v.object({ ...body, ...place, id, guid: absent(v.string()), deleted: absent(v.boolean()) });
+export const entryAnswer = v.object({ ...body, ...place, id, guid: absent(v.string()), deleted: absent(v.boolean()) });
 const verdict = v.object({
   is_compatible: v.boolean(),
   messages: absent(v.array(v.string())),
@@ -59,7 +63,28 @@ export class RegistryClient extends Http {
   }
 
   entry(subject: string, version: number, { deleted }: Listing = {}): Promise<SchemaEntry> {
-    return this.request("GET", route`/subjects/${subject}/versions/${version}`, { query: { deleted }, answer: entry });
+    return this.request("GET", route`/subjects/${subject}/versions/${version}`, {
+      query: { deleted },
+      answer: entryAnswer,
+    });
+  }
+
+  /** The live versions, oldest first. */
+  async entries(subject: string): Promise<SchemaEntry[]> {
+    return pMap(await this.versions(subject), (version) => this.entry(subject, version), PARALLEL);
+  }
+
+  /** Live versions of every subject, in few requests. Some may be missing, or all if the registry has no such call. */
+  async someEntries(): Promise<SchemaEntry[]> {
+    const entries = new Map<string, SchemaEntry>();
+    for (let offset = 0; entries.size === offset; offset += PAGE_ENTRIES) {
+      const call = { query: { offset: String(offset), limit: String(PAGE_ENTRIES) }, answer: v.array(entryAnswer) };
+      const page = await this.request("GET", "/schemas", call).catch((error: unknown) => {
+        if (!(error instanceof InputError)) throw error;
+      });
+      for (const entry of page ?? []) entries.set(`${entry.version} ${entry.subject}`, entry);
+    }
+    return [...entries.values()];
   }
 
   schema(schemaId: number): Promise<SchemaBody | undefined> {
@@ -68,7 +93,9 @@ export class RegistryClient extends Http {
 
   /** The version of the subject that is this schema, as the registry compares them. */
   lookup(subject: string, schema: SchemaBody): Promise<SchemaEntry | undefined> {
-    return this.request("POST", route`/subjects/${subject}`, { body: schema, answer: entry }).catch(ignoring(404, 422));
+    return this.request("POST", route`/subjects/${subject}`, { body: schema, answer: entryAnswer }).catch(
+      ignoring(404, 422),
+    );
   }
 
   /** Gives the id. `query` is for our own server. */

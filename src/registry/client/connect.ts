@@ -1,8 +1,11 @@
-import { RegistryClient } from "./confluent.js";
+import { PARALLEL, RegistryClient } from "./confluent.js";
 import type { HttpOptions } from "./http.js";
 import { OutboxApi } from "./outbox-api.js";
 import { Printer } from "./printer.js";
 import { RegistryReader } from "./reader.js";
+
+/** An outbox-schema server shares requests, compiler runs and commits among what comes together. */
+const CROWD = { concurrency: 128 } as const;
 
 /** One run's connection to a registry. */
 export interface Registry {
@@ -13,12 +16,15 @@ export interface Registry {
   readonly printer: Printer;
   /** Only an outbox-schema server has it. */
   readonly outbox?: OutboxApi;
+  /** How many events to work on at once. */
+  readonly parallel: { readonly concurrency: number };
 }
 
 export async function connect(url: string, options?: HttpOptions): Promise<Registry> {
   const client = new RegistryClient(url, options);
-  const reader = new RegistryReader(client);
   // Listing the subjects comes first: it is what tells a wrong address or password from a registry of another make.
-  await reader.families();
-  return { url: client.url, client, reader, printer: new Printer(client), outbox: await OutboxApi.of(client) };
+  const subjects = await client.subjects();
+  const outbox = await OutboxApi.of(client);
+  const reader = new RegistryReader(client, subjects, outbox);
+  return { url: client.url, client, reader, printer: new Printer(client), outbox, parallel: outbox ? CROWD : PARALLEL };
 }

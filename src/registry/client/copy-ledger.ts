@@ -10,13 +10,13 @@ import { isLedgerFile, ledgerTree, type PublishedEvent } from "../protocol-outbo
 import type { Taken } from "./build-ledger.js";
 import { differing, type Texts } from "./served-ledger.js";
 
-/** The files of a server's ledger that the project lacks. If a file that it has differs, there are none. */
+/** The files of a server's ledger that the project lacks. If a file that it has differs, there are none. `ledger` is set if there are any. */
 export async function copyLedger(
   settings: Settings,
   { event, folder }: Pick<Ledger, "event" | "folder">,
   ours: Texts,
   served: PublishedEvent,
-): Promise<Taken & { readonly ledger?: Ledger }> {
+): Promise<Taken & { readonly conflicts?: true; readonly ledger?: Ledger }> {
   const stray = Object.keys(served.files).find((name) => !isLedgerFile(name));
   if (stray !== undefined)
     throw new InputError(
@@ -35,7 +35,11 @@ export async function copyLedger(
       fix: "To take the registry's, delete the file and pull again.",
     }),
   );
-  if (conflicts.length > 0) return { files: [], ids: {}, findings: conflicts };
+  if (conflicts.length > 0) return { files: [], ids: {}, findings: conflicts, conflicts: true };
+
+  const ids = Object.fromEntries(served.registrations.map(({ version, id }) => [version, id]));
+  const fresh = [...theirs].filter(([name]) => !ours.has(name));
+  if (fresh.length === 0 && ours.size > 0) return { files: [], ids, findings: [] };
 
   const tree = ledgerTree(folder, Object.fromEntries([...theirs, ...ours]));
   const ledger = await readLedger(tree, settings, event, tree.paths);
@@ -46,7 +50,6 @@ export async function copyLedger(
       file: damaged?.file,
     });
 
-  const fresh = [...theirs].filter(([name]) => !ours.has(name));
   const findings = fresh
     .filter(([name]) => name.endsWith(".ts"))
     .map(([name, text]) =>
@@ -55,16 +58,9 @@ export async function copyLedger(
         message: `This is code from the registry, and \`generate\` will compile it into this project.\n${changesTo("", text)}`,
       }),
     );
-  if (fresh.length > 0) {
-    const message = `Took ${fresh.map(([name]) => name).join(", ")}.`;
-    findings.push(finding(rules.pulled, { event, message, change: message, fix: "" }));
-  }
-  return {
-    ledger,
-    files: fresh.map(([name, text]) => [`${folder}/${name}`, text]),
-    ids: Object.fromEntries(served.registrations.map(({ version, id }) => [version, id])),
-    findings,
-  };
+  const message = `Took ${fresh.map(([name]) => name).join(", ")}.`;
+  findings.push(finding(rules.pulled, { event, message, change: message, fix: "" }));
+  return { ledger, files: fresh.map(([name, text]) => [`${folder}/${name}`, text]), ids, findings };
 }
 
 function changesTo(before = "", after = ""): string {

@@ -15,7 +15,6 @@ import { type Finding, finding, type Report } from "../../model/finding.js";
 import { InputError } from "../../model/input-error.js";
 import { eventSettings, type Project } from "../../model/settings.js";
 import { baselinesOf, type Standing } from "./baselines.js";
-import { PARALLEL } from "./confluent.js";
 import type { Registry } from "./connect.js";
 import { joinConsumers } from "./consumers.js";
 import { holdingOf } from "./holding.js";
@@ -73,7 +72,7 @@ export class Gate {
 
   /** The whole check, with the registry's versions as baselines and the server's consumers counted. */
   async check(options: CheckOptions, { publishing = false } = {}): Promise<Report> {
-    const standings = await pMap(this.ledgers, (ledger) => this.standing(ledger), PARALLEL);
+    const standings = await pMap(this.ledgers, (ledger) => this.standing(ledger), this.registry.parallel);
     // A working schema may go by a name that no release has, so only `publish` knows every subject beforehand.
     const foreign = publishing ? new Set(standings.filter(holdsMore).map(({ ledger }) => ledger.event)) : undefined;
     const findings: Finding[] = [];

@@ -6,6 +6,7 @@ import { InputError } from "../../model/input-error.js";
 import { align } from "../../semantics/align.js";
 import { compareMeaning } from "../../semantics/compare.js";
 import type { SchemaEntry } from "../protocol.js";
+import { withoutSpaces } from "../protocol-schema.js";
 import type { Registry } from "./connect.js";
 import { asEvent, type Contents, type Member } from "./contents.js";
 import { ignoring } from "./http.js";
@@ -106,7 +107,10 @@ async function printedMatches(
   const keep = (release: Release, entry: SchemaEntry | undefined): void => {
     if (entry) matches.set(release.version, { entry, frames: true });
   };
-  for (const release of belonging) keep(release, byText.get((await printer.text(release.contract)).trim()));
+  for (const release of belonging) {
+    const text = (await printer.text(release.contract)).trim();
+    keep(release, byText.get(text) ?? (release.format === "protobuf" ? undefined : byText.get(withoutSpaces(text))));
+  }
   // Confluent reprints what it stores, and only it knows how.
   for (const release of belonging.filter(({ version }) => !matches.has(version))) {
     const body = entries.length > 0 && (await printer.body(release.contract));

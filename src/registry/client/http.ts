@@ -1,3 +1,5 @@
+import { request as httpRequest, type IncomingMessage } from "node:http";
+import { request as httpsRequest } from "node:https";
 import { setTimeout as sleep } from "node:timers/promises";
 import pRetry from "p-retry";
 import * as v from "valibot";
@@ -95,45 +97,54 @@ export class Http {
     return this.#address.secrets.reduce((rest, secret) => rest.replaceAll(secret, "…"), text);
   }
 
+  /** Not `fetch`, which takes several times the work for a request, and refuses some ports. */
   async #attempt(method: string, url: string, search: string, body: unknown): Promise<string> {
-    let response: Response;
+    const request = (url.startsWith("https:") ? httpsRequest : httpRequest)(url + search, {
+      method,
+      headers: {
+        accept: `${MEDIA_TYPE}, application/json`,
+        "user-agent": "outbox-schema",
+        ...(body !== undefined && { "content-type": MEDIA_TYPE }),
+        ...this.credentials,
+      },
+    });
+    let late = false;
+    const timer = setTimeout(() => {
+      late = true;
+      request.destroy();
+    }, this.timeoutMs);
+    let response: IncomingMessage;
     let text: string;
     try {
-      response = await fetch(url + search, {
-        method,
-        headers: {
-          accept: `${MEDIA_TYPE}, application/json`,
-          "user-agent": "outbox-schema",
-          ...(body !== undefined && { "content-type": MEDIA_TYPE }),
-          ...this.credentials,
-        },
-        body: body === undefined ? undefined : JSON.stringify(body),
-        redirect: "manual",
-        signal: AbortSignal.timeout(this.timeoutMs),
+      response = await new Promise((answered, failed) => {
+        request.on("response", answered).on("error", failed);
+        request.end(JSON.stringify(body));
       });
-      text = await limitedText(response);
+      text = await limitedText(response, url);
     } catch (error) {
       if (error instanceof InputError) throw error;
-      const { name, cause = error } = error as Error;
-      const why = name === "TimeoutError" ? `no answer in ${this.timeoutMs / 1000} s` : connectionFault(cause);
+      const why = late ? `no answer in ${this.timeoutMs / 1000} s` : connectionFault(error);
       throw new RegistryError(`${method} ${url} failed: ${why}.`, 0);
+    } finally {
+      clearTimeout(timer);
     }
-    if (response.ok) return text;
-    throw this.#refusal(`${method} ${url}`, response, text);
+    if ((response.statusCode ?? 0) < 300) return text;
+    throw this.#refusal(method, url, response, text);
   }
 
-  #refusal(request: string, { status, statusText, headers, url }: Response, text: string): RegistryError {
-    const location = headers.get("location");
-    if (status < 400 && location !== null) {
+  #refusal(method: string, url: string, response: IncomingMessage, text: string): RegistryError {
+    const { statusCode: status = 0, statusMessage = "", headers } = response;
+    const { location, "retry-after": wait = "" } = headers;
+    const request = `${method} ${url}`;
+    if (status < 400 && location !== undefined) {
       const target = this.redacted(shownAddress(URL.canParse(location, url) ? new URL(location, url).href : location));
       return new RegistryError(
         `${request} is redirected to ${target}. No redirect is followed, so that credentials stay with the address that you gave.`,
         status,
       );
     }
-    const { message = statusText, ...said } = v.parse(errorBody, jsonIn(text));
+    const { message = statusMessage, ...said } = v.parse(errorBody, jsonIn(text));
     const reason = this.redacted(message).slice(0, MAX_MESSAGE_LENGTH).trim();
-    const wait = headers.get("retry-after") ?? "";
     const retryAfterMs = Math.max(0, (/^\d+$/.test(wait) ? Number(wait) * 1000 : Date.parse(wait) - Date.now()) || 0);
     return new RegistryError(`${request} gave ${status}: ${reason}`, status, {
       ...said,
@@ -164,15 +175,13 @@ function jsonIn(text: string): unknown {
   }
 }
 
-async function limitedText({ body, url }: Response): Promise<string> {
+async function limitedText(body: AsyncIterable<Uint8Array>, url: string): Promise<string> {
   const chunks: Uint8Array[] = [];
   let size = 0;
-  for await (const chunk of body ?? []) {
+  for await (const chunk of body) {
     size += chunk.length;
     if (size > MAX_ANSWER_BYTES)
-      throw new InputError(
-        `the answer from ${shownAddress(url)} is over the limit of ${MAX_ANSWER_BYTES / 2 ** 20} MB.`,
-      );
+      throw new InputError(`the answer from ${url} is over the limit of ${MAX_ANSWER_BYTES / 2 ** 20} MB.`);
     chunks.push(chunk);
   }
   return Buffer.concat(chunks).toString();

@@ -1,3 +1,4 @@
+import pMap from "p-map";
 import * as v from "valibot";
 import type { Deployment } from "../../history/deployments.js";
 import { deploymentFile } from "../../history/deployments.js";
@@ -5,6 +6,8 @@ import { consumerFile } from "../../history/file-schemas.js";
 import { someText, versionNumber } from "../../io/stored-file.js";
 import type { Consumer } from "../../model/consumer.js";
 import { InputError } from "../../model/input-error.js";
+import { gathering } from "../gathering.js";
+import type { SchemaEntry } from "../protocol.js";
 import {
   type DeployRecord,
   type EventPublication,
@@ -13,7 +16,10 @@ import {
   OUTBOX_API,
   type PublishedEvent,
 } from "../protocol-outbox.js";
-import { type Http, ignoring, RegistryError, route } from "./http.js";
+import { entryAnswer, PARALLEL, type RegistryClient } from "./confluent.js";
+import { ignoring, RegistryError, route } from "./http.js";
+
+const NAMES_AT_ONCE = 500;
 
 const summary = v.object({
   event: someText,
@@ -40,10 +46,19 @@ const environment = v.object({ producer: deployment, consumers: v.record(v.strin
 
 /** What an outbox-schema server offers beside the Confluent API. */
 export class OutboxApi {
-  private constructor(private readonly http: Http) {}
+  readonly event: (event: string) => Promise<PublishedEvent | undefined>;
+  /** The live versions, oldest first. */
+  readonly entries: (subject: string) => Promise<SchemaEntry[] | undefined>;
+
+  private constructor(private readonly http: RegistryClient) {
+    this.event = this.#lookup("events", published, (event) =>
+      this.#call("GET", route`/events/${event}`, published).catch(ignoring(404)),
+    );
+    this.entries = this.#lookup("subjects", v.array(entryAnswer), (subject) => http.entries(subject));
+  }
 
   /** Undefined for any other registry. A failure that leaves it open is thrown, since consumers could go uncounted. */
-  static async of(http: Http): Promise<OutboxApi | undefined> {
+  static async of(http: RegistryClient): Promise<OutboxApi | undefined> {
     const info = await http.request("GET", OUTBOX_API, { answer: v.unknown() }).catch((error) => {
       const isFinal = error instanceof RegistryError && error.status >= 300 && error.status < 500;
       if (isFinal && ![408, 429].includes(error.status)) return undefined;
@@ -56,10 +71,6 @@ export class OutboxApi {
 
   events(): Promise<EventSummary[]> {
     return this.#call("GET", "/events", v.array(summary));
-  }
-
-  event(event: string): Promise<PublishedEvent | undefined> {
-    return this.#call("GET", route`/events/${event}`, published).catch(ignoring(404));
   }
 
   async putEvent(event: string, body: EventPublication, query: { dryRun?: boolean; override?: string }): Promise<void> {
@@ -81,6 +92,27 @@ export class OutboxApi {
 
   recordDeploy(name: string, record: DeployRecord): Promise<Deployment> {
     return this.#call("POST", route`/environments/${name}/deploys`, deployment, record);
+  }
+
+  /** Names that are asked for together share a request, if the server has that call. */
+  #lookup<T>(
+    kind: string,
+    answer: v.GenericSchema<unknown, T>,
+    alone: (name: string) => Promise<T | undefined>,
+  ): (name: string) => Promise<T | undefined> {
+    const answers = v.pipe(v.array(v.nullable(answer)), v.minLength(1));
+    const together = async (names: string[]): Promise<(T | undefined)[]> => {
+      const found: (T | undefined)[] = [];
+      while (found.length < names.length) {
+        const more = await this.#call("POST", `/lookup/${kind}`, answers, names.slice(found.length)).catch(
+          ignoring(403, 404, 405),
+        );
+        if (!more) return pMap(names, alone, PARALLEL);
+        found.push(...more.map((one) => one ?? undefined));
+      }
+      return found;
+    };
+    return gathering(together, () => 1 / NAMES_AT_ONCE);
   }
 
   #call<T>(method: string, path: string, answer: v.GenericSchema<unknown, T>, body?: unknown): Promise<T> {

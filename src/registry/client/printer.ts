@@ -4,11 +4,9 @@ import { packageFile } from "../../io/package.js";
 import type { Contract } from "../../model/contract.js";
 import { InputError } from "../../model/input-error.js";
 import { type SchemaBody, type SchemaEntry, schemaTypeOf } from "../protocol.js";
+import { ANNOTATIONS } from "../protocol-schema.js";
 import type { RegistryClient } from "./confluent.js";
 import { ignoring } from "./http.js";
-
-/** Confluent's serializers register an import under its path, so they and we share this subject. */
-const ANNOTATIONS = "outbox/v1/annotations.proto";
 
 /** Turns contracts into what one registry is sent. */
 export class Printer {

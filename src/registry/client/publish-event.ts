@@ -1,3 +1,4 @@
+import pMap from "p-map";
 import { sameSchema } from "../../history/events.js";
 import { latestRelease, nextVersion } from "../../history/ledger.js";
 import { registryRules as rules } from "../../history/registry-rules.js";
@@ -7,6 +8,7 @@ import { canonicalJson } from "../../model/json.js";
 import { eventSettings } from "../../model/settings.js";
 import { type CompatibilityAnswer, errorCodes } from "../protocol.js";
 import type { Registration } from "../protocol-outbox.js";
+import { PARALLEL } from "./confluent.js";
 import { asEvent } from "./contents.js";
 import type { EventStanding, Gate } from "./gate.js";
 import { RegistryError } from "./http.js";
@@ -18,6 +20,8 @@ export interface SendOptions {
   /** The reason for going around an outbox-schema server's gate, where it refuses. */
   readonly override?: string;
 }
+
+const LARGE_LEDGER_CHARACTERS = 30_000;
 
 type Refusal = Pick<CompatibilityAnswer, "messages" | "findings">;
 
@@ -48,14 +52,20 @@ export class EventPublisher {
     return this.standing.ledger.event;
   }
 
+  get isLarge(): boolean {
+    return [...this.standing.texts.values()].reduce((sum, text) => sum + text.length, 0) > LARGE_LEDGER_CHARACTERS;
+  }
+
   async run(): Promise<void> {
     const { pending } = this.plan;
     const { dryRun } = this.options;
     await this.#dropStaleIds();
     for (const { version, id } of this.#registrations) this.ids[version] = id;
     this.#noteWithdrawn();
-    // A ledger that the server would refuse must not leave its schemas behind.
-    if ((dryRun || pending.length > 0) && !(await this.#sendLedger(true))) return;
+    // A ledger that the server would refuse must not leave its schemas behind. A lone version fares as its schema does.
+    const isLone = !this.standing.served && this.standing.texts.size === 1;
+    if ((dryRun || (pending.length > 0 && !isLone)) && !(await this.#sendLedger(true))) return;
+    if (!dryRun) await this.#loadAhead();
     for (const step of pending) if (!(await (dryRun ? this.#predict(step) : this.#register(step)))) break;
     if (!dryRun) await this.#sendLedger(false);
   }
@@ -86,6 +96,17 @@ export class EventPublisher {
       `v${release.version} is withdrawn, and stays in ${entry.subject} as version ${entry.version}, so that its messages still read.`,
       "If a producer writes the subject's latest version, soft-delete that one; its id will still resolve.",
     );
+  }
+
+  /** Versions are registered one by one, but our server compiles those that it is asked about at once in one go. */
+  async #loadAhead(): Promise<void> {
+    const { client, printer, outbox } = this.gate.registry;
+    const isNew = (subject: string): boolean => !this.standing.holdings.some((holding) => holding.subject === subject);
+    const steps = this.plan.pending.filter(({ release, subject }) => release.format === "protobuf" && isNew(subject));
+    if (!outbox || steps.length < 2) return;
+    const ask = async ({ release, subject }: Step): Promise<unknown> =>
+      client.compatibility(subject, await printer.bodyToRegister(release.contract));
+    await pMap(steps, ask, PARALLEL);
   }
 
   async #register({ release, subject }: Step): Promise<boolean> {

@@ -70,7 +70,9 @@ async function publishEvents(gate: Gate, options: SendOptions): Promise<Finding[
   const run = async (publisher: EventPublisher): Promise<void> => {
     if (failures.length === 0) await publisher.run().catch((error) => failures.push(error));
   };
-  await pMap(publishers, run, PARALLEL);
+  // A crowd of large ones would wait for the server's threads until their requests timed out.
+  const [small, large] = [publishers.filter((one) => !one.isLarge), publishers.filter((one) => one.isLarge)];
+  await Promise.all([pMap(small, run, registry.parallel), pMap(large, run, PARALLEL)]);
   const ids = new Map(publishers.map((publisher) => [publisher.event, publisher.ids]));
   const written = options.dryRun ? [] : idsFile(project, registry.url, ids);
   for (const [path, text] of written) writeAtomically(join(project.root, path), text);

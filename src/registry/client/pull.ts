@@ -1,9 +1,9 @@
-import { join } from "node:path";
+import { join, posix } from "node:path";
 import pMap from "p-map";
 import { applyPolicy } from "../../check/policy.js";
 import { readConsumers } from "../../history/consumers.js";
-import { type Ledger, ledgerFiles, readLedger } from "../../history/ledger.js";
-import { formatPulled, PULLED_FILE, type Pulled } from "../../history/pulled.js";
+import { eventFolder, ledgerFiles, readLedger, versionIn } from "../../history/ledger.js";
+import { formatPulled, PULLED_FILE, type Pulled, parsePulled } from "../../history/pulled.js";
 import { registryRules as rules } from "../../history/registry-rules.js";
 import { loadEvents } from "../../history/schemas.js";
 import { WorkingTree } from "../../history/tree.js";
@@ -32,43 +32,43 @@ export async function pull(project: Project, registry: Registry, options: PullOp
   const { events: named = [], subjects = [] } = options;
   const tree = new WorkingTree(root);
   const files = ledgerFiles(tree, settings);
-  const ledgers = new Map<string, Ledger>();
-  for (const [event, paths] of files) ledgers.set(event, await readLedger(tree, settings, event, paths));
-  const pulled = [...ledgers.values()].filter((ledger) => ledger.pulled);
-  const released = [...ledgers.values()].filter((ledger) => !ledger.pulled && ledger.releases.length > 0);
-  const own = new Set([...released.map(({ event }) => event), ...(await loadEvents(tree, settings)).keys()]);
+  const markers = new Map<string, Pulled>();
+  const released: string[] = [];
+  for (const [event, paths] of files) {
+    const file = paths.find((path) => path.endsWith(`/${PULLED_FILE}`));
+    if (file !== undefined) markers.set(event, parsePulled(file, tree.read(file) ?? ""));
+    else if (paths.some(versionIn)) released.push(event);
+  }
+  const own = new Set([...released, ...(await loadEvents(tree, settings)).keys()]);
   const clash = named.find((event) => own.has(event));
   if (clash !== undefined) throw new InputError(`${clash} is this project's own event, so it cannot be pulled.`);
 
-  const read = [
-    ...pulled.map(({ event }) => event),
-    ...readConsumers(project).flatMap(({ events }) => Object.keys(events)),
-  ];
+  const read = [...markers.keys(), ...readConsumers(project).flatMap(({ events }) => Object.keys(events))];
   const wanted = named.length + subjects.length > 0 ? named : read.filter((event) => !own.has(event));
-  const remembered = new Map(
-    pulled.flatMap((ledger) => (ledger.pulled?.built ? [[ledger.event, ledger.pulled.built.subject]] : [])),
-  );
+  const remembered = new Map([...markers].flatMap(([event, { built }]) => (built ? [[event, built.subject]] : [])));
   const { sources, findings } = await sourcesOf(registry, settings, { events: wanted, subjects, remembered });
 
   const recorded = recordedIds(project, registry.url);
   const take = async (source: Source): Promise<Taken> => {
     const { event } = source;
-    const ledger = ledgers.get(event) ?? (await readLedger(tree, settings, event));
+    const [paths = [], before] = [files.get(event), markers.get(event)];
+    const folder = paths[0] ? posix.dirname(paths[0]) : eventFolder(settings, event);
     const marker = (content: Pulled): FileText[] => {
-      const [file, text] = [`${ledger.folder}/${PULLED_FILE}`, formatPulled(content)];
-      return ledger.pulled && formatPulled(ledger.pulled) === text ? [] : [[file, text]];
+      const text = formatPulled(content);
+      return before && formatPulled(before) === text ? [] : [[`${folder}/${PULLED_FILE}`, text]];
     };
-    if (ledger.releases.length > 0 && "served" in source === (ledger.pulled?.built !== undefined))
+    if (paths.some(versionIn) && "served" in source === (before?.built !== undefined))
       throw new InputError(`${event} was pulled from a registry that numbers its versions in another way.`, {
-        fix: `Delete ${ledger.folder} and pull again, then correct \`version\` in the consumer files.`,
+        fix: `Delete ${folder} and pull again, then correct \`version\` in the consumer files.`,
       });
     if (!("served" in source)) {
+      const ledger = await readLedger(tree, settings, event, paths);
       const { minReaders, ...taken } = await buildLedger(ledger, source, recorded.get(event) ?? {}, settings.objects);
-      return { ...taken, files: [...taken.files, ...marker({ built: { subject: source.base, minReaders } })] };
+      return { ...taken, files: [...marker({ built: { subject: source.base, minReaders } }), ...taken.files] };
     }
-    const copy = await copyLedger(settings, ledger, ledgerTexts(tree, files.get(event)), source.served);
-    const marks = copy.ledger ? marker({ assignVersions: [...(source.served.assignVersions ?? [])] }) : [];
-    return { ...copy, ids: { ...recorded.get(event), ...copy.ids }, files: [...copy.files, ...marks] };
+    const copy = await copyLedger(settings, { event, folder }, ledgerTexts(tree, paths), source.served);
+    const marks = copy.conflicts ? [] : marker({ assignVersions: [...(source.served.assignVersions ?? [])] });
+    return { findings: copy.findings, ids: { ...recorded.get(event), ...copy.ids }, files: [...marks, ...copy.files] };
   };
   const foreign = sources.filter(({ event }) => !own.has(event));
   const taken = await pMap(foreign, async (source) => [source.event, await take(source)] as const, PARALLEL);

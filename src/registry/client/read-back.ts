@@ -1,7 +1,9 @@
 import { Agent as HttpAgent } from "node:http";
 import { Agent as HttpsAgent } from "node:https";
-import { setTimeout as sleep } from "node:timers/promises";
+import { createRequire } from "node:module";
 import { SchemaRegistry } from "@kafkajs/confluent-schema-registry";
+import type { JsonOptions } from "@kafkajs/confluent-schema-registry/dist/@types.js";
+import type { Ajv } from "ajv";
 import pMap from "p-map";
 import { registryRules as rules } from "../../history/registry-rules.js";
 import { type Finding, finding } from "../../model/finding.js";
@@ -10,6 +12,19 @@ import { PARALLEL } from "./confluent.js";
 import type { Http } from "./http.js";
 
 const MAX_NAMES = 10;
+
+/** Does what the client's own Ajv does, less compiling the meta-schema anew for each schema, which is most of the work. */
+function clientsAjv(): JsonOptions["ajvInstance"] {
+  const client = createRequire(import.meta.url).resolve("@kafkajs/confluent-schema-registry");
+  const Its: typeof Ajv = createRequire(client)("ajv").default;
+  const checker = new Its({ logger: false });
+  const compile = (schema: object): unknown => {
+    checker.validateSchema(schema, true);
+    return new Its({ logger: false, validateSchema: false, code: { optimize: false } }).compile(schema);
+  };
+  // What `publish` registers refers to no other JSON Schema, so none is added.
+  return { compile } as JsonOptions["ajvInstance"];
+}
 
 /**
  * Loads each event's new id with the client that most Node consumers use, as they will once it is on a topic. Only its
@@ -24,26 +39,30 @@ export async function readBack(http: Http, ids: ReadonlyMap<string, number>): Pr
       retry: { retries: 0 },
       middlewares: [() => ({ request: (request) => request.enhance({ headers: http.credentials }) })],
     },
-    { JSON: { logger: false } },
+    { JSON: { ajvInstance: clientsAjv() } },
   );
   const eventsByFault = new Map<string, string[]>();
+  let isSilent = false;
   const load = async ([event, id]: [string, number]): Promise<void> => {
+    if (isSilent) return;
+    let timer: NodeJS.Timeout | undefined;
+    // The client has no time-out, and waits for ever for an answer that was cut off.
+    const late = new Promise<true>((done) => {
+      timer = setTimeout(done, http.timeoutMs, true);
+    });
     try {
-      await client.getSchema(id);
+      if ((await Promise.race([client.getSchema(id), late])) === true) isSilent = true;
     } catch (error) {
       // A request that failed says nothing about the schema.
       if (error instanceof Error && "status" in error) return;
       const fault = http.redacted(messageOf(error));
-      eventsByFault.set(fault, [...(eventsByFault.get(fault) ?? []), event]);
+      eventsByFault.get(fault)?.push(event) ?? eventsByFault.set(fault, [event]);
+    } finally {
+      clearTimeout(timer);
+      client.cache.clear();
     }
   };
-  // The client has no time-out, and waits for ever for an answer that was cut off.
-  const timer = new AbortController();
-  await Promise.race([
-    pMap(ids, load, { ...PARALLEL, signal: timer.signal }),
-    sleep(http.timeoutMs, undefined, { signal: timer.signal }),
-  ]);
-  timer.abort();
+  await pMap(ids, load, PARALLEL);
   agent.destroy();
   return [...eventsByFault].map(([fault, events]) => {
     const names = events.sort().slice(0, MAX_NAMES).join(", ") + (events.length > MAX_NAMES ? " and others" : "");

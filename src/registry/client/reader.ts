@@ -1,9 +1,9 @@
-import pMap from "p-map";
 import { InputError } from "../../model/input-error.js";
 import type { SchemaBody, SchemaEntry, SubjectVersion } from "../protocol.js";
-import { PARALLEL, type RegistryClient } from "./confluent.js";
+import type { RegistryClient } from "./confluent.js";
 import { type Contents, contentsOf } from "./contents.js";
 import { RegistryError } from "./http.js";
+import type { OutboxApi } from "./outbox-api.js";
 import { splitSubject } from "./subjects.js";
 
 /** What messages call it. */
@@ -15,16 +15,18 @@ export function labelOf({ subject, version }: SchemaEntry): string {
 export class RegistryReader {
   readonly #answers = new Map<string, Promise<unknown>>();
 
-  constructor(readonly client: RegistryClient) {}
+  constructor(
+    readonly client: RegistryClient,
+    private readonly subjects: readonly string[],
+    private readonly outbox?: OutboxApi,
+  ) {}
 
   /** The subjects by their base, each family in the order of its breaks. */
   families(): Promise<Map<string, string[]>> {
     return this.#once(["families"], async () => {
       // Under a context's URL, Confluent lists names with the context before them, and takes them without it.
       const inContext = /\/contexts\/[^/]+$/.test(this.client.url);
-      const subjects = (await this.client.subjects()).map((name) =>
-        inContext ? name.replace(/^:\.[^:]*:/, "") : name,
-      );
+      const subjects = this.subjects.map((name) => (inContext ? name.replace(/^:\.[^:]*:/, "") : name));
       const families = new Map<string, string[]>();
       for (const subject of subjects.sort((a, b) => splitSubject(a).minReader - splitSubject(b).minReader)) {
         const { base } = splitSubject(subject);
@@ -36,13 +38,10 @@ export class RegistryReader {
 
   /** The live versions, oldest first. */
   entries(subject: string): Promise<SchemaEntry[]> {
-    return this.#once(["entries", subject], async () =>
-      pMap(
-        await this.client.versions(subject),
-        async (version) => ({ ...(await this.client.entry(subject, version)), subject }),
-        PARALLEL,
-      ),
-    );
+    return this.#once(["entries", subject], async () => {
+      const entries = (await (this.outbox ?? this.client).entries(subject)) ?? [];
+      return entries.map((entry) => ({ ...entry, subject }));
+    });
   }
 
   /** The error is why the schema does not load. */

@@ -4,7 +4,6 @@ import { InputError } from "../../model/input-error.js";
 import { eventSettings, type Settings } from "../../model/settings.js";
 import { didYouMean } from "../../model/suggest.js";
 import type { PublishedEvent } from "../protocol-outbox.js";
-import { PARALLEL } from "./confluent.js";
 import type { Registry } from "./connect.js";
 import { basesNamed, discover, eventBases, type FoundEvent } from "./discover.js";
 import { splitSubject } from "./subjects.js";
@@ -21,11 +20,12 @@ export interface Selection {
 }
 
 export async function sourcesOf(
-  { reader, outbox, url }: Registry,
+  { reader, outbox, url, parallel }: Registry,
   settings: Settings,
   { events = [], subjects = [], remembered }: Selection,
 ): Promise<{ sources: Source[]; findings: Finding[] }> {
   const everything = events.length + subjects.length === 0;
+  const wanted = new Set(events);
   const named = await basesNamed(reader, subjects);
   const summaries = (await outbox?.events()) ?? [];
   const basesOf = new Map(
@@ -35,9 +35,9 @@ export async function sourcesOf(
     ]),
   );
   const exact = [...basesOf].filter(
-    ([event, bases]) => everything || events.includes(event) || bases.some((base) => named.includes(base)),
+    ([event, bases]) => everything || wanted.has(event) || bases.some((base) => named.includes(base)),
   );
-  const served = await pMap(exact, async ([event]) => ({ event, served: await outbox?.event(event) }), PARALLEL);
+  const served = await pMap(exact, async ([event]) => ({ event, served: await outbox?.event(event) }), parallel);
 
   const covered = new Set([...basesOf.values()].flat());
   const families = [...(await reader.families()).keys()];
@@ -53,9 +53,10 @@ export async function sourcesOf(
     reader,
     bases.filter((base) => !covered.has(base) || sought.length > 0),
   );
-  const built = found.filter(({ event }) => !basesOf.has(event) && (events.length === 0 || events.includes(event)));
+  const built = found.filter(({ event }) => !basesOf.has(event) && (wanted.size === 0 || wanted.has(event)));
 
-  const missing = sought.find((event) => !built.some((one) => one.event === event));
+  const builtEvents = new Set(built.map(({ event }) => event));
+  const missing = sought.find((event) => !builtEvents.has(event));
   if (missing !== undefined) {
     const hint = didYouMean(missing, [...basesOf.keys(), ...found.map(({ event }) => event)]);
     const why = findings.map(({ message }) => ` ${message}`).join("");

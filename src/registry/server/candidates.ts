@@ -7,6 +7,7 @@ import { type ResolvedSchema, resolveSchema } from "../protocol-schema.js";
 import type { KeyedVersion, NewSchema, Records } from "../store/records.js";
 import type { GatePool } from "./gate/pool.js";
 import type { PreparedSchema } from "./gate/prepare.js";
+import { preparer } from "./preparer.js";
 
 const MAX_REFERENCED_CHARACTERS = 16 * 2 ** 20;
 const CACHE_CHARACTERS = 16 * 2 ** 20;
@@ -15,6 +16,7 @@ const CACHE_CHARACTERS = 16 * 2 ** 20;
 export interface Candidate extends NewSchema {
   readonly resolved: ResolvedSchema;
   readonly bare: boolean;
+  readonly contracts: string;
 }
 
 /** What a reference points at. */
@@ -68,11 +70,12 @@ export class Candidates {
   readonly #prepared: LRUCache<string, PreparedSchema, ResolvedSchema>;
 
   constructor(pool: GatePool) {
+    const prepare = preparer(pool);
     this.#prepared = new LRUCache({
       maxSize: CACHE_CHARACTERS,
       sizeCalculation: ({ text, contracts }) => 2 * text.length + contracts.length + 500,
       ignoreFetchAbort: true,
-      fetchMethod: (_key, _stale, { context }) => pool.run("prepare", context),
+      fetchMethod: (_key, _stale, { context }) => prepare(context),
     });
   }
 

@@ -1,10 +1,11 @@
 import pMap from "p-map";
 import { InputError } from "../../model/input-error.js";
 import { PARALLEL, type RegistryClient } from "../client/confluent.js";
-import type { SchemaBody, SubjectVersion } from "../protocol.js";
+import type { SchemaBody, SchemaEntry, SubjectVersion } from "../protocol.js";
 import { resolveSchema } from "../protocol-schema.js";
-import type { NewSchema, VersionRow } from "../store/records.js";
+import type { NewSchema, Records, VersionRow } from "../store/records.js";
 import { commandLine } from "./caller.js";
+import { spellingOf } from "./candidates.js";
 import { RegistryError } from "./errors.js";
 import { importable, importVersion } from "./importing.js";
 import type { Registry } from "./registry.js";
@@ -26,15 +27,27 @@ export interface CopyResult {
   readonly faults: readonly string[];
 }
 
+/** Enough to fill a run of the Protobuf compiler, and fewer than may wait for the pool. */
+const LOADING = { concurrency: 500 } as const;
+
 function placeOf({ subject, version }: SubjectVersion): string {
   return `version ${version} of ${JSON.stringify(subject)}`;
 }
 
-async function foreignVersions(source: RegistryClient, subject: string): Promise<Foreign[]> {
-  const live = new Set(await source.versions(subject));
+/** `listed` has live versions that need not be fetched, by their place. */
+async function foreignVersions(
+  source: RegistryClient,
+  subject: string,
+  listed: ReadonlyMap<string, SchemaEntry>,
+): Promise<Foreign[]> {
+  const all = await source.versions(subject, { deleted: true });
+  const live = new Set(
+    all.every((version) => listed.has(placeOf({ subject, version }))) ? all : await source.versions(subject),
+  );
   const versions: Foreign[] = [];
-  for (const version of await source.versions(subject, { deleted: true })) {
-    const entry = await source.entry(subject, version, { deleted: true });
+  for (const version of all) {
+    const entry =
+      listed.get(placeOf({ subject, version })) ?? (await source.entry(subject, version, { deleted: true }));
     try {
       const { body, wanted } = schemaIn(entry);
       const row = { subject: parsed(name, subject, "subject"), version, id: entry.id };
@@ -47,6 +60,13 @@ async function foreignVersions(source: RegistryClient, subject: string): Promise
   return versions;
 }
 
+/** A schema that an earlier run copied need not be loaded again. */
+async function storedAs(records: Records, id: number, spelling: string): Promise<NewSchema | undefined> {
+  const keys = await records.keysOf(id);
+  const content = keys?.spelling === spelling ? await records.schema(id) : undefined;
+  return keys && content && { ...keys, ...content };
+}
+
 /** Each after all that it refers to. */
 async function loadAll(registry: Registry, versions: readonly Foreign[]): Promise<Loaded[]> {
   const done = new Map<string, Loaded>();
@@ -55,7 +75,9 @@ async function loadAll(registry: Registry, versions: readonly Foreign[]): Promis
     const { body } = foreign;
     const targets = (body.references ?? []).map(loaded);
     const resolved = await resolveSchema(body, async (reference) => loaded(reference).schema.body);
-    const { guid, ...schema } = await importable(registry, body, targets, resolved);
+    const { guid, ...schema } =
+      (await storedAs(registry.store.read, foreign.id, spellingOf(body, targets))) ??
+      (await importable(registry, body, targets, resolved));
     done.set(placeOf(foreign), { ...foreign, schema: { ...schema, guid: foreign.guid ?? guid } });
   };
   const lacking = ({ body }: Foreign): SubjectVersion | undefined =>
@@ -65,7 +87,7 @@ async function loadAll(registry: Registry, versions: readonly Foreign[]): Promis
     const missing = ready.length === 0 && lacking(left[0]);
     if (missing)
       throw new InputError(`${placeOf(left[0])} refers to ${placeOf(missing)}, which the source cannot supply.`);
-    await pMap(ready, load, { concurrency: registry.pool.size });
+    await pMap(ready, load, LOADING);
   }
   return versions.map(loaded);
 }
@@ -73,7 +95,8 @@ async function loadAll(registry: Registry, versions: readonly Foreign[]): Promis
 /** Copies every version of another registry, soft-deleted ones too, under the same ids: all of them, or none. */
 export async function copyRegistry(source: RegistryClient, registry: Registry): Promise<CopyResult> {
   const subjects = await source.subjects({ deleted: true });
-  const foreign = await pMap(subjects, (subject) => foreignVersions(source, subject), PARALLEL);
+  const listed = new Map((await source.someEntries()).map((entry) => [placeOf(entry), entry]));
+  const foreign = await pMap(subjects, (subject) => foreignVersions(source, subject, listed), PARALLEL);
   const versions = await loadAll(registry, foreign.flat());
   const added = await registry.store.write(async (transaction) => {
     let count = 0;

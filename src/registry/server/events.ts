@@ -7,8 +7,12 @@ import type { Documents } from "../store/documents.js";
 import type { Records } from "../store/records.js";
 import type { Transaction } from "../store/transaction.js";
 import { accepted, type Intent, requirePassage } from "./caller.js";
+import type { LedgerCase, LedgerVerdict } from "./gate/judge-ledger.js";
+import { Unfinished } from "./gate/pool.js";
 import type { Registry } from "./registry.js";
-import { directionsOf, enforcedLevel, GLOBAL, modeOf, requireWritable } from "./settings.js";
+import { directionsOf, enforcedIn, GLOBAL, modeIn, requireWritable } from "./settings.js";
+
+const MAX_TIME_LIMITS = 10;
 
 interface State {
   readonly before: Documents["event"] | undefined;
@@ -19,12 +23,13 @@ interface State {
 }
 
 async function observe(records: Records, event: string): Promise<State> {
+  const settings = await records.settings(GLOBAL);
   return {
     before: await records.document("event", event),
     known: (await records.document("files", event)) ?? {},
     consumers: await records.consumers(),
-    level: await enforcedLevel(records, GLOBAL),
-    mode: await modeOf(records, GLOBAL),
+    level: enforcedIn(settings),
+    mode: modeIn(settings),
   };
 }
 
@@ -41,7 +46,7 @@ export function publishEvent(
     observe: (records) => observe(records, event),
     async decide({ before, known, consumers, level, mode }) {
       const ledgerCase = { event, known, sent, consumers, mode: directionsOf(level) };
-      const { findings, versions, retired, edited } = await registry.pool.run("judgeLedger", ledgerCase);
+      const { findings, versions, retired, edited } = await verdictOn(registry, ledgerCase);
       requirePassage(intent, `event "${event}"`, findings);
       const stray = publication.registrations.find(({ version }) => !versions.some((held) => held.version === version));
       if (stray) throw new InputError(`a registration names v${stray.version}, which the files lack.`);
@@ -72,6 +77,19 @@ export function publishEvent(
       };
     },
   });
+}
+
+/** Each new version has the time that a registration has. */
+async function verdictOn({ pool }: Registry, ledgerCase: LedgerCase): Promise<LedgerVerdict> {
+  const added = Object.keys(ledgerCase.sent).filter((name) => !Object.hasOwn(ledgerCase.known, name));
+  const limits = Math.min(Math.max(added.length, 1), MAX_TIME_LIMITS);
+  try {
+    return await pool.run("judgeLedger", ledgerCase, limits);
+  } catch (error) {
+    if (!(error instanceof Unfinished) || !ledgerCase.mode) throw error;
+    const verdict = await pool.run("judgeLedger", { ...ledgerCase, mode: undefined }, limits);
+    return { ...verdict, findings: [...verdict.findings, error.finding] };
+  }
 }
 
 function merged(known: readonly Registration[], sent: readonly Registration[]): Registration[] {

@@ -1,27 +1,29 @@
 import type { Consumer } from "../../model/consumer.js";
-import { type Finding, finding } from "../../model/finding.js";
-import { structureRules } from "../../model/structure.js";
-import type { Level } from "../protocol.js";
+import type { Finding } from "../../model/finding.js";
+import type { Level, RegistryMode } from "../protocol.js";
 import type { EventLink } from "../store/documents.js";
 import type { Records, VersionRow } from "../store/records.js";
 import type { Candidate } from "./candidates.js";
 import { Unfinished } from "./gate/pool.js";
 import type { Registry } from "./registry.js";
-import { directionsOf, enforcedLevel } from "./settings.js";
+import { directionsOf, enforcedIn, modeIn } from "./settings.js";
 
 /** What a subject's next version is held to, beside its earlier ones. */
 export interface Terms {
   readonly subject: string;
   readonly level: Level;
+  readonly mode: RegistryMode;
   readonly links: readonly EventLink[];
   readonly consumers: readonly Consumer[];
 }
 
 export async function termsOf(records: Records, subject: string): Promise<Terms> {
+  const settings = await records.settings(subject);
   return {
     subject,
-    level: await enforcedLevel(records, subject),
-    links: (await records.document("links", subject)) ?? [],
+    level: enforcedIn(settings),
+    mode: modeIn(settings),
+    links: settings.own.links ?? [],
     consumers: await records.consumers(),
   };
 }
@@ -36,20 +38,21 @@ export async function findingsAgainst(
   candidate: Candidate,
   versions: readonly VersionRow[],
 ): Promise<Finding[]> {
-  const contracts = await store.read.contracts(subject);
+  const contracts = versions.length > 0 ? await store.read.contracts(subject) : undefined;
   const firsts = new Map(versions.toReversed().map((row) => [row.id, row]));
   const precedents = [...firsts.values()]
     .sort((a, b) => b.version - a.version)
     .map(({ id, version, deleted }) => ({
       label: `v${version}${deleted ? " (deleted)" : ""}`,
       version: links.find((link) => link.id === id)?.version ?? version,
-      contracts: contracts.get(id),
+      contracts: contracts?.get(id),
     }));
   const name = links.at(-1)?.event ?? subject.replace(/-value$/, "");
   try {
     const mode = directionsOf(level);
     return await pool.run("judge", {
       schema: candidate.resolved,
+      contracts: candidate.contracts,
       bare: candidate.bare,
       name,
       precedents,
@@ -58,6 +61,6 @@ export async function findingsAgainst(
     });
   } catch (error) {
     if (!(error instanceof Unfinished)) throw error;
-    return [finding(structureRules.undecided, { message: `Nothing was proven: ${error.message}` })];
+    return [error.finding];
   }
 }

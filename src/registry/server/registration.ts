@@ -1,6 +1,6 @@
 import type { Finding } from "../../model/finding.js";
 import { InputError } from "../../model/input-error.js";
-import { errorCodes, MAX_NUMBER, type RegistryMode, type SchemaBody } from "../protocol.js";
+import { errorCodes, MAX_NUMBER, type SchemaBody } from "../protocol.js";
 import type { KeyedVersion, Records, VersionRow } from "../store/records.js";
 import { accepted, type Intent, requirePassage, requireRole } from "./caller.js";
 import { type Candidate, resolveStored, spellingOf, targetsOf } from "./candidates.js";
@@ -51,7 +51,6 @@ interface State {
   readonly versions: readonly KeyedVersion[];
   readonly targets: readonly KeyedVersion[];
   readonly terms: Terms;
-  readonly mode: RegistryMode;
 }
 
 async function observe(records: Records, subject: string, body: SchemaBody): Promise<State> {
@@ -59,7 +58,6 @@ async function observe(records: Records, subject: string, body: SchemaBody): Pro
     versions: await records.versions(subject),
     targets: await targetsOf(records, body),
     terms: await termsOf(records, subject),
-    mode: await modeOf(records, subject),
   };
 }
 
@@ -86,9 +84,9 @@ export async function register(
     async decide(state) {
       const found = await match(registry, subject, body, live(state.versions));
       if (found.same && (wanted.id ?? found.same.id) === found.same.id) return { result: found.same };
-      requireWritable(state.mode, subject);
+      requireWritable(state.terms.mode, subject);
       const version = (state.versions.at(-1)?.version ?? 0) + 1;
-      if (state.mode === "IMPORT")
+      if (state.terms.mode === "IMPORT")
         throw new RegistryError(errorCodes.notPermitted, `Subject '${subject}' is in IMPORT mode, which needs an id.`);
       if (found.same || wanted.id !== undefined || (wanted.version ?? version) !== version)
         throw new RegistryError(errorCodes.notPermitted, "Only IMPORT mode takes an id or a version.");

@@ -19,6 +19,9 @@ declare module "fastify" {
   }
 }
 
+/** The options of a route that takes a body, and may change nothing. */
+export const question = { config: { role: "read" } } as const;
+
 export const number = v.pipe(v.number(), v.integer(), v.minValue(1), v.maxValue(MAX_NUMBER));
 export const name = v.pipe(
   v.string(),

@@ -1,6 +1,6 @@
 import type { Mode } from "../../model/settings.js";
 import { errorCodes, type Level, type RegistryMode } from "../protocol.js";
-import type { Records } from "../store/records.js";
+import type { Records, Settings } from "../store/records.js";
 import type { Store } from "../store/store.js";
 import { type Intent, requireRole } from "./caller.js";
 import { RegistryError } from "./errors.js";
@@ -28,17 +28,17 @@ function both(a: Level, b: Level): Level {
   return asked.length > 1 ? "FULL_TRANSITIVE" : (asked[0] ?? "NONE");
 }
 
-export async function enforcedLevel(records: Records, subject: string): Promise<Level> {
-  const own = (await records.document("level", subject))?.enforced;
-  return own ?? (await records.document("level", GLOBAL))?.enforced ?? "FULL_TRANSITIVE";
+export function enforcedIn({ own, global }: Settings): Level {
+  return own.level?.enforced ?? global.level?.enforced ?? "FULL_TRANSITIVE";
 }
 
 export async function levelOf(records: Records, subject: string, inherit: boolean): Promise<LevelAnswer> {
-  const own = await records.document("level", subject);
-  if (!own && !inherit && subject !== GLOBAL)
+  const settings = await records.settings(subject);
+  const { level } = settings.own;
+  if (!level && !inherit && subject !== GLOBAL)
     throw new RegistryError(errorCodes.noSubjectLevel, `Subject '${subject}' has no compatibility level of its own.`);
-  const enforced = await enforcedLevel(records, subject);
-  return { compatibilityLevel: own?.declared ?? enforced, enforcedLevel: enforced };
+  const enforcedLevel = enforcedIn(settings);
+  return { compatibilityLevel: level?.declared ?? enforcedLevel, enforcedLevel };
 }
 
 /**
@@ -49,9 +49,10 @@ export function setLevel(store: Store, intent: Intent, subject: string, level: L
   const deliberate = subject === GLOBAL || intent.override !== undefined;
   if (deliberate) requireRole(intent, "admin", "Changing the level that the gate enforces");
   return store.write(async (transaction) => {
-    const from = await enforcedLevel(transaction, subject);
+    const settings = await transaction.settings(subject);
+    const from = enforcedIn(settings);
     const to = deliberate ? transitive(level) : both(from, level);
-    const kept = (await transaction.document("level", subject))?.enforced;
+    const kept = settings.own.level?.enforced;
     await transaction.put("level", subject, { declared: level, enforced: deliberate || to !== from ? to : kept });
     if (deliberate || to !== from) {
       const { actor, override: reason } = intent;
@@ -66,7 +67,7 @@ export function resetLevel(store: Store, intent: Intent, subject: string): Promi
   return store.write(async (transaction) => {
     const before = await levelOf(transaction, subject, false);
     await transaction.remove("level", subject);
-    const [from, to] = [before.enforcedLevel, await enforcedLevel(transaction, subject)];
+    const [from, to] = [before.enforcedLevel, enforcedIn(await transaction.settings(subject))];
     if (from === to) return before;
     requireRole(intent, "admin", "Changing the level that the gate enforces");
     const { actor, override: reason } = intent;
@@ -75,11 +76,15 @@ export function resetLevel(store: Store, intent: Intent, subject: string): Promi
   });
 }
 
+export function modeIn({ own, global }: Settings): RegistryMode {
+  return own.mode ?? global.mode ?? "READWRITE";
+}
+
 export async function modeOf(records: Records, subject: string, inherit = true): Promise<RegistryMode> {
-  const own = await records.document("mode", subject);
-  if (!own && !inherit && subject !== GLOBAL)
+  const settings = await records.settings(subject);
+  if (!settings.own.mode && !inherit && subject !== GLOBAL)
     throw new RegistryError(errorCodes.noSubjectMode, `Subject '${subject}' has no mode of its own.`);
-  return own ?? (await records.document("mode", GLOBAL)) ?? "READWRITE";
+  return modeIn(settings);
 }
 
 export function requireWritable(mode: RegistryMode, subject: string): void {

@@ -35,3 +35,10 @@ export async function entryOf(records: Records, row: VersionRow, serialized: boo
   const body = bodyOf(await schemaWith(records, id), serialized);
   return { subject, version, id, ...body, deleted: deleted ? true : undefined };
 }
+
+const ROWS_PER_TURN = 50;
+
+/** SQLite answers at once, so a long list would otherwise keep all other requests waiting. */
+export async function afterRows(count: number): Promise<void> {
+  if (count % ROWS_PER_TURN === 0) await new Promise(setImmediate);
+}

@@ -34,6 +34,8 @@ export interface VersionRow extends SubjectVersion {
 
 export type KeyedVersion = VersionRow & SchemaKeys;
 
+export type Settings = Readonly<Record<"own" | "global", Partial<Pick<Documents, "level" | "mode" | "links">>>>;
+
 export function byText(a: string, b: string): number {
   return Number(a > b) - Number(a < b);
 }
@@ -129,6 +131,17 @@ export class Records {
     const sql = "SELECT body FROM registry_documents WHERE kind = $1 AND name = $2";
     const [row] = await this.query<{ body: string }>(sql, kind, name);
     return row && JSON.parse(row.body);
+  }
+
+  /** A subject's settings and links, and the settings of the registry as a whole, from one query. */
+  async settings(subject: string): Promise<Settings> {
+    const rows = await this.query<{ kind: string; name: string; body: string }>(
+      "SELECT kind, name, body FROM registry_documents WHERE kind IN ('level', 'mode', 'links') AND name IN ($1, '')",
+      subject,
+    );
+    const of = (named: string): Settings["own"] =>
+      Object.fromEntries(rows.filter(({ name }) => name === named).map(({ kind, body }) => [kind, JSON.parse(body)]));
+    return { own: of(subject), global: of("") };
   }
 
   /** Sorted by name. */

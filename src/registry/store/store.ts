@@ -1,7 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { connectionFault, shownAddress } from "../../io/address.js";
 import { InputError } from "../../model/input-error.js";
-import type { Database } from "./database.js";
+import { gathering } from "../gathering.js";
+import { type Database, type Query, StorageError } from "./database.js";
 import { migrate, requireKnownFormat } from "./migrations.js";
 import { Records } from "./records.js";
 import { Transaction } from "./transaction.js";
@@ -12,11 +13,21 @@ import { Transaction } from "./transaction.js";
  */
 const LEASE_MS = 250;
 
+/** PostgreSQL slows down past 64 savepoints in a transaction. */
+const WRITES_PER_COMMIT = 50;
+
+type Work = (query: Query) => Promise<unknown>;
+
 export class Store {
   readonly read: Records;
   /** Rises with each invalidation. It may be relied on while `isFresh()`. */
   epoch = -1;
   readonly #database: Database;
+  /** Writes that wait together share a commit, and so its wait for the disk. */
+  readonly #write = gathering(
+    (works: Work[]) => this.#database.write((query) => inTurn(query, works)),
+    () => 1 / WRITES_PER_COMMIT,
+  );
   #writes: Promise<unknown> = Promise.resolve();
   #leaseEnd = 0;
   #renewal: Promise<void> | undefined;
@@ -77,23 +88,38 @@ export class Store {
   /** All of `work` is on disk when this resolves, and none of it if `work` throws. */
   async write<T>(work: (transaction: Transaction) => Promise<T>): Promise<T> {
     let transaction: Transaction | undefined;
-    const result = this.#writes.then(() =>
-      this.#database.write((query) => {
-        transaction = new Transaction(query);
-        return work(transaction);
-      }),
-    );
-    this.#writes = result.catch(() => {});
-    await result;
+    const written = this.#write((query) => {
+      transaction = new Transaction(query);
+      return work(transaction);
+    });
+    this.#writes = written.catch(() => {});
+    const outcome = await written;
+    if (outcome.status === "rejected") throw outcome.reason;
     // With a margin for timers, which may fire a little early.
     if (transaction?.invalidated) await sleep(LEASE_MS + 10);
-    return result;
+    return outcome.value as T;
   }
 
   async close(): Promise<void> {
     await this.#writes;
     await this.#database.close();
   }
+}
+
+/** Undoes each work that throws, and keeps the others. A failure of the database undoes all. */
+async function inTurn(query: Query, works: readonly Work[]): Promise<PromiseSettledResult<unknown>[]> {
+  const outcomes: PromiseSettledResult<unknown>[] = [];
+  for (const work of works) {
+    await query("SAVEPOINT work");
+    try {
+      outcomes.push({ status: "fulfilled", value: await work(query) });
+    } catch (reason) {
+      if (reason instanceof StorageError) throw reason;
+      await query("ROLLBACK TO work");
+      outcomes.push({ status: "rejected", reason });
+    }
+  }
+  return outcomes;
 }
 
 /** Opens a store for one piece of work. */

@@ -1,34 +1,41 @@
-import {
-  clone,
-  createFileRegistry,
-  createRegistry,
-  fromBinary,
-  type Registry,
-  toBinary,
-  toJson,
-} from "@bufbuild/protobuf";
+import { createFileRegistry, createRegistry, fromBinary, type Registry, toBinary, toJson } from "@bufbuild/protobuf";
 import { type FileDescriptorProto, FileDescriptorProtoSchema } from "@bufbuild/protobuf/wkt";
-import { compileFile, type FileDescriptor } from "../../../formats/protobuf/load/file-descriptor.js";
+import { LRUCache } from "lru-cache";
+import {
+  compileFile,
+  compileTogether,
+  type FileDescriptor,
+  withChanges,
+} from "../../../formats/protobuf/load/file-descriptor.js";
 import { printFile } from "../../../formats/protobuf/print/file.js";
 import { digest } from "../../../model/hash.js";
 import { InputError, messageOf } from "../../../model/input-error.js";
 import { canonicalJson } from "../../../model/json.js";
-import { type ResolvedSchema, schemaFiles } from "../../protocol-schema.js";
+import { ANNOTATIONS, isDescriptor, type ResolvedSchema, schemaFiles } from "../../protocol-schema.js";
 
-const ANNOTATIONS = "outbox/v1/annotations.proto";
 /** Confluent's clients have these files, and take any other from a reference. */
 const KNOWN_TO_CLIENTS = /^(google\/(protobuf|type)|confluent)\//;
 
-function compile(schema: ResolvedSchema): Promise<FileDescriptor> {
+export function compile(schema: ResolvedSchema): Promise<FileDescriptor> {
   const { files, root } = schemaFiles(schema);
   return compileFile(files, root);
+}
+
+/** Of schemas with the same references. Undefined for each that has to be compiled alone. */
+export async function compileAll(schemas: readonly ResolvedSchema[]): Promise<(FileDescriptor | undefined)[]> {
+  const [first] = schemas;
+  if (!first) return [];
+  const { root, files } = schemaFiles(first);
+  const imports = files.paths.filter((path) => path !== root).map((path) => [path, files.read(path)]);
+  const texts = schemas.map(({ text }) => text);
+  return compileTogether(texts, Object.fromEntries(imports), root);
 }
 
 function importing(file: FileDescriptorProto, keeps: (path: string) => boolean): FileDescriptorProto {
   const dependency = file.dependency.filter(keeps);
   const moved = (indexes: readonly number[]): number[] =>
     indexes.map((index) => dependency.indexOf(file.dependency[index] ?? "")).filter((index) => index >= 0);
-  return Object.assign(clone(FileDescriptorProtoSchema, file), {
+  return withChanges(file, {
     dependency,
     publicDependency: moved(file.publicDependency),
     weakDependency: moved(file.weakDependency),
@@ -36,8 +43,10 @@ function importing(file: FileDescriptorProto, keeps: (path: string) => boolean):
 }
 
 /** The file's descriptor in base64, and a hash that every spelling of the file and its imports shares. */
-export async function compiled(schema: ResolvedSchema): Promise<{ serialized: string; wire: string }> {
-  const { file, registry } = await compile(schema);
+export function wireForms(
+  schema: ResolvedSchema,
+  { file, registry }: FileDescriptor,
+): { serialized: string; wire: string } {
   const referenced = new Set(schema.references.map(({ name }) => name));
   // What the server supplied beyond that only declares options, and a client would fail to find it.
   const served = importing(file, (path) => referenced.has(path) || KNOWN_TO_CLIENTS.test(path));
@@ -53,9 +62,8 @@ export async function compiled(schema: ResolvedSchema): Promise<{ serialized: st
   };
 }
 
-/** Confluent's clients send a descriptor in base64, where others send `.proto` text. */
 export async function asText(schema: ResolvedSchema): Promise<ResolvedSchema> {
-  if (!/^[A-Za-z\d+/]+={0,2}$/.test(schema.text.trim())) return schema;
+  if (!isDescriptor(schema)) return schema;
   try {
     const file = fromBinary(FileDescriptorProtoSchema, Buffer.from(schema.text, "base64"));
     const registry = await optionsOf(file, schema);
@@ -73,10 +81,20 @@ function importsOf(file: FileDescriptorProto): string[] {
   return [...file.dependency, ...file.optionDependency];
 }
 
+/** A client's schemas mostly import the same few files. */
+const importsCompiled = new LRUCache<string, FileDescriptor>({
+  maxSize: 2 ** 20,
+  sizeCalculation: (_, key) => key.length + 100_000,
+});
+
 /** A descriptor's custom options, annotations among them, are opaque bytes until their declarations are known. */
 async function optionsOf(file: FileDescriptorProto, schema: ResolvedSchema): Promise<Registry> {
   const imports = [...new Set([...importsOf(file), ANNOTATIONS])].map((path) => `import ${JSON.stringify(path)};`);
-  const { registry } = await compile({ ...schema, text: `syntax = "proto3";\n${imports.join("\n")}` });
+  const importer = { ...schema, text: `syntax = "proto3";\n${imports.join("\n")}` };
+  const key = JSON.stringify(importer);
+  const compiled = importsCompiled.get(key) ?? (await compile(importer));
+  importsCompiled.set(key, compiled);
+  const { registry } = compiled;
   if (file.extension.length === 0) return registry;
   return createRegistry(
     registry,

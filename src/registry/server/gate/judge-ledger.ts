@@ -10,7 +10,7 @@ import { canonicalJson } from "../../../model/json.js";
 import { defaultSettings, type Mode } from "../../../model/settings.js";
 import { parseExactJson } from "../../../runtime/exact-json.js";
 import { type EventPublication, type EventSummary, ledgerTree } from "../../protocol-outbox.js";
-import { newFaults, unsettledChanges } from "./unsettled.js";
+import { objections } from "./objections.js";
 
 type Files = EventPublication["files"];
 
@@ -69,9 +69,8 @@ export async function judgeLedger({ event, known, sent, mode, consumers }: Ledge
       releases: [...releases.slice(0, index), { ...release, withdrawn: undefined }],
     });
     const baselines = baselinesOf(era.slice(0, -1), minReader);
-    findings.push(...(await newFaults(contract, releases[index - 1]?.contract)));
-    const options = { objects: "declared", consumers, label: `v${version}` } as const;
-    if (mode) findings.push(...(await unsettledChanges(contract, baselines, { ...options, mode })));
+    const before = releases[index - 1]?.contract;
+    findings.push(...(await objections({ contract, before, baselines, mode, consumers, label: `v${version}` })));
   }
   const versions = releases.map(({ version, minReader, withdrawn }) => ({
     version,

@@ -1,4 +1,4 @@
-import type { Baseline } from "../../../check/compare.js";
+import { LRUCache } from "lru-cache";
 import { eventRemoved } from "../../../check/lifecycle.js";
 import type { Definition } from "../../../formats/format.js";
 import { schemaFormat } from "../../../formats/index.js";
@@ -10,9 +10,9 @@ import type { Mode } from "../../../model/settings.js";
 import { structureRules } from "../../../model/structure.js";
 import { parseExactJson } from "../../../runtime/exact-json.js";
 import { semanticsRules } from "../../../semantics/rules.js";
-import type { ResolvedSchema, SchemaDefinitions } from "../../protocol-schema.js";
-import { load, payloadTypes, type StoredContract, UNNAMED } from "./prepare.js";
-import { newFaults, unsettledChanges } from "./unsettled.js";
+import { definitionsOf, type ResolvedSchema } from "../../protocol-schema.js";
+import { type Described, objections, type Succession } from "./objections.js";
+import { payloadTypes, type StoredContract, UNNAMED } from "./prepare.js";
 
 export interface Precedent {
   readonly label: string;
@@ -25,6 +25,8 @@ export interface Precedent {
 export interface Case {
   /** Protobuf is `.proto` text. */
   readonly schema: ResolvedSchema;
+  /** As `prepare` gave them. */
+  readonly contracts: string;
   /** It has no comments, as generated code sends it. */
   readonly bare: boolean;
   /** The event's name, where the schema gives none. */
@@ -36,14 +38,44 @@ export interface Case {
   readonly consumers: readonly Consumer[];
 }
 
+type Type = Pick<Definition, "id" | "event" | "contract">;
+
+/** A schema's types: those that payloads may have, the events among them, and all. */
+type Types = Readonly<Record<"payloads" | "events" | "all", readonly Type[]>>;
+
+/** A subject's versions are read again for each new one. */
+const parsed = new LRUCache<string, StoredContract[]>({
+  maxSize: 2 * 2 ** 20,
+  sizeCalculation: (_, text) => text.length,
+  memoMethod: (text) => parseExactJson(text) as StoredContract[],
+});
+
 /** The errors that stand against registering a schema. */
 export async function judge(judged: Case): Promise<Finding[]> {
-  const findings = await errorsIn(judged, (document) => document);
+  const { schema, name } = judged;
+  const prepared = schema.format === "protobuf" && (await preparedTypes(judged));
+  // Only a refusal needs the compiler again, for the places of its findings.
+  if (prepared && (await errorsIn(judged, prepared, (document) => document)).length === 0) return [];
+  const definitions = await definitionsOf(schema, schema.format === "protobuf" ? UNNAMED : name);
+  const types = { ...definitions, payloads: payloadTypes(schema.format, definitions) };
+  const findings = await errorsIn(judged, types, (document) => document);
   const unsaid = ({ rule }: Finding): boolean => rule === semanticsRules.meaningRemoved.id;
   if (!judged.bare || !findings.some(unsaid)) return findings;
   // A descriptor cannot repeat a unit that only a comment gave. It still may not contradict one.
-  const standing = new Set((await errorsIn(judged, withoutDocs)).map(({ id }) => id));
+  const standing = new Set((await errorsIn(judged, types, withoutDocs)).map(({ id }) => id));
   return findings.filter((found) => !unsaid(found) || standing.has(found.id));
+}
+
+/** Undefined if an earlier version has a type that these lack, since it may now be a part of another. */
+async function preparedTypes({ schema, contracts, precedents }: Case): Promise<Types | undefined> {
+  const format = await schemaFormat(schema.format);
+  const payloads = parsed.memo(contracts).map((type) => {
+    const contract = format.open(type.event, type.document);
+    return { ...type, contract: () => contract };
+  });
+  const ids = new Set(payloads.map(({ id }) => id));
+  const isWhole = precedents.every((older) => parsed.memo(older.contracts ?? "[]").every(({ id }) => ids.has(id)));
+  return isWhole ? { payloads, events: payloads.filter(({ isEvent }) => isEvent), all: payloads } : undefined;
 }
 
 function withoutDocs(value: Json): Json {
@@ -54,11 +86,11 @@ function withoutDocs(value: Json): Json {
 }
 
 async function errorsIn(
-  { schema, name, precedents, mode, consumers }: Case,
+  { precedents, mode, consumers }: Case,
+  types: Types,
   read: (document: Json) => Json,
 ): Promise<Finding[]> {
-  const definitions = await load(schema, name);
-  const histories = new Map(payloadTypes(schema.format, definitions).map((type) => [type, [] as Baseline[]]));
+  const histories = new Map(types.payloads.map((type) => [type, [] as Succession["baselines"][number][]]));
   const losses: Finding[] = [];
   for (const [index, { label, version, contracts }] of precedents.entries()) {
     const newest = index === 0;
@@ -67,13 +99,13 @@ async function errorsIn(
       if (newest) losses.push(finding(structureRules.undecided, { message, change: label }));
       continue;
     }
-    const olders = parseExactJson(contracts) as StoredContract[];
+    const olders = parsed.memo(contracts);
     for (const older of olders) {
-      const successor = successorOf(older, olders.length === 1 ? definitions.events : [], definitions);
+      const successor = successorOf(older, olders.length === 1 ? types.events : [], types);
       const event = successor && older.event === UNNAMED ? successor.event : older.event;
-      const contract = (await schemaFormat(older.format)).open(event, read(older.document));
-      const renamed = successor && (eventAnnotations(contract).type ?? successor.event) !== successor.event;
-      if (newest && older.isEvent && (!successor || renamed)) losses.push(eventRemoved(event, label));
+      const contract = { format: older.format, event, document: read(older.document) };
+      if (newest && older.isEvent && (!successor || (await isRenamed(older, successor))))
+        losses.push(eventRemoved(event, label));
       if (!successor) continue;
       const history = histories.get(successor) ?? [];
       history.push({ label, version, contract, guardsFields: newest });
@@ -81,20 +113,22 @@ async function errorsIn(
     }
   }
   const findings = mode ? losses : [];
-  for (const [definition, baselines] of histories) {
-    const contract = definition.contract();
-    findings.push(...(await newFaults(contract, baselines[0]?.contract)));
-    if (mode) findings.push(...(await unsettledChanges(contract, baselines, { mode, objects: "declared", consumers })));
+  for (const [type, baselines] of histories) {
+    const before = baselines[0]?.contract;
+    findings.push(...(await objections({ contract: type.contract(), before, baselines, mode, consumers })));
   }
   return findings;
 }
 
+/** Its annotation gave it a type on the wire, and its successor has another. */
+async function isRenamed({ format, event, document }: Described, successor: Type): Promise<boolean> {
+  if (event === successor.event) return false;
+  const { type = successor.event } = eventAnnotations((await schemaFormat(format)).open(event, document));
+  return type !== successor.event;
+}
+
 /** A Protobuf message is found by name. In the other formats, a subject's one type is compared whatever it is called. */
-function successorOf(
-  older: StoredContract,
-  lone: readonly Definition[],
-  { events, all }: SchemaDefinitions,
-): Definition | undefined {
+function successorOf(older: StoredContract, lone: readonly Type[], { events, all }: Types): Type | undefined {
   if (older.format !== "protobuf" && lone.length === 1) return lone[0];
   return all.find(({ id }) => id === older.id) ?? events.find(({ event }) => event === older.event);
 }

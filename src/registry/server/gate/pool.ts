@@ -2,7 +2,9 @@ import { once } from "node:events";
 import { availableParallelism } from "node:os";
 import { Worker } from "node:worker_threads";
 import { packageFile } from "../../../io/package.js";
+import { type Finding, finding } from "../../../model/finding.js";
 import { InputError } from "../../../model/input-error.js";
+import { structureRules } from "../../../model/structure.js";
 import { RegistryError } from "../errors.js";
 import type { TaskMessage, Tasks, WorkerMessage } from "./tasks.js";
 
@@ -14,7 +16,11 @@ const HEAP_MEGABYTES = 512;
 const GRACE_MS = 500;
 
 /** A task ran out of time or memory, or crashed. The same input would do so again. */
-export class Unfinished extends InputError {}
+export class Unfinished extends InputError {
+  get finding(): Finding {
+    return finding(structureRules.undecided, { message: `Nothing was proven: ${this.message}` });
+  }
+}
 
 /** One worker thread, which runs one task at a time. */
 class Thread {
@@ -91,21 +97,25 @@ export class GatePool {
 
   constructor(
     private readonly limitMs: number,
-    readonly size = THREADS,
+    private readonly size = THREADS,
   ) {}
 
   get pending(): number {
     return this.#running + this.#waiting.length;
   }
 
-  /** Throws `InputError` if the task refuses its input, and `Unfinished` if it gives no answer. */
-  async run<K extends keyof Tasks>(task: K, input: Parameters<Tasks[K]>[0]): Promise<Awaited<ReturnType<Tasks[K]>>> {
+  /** Throws `InputError` if the task refuses its input, and `Unfinished` if it gives no answer in `limits` limits. */
+  async run<K extends keyof Tasks>(
+    task: K,
+    input: Parameters<Tasks[K]>[0],
+    limits = 1,
+  ): Promise<Awaited<ReturnType<Tasks[K]>>> {
     if (this.#waiting.length >= MAX_WAITING) throw new RegistryError(429, "Too many checks are waiting. Try again.");
     if (this.#running < this.size) this.#running++;
     else await new Promise<void>((turn) => this.#waiting.push(turn));
     const thread = this.#take();
     try {
-      return (await thread.run({ task, input }, this.limitMs)) as Awaited<ReturnType<Tasks[K]>>;
+      return (await thread.run({ task, input }, limits * this.limitMs)) as Awaited<ReturnType<Tasks[K]>>;
     } finally {
       this.#idle.push(thread);
       const next = this.#waiting.shift();

@@ -1,11 +1,18 @@
 import type { Definition } from "../../../formats/format.js";
 import { schemaFormat } from "../../../formats/index.js";
+import type { FileDescriptor } from "../../../formats/protobuf/load/file-descriptor.js";
 import { JsonFile } from "../../../io/json-file.js";
 import { cleanText } from "../../../io/text.js";
 import type { FormatName } from "../../../model/contract.js";
 import { digest } from "../../../model/hash.js";
 import { canonicalJson, formatJson, type Json } from "../../../model/json.js";
-import { definitionsOf, type ResolvedSchema, type SchemaDefinitions } from "../../protocol-schema.js";
+import {
+  definitionsOf,
+  type ResolvedSchema,
+  type SchemaDefinitions,
+  sortedOut,
+  withoutSpaces,
+} from "../../protocol-schema.js";
 
 /** The name under which a schema is loaded while no subject is known. */
 export const UNNAMED = "schema";
@@ -33,16 +40,6 @@ export interface PreparedSchema {
   readonly contracts: string;
 }
 
-let last: { key: string; definitions: SchemaDefinitions } | undefined;
-
-/** A schema is judged right after it is prepared, and compiling Protobuf twice would double the wait. */
-export async function load(schema: ResolvedSchema, name: string): Promise<SchemaDefinitions> {
-  if (schema.format !== "protobuf") return definitionsOf(schema, name);
-  const key = digest(JSON.stringify(schema));
-  if (last?.key !== key) last = { key, definitions: await definitionsOf(schema, UNNAMED) };
-  return last.definitions;
-}
-
 /** The events and, since a Protobuf payload may name any message, those that no event reaches. */
 export function payloadTypes(format: FormatName, { events, all }: SchemaDefinitions): Definition[] {
   const reached = new Set(events.flatMap(({ id, uses }) => [id, ...uses]));
@@ -67,9 +64,13 @@ function stored(format: FormatName, definitions: SchemaDefinitions): StoredContr
 
 /** Throws `InputError` if the schema does not load. */
 export async function prepare(schema: ResolvedSchema): Promise<PreparedSchema> {
-  if (schema.format === "protobuf") return prepareProtobuf(schema);
+  if (schema.format === "protobuf") {
+    const { asText, compile } = await import("./descriptors.js");
+    const written = await asText(schema);
+    return prepareProtobuf(written, await compile(written));
+  }
   const text = cleanText(schema.text);
-  const definitions = await load(schema, UNNAMED);
+  const definitions = await definitionsOf(schema, UNNAMED);
   const format = await schemaFormat(schema.format);
   return {
     text: withoutSpaces(text),
@@ -80,20 +81,19 @@ export async function prepare(schema: ResolvedSchema): Promise<PreparedSchema> {
   };
 }
 
-/** Numbers and the order of keys stay exactly as they were written. */
-function withoutSpaces(json: string): string {
-  let quoted = false;
-  return json.replace(/\\.|"|[ \t\r\n]+/g, (token) => {
-    if (token === '"') quoted = !quoted;
-    return quoted || token === '"' ? token : "";
-  });
+/**
+ * What `prepare` gives for `.proto` texts with the same references, from one run of the compiler; or undefined for one
+ * that has to be prepared alone. Throws `InputError` if any does not load.
+ */
+export async function prepareTogether(schemas: readonly ResolvedSchema[]): Promise<(PreparedSchema | undefined)[]> {
+  const { compileAll } = await import("./descriptors.js");
+  const compiled = await compileAll(schemas);
+  return Promise.all(compiled.map((one, index) => one && prepareProtobuf(schemas[index] as ResolvedSchema, one)));
 }
 
-async function prepareProtobuf(sent: ResolvedSchema): Promise<PreparedSchema> {
-  const { asText, compiled } = await import("./descriptors.js");
-  const schema = await asText(sent);
-  const { serialized, wire } = await compiled(schema);
-  const contracts = stored("protobuf", await load(schema, UNNAMED));
+async function prepareProtobuf(schema: ResolvedSchema, compiled: FileDescriptor): Promise<PreparedSchema> {
+  const { serialized, wire } = (await import("./descriptors.js")).wireForms(schema, compiled);
+  const contracts = stored("protobuf", sortedOut("protobuf", compiled.definitions()));
   return {
     text: schema.text,
     serialized,

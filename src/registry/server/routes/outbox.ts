@@ -4,6 +4,7 @@ import { afterDeploy } from "../../../history/deployments.js";
 import { consumerFile } from "../../../history/file-schemas.js";
 import { packageVersion } from "../../../io/package.js";
 import { canonicalJson } from "../../../model/json.js";
+import type { SchemaEntry } from "../../protocol.js";
 import {
   type Environment,
   isLedgerFile,
@@ -17,10 +18,13 @@ import { requireRole } from "../caller.js";
 import { invalid, RegistryError } from "../errors.js";
 import { publishEvent } from "../events.js";
 import type { Registry } from "../registry.js";
-import { flag, name, nameIn, number, parsed, queryValue, wholeNumber } from "../requests.js";
+import { flag, name, nameIn, number, parsed, queryValue, question, wholeNumber } from "../requests.js";
+import { afterRows, entryOf } from "../versions.js";
 
 const MAX_LEDGER_BYTES = 32 * 2 ** 20;
 const MAX_AUDIT_RECORDS = 1000;
+const MAX_LOOKUP_NAMES = 1000;
+const LOOKUP_CHARACTERS = 4 * 2 ** 20;
 
 const publication = v.object({
   files: v.record(v.pipe(v.string(), v.check(isLedgerFile, "Expected the name of a ledger file")), v.string()),
@@ -29,6 +33,7 @@ const publication = v.object({
   assignVersions: v.optional(v.array(v.object({ when: v.string(), version: number }))),
 });
 const declaration = v.object(v.pick(consumerFile, ["owner", "events", "rejectsUnknownFields"]).entries);
+const names = v.pipe(v.array(v.string()), v.maxLength(MAX_LOOKUP_NAMES));
 const deploy = v.object({ consumer: v.optional(name), versions: v.record(name, number) });
 
 const forAdministrators = { config: { role: "admin" } } as const;
@@ -39,6 +44,30 @@ function missing(what: string, named: string): never {
 
 async function environmentNamed(records: Records, named: string): Promise<Environment> {
   return (await records.document("environment", named)) ?? { producer: {}, consumers: {} };
+}
+
+async function eventNamed(records: Records, event: string): Promise<PublishedEvent | undefined> {
+  // In this order the files hold every version that the summary lists.
+  const summary = await records.document("event", event);
+  return summary && { ...summary, files: (await records.document("files", event)) ?? {} };
+}
+
+async function liveEntries(records: Records, subject: string): Promise<SchemaEntry[]> {
+  const entries: SchemaEntry[] = [];
+  for (const row of await records.versions(subject)) if (!row.deleted) entries.push(await entryOf(records, row, false));
+  return entries;
+}
+
+async function lookUp(body: unknown, find: (named: string) => Promise<unknown>): Promise<string> {
+  const answers: string[] = [];
+  let characters = 0;
+  for (const named of parsed(names, body, "list of names")) {
+    const answer = JSON.stringify((v.is(name, named) ? await find(named) : undefined) ?? null);
+    characters += answer.length;
+    if (characters > LOOKUP_CHARACTERS && answers.length > 0) break;
+    await afterRows(answers.push(answer));
+  }
+  return `[${answers.join()}]`;
 }
 
 export function outboxRoutes(app: FastifyInstance, registry: Registry): void {
@@ -57,11 +86,15 @@ export function outboxRoutes(app: FastifyInstance, registry: Registry): void {
   app.get(`${OUTBOX_API}/events`, async () => [...(await store.read.documents("event")).values()]);
   app.get(`${OUTBOX_API}/events/:event`, async (request): Promise<PublishedEvent> => {
     const event = nameIn(request, "event");
-    // In this order the files hold every version that the summary lists.
-    const summary = (await store.read.document("event", event)) ?? missing("event", event);
-    return { ...summary, files: (await store.read.document("files", event)) ?? {} };
+    return (await eventNamed(store.read, event)) ?? missing("event", event);
   });
-  app.put(`${OUTBOX_API}/events/:event`, { bodyLimit: MAX_LEDGER_BYTES, config: { role: "read" } }, async (request) => {
+  app.post(`${OUTBOX_API}/lookup/events`, question, ({ body }) =>
+    lookUp(body, (event) => eventNamed(store.read, event)),
+  );
+  app.post(`${OUTBOX_API}/lookup/subjects`, question, ({ body }) =>
+    lookUp(body, (subject) => liveEntries(store.read, subject)),
+  );
+  app.put(`${OUTBOX_API}/events/:event`, { ...question, bodyLimit: MAX_LEDGER_BYTES }, async (request) => {
     const dryRun = flag(request, "dryRun");
     if (!dryRun) requireRole(request.intent, "write", "Publishing");
     const sent = parsed(publication, request.body, "event");

@@ -4,9 +4,7 @@ import type { VersionRow } from "../../store/records.js";
 import type { Store } from "../../store/store.js";
 import { flag, paged, parameter, prefixed, visible, wantsSerialized, wholeNumber } from "../requests.js";
 import type { SchemaCache } from "../schema-cache.js";
-import { bodyOf, entryOf, schemaNotFound, schemaWith } from "../versions.js";
-
-const ROWS_PER_TURN = 100;
+import { afterRows, bodyOf, entryOf, schemaNotFound, schemaWith } from "../versions.js";
 
 export function schemaRoutes(app: FastifyInstance, { read: records }: Store, cache: SchemaCache): void {
   const idIn = (request: FastifyRequest): number => wholeNumber(parameter(request, "id")) ?? schemaNotFound();
@@ -25,10 +23,7 @@ export function schemaRoutes(app: FastifyInstance, { read: records }: Store, cac
     const all = prefixed(request, visible(request, await records.allVersions()));
     const rows = flag(request, "latestOnly") ? [...new Map(all.map((row) => [row.subject, row])).values()] : all;
     const entries: SchemaEntry[] = [];
-    for (const row of paged(request, rows)) {
-      // SQLite answers at once, so a long list would otherwise keep all other requests waiting.
-      if (entries.push(await entryOf(records, row, false)) % ROWS_PER_TURN === 0) await new Promise(setImmediate);
-    }
+    for (const row of paged(request, rows)) await afterRows(entries.push(await entryOf(records, row, false)));
     return entries;
   });
   app.get("/schemas/types", async () => Object.keys(formatOfType));

@@ -13,15 +13,13 @@ import {
   paged,
   prefixed,
   queryValues,
+  question,
   schemaIn,
   versionIn,
   visible,
   wantsSerialized,
 } from "../requests.js";
 import { chosen, entryOf, schemaNotFound, versionsOf } from "../versions.js";
-
-/** These take a schema in their body, and change nothing. */
-const question = { config: { role: "read" } } as const;
 
 export function subjectRoutes(app: FastifyInstance, registry: Registry): void {
   const { store } = registry;
