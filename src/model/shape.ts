@@ -10,6 +10,8 @@ export type Shape = RecordShape | ListShape | MapShape | UnionShape | EnumShape 
 /** What a schema says about a field or a type, beside its structure. */
 export interface Described {
   readonly doc?: string;
+  /** JSON Schema's `title`. */
+  readonly title?: string;
   /** `x-outbox` or the Protobuf option, as written and unchecked, with camelCase keys. */
   readonly annotations?: Json;
   readonly locate?: Locate;
@@ -25,6 +27,8 @@ export interface RecordShape extends Described, Conditional {
   readonly kind: "record";
   /** The full name, where the format has one. */
   readonly name?: string;
+  /** Avro's former full names. */
+  readonly aliases?: readonly string[];
   readonly fields: readonly Field[];
   /** What undeclared properties hold, where a JSON Schema says so. */
   readonly rest?: Shape;
@@ -96,6 +100,8 @@ export interface ScalarShape extends Described {
     readonly zone?: string;
     readonly currencyField?: string;
   };
+  /** What the schema says of the value's spelling, though no reader may assert it: `{ contentEncoding: "base64" }`. */
+  readonly notation?: Readonly<Record<string, string | undefined>>;
 }
 
 /** Any JSON value. */

@@ -40,7 +40,7 @@ export function align(older: Shape, newer: Shape): Alignment {
     // A record that became several branches keeps a field while any of them has it.
     const lost = new Map<Field, LoneField>();
     const kept = new Set<Field>();
-    for (const [was, is] of pair.leaves) {
+    for (const [was, is] of [...pair.leaves, ...pair.leaves.flatMap(reshaped)]) {
       if (was.shape.kind !== "record" || is.shape.kind !== "record") continue;
       const partners = visited.get(was.shape) ?? new Set();
       if (partners.has(is.shape)) continue;
@@ -68,7 +68,18 @@ export function align(older: Shape, newer: Shape): Alignment {
           leaves: pairLeaves(field.shape, successor.shape),
         });
       }
-      for (const field of unmatched) added.push(lone(field));
+      for (const field of unmatched) {
+        const { path: place } = lone(field);
+        added.push(lone(field));
+        if (!was.shape.rest) continue;
+        // Older rows may hold it, as one of the undeclared properties.
+        const undeclared = { name: field.name, shape: was.shape.rest, optional: true, deprecated: false };
+        pairs.push({
+          older: { field: undeclared, record: was.shape, path: childPath(olderPath, field.name) },
+          newer: { field, record: is.shape, path: place },
+          leaves: pairLeaves(undeclared.shape, field.shape),
+        });
+      }
     }
     for (const [field, lone] of lost) if (!kept.has(field)) removed.push(lone);
   }
@@ -113,6 +124,25 @@ function pairLeaves(older: Shape, newer: Shape): LeafPair[] {
   return pairs;
 }
 
+const records = new WeakMap<Shape, RecordShape>();
+
+/** The objects that hold two values, where one is a map and the other has named properties too; both as records. */
+function reshaped(pair: LeafPair): LeafPair[] {
+  if (!pair[0].step.includes("{}")) return [];
+  const [was = [], is = []] = pair.map(({ chain }) =>
+    chain.slice(0, -1).filter(({ kind }) => kind === "map" || kind === "record"),
+  );
+  const asRecord = (leaf: Leaf, holder: Shape): Leaf => {
+    if (holder.kind === "map" && !records.has(holder))
+      records.set(holder, { kind: "record", fields: [], rest: holder.value });
+    return { ...leaf, shape: records.get(holder) ?? holder, step: stepTo(leaf, holder) };
+  };
+  return was.flatMap((holder, depth): LeafPair[] => {
+    const other = is[depth];
+    return other && other.kind !== holder.kind ? [[asRecord(pair[0], holder), asRecord(pair[1], other)]] : [];
+  });
+}
+
 function stepTo({ chain }: Leaf, holder: Shape): string {
   const outer = chain.slice(0, chain.indexOf(holder));
   return outer.map((shape) => innerShapes(shape)[0]?.[1]).join("");
@@ -134,9 +164,12 @@ function pairBranches(older: Shape, newer: Shape): LeafPair[] {
 
 /** The branches that the older branch's values may be read as, narrowed by each likeness that some of them have. */
 function closest(was: Leaf, candidates: readonly Leaf[]): readonly Leaf[] {
+  const name = "name" in was.shape ? was.shape.name : undefined;
   const likenesses: ((leaf: Leaf) => unknown)[] = [
     ({ step }) => step,
     ({ position }) => position,
+    ({ shape }) => ("name" in shape ? shape.name : undefined),
+    ({ shape }) => shape === was.shape || (shape.kind === "record" && shape.aliases?.includes(name ?? "")),
     ({ shape }) => ("name" in shape ? shape.name?.split(".").at(-1) : undefined),
     ({ shape }) =>
       shape.kind === "record"

@@ -1,9 +1,9 @@
 import { finding } from "../model/finding.js";
-import { canonicalJson } from "../model/json.js";
-import type { Field, RecordShape } from "../model/shape.js";
+import { type Field, isNumeric, type RecordShape } from "../model/shape.js";
 import { isEpoch } from "../model/units.js";
 import { type FieldPair, successorsIn } from "./align.js";
 import type { Labels, MeaningChange } from "./change.js";
+import { defaults } from "./compare-defaults.js";
 import { decimals, units, wordsOf } from "./compare-units.js";
 import type { Compared, Difference } from "./difference.js";
 import { swappedCurrency } from "./hints.js";
@@ -44,6 +44,7 @@ export function compareField(event: string, pair: FieldPair, labels: Labels): Me
       currencies,
       zones,
       labelsOf,
+      notations,
       enumValues,
       fallbacks,
       openness,
@@ -59,14 +60,15 @@ export function compareField(event: string, pair: FieldPair, labels: Labels): Me
 function saysAlike({ older, newer }: FieldPair, [was, is]: readonly [Leaf, Leaf]): boolean {
   const isBare = ({ shape, chain }: Leaf, field: Field | undefined): boolean =>
     shape.kind !== "enum" &&
-    !(shape.kind === "scalar" && (shape.implied || shape.type === "decimal")) &&
+    !(shape.kind === "scalar" && (shape.implied || shape.notation || shape.type === "decimal")) &&
     field?.annotations === undefined &&
     chain.every(({ annotations }) => annotations === undefined);
   const sameWords =
     older.field?.name === newer.field?.name &&
     older.field?.doc === newer.field?.doc &&
+    older.field?.title === newer.field?.title &&
     was.chain.length === is.chain.length &&
-    was.chain.every(({ doc }, index) => doc === is.chain[index]?.doc);
+    was.chain.every(({ doc, title }, index) => doc === is.chain[index]?.doc && title === is.chain[index]?.title);
   return sameWords && isBare(was, older.field) && isBare(is, newer.field);
 }
 
@@ -116,6 +118,17 @@ function labelsOf({ before, after }: Compared): Difference[] {
   return [{ rule: rules.meaningChanged, was: `means "${before.label}"`, is: after.label && `means "${after.label}"` }];
 }
 
+function notations({ leaves, before }: Compared): Difference[] {
+  // Units and decimals have rules of their own.
+  if (before.unitSource === "type" || leaves.some(({ shape }) => isNumeric(shape) && shape.type === "decimal")) return [];
+  const [older, newer] = leaves.map(({ shape }) => (shape.kind === "scalar" ? shape.notation : undefined));
+  return Object.entries(older ?? {}).flatMap(([key, was]) => {
+    const is = newer?.[key];
+    if (was === undefined || is === undefined || was === is) return [];
+    return { rule: rules.meaningChanged, was: `has the ${key} ${was}`, is: `has ${is}` };
+  });
+}
+
 function enumValues({ leaves: [{ shape: older }, { shape: newer }], before, after }: Compared): Difference[] {
   if (older.kind !== "enum") return [];
   return older.values.flatMap((value): Difference[] => {
@@ -160,12 +173,3 @@ function secrecy({ before, after }: Compared): Difference[] {
   return before.sensitive && !after.sensitive ? [{ rule: rules.meaningRemoved, was: "says that it is sensitive" }] : [];
 }
 
-function defaults(older: Field | undefined, newer: Field | undefined): Difference[] {
-  if (older?.default === undefined || !newer) return [];
-  const was = `defaults to ${canonicalJson(older.default)}`;
-  // Protobuf always has a default, and names an enum's by a label that may change; its structural rules compare them.
-  if (newer.number !== undefined && (newer.default === undefined || newer.shape.kind === "enum")) return [];
-  if (newer.default === undefined) return [{ rule: rules.defaultChanged, was }];
-  const is = `defaults to ${canonicalJson(newer.default)}`;
-  return was === is ? [] : [{ rule: rules.defaultChanged, was, is }];
-}

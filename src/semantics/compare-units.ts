@@ -9,7 +9,7 @@ import type { InferredUnit } from "./unit-words.js";
 
 /** A value's name, and all that describes it. */
 export function wordsOf(field: Field | undefined, { chain }: Leaf): { name: string; doc: string } {
-  const docs = new Set([field, ...chain].flatMap((described) => described?.doc ?? []));
+  const docs = new Set([field, ...chain].flatMap((described) => [described?.doc ?? [], described?.title ?? []].flat()));
   return { name: field?.name ?? "", doc: [...docs].join(". ") };
 }
 

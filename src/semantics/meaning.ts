@@ -13,6 +13,8 @@ export interface Meaning {
   readonly unitSource?: UnitSource;
   /** Of the decoded value, so not an Avro decimal's own scale. */
   readonly scale?: number;
+  /** See `InferredUnit`. */
+  readonly orScale?: number;
   readonly currency?: string;
   readonly currencyField?: string;
   readonly zone?: string;
@@ -71,11 +73,14 @@ function describersOf(field: Field | undefined, leaf: Shape | Leaf): Described[]
   return field ? [field, ...chain] : [...chain];
 }
 
-/** The units named by the nearest description that names any. */
+/** The units named by the nearest description that names any, or else by the nearest such title. */
 export function describedUnits(field: Field | undefined, leaf: Shape | Leaf): InferredUnit[] {
-  for (const { doc } of describersOf(field, leaf)) {
-    const units = doc ? unitsInProse(doc, field?.name) : [];
-    if (units.length > 0) return units;
+  const describers = describersOf(field, leaf);
+  for (const key of ["doc", "title"] as const) {
+    for (const { [key]: text } of describers) {
+      const units = text ? unitsInProse(text, field?.name) : [];
+      if (units.length > 0) return units;
+    }
   }
   return [];
 }
@@ -110,10 +115,13 @@ function inferredUnit(
   scale: number | undefined,
 ): Partial<Meaning> | undefined {
   const named = field && unitInName(field.name);
-  if (named) return { unit: named.unit, scale: scale ?? named.scale, unitSource: "name" };
+  if (named) {
+    const isOpenToDoubt = named.orScale && describedUnits(field, leaf).every(({ orScale }) => orScale);
+    return { unit: named.unit, scale: scale ?? named.scale, ...(isOpenToDoubt && { orScale: named.orScale }), unitSource: "name" };
+  }
   const [described, another] = describedUnits(field, leaf);
   if (!described || another) return undefined;
-  return { unit: described.unit, scale: scale ?? described.scale, unitSource: "description" };
+  return { ...described, scale: scale ?? described.scale, unitSource: "description" };
 }
 
 export function isInferred({ unitSource }: Meaning): boolean {

@@ -1,4 +1,4 @@
-import { isEpoch, parseUnit, sameUnit, type Unit } from "../model/units.js";
+import { isEpoch, isMoney, parseUnit, sameUnit, type Unit } from "../model/units.js";
 import { minorDigits } from "../runtime/currencies.js";
 import type { Meaning } from "./meaning.js";
 import { asEpoch } from "./unit-words.js";
@@ -18,9 +18,16 @@ export function countsTheSame(a: Counted, b: Counted): boolean {
   return first && second ? sameUnit(first, second) : a.unit === b.unit && (a.scale ?? 0) === (b.scale ?? 0);
 }
 
+function isTime(unit: string): boolean {
+  return isEpoch(unit) || parseUnit(unit)?.dimension === parseUnit("s")?.dimension;
+}
+
 /** Prose is loose: "in milliseconds" also fits a time since 1970, "MB" is often meant as 2^20 bytes, and so on. */
-export function fitsLoosely(inferred: Counted, other: Counted): boolean {
-  const { unit = "" } = inferred;
+export function fitsLoosely(inferred: Counted & Pick<Meaning, "orScale">, other: Counted): boolean {
+  const { unit = "", orScale: scale } = inferred;
+  if (scale !== undefined && other.unit !== undefined && !isTime(other.unit)) {
+    return countsTheSame({ unit: isMoney(other.unit) ? "money.major" : other.unit, scale }, other);
+  }
   const readings = [
     unit,
     isEpoch(other.unit) ? asEpoch(unit) : unit,

@@ -1,8 +1,9 @@
 import { isMoney } from "../model/units.js";
-import { asEpoch, type InferredUnit, unitSymbols, unitWords } from "./unit-words.js";
+import { asEpoch, type InferredUnit, prefixScales, unitSymbols, unitWords } from "./unit-words.js";
 
 const TIME_WORDS =
   /^(time|timestamp|ts|at|duration|timeout|delay|latency|interval|elapsed|ttl|wait|age|period|epoch|unix|uptime)$/;
+const TIME_NOUNS = /^(deadline|backoff|lag|since|expiry|expires|((milli|micro|nano)?sec(ond)?s?))$/;
 const MONEY_WORDS =
   /^(amount|price|cost|fee|fees|total|subtotal|balance|budget|bid|revenue|spend|tax|discount|refund|payout|net|gross)$/;
 const INSTANT_WORDS = /^(epoch|unix|at)$/;
@@ -27,6 +28,12 @@ export function wordsOf(name: string): string[] {
 export function namesMoney(words: readonly string[]): boolean {
   const isMoneyWord = (word: string): boolean => MONEY_WORDS.test(word) && word !== "total" && word !== "net";
   return words.some(isMoneyWord) && !words.some((word) => TIME_WORDS.test(word));
+}
+
+/** The scale of a bare prefix among the words, unless one of them says that it counts time. */
+export function barePrefixScale(words: readonly string[]): number | undefined {
+  const saysTime = (word: string): boolean => TIME_WORDS.test(word) || TIME_NOUNS.test(word);
+  return words.some(saysTime) ? undefined : prefixScales.get(words.findLast((word) => prefixScales.has(word)) ?? "");
 }
 
 function suffixCode(word: string, before: readonly string[]): string | undefined {
@@ -56,10 +63,8 @@ export function unitInName(name: string): InferredUnit | undefined {
   if (last === "micros" && namesMoney(before)) return { unit: "money.major", scale: 6 };
   const code = suffixCode(last, before);
   if (code === undefined) return undefined;
-  return {
-    unit:
-      before.some((word) => INSTANT_WORDS.test(word)) && !before.includes("least") && !before.includes("most")
-        ? asEpoch(code)
-        : code,
-  };
+  const isInstant =
+    before.some((word) => INSTANT_WORDS.test(word)) && !before.includes("least") && !before.includes("most");
+  const orScale = prefixScales.has(last) ? barePrefixScale([...before, last]) : undefined;
+  return { unit: isInstant ? asEpoch(code) : code, ...(orScale && { orScale }) };
 }

@@ -1,5 +1,5 @@
 import { isMoney, parseUnit } from "../model/units.js";
-import { namesMoney, wordsOf } from "./unit-in-name.js";
+import { barePrefixScale, namesMoney, wordsOf } from "./unit-in-name.js";
 import { asEpoch, codeOfWord, type InferredUnit, unitWords } from "./unit-words.js";
 
 // Descriptions state their unit early; this bounds the work on a pasted essay.
@@ -88,5 +88,9 @@ export function unitsInProse(description: string, name = ""): InferredUnit[] {
     code === "g" && GRAVITY.test(`${name} ${text}`) ? "[g]" : EPOCH.test(text) ? asEpoch(code) : code;
   const isMicros = (code: string): boolean =>
     code === "us" && /\bmicros\b/i.test(text) && namesMoney(wordsOf(`${name} ${text}`));
-  return [...codes].map((code) => (isMicros(code) ? { unit: "money.major", scale: 6 } : { unit: refine(code) }));
+  return [...codes].map((code) => {
+    if (isMicros(code)) return { unit: "money.major", scale: 6 };
+    const orScale = /^[mun]s$/.test(code) ? barePrefixScale(wordsOf(`${name} ${text}`)) : undefined;
+    return { unit: refine(code), ...(orScale && { orScale }) };
+  });
 }

@@ -98,7 +98,12 @@ for (const line of SPELLINGS.trim().split("\n")) {
 export interface InferredUnit {
   readonly unit: string;
   readonly scale?: number;
+  /** Set where the word was a bare prefix, as in `value_micros`: it may as well be anything else at this scale. */
+  readonly orScale?: number;
 }
+
+/** The scale that each bare prefix stands for. */
+export const prefixScales: ReadonlyMap<string, number> = new Map(Object.entries({ millis: 3, micros: 6, nanos: 9 }));
 
 export function asEpoch(code: string): string {
   return ["d", "s", "ms", "us", "ns"].includes(code) ? `epoch.${code}` : code;

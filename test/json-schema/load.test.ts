@@ -180,7 +180,8 @@ test.each([
   [{ pattern: "(" }, "schema/malformed-keyword", "error", "regular expression", { pattern: "\\_" }],
   [{ required: true }, "schema/malformed-keyword", "error", "property names", { required: [] }],
 ])("lint: %j", async (schema, rule, severity, words, nearMiss) => {
-  expect(format.lint(await load(object({ x: schema })))).toMatchObject([
+  const $schema = "http://json-schema.org/draft-07/schema#";
+  expect(format.lint(await load(object({ x: schema }, { $schema })))).toMatchObject([
     { rule, severity, path: "x", message: expect.stringContaining(words), location: { file: "event.json" } },
   ]);
   expect(format.lint(await load(object({ x: nearMiss })))).toEqual([]);

@@ -114,3 +114,140 @@ test("a logical type that stands on the field still tells the unit", async () =>
   expect(await errors(stamped("timestamp-millis"), stamped("timestamp-micros"))).toEqual(["unit-changed x"]);
   expect(await errors(stamped(undefined), stamped("timestamp-micros"))).toEqual([]);
 });
+
+const ofField = (x, more) => json(object({ x }, more));
+
+describe("a bare prefix", () => {
+  const named = (name, says, doc) => avro({ name, aliases: ["was"], type: "long", doc, "x-outbox": says });
+  const micros = { unit: "money.major", scale: 6 };
+
+  test.each([
+    ["value_micros", micros],
+    ["value_micros", { unit: "money.minor", scale: 4, currency: "EUR" }],
+    ["value_micros", { unit: "us" }],
+    ["price_millis", { unit: "money.major", scale: 3 }],
+    ["lat_nanos", { unit: "deg", scale: 9 }],
+    ["value", micros, "The value, in micros."],
+  ])("%s may be declared as %j", async (name, says, doc) => {
+    expect((await diff(named(name, undefined, doc), named(name, says, doc))).findings).toEqual([]);
+  });
+
+  test.each([
+    ["value_micros", { unit: "money.major" }],
+    ["value_micros", { unit: "ms" }],
+    ["value_micros", { unit: "ms", scale: 6 }],
+    ["value_microseconds", micros],
+    ["timeout_micros", micros],
+    ["value_micros", micros, "In microseconds."],
+  ])("%s may not be declared as %j", async (name, says, doc) => {
+    const found = await errors(named(name, undefined, doc), named(name, says, doc));
+    expect(found).toEqual([`unit-changed ${name}`]);
+  });
+
+  test.each([
+    ["timeout_micros", "timeout_ms"],
+    ["value_micros", "value_millis"],
+    ["cost_micros", "timeout_micros"],
+  ])("%s is not %s", async (was, is) => {
+    const field = (name, other) => avro({ name, aliases: [other], type: "long" });
+    expect(await errors(field(was, is), field(is, was))).toEqual([`unit-changed ${is}`]);
+  });
+});
+
+test("a title gives a unit where no description does", async () => {
+  const titled = (title, more) => ofField({ type: "integer", title, ...more });
+  expect(await errors(titled("Wait (ms)"), titled("Wait in seconds"))).toEqual(["unit-changed x"]);
+  expect(await errors(titled("Wait (ms)"), ofField(counting("s")))).toEqual(["unit-changed x"]);
+  expect(await errors(titled("Wait (ms)"), titled("Delay in milliseconds"))).toEqual([]);
+  expect(await errors(titled("Wait (ms)"), titled("Wait", { description: "In milliseconds." }))).toEqual([]);
+  expect(await errors(titled("Wait"), titled("The x schema"))).toEqual([]);
+  const shared = (title) => ofField({ $ref: "#/$defs/n" }, { $defs: { n: { type: "integer", title } } });
+  expect(await errors(shared("Milliseconds"), shared("Seconds"))).toEqual(["unit-changed x"]);
+  const debezium = (name) => titled(`io.debezium.time.${name}`);
+  expect(await errors(debezium("Timestamp"), debezium("MicroTimestamp"))).toEqual(["unit-changed x"]);
+});
+
+test("conditions that differ only in a pattern are told apart", async () => {
+  const under = (pattern, unit) => ({
+    if: object({ id: { pattern } }),
+    // biome-ignore lint/suspicious/noThenProperty: a JSON Schema keyword
+    then: object({ x: counting(unit) }),
+  });
+  const schema = (...allOf) => json(object({ id, x: { type: "integer" } }, { allOf }));
+  const older = schema(under("^a", "ms"), under("^b", "s"));
+  expect(await errors(older, schema(under("^a", "s"), under("^b", "ms")))).toContain("unit-changed x");
+  expect(await errors(older, schema(under("^b", "s"), under("^a", "ms")))).toEqual([]);
+});
+
+test("a key of a map keeps its unit when it becomes a property, and is missed when it stops being one", async () => {
+  const waits = (properties) => ofField({ type: "object", properties, additionalProperties: counting("ms") });
+  const [ms, s] = [counting("ms"), counting("s")];
+  expect(await errors(waits(), waits({ a: s }))).toEqual(["unit-changed x.a"]);
+  expect(await errors(waits({ a: ms }), waits({ a: ms, b: s }))).toEqual(["unit-changed x.b"]);
+  expect(await errors(waits(), waits({ a: ms }))).toEqual([]);
+  expect(await errors(waits({ a: s }), waits())).toEqual(["field-removed x.a"]);
+});
+
+test("a payload that is no object has a unit too", async () => {
+  const list = (unit) => json({ type: "array", items: { type: "integer" }, "x-outbox": { unit } });
+  expect(await errors(json(counting("ms")), json(counting("s")))).toEqual(["unit-changed"]);
+  expect(await errors(list("ms"), list("s"))).toEqual(["unit-changed"]);
+  expect(await errors(list("ms"), list("ms"))).toEqual([]);
+});
+
+test("keywords of a later draft count in a file that names no draft", async () => {
+  const tuple = (type) => json({ ...object({ x: { type: "array", prefixItems: [{ type }] } }), $schema: undefined });
+  expect(await errors(tuple("integer"), tuple("string"))).toEqual(["type-changed x[]", "type-changed x[]"]);
+});
+
+describe("a spelling that no reader asserts", () => {
+  const text = (more) => ofField({ type: "string", ...more });
+  const typed = (type, logicalType, more) => avro({ name: "x", type: { type, logicalType, ...more } });
+  const decimal = (type, scale, precision) => typed(type, "decimal", { scale, precision });
+  const misplaced = (scale) => avro({ name: "x", type: ["null", "bytes"], logicalType: "decimal", scale });
+  const connect = (scale) => typed("bytes", undefined, { "connect.name": "Decimal", "connect.parameters": { scale } });
+
+  test.each([
+    [text({ contentEncoding: "base64" }), text({ contentEncoding: "base16" }), "meaning-changed x"],
+    [text({ contentMediaType: "application/json" }), text({ contentMediaType: "text/xml" }), "meaning-changed x"],
+    [text({ contentEncoding: "base64" }), text({ contentEncoding: "BASE64", contentMediaType: "image/png" })],
+    [typed("double", "timestamp-millis"), typed("double", "timestamp-micros"), "meaning-changed x"],
+    [typed("long", "date"), typed("long", "timestamp-millis"), "meaning-changed x"],
+    [typed("long", "timestamp-seconds"), typed("long", "timestamp-nanos"), "meaning-changed x"],
+    [typed("long", "timestamp_milis"), typed("long", "timestamp-millis")],
+    [decimal("long", 2, 9), decimal("long", 4, 9), "meaning-changed x"],
+    [decimal("bytes", 2), decimal("bytes", 4), "meaning-changed x"],
+    [decimal("long", "2", 9), decimal("long", 2, 12)],
+    [misplaced(2), misplaced(4), "meaning-changed x"],
+    [connect("2"), connect("4"), "meaning-changed x"],
+    [typed("bytes", "big-decimal"), typed("bytes"), "logical-type-changed x"],
+  ])("case %#", async (older, newer, error) => {
+    expect(await errors(older, newer, { mode: "backward" })).toEqual(error ? [error] : []);
+  });
+});
+
+test("a record in an Avro union is found by its full name or its alias", async () => {
+  const branch = (name, unit, aliases) => ({
+    type: "record",
+    name,
+    aliases,
+    fields: [{ name: "v", type: "long", "x-outbox": { unit } }],
+  });
+  const union = (...type) => avro({ name: "x", type });
+  const older = union(branch("a.R", "ms"), branch("b.R", "s"));
+  const backward = (...type) => errors(older, union(...type), { mode: "backward" });
+  expect(await backward(branch("b.R", "s"), branch("a.R", "ms"))).toEqual([]);
+  expect(await backward(branch("a.New", "ms", ["R"]), branch("b.R", "s"))).toEqual([]);
+  expect(await backward(branch("a.New", "s", ["R"]), branch("b.R", "s"))).toEqual(["unit-changed x.v"]);
+  expect(await backward(branch("a.R", "ms", ["b.R"]), branch("b.R", "s"))).toEqual(["avro-invalid-name x"]);
+});
+
+test("a record's default may grow with the record", async () => {
+  const a = { name: "a", type: "int", default: 1 };
+  const b = { name: "b", type: ["null", "int"], default: null };
+  const holding = (value, ...fields) =>
+    avro({ name: "x", type: { type: "record", name: "I", fields }, default: value });
+  expect(await errors(holding({ a: 1 }, a), holding({ a: 1, b: null }, a, b))).toEqual([]);
+  expect(await errors(holding({}, a), holding({ a: 1 }, a))).toEqual([]);
+  expect(await errors(holding({}, a), holding({ a: 2, b: null }, a, b))).toEqual(["default-changed x"]);
+});

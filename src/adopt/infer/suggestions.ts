@@ -50,7 +50,10 @@ export function suggestUnit(place: Place, around: Surroundings): FieldAnnotation
   const named = unitInName(around.name);
   const epoch = EPOCH_UNITS.find((unit) => isUsual(traits[unit], traits.number - traits.zero));
   if (epoch && isTimeName(around.name)) return { unit: epoch };
-  if (named) return { ...named, currencyField: isMoney(named.unit) ? currencyOf(around) : undefined };
+  // `value_micros` beside a currency may be money or time.
+  if (named?.orScale && around.priced) return {};
+  if (named)
+    return { unit: named.unit, scale: named.scale, currencyField: isMoney(named.unit) ? currencyOf(around) : undefined };
   if (!around.priced || !isMoneyName(around.name)) return {};
   return { unit: moneyUnit(place, around.fractions), currencyField: currencyOf(around) };
 }

@@ -53,6 +53,14 @@ function lintType(type: Type, report: Report): void {
   lintKeys(type, TYPE_KEYS, report);
   if (isNamed(type) && !type.name.split(".").every((part) => NAME.test(part)))
     report(avroRules.invalidName, type, ["name"], `"${type.name}" is not a valid Avro name.`);
+  if (type.kind === "union") {
+    const named = type.branches.filter(isNamed);
+    const names = new Set(named.map(({ name }) => name));
+    for (const branch of named) {
+      for (const alias of branch.aliases.filter((alias) => alias !== branch.name && names.has(alias)))
+        report(avroRules.invalidName, branch, ["aliases"], `The alias "${alias}" is the name of another branch.`);
+    }
+  }
   if (type.kind === "enum") {
     for (const symbol of type.symbols.filter((symbol) => !NAME.test(symbol)))
       report(avroRules.invalidName, type, ["symbols"], `"${symbol}" is not a valid Avro symbol.`);

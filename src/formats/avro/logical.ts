@@ -27,19 +27,6 @@ export const logicalTypes = new Map<string, LogicalType>([
   ["local-timestamp-nanos", { on: ["long"], implied: { unit: "epoch.ns" } }],
 ]);
 
-/** Debezium marks its time types with `connect.name` alone, and changes them with a column's precision. */
-export const connectUnits = new Map(
-  Object.entries({
-    Date: "epoch.d",
-    Time: "ms",
-    MicroTime: "us",
-    NanoTime: "ns",
-    Timestamp: "epoch.ms",
-    MicroTimestamp: "epoch.us",
-    NanoTimestamp: "epoch.ns",
-  }).map(([name, unit]) => [`io.debezium.time.${name}`, unit]),
-);
-
 /** PostgreSQL's limit for a declared `numeric`. It bounds the work that one value can cause. */
 export const MAX_PRECISION = 1000;
 

@@ -1,4 +1,5 @@
-import type { Json } from "../../model/json.js";
+import { canonicalJson, type JsonObject } from "../../model/json.js";
+import { nearest } from "../../model/suggest.js";
 import {
   type Described,
   isNumeric,
@@ -8,7 +9,8 @@ import {
   type Field as ShapeField,
 } from "../../model/shape.js";
 import { avroBranchName, avroIsTagged, avroLogical } from "../../runtime/avro-types.js";
-import { connectUnits, logicalTypes } from "./logical.js";
+import { connectScale, connectUnit } from "../connect.js";
+import { logicalTypes } from "./logical.js";
 import { annotationsOf, type Field, label, type Type, type Written } from "./schema.js";
 
 const SCALARS: Record<string, ScalarType> = {
@@ -52,7 +54,7 @@ export function shapeOf(root: Type): Shape {
     const common = described(type);
     switch (type.kind) {
       case "record":
-        return { kind: "record", name: type.name, fields, ...common };
+        return { kind: "record", name: type.name, aliases: type.aliases, fields, ...common };
       case "array":
         return { kind: "list", item: convert(type.item), ...common };
       case "map":
@@ -77,7 +79,7 @@ export function shapeOf(root: Type): Shape {
     return {
       name: field.name,
       aliases: field.aliases,
-      shape: withMisplacedUnit(convert(field.type), field.json.logicalType),
+      shape: withMisplacedType(convert(field.type), field.json),
       optional: false,
       default: field.json.default,
       deprecated: isDeprecated(field),
@@ -88,13 +90,25 @@ export function shapeOf(root: Type): Shape {
   return convert(root);
 }
 
-/** Libraries ignore a `logicalType` that stands on the field, but it still tells what its author counts. */
-function withMisplacedUnit(shape: Shape, logicalType: Json | undefined): Shape {
-  const unit = typeof logicalType === "string" ? logicalTypes.get(logicalType)?.implied?.unit : undefined;
-  if (unit === undefined) return shape;
-  if (shape.kind === "union")
-    return { ...shape, branches: shape.branches.map((branch) => withMisplacedUnit(branch, logicalType)) };
-  return isNumeric(shape) && !shape.implied ? { ...shape, implied: { unit } } : shape;
+/** Libraries ignore a `logicalType` that stands on the field, but it still tells what its author writes. */
+function withMisplacedType(shape: Shape, json: JsonObject): Shape {
+  const notation = notationOf(json);
+  if (notation === undefined) return shape;
+  if (shape.kind === "union") return { ...shape, branches: shape.branches.map((one) => withMisplacedType(one, json)) };
+  if (shape.kind !== "scalar" || shape.type === "null" || shape.implied) return shape;
+  const unit = isNumeric(shape) ? logicalTypes.get(String(json.logicalType))?.implied?.unit : undefined;
+  return { ...shape, notation: shape.notation ?? notation, ...(unit && { implied: { unit } }) };
+}
+
+/** A logical type's name, valid or not, with a misspelling set right. */
+function notationOf(json: JsonObject): ScalarShape["notation"] {
+  const { logicalType: written, scale = connectScale(json) } = json;
+  const name = written ?? (scale !== undefined && "connect.name" in json ? "decimal" : undefined);
+  if (typeof name !== "string") return undefined;
+  const meant = logicalTypes.has(name) ? name : nearest(name, logicalTypes.keys());
+  // `timestamp-seconds` is near `timestamp-nanos`, but no slip for it.
+  const known = meant && !name.includes("sec") ? meant : name.toLowerCase();
+  return { logicalType: known, scale: known === "decimal" ? canonicalJson(scale ?? 0).replaceAll('"', "") : undefined };
 }
 
 function scalar(type: Type): ScalarShape {
@@ -104,12 +118,12 @@ function scalar(type: Type): ScalarShape {
     type: logical?.digits ? "decimal" : (SCALARS[type.kind] ?? "bytes"),
     label: label(type),
     implied: impliedBy(type),
+    notation: notationOf(type.json),
   };
 }
 
 function impliedBy(type: Type): ScalarShape["implied"] {
   const logical = avroLogical(type);
   if (logical) return logical.digits ? { scale: logical.digits.scale } : logicalTypes.get(logical.name)?.implied;
-  const unit = connectUnits.get(String(type.json["connect.name"]));
-  return unit ? { unit } : undefined;
+  return connectUnit(type.json["connect.name"]);
 }

@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import { InputError } from "../../model/input-error.js";
 import { isJsonObject, type JsonObject } from "../../model/json.js";
-import { branchesOf, coreKeywords, type Draft, isSchema } from "./keywords.js";
+import { branchesOf, coreKeywords, type Draft, introducedIn, isSchema } from "./keywords.js";
 import type { SchemaNode } from "./node.js";
 import { KeywordReader, type NodeUnderConstruction, type Skipped } from "./read-keywords.js";
 import { errorAt, inside, type Place, pathOf, type Resource, type Resources } from "./resources.js";
@@ -132,7 +132,13 @@ function combinationDepth(node: SchemaNode, depths: Map<SchemaNode, number>, abo
 export function compile(resources: Resources, { top, draft, source }: Resource): Graph {
   if (!isJsonObject(top.value) && typeof top.value !== "boolean")
     throw errorAt(top, "a JSON Schema is an object, true or false.");
-  const compiler = new Compiler(resources, draft ?? 7);
-  compiler.files.add(source.file);
-  return { root: compiler.compile(top), files: compiler.files, skipped: compiler.skipped };
+  const compileAs = (assumed: Draft): Graph => {
+    const compiler = new Compiler(resources, assumed);
+    compiler.files.add(source.file);
+    return { root: compiler.compile(top), files: compiler.files, skipped: compiler.skipped };
+  };
+  const graph = compileAs(draft ?? 7);
+  // Pydantic, for one, writes `prefixItems` and no `$schema`.
+  const usesLaterDraft = [...graph.skipped.values()].flat().some(({ keyword }) => introducedIn.has(keyword));
+  return draft === undefined && usesLaterDraft ? compileAs(2020) : graph;
 }

@@ -1,6 +1,6 @@
-import { eventKeys } from "../../model/annotations.js";
-import { canonicalJson, isJsonObject, type Json } from "../../model/json.js";
+import { canonicalJson } from "../../model/json.js";
 import type { Conditional, Described, EnumValue, Field, RecordShape, ScalarShape, Shape } from "../../model/shape.js";
+import { fieldDoc, first, mergedAnnotations, ownValue, scalarRemarks, withNullableValue } from "./remarks.js";
 import { conditionalParts } from "./cases.js";
 import { isWide } from "./formats.js";
 import { branchesOf, constrains, syntaxOf } from "./keywords.js";
@@ -21,27 +21,6 @@ const hints: readonly [JsonType, readonly (keyof SchemaNode)[]][] = [
   ["number", ["minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf"]],
   ["string", ["pattern", "minLength", "maxLength"]],
 ];
-
-function first<Key extends keyof SchemaNode>(nodes: readonly SchemaNode[], key: Key): SchemaNode[Key] | undefined {
-  return nodes.find((node) => node[key] !== undefined)?.[key];
-}
-
-/** An event that another one embeds brings its event annotation along, which says nothing about a field. */
-function isEventAnnotation({ name, annotations }: SchemaNode): boolean {
-  return (
-    name !== undefined &&
-    isJsonObject(annotations) &&
-    Object.keys(annotations).every((key) => Object.hasOwn(eventKeys, key))
-  );
-}
-
-function mergedAnnotations(nodes: readonly SchemaNode[]): Json | undefined {
-  const written = nodes
-    .filter((node) => node.annotations !== undefined && !isEventAnnotation(node))
-    .map((node) => node.annotations);
-  if (written.length <= 1) return written[0];
-  return written.find((value) => !isJsonObject(value)) ?? Object.assign({}, ...written.reverse());
-}
 
 /** The nodes, and all that may apply to the same value through them. */
 function withBranches(nodes: readonly SchemaNode[]): SchemaNode[] {
@@ -142,7 +121,8 @@ class ShapeBuilder {
     const annotated = parts.filter((node) => node !== owner && node !== this.root);
     const described: Described = {
       doc: first(parts, "description"),
-      annotations: mergedAnnotations(annotated),
+      title: first(parts, "title"),
+      annotations: mergedAnnotations(parts.includes(this.root) ? [ownValue(this.root), ...annotated] : annotated),
       locate: (annotated.find((node) => node.annotations !== undefined) ?? parts[0] ?? sometimes[0])?.locate,
     };
     const declared = declaredTypes(parts);
@@ -224,7 +204,8 @@ class ShapeBuilder {
       return { kind: "list", item, ...(length > 0 && { prefix }), ...(cases && { cases }) };
     }
     if (type !== "object") {
-      const own = scalar(type, parts.find(({ format }) => isWide(format))?.format ?? first(parts, "format"));
+      const format = parts.find((node) => isWide(node.format))?.format ?? first(parts, "format");
+      const own = { ...scalar(type, format), ...scalarRemarks(type, parts) };
       const other = scalar(type, maybe.find(({ format }) => isWide(format))?.format);
       return other.type === "int64" && own.type !== "int64" ? { kind: "union", branches: [own, other] } : own;
     }
@@ -296,6 +277,7 @@ class ShapeBuilder {
         default: first(nodes, "default"),
         deprecated: first(nodes, "deprecated") ?? false,
         doc: fieldDoc(always) ?? first(nodes, "description"),
+        title: first(nodes, "title"),
         annotations: remarks.length > 0 ? mergedAnnotations([...remarks, owner ?? {}]) : owner?.annotations,
         locate: declarer.locate && (() => declarer.locate?.("properties", name)),
       });
@@ -305,19 +287,6 @@ class ShapeBuilder {
 }
 
 const ANY_VALUE: SchemaNode = {};
-
-/** What is said of the value in `anyOf: [value, null]` is said of the field. */
-function withNullableValue(node: SchemaNode): SchemaNode[] {
-  const [value, another] = (node.anyOf ?? node.oneOf ?? []).filter(({ types }) => types?.join() !== "null");
-  return value && !another ? [node, ...conjuncts(value)] : [node];
-}
-
-/** The field's own descriptions, not its types'. Before 2019-09, `allOf` is the way to put one beside a `$ref`. */
-function fieldDoc(nodes: readonly SchemaNode[]): string | undefined {
-  const own = (list: readonly SchemaNode[] = []): SchemaNode[] => list.filter(({ name }) => name === undefined);
-  const docs = own(nodes).flatMap((node) => [node, ...own(node.allOf)].flatMap(({ description }) => description ?? []));
-  return [...new Set(docs)].join("\n") || undefined;
-}
 
 /** Whether a property has a schema whichever branch of `node` applies. */
 function everyBranchDescribes({ anyOf, oneOf, consequent, alternative }: SchemaNode, name: string): boolean {
