@@ -6,7 +6,7 @@ import { InputError } from "../model/input-error.js";
 
 export type NewFile = readonly [path: string, content: string];
 
-function isTaken(path: string): boolean {
+export function isTaken(path: string): boolean {
   try {
     return lstatSync(path, { throwIfNoEntry: false }) !== undefined;
   } catch {

@@ -4,7 +4,8 @@ import type { Finding } from "../model/finding.js";
 import { canonicalJson } from "../model/json.js";
 import type { Settings } from "../model/settings.js";
 import { counted } from "../model/words.js";
-import { createFiles, type NewFile } from "./create.js";
+import type { NewFile } from "./create.js";
+import { startProject } from "./journal.js";
 import { chooseLayout, requireNoContracts, settingsFiles } from "./layout.js";
 import type { Adoption } from "./outcome.js";
 
@@ -25,8 +26,8 @@ export async function initFromRegistry(
   const { root, settings, chosen } = await chooseLayout(project, []);
   const { files, events, findings, eventSettings } = await fetch(settings);
   const needed = Object.keys(eventSettings).length > 0 ? { events: eventSettings } : undefined;
-  createFiles(root, [...settingsFiles(chosen && { ...chosen, ...needed }), ...files]);
-  const gate = await check({ cwd });
+  const all = [...settingsFiles(chosen && { ...chosen, ...needed }), ...files];
+  const gate = await startProject(root, all, () => check({ cwd }));
   return {
     report: { ...gate, findings: [...findings, ...gate.findings] },
     remarks: [

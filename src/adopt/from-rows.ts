@@ -19,6 +19,7 @@ import { displayPath } from "../rows/files/folder.js";
 import { createFiles, type NewFile } from "./create.js";
 import { Draft, newestVersion } from "./draft.js";
 import { type EventSurvey, surveyRows } from "./infer/survey.js";
+import { startProject } from "./journal.js";
 import { chooseLayout, requireNoContracts, settingsFiles } from "./layout.js";
 import type { Adoption } from "./outcome.js";
 import { rereadable, withScratchFolder } from "./staging.js";
@@ -135,8 +136,8 @@ export async function initFromRows(given: string, { owner, cwd, ...options }: Fr
       return { report: { ...failure, findings: failure.findings.map(relocate) }, remarks: [...remarks, stop] };
     }
 
-    createFiles(root, [...settingsFiles(layout.chosen), ...filesIn(staged)]);
-    const gate = await check({ cwd: root });
+    const files = [...settingsFiles(layout.chosen), ...filesIn(staged)];
+    const gate = await startProject(root, files, () => check({ cwd: root }));
     const history = await applyPolicy(layout, replayed);
     // The source's own counts and places, rather than those of the few rows that were captured.
     const ofFixtures = gate.findings.filter(({ id }) => !history.findings.some((found) => found.id === id));

@@ -7,8 +7,8 @@ import { isInside, WorkingTree } from "../history/tree.js";
 import { InputError } from "../model/input-error.js";
 import type { Project } from "../model/settings.js";
 import { counted } from "../model/words.js";
-import { createFiles } from "./create.js";
 import { discoverSchemas, isForeign } from "./discover.js";
+import { startProject } from "./journal.js";
 import { chooseLayout, hasLedger, settingsFiles } from "./layout.js";
 import type { Adoption } from "./outcome.js";
 
@@ -72,8 +72,7 @@ export async function initFromSchemas(cwd: string, folders: readonly string[] = 
 
   const { chosen, settings } = await chooseLayout(project, events.keys(), schemas);
   const files = settingsFiles(chosen);
-  createFiles(root, files);
-  const report = await release({ cwd });
+  const report = await startProject(root, files, () => release({ cwd }));
   const remarks = [
     `Found ${counted(events.size, "event")} in ${listed(schemas)}.`,
     ...files.map(([path]) => `Wrote ${path}.`),

@@ -2,27 +2,16 @@ import { createReadStream, createWriteStream, mkdtempSync, realpathSync, rmSync,
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { pipeline } from "node:stream/promises";
+import { cleaningUp } from "../io/interrupts.js";
 import { sourceKind } from "../rows/index.js";
 
-const INTERRUPTS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
-
 /** Runs `work` with a private folder, which is removed however that ends. */
-export async function withScratchFolder<T>(work: (folder: string) => Promise<T>): Promise<T> {
+export function withScratchFolder<T>(work: (folder: string) => Promise<T>): Promise<T> {
   const folder = realpathSync.native(mkdtempSync(join(tmpdir(), "outbox-schema-init-")));
-  const cleanUp = (): void => {
-    for (const signal of INTERRUPTS) process.off(signal, interrupted);
-    rmSync(folder, { recursive: true, force: true });
-  };
-  const interrupted = (signal: NodeJS.Signals): void => {
-    cleanUp();
-    process.removeAllListeners(signal).kill(process.pid, signal);
-  };
-  for (const signal of INTERRUPTS) process.on(signal, interrupted);
-  try {
-    return await work(folder);
-  } finally {
-    cleanUp();
-  }
+  return cleaningUp(
+    () => work(folder),
+    () => rmSync(folder, { recursive: true, force: true }),
+  );
 }
 
 /** The source, in a form that can be read again and from any folder. A pipe is copied into `scratch`. */

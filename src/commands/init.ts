@@ -74,7 +74,8 @@ export default defineCommand({
       process.stderr.write(`Wrote ${copyAnnotations(process.cwd(), annotations)}.\n`);
       return 0;
     }
-    const { report, remarks } = await adopt(input);
+    const { resumeInit } = await import("../adopt/journal.js");
+    const { report, remarks } = (await resumeInit(process.cwd())) ?? (await adopt(input));
     const exit = await printReport(report, input.flags);
     process.stderr.write(`\n${remarks.map(inert).join("\n")}\n`);
     return exit;

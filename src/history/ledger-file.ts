@@ -52,7 +52,7 @@ export function formatVersionFile({
 }
 
 export function parseVersionFile(file: string, text: string): { entry: VersionEntry; intact: boolean } {
-  const { $schema, formatVersion, checksum, ...entry } = parseStored(versionFile, file, text);
+  const { $schema, formatVersion, checksum, ...entry } = parseStored(versionFile, file, text, { sealed: true });
   return { entry, intact: checksum === checksumOf(entry) };
 }
 

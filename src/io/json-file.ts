@@ -1,4 +1,4 @@
-import { findNodeAtLocation, type Node, type ParseError, parseTree, printParseErrorCode } from "jsonc-parser";
+import { findNodeAtLocation, type Node, type ParseError, parseTree, printParseErrorCode, visit } from "jsonc-parser";
 import { InputError, messageOf } from "../model/input-error.js";
 import type { Json } from "../model/json.js";
 import type { SourceLocation } from "../model/location.js";
@@ -43,6 +43,20 @@ export class JsonFile {
     return new InputError(reason, { ...this.locate(path), fix });
   }
 
+  /** Throws if an object has a key twice, as a merge can leave it. The first would be dropped unseen. */
+  requireDistinctKeys(): void {
+    const objects: Set<string>[] = [];
+    visit(this.text, {
+      onObjectBegin: () => void objects.push(new Set()),
+      onObjectEnd: () => void objects.pop(),
+      onObjectProperty: (key, offset) => {
+        if (objects.at(-1)?.has(key))
+          throw new InputError(`the key ${JSON.stringify(key)} is given twice.`, this.#at(offset));
+        objects.at(-1)?.add(key);
+      },
+    });
+  }
+
   #at(offset: number): SourceLocation {
     const lines = this.text.slice(0, offset).split("\n");
     return { file: this.file, line: lines.length, column: (lines.at(-1)?.length ?? 0) + 1 };
@@ -59,13 +73,22 @@ export class JsonFile {
       // It nests too deep for the parser that knows positions.
     }
     const [first] = errors;
-    const words =
-      first &&
-      printParseErrorCode(first.error)
-        .replace(/\B[A-Z]/g, " $&")
-        .toLowerCase();
-    return new InputError(`not valid JSON: ${words ?? messageOf(cause)}.`, { ...this.#at(first?.offset ?? 0), cause });
+    const { offset, words } = first ? faultAt(this.text, first) : { offset: 0, words: messageOf(cause) };
+    return new InputError(`not valid JSON: ${words}.`, { ...this.#at(offset), cause });
   }
+}
+
+/** A syntax error in the words of the slip that made it. */
+function faultAt(text: string, { error, offset, length }: ParseError): { offset: number; words: string } {
+  const code = printParseErrorCode(error);
+  const token = text.slice(offset, offset + length);
+  const before = text.slice(0, offset).trimEnd();
+  if (text.trim() === "") return { offset: 0, words: "the file is empty" };
+  if (/^[\]}]$/.test(token) && before.endsWith(","))
+    return { offset: before.length - 1, words: `a comma stands before "${token}"` };
+  if (code === "InvalidCommentToken") return { offset, words: "comments are not allowed" };
+  if (code === "InvalidSymbol") return { offset, words: `${JSON.stringify(token.slice(0, 40))} is unexpected` };
+  return { offset, words: token === "" ? "the file ends too soon" : code.replace(/\B[A-Z]/g, " $&").toLowerCase() };
 }
 
 function nestsDeeperThan(value: unknown, levels: number): boolean {

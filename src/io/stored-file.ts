@@ -17,9 +17,18 @@ export function about<S extends v.GenericSchema>(description: string, schema: S)
   return v.pipe(schema, v.description(description)) as unknown as S;
 }
 
-/** Parses one of our own JSON files. Throws `InputError` with the line and cause of the first fault. */
-export function parseStored<S extends v.GenericSchema>(schema: S, file: string, text: string): v.InferOutput<S> {
+/**
+ * Parses one of our own JSON files. Throws `InputError` with the line and cause of the first fault. One that is `sealed`
+ * by a checksum is spared the search for a lost key.
+ */
+export function parseStored<S extends v.GenericSchema>(
+  schema: S,
+  file: string,
+  text: string,
+  { sealed = false } = {},
+): v.InferOutput<S> {
   const json = new JsonFile(file, text);
+  if (!sealed) json.requireDistinctKeys();
   if (!isJsonObject(json.value)) throw json.error([], "expected a JSON object.");
   const { formatVersion } = json.value;
   if (typeof formatVersion === "number" && formatVersion > FORMAT_VERSION) {

@@ -17,7 +17,11 @@ export function defaults(older: Field | undefined, newer: Field | undefined): Di
 const MAX_DEFAULT_DEPTH = 8;
 
 /** A record's default may spell out a field that the other version lacks, or leaves to its own default. */
-function sameDefault(older: Pick<Field, "shape" | "default">, newer: Pick<Field, "shape" | "default">, depth = 0): boolean {
+function sameDefault(
+  older: Pick<Field, "shape" | "default">,
+  newer: Pick<Field, "shape" | "default">,
+  depth = 0,
+): boolean {
   const [was, is] = [older.default, newer.default];
   if (canonicalJson(was) === canonicalJson(is)) return true;
   if (depth > MAX_DEFAULT_DEPTH) return false;
@@ -30,7 +34,11 @@ function sameDefault(older: Pick<Field, "shape" | "default">, newer: Pick<Field,
     const spelt = (value: JsonObject, field?: Field): Json | undefined =>
       Object.hasOwn(value, name) ? value[name] : field?.default;
     if (first && second)
-      return sameDefault({ ...first, default: spelt(was, first) }, { ...second, default: spelt(is, second) }, depth + 1);
+      return sameDefault(
+        { ...first, default: spelt(was, first) },
+        { ...second, default: spelt(is, second) },
+        depth + 1,
+      );
     const isOneSided = first ? !Object.hasOwn(is, name) : second && !Object.hasOwn(was, name);
     return isOneSided || canonicalJson(spelt(was, first)) === canonicalJson(spelt(is, second));
   });

@@ -120,7 +120,8 @@ function labelsOf({ before, after }: Compared): Difference[] {
 
 function notations({ leaves, before }: Compared): Difference[] {
   // Units and decimals have rules of their own.
-  if (before.unitSource === "type" || leaves.some(({ shape }) => isNumeric(shape) && shape.type === "decimal")) return [];
+  if (before.unitSource === "type" || leaves.some(({ shape }) => isNumeric(shape) && shape.type === "decimal"))
+    return [];
   const [older, newer] = leaves.map(({ shape }) => (shape.kind === "scalar" ? shape.notation : undefined));
   return Object.entries(older ?? {}).flatMap(([key, was]) => {
     const is = newer?.[key];
@@ -172,4 +173,3 @@ function openness({ leaves: [{ shape: older }, { shape: newer }], before, after 
 function secrecy({ before, after }: Compared): Difference[] {
   return before.sensitive && !after.sensitive ? [{ rule: rules.meaningRemoved, was: "says that it is sensitive" }] : [];
 }
-

@@ -99,6 +99,7 @@ export function meaningOf(field: Field | undefined, leaf: Shape | Leaf): Meaning
     unit: unit ?? inferred?.unit,
     unitSource: declared.unit ? "annotation" : unit ? "type" : inferred?.unitSource,
     scale: scale ?? inferred?.scale,
+    orScale: inferred?.orScale,
     currency: declared.currency,
     currencyField: declared.currencyField ?? implied?.currencyField,
     zone: declared.zone ?? implied?.zone,
@@ -117,7 +118,12 @@ function inferredUnit(
   const named = field && unitInName(field.name);
   if (named) {
     const isOpenToDoubt = named.orScale && describedUnits(field, leaf).every(({ orScale }) => orScale);
-    return { unit: named.unit, scale: scale ?? named.scale, ...(isOpenToDoubt && { orScale: named.orScale }), unitSource: "name" };
+    return {
+      unit: named.unit,
+      scale: scale ?? named.scale,
+      ...(isOpenToDoubt && { orScale: named.orScale }),
+      unitSource: "name",
+    };
   }
   const [described, another] = describedUnits(field, leaf);
   if (!described || another) return undefined;

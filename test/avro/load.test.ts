@@ -69,7 +69,7 @@ describe("definitions", () => {
 });
 
 test.each([
-  ['{\n"type": "record",\n}', /e.avsc:3.*not valid JSON/],
+  ['{\n"type": "record",\n}', /e.avsc:2.*not valid JSON: a comma/],
   [holding("strng"), /e.avsc:7.*"strng" is not declared.*Did you mean "string"/],
   [[money, record("other.E", { m: "Money" })], /Did you mean "shop.Money"/],
   [holding([null, "int"]), /e.avsc:8.*"null", in quotes/],

@@ -53,7 +53,11 @@ export function suggestUnit(place: Place, around: Surroundings): FieldAnnotation
   // `value_micros` beside a currency may be money or time.
   if (named?.orScale && around.priced) return {};
   if (named)
-    return { unit: named.unit, scale: named.scale, currencyField: isMoney(named.unit) ? currencyOf(around) : undefined };
+    return {
+      unit: named.unit,
+      scale: named.scale,
+      currencyField: isMoney(named.unit) ? currencyOf(around) : undefined,
+    };
   if (!around.priced || !isMoneyName(around.name)) return {};
   return { unit: moneyUnit(place, around.fractions), currencyField: currencyOf(around) };
 }

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { latestRelease, VERIFIED_FILE } from "../../history/ledger.js";
+import { latestRelease, VERIFIED_FILE, versionIn } from "../../history/ledger.js";
 import { openProject, overriding } from "../../history/project.js";
 import { historyRules } from "../../history/rules.js";
 import { hashOf } from "../../history/tree.js";
@@ -17,7 +17,7 @@ import { type Examined, examine } from "../examine.js";
 import { Policy } from "../policy.js";
 import { survey } from "../survey.js";
 import { verdict } from "../verdict.js";
-import { inputsHash, isVerifiedFile, openWorkspace } from "../workspace.js";
+import { inputsHash, isVerifiedFile, openWorkspace, type Workspace } from "../workspace.js";
 import { appendVersion, type Intent } from "./append.js";
 import { requireUpToDate } from "./branch.js";
 import { Plan } from "./plan.js";
@@ -113,11 +113,25 @@ async function attempt(project: Project, options: ReleaseOptions): Promise<Repor
   const changed = [...plans.values()]
     .flatMap(({ writes }) => [...writes])
     .filter(([file, text]) => workspace.tree.read(file) !== text);
+  requireNoRival(workspace, changed);
   // A version's file goes in after its upcaster, so that every prefix of the writes is a whole ledger.
   const rank = ([file]: readonly [string, unknown]): number =>
     file.endsWith(".ts") ? 0 : isVerifiedFile(file) ? 2 : 1;
   writeTogether(changed.sort((a, b) => rank(a) - rank(b)).map(([file, text]) => [join(project.root, file), text]));
   return report;
+}
+
+/** Refuses to overwrite a version that appeared while the gate ran. */
+function requireNoRival({ tree, ledger }: Workspace, changed: readonly (readonly [string, unknown])[]): void {
+  const listed = new Set([...ledger.values()].flat());
+  const isRival = (file: string): boolean =>
+    versionIn(file) !== undefined && !listed.has(file) && tree.read(file) !== undefined;
+  const [file] = changed.find(([path]) => isRival(path)) ?? [];
+  if (file === undefined) return;
+  throw new InputError("another `release` wrote this version meanwhile, so nothing was written.", {
+    file,
+    fix: "Run this again.",
+  });
 }
 
 function requireRenames(renames: ReadonlyMap<string, string>, plans: readonly Plan[]): void {

@@ -12,6 +12,14 @@ export function topLevel({ root, source }: ParsedFile): NamedType[] {
   return types.filter((type): type is NamedType => type?.source === source && isNamed(type) && type.path.length <= 1);
 }
 
+const STRING_OR_COMMENT = /"[^"\\]*(?:\\.[^"\\]*)*"?|\/\/.*|\/\*[\s\S]*?(?:\*\/|$)/g;
+
+/** Java's parser takes comments, so many schemas start with a licence. Unlike `stripComments`, this moves no position. */
+function withoutComments(text: string): string {
+  if (!/\/[/*]/.test(text)) return text;
+  return text.replace(STRING_OR_COMMENT, (token) => (token.startsWith('"') ? token : token.replace(/./g, " ")));
+}
+
 interface Declaration {
   readonly type: NamedType;
   readonly file: ParsedFile;
@@ -36,7 +44,7 @@ export class Linker {
     if (known) return known;
     const text = this.#files.read(path);
     if (text === undefined) throw new InputError("the file does not exist.", { file: path });
-    const parsed = new ParsedFile(new JsonFile(path, text));
+    const parsed = new ParsedFile(new JsonFile(path, withoutComments(text)));
     this.#parsed.set(path, parsed);
     return parsed;
   }

@@ -41,7 +41,12 @@ function logicalLoss(writer: Type, reader: Type): Loss | undefined {
     };
   }
   const differs = written && read && written.name !== read.name;
-  if (differs || written?.digits || read?.digits || (read?.name === "big-decimal") !== (written?.name === "big-decimal")) {
+  if (
+    differs ||
+    written?.digits ||
+    read?.digits ||
+    (read?.name === "big-decimal") !== (written?.name === "big-decimal")
+  ) {
     const shows = (value: Value): boolean => value instanceof Uint8Array || Number(value) !== 0;
     return { rule, effect: "so the same bytes give another value", shows };
   }

@@ -1,5 +1,4 @@
 import { canonicalJson, type JsonObject } from "../../model/json.js";
-import { nearest } from "../../model/suggest.js";
 import {
   type Described,
   isNumeric,
@@ -8,6 +7,7 @@ import {
   type Shape,
   type Field as ShapeField,
 } from "../../model/shape.js";
+import { nearest } from "../../model/suggest.js";
 import { avroBranchName, avroIsTagged, avroLogical } from "../../runtime/avro-types.js";
 import { connectScale, connectUnit } from "../connect.js";
 import { logicalTypes } from "./logical.js";

@@ -1,6 +1,6 @@
 import { digest } from "../../model/hash.js";
-import { Identities } from "./identity.js";
 import { canonicalJson } from "../../model/json.js";
+import { Identities } from "./identity.js";
 import { conjuncts, type SchemaNode } from "./node.js";
 
 /** What tells a branch from its siblings, whatever their order: its constants, else its enums, else what it requires. */
@@ -24,7 +24,14 @@ interface Case {
   readonly node: SchemaNode | undefined;
 }
 
-function casesOf({ anyOf = [], oneOf = [], condition, consequent, alternative, dependentSchemas = new Map() }: SchemaNode): Case[] {
+function casesOf({
+  anyOf = [],
+  oneOf = [],
+  condition,
+  consequent,
+  alternative,
+  dependentSchemas = new Map(),
+}: SchemaNode): Case[] {
   const cases: Case[] = [...anyOf, ...oneOf].map((node) => ({ name: `if ${markOf(node)}`, test: node, node }));
   for (const [name, node] of dependentSchemas) cases.push({ name: `with ${name}`, test: node, node });
   if (!condition) return cases;

@@ -4,7 +4,10 @@ import type { ScalarShape } from "../../model/shape.js";
 import { connectScale, connectUnit } from "../connect.js";
 import { conjuncts, type JsonType, type SchemaNode } from "./node.js";
 
-export function first<Key extends keyof SchemaNode>(nodes: readonly SchemaNode[], key: Key): SchemaNode[Key] | undefined {
+export function first<Key extends keyof SchemaNode>(
+  nodes: readonly SchemaNode[],
+  key: Key,
+): SchemaNode[Key] | undefined {
   return nodes.find((node) => node[key] !== undefined)?.[key];
 }
 

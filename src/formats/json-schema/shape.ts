@@ -1,10 +1,10 @@
 import { canonicalJson } from "../../model/json.js";
 import type { Conditional, Described, EnumValue, Field, RecordShape, ScalarShape, Shape } from "../../model/shape.js";
-import { fieldDoc, first, mergedAnnotations, ownValue, scalarRemarks, withNullableValue } from "./remarks.js";
 import { conditionalParts } from "./cases.js";
 import { isWide } from "./formats.js";
 import { branchesOf, constrains, syntaxOf } from "./keywords.js";
 import { conjuncts, isNever, type JsonType, jsonTypes, type SchemaNode, typeAllows, typeOfValue } from "./node.js";
+import { fieldDoc, first, mergedAnnotations, ownValue, scalarRemarks, withNullableValue } from "./remarks.js";
 
 /** The schemas of one value: those that always apply, and those that apply under some condition. */
 interface Applying {
