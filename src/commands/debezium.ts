@@ -1,5 +1,6 @@
 import { Args, defineCommand } from "../cli/command.js";
 import { databaseArg, defaultPayloadType, payloadFlag, postgresUrl, tableFlag } from "../cli/delivery-flags.js";
+import type { DebeziumOptions } from "../delivery/debezium.js";
 import { InputError } from "../model/input-error.js";
 
 export default defineCommand({
@@ -13,13 +14,24 @@ export default defineCommand({
   flags: { table: tableFlag, payload: payloadFlag },
   async run({ args, flags: { table, payload } }) {
     const { debeziumConnector } = await import("../delivery/debezium.js");
-    const [, user, host, port = 5432, name] =
-      /^\w+:\/\/([\w.-]+)(?::[^@/]*)?@([\w.-]+)(?::(\d+))?\/([\w.-]+)$/.exec(postgresUrl(args.database)) ?? [];
-    if (!user || !host || !name)
-      throw new InputError("the database must be written postgres://user@host:port/database.");
-    const database = { host, port: Number(port), user, name };
+    const database = databaseOf(postgresUrl(args.database));
     const options = { database, topic: args.topic, table, payload: payload ?? (await defaultPayloadType()) };
     process.stdout.write(`${JSON.stringify(debeziumConnector(options), null, 2)}\n`);
     return 0;
   },
 });
+
+function databaseOf(address: string): DebeziumOptions["database"] {
+  try {
+    const { username, hostname: host, port, pathname, searchParams } = new URL(address);
+    const [user = "", name = ""] = [username, pathname.slice(1)].map(decodeURIComponent);
+    // Part of a password that is not percent-encoded would pass for the host or the database.
+    if (user && host && name && !/^[^/]*\/\/.*[/#?].*@/.test(address)) {
+      const ssl = [...searchParams].filter(([setting]) => /^ssl(?:mode|rootcert|cert|key)$/.test(setting));
+      return { host, port: Number(port || 5432), user, name, ssl: Object.fromEntries(ssl) };
+    }
+  } catch {
+    // The message below shows no password.
+  }
+  throw new InputError("the database must be written postgres://user@host:port/database.");
+}

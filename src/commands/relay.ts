@@ -51,10 +51,15 @@ export default defineCommand({
       const { serveMetrics } = await import("../io/metrics-server.js");
       server = await serveMetrics(flags.metrics, relayMetrics(relay.counts, options));
     }
+    let why = "could not be sent";
+    const stop = (): void => {
+      why = "had not been sent when it was stopped";
+      relay.stop();
+    };
     // A second signal ends the process at once, which costs only duplicates.
-    for (const signal of ["SIGINT", "SIGTERM"]) process.once(signal, () => relay.stop());
+    for (const signal of ["SIGINT", "SIGTERM"]) process.once(signal, stop);
     const left = await (flags.drain ? relay.drain() : relay.run().then(() => 0)).finally(() => server?.close());
-    const kept = left > 0 ? ` ${counted(left, "row")} could not be sent, and ${left === 1 ? "is" : "are"} kept.` : "";
+    const kept = left > 0 ? ` ${counted(left, "row")} ${why}, and ${left === 1 ? "is" : "are"} kept.` : "";
     process.stdout.write(`Published ${counted(relay.counts.published, "row")}.${kept}\n`);
     return left === 0 ? 0 : 1;
   },

@@ -2,7 +2,7 @@ import type { ClientBase } from "pg";
 import { InputError } from "../model/input-error.js";
 import type { OutboxRow } from "../runtime/codec.js";
 import { asInteger } from "../runtime/envelope-values.js";
-import { DEFAULT_TABLE, queryText } from "./database.js";
+import { DEFAULT_TABLE, queryText, quotedTable } from "./database.js";
 import { describeTable, type OutboxTable } from "./table.js";
 
 /** The row's version is not its aggregate's next. Roll back, read the aggregate again, and retry. */
@@ -49,11 +49,13 @@ export async function append(
   const { columns } = table;
   const roles = STORED.filter((role) => columns[role]);
   const payload = payloadFor(table, row);
-  const versions = `SELECT max(${columns.aggregateVersion.sql}) FROM ${table.sql} WHERE ${columns.aggregateId.sql} = $1`;
-  const insert = `INSERT INTO ${table.sql} (${roles.map((role) => columns[role]?.sql)})
+  // Not the schema that was found first: a pooled connection's search_path can be another tenant's by now.
+  const outbox = quotedTable(name);
+  const versions = `SELECT max(${columns.aggregateVersion.sql}) FROM ${outbox} WHERE ${columns.aggregateId.sql} = $1`;
+  const insert = `INSERT INTO ${outbox} (${roles.map((role) => columns[role]?.sql)})
     VALUES (${roles.map((_, index) => `$${index + 1}`)})
     ON CONFLICT (${columns.aggregateId.sql}, ${columns.aggregateVersion.sql}) DO NOTHING`;
-  for (;;) {
+  for (let tried: bigint | undefined; ; ) {
     const [[last] = [null]] = await queryText<[string | null]>(client, versions, [row.aggregateId]);
     // Older versions of pg do not tell.
     if (client.getTransactionStatus?.() === "I") throw notInTransaction("a connection with no transaction");
@@ -61,6 +63,11 @@ export async function append(
     const version = row.aggregateVersion === undefined ? latest + 1n : BigInt(row.aggregateVersion);
     // Only a committed version, or this transaction's own, can be followed. So versions commit in order.
     if (last !== null && version !== latest + 1n) throw new VersionConflictError(version, latest);
+    if (version === tried)
+      throw new InputError(`${name} takes no version ${version} of the aggregate, and shows none.`, {
+        fix: "See whether a row security policy hides that row, or a trigger drops this one.",
+      });
+    tried = version;
     const values = { ...row, payload, aggregateVersion: String(version) };
     // It waits for a rival that claimed the version and has not yet committed.
     const { rowCount } = await client.query(

@@ -1,7 +1,8 @@
+import { randomUUID } from "node:crypto";
 import type { ClientBase } from "pg";
 import { InputError } from "../model/input-error.js";
-import { DEFAULT_TABLE, queryText } from "./database.js";
-import { describeTable, exactRows } from "./table.js";
+import { DEFAULT_TABLE, poolerError, queryText } from "./database.js";
+import { describeTable, exactRows, placesAndIds } from "./table.js";
 
 export interface CleanupOptions {
   readonly olderThanSeconds: number;
@@ -16,6 +17,7 @@ export interface OutboxCleanupOptions extends CleanupOptions {
 }
 
 const BATCH_ROWS = 5000;
+const NO_SUCH_CURSOR = "34000";
 const CUTOFF = "now() - make_interval(secs => $1)";
 const STREAMED = `SELECT FROM pg_replication_slots WHERE active AND slot_type = 'logical' AND database = current_database()
   AND EXISTS (SELECT FROM pg_publication_tables WHERE format('%I.%I', schemaname, tablename) = $1)`;
@@ -25,20 +27,20 @@ const STREAMED = `SELECT FROM pg_replication_slots WHERE active AND slot_type = 
  * it tells `append` the next version, and the relay that the next one follows no gap.
  */
 export async function cleanOutbox(client: ClientBase, options: OutboxCleanupOptions): Promise<number> {
-  const { sql, name, columns, aggregate, time } = await describeTable(client, options.table ?? DEFAULT_TABLE);
+  const { sql, name, columns, rowId, aggregate, time } = await describeTable(client, options.table ?? DEFAULT_TABLE);
   const since = options.debezium ? time : columns.published;
   if (!since) throw new InputError(`${name} has no column created_at or occurred_at to tell a row's age by.`);
   // A slot becomes active once the connector's first snapshot is over. From then on the log has every row.
   if (options.debezium && (await queryText(client, STREAMED, [sql])).length === 0)
     throw new InputError(`no connector is streaming ${name}, so its rows may not have been published.`);
   const doomed = `SELECT place, id FROM (
-      SELECT ctid AS place, ${columns.id.sql} AS id, ${since.sql} AS since,
+      SELECT ctid AS place, ${rowId} AS id, ${since.sql} AS since,
         rank() OVER (PARTITION BY ${aggregate} ORDER BY ${columns.aggregateVersion.sql} DESC NULLS LAST) AS from_end,
         ${columns.aggregateVersion.sql} IS NULL AS unversioned
       FROM ${sql} WHERE ${since.sql} IS NOT NULL) sent
     WHERE (from_end > 1 OR unversioned) AND since < ${CUTOFF}`;
   // A row that was meanwhile set to be sent again has moved, and so is not found.
-  return deleteInBatches(client, doomed, `DELETE FROM ${sql} WHERE ${exactRows(columns.id.sql)}`, options);
+  return deleteInBatches(client, doomed, `DELETE FROM ${sql} WHERE ${exactRows(rowId)}`, options);
 }
 
 /** Deletes old rows of `processed_events`. Positions stay, and still stop a versioned event from being applied twice. */
@@ -55,15 +57,19 @@ async function deleteInBatches(
   { olderThanSeconds, dryRun }: CleanupOptions,
 ): Promise<number> {
   if (!(olderThanSeconds >= 0)) throw new InputError("olderThanSeconds must be a number, 0 or more.");
-  await client.query(`DECLARE doomed NO SCROLL CURSOR WITH HOLD FOR ${doomed}`, [olderThanSeconds]);
+  // Behind a transaction pooler, a fixed name could be that of another run's cursor, which has other rows.
+  const cursor = `"doomed ${randomUUID()}"`;
+  await client.query(`DECLARE ${cursor} NO SCROLL CURSOR WITH HOLD FOR ${doomed}`, [olderThanSeconds]);
   try {
     for (let count = 0; ; ) {
-      const rows = await queryText<[place: string, id: string]>(client, `FETCH ${BATCH_ROWS} FROM doomed`);
+      const rows = await queryText<[place: string, id: string]>(client, `FETCH ${BATCH_ROWS} FROM ${cursor}`);
       if (rows.length === 0) return count;
-      const values = [rows.map(([place]) => place), rows.map(([, id]) => id)];
+      const values = placesAndIds(rows.map(([place, id]) => ({ place, id })));
       count += dryRun ? rows.length : ((await client.query(remove, values)).rowCount ?? 0);
     }
+  } catch (error) {
+    throw (error as { code?: string }).code === NO_SUCH_CURSOR ? poolerError("cleanup") : error;
   } finally {
-    await client.query("CLOSE doomed").catch(() => {});
+    await client.query(`CLOSE ${cursor}`).catch(() => {});
   }
 }

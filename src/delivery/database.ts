@@ -30,10 +30,16 @@ export async function queryText<Row extends (string | null)[]>(
   return (await client.query<Row>({ text, values, rowMode: "array", types: AS_TEXT })).rows;
 }
 
-/** Sets those of the session's settings that this version of PostgreSQL has. */
+/** For the rest of the session. */
 export async function configure(client: Queryable, settings: Record<string, string | number>): Promise<void> {
-  await client.query(
-    "SELECT set_config(key, value, false) FROM json_each_text($1) WHERE current_setting(key, true) IS NOT NULL",
-    [JSON.stringify(settings)],
+  await client.query("SELECT set_config(key, value, false) FROM json_each_text($1)", [JSON.stringify(settings)]);
+}
+
+export function poolerError(user: string): InputError {
+  return new InputError(
+    `the database is reached through a transaction pooler, and ${user} needs a session of its own.`,
+    {
+      fix: "Connect straight to the server, or to a pool in session mode.",
+    },
   );
 }

@@ -7,7 +7,14 @@ export interface DebeziumOptions {
   readonly topic: string;
   readonly table?: string | undefined;
   readonly payload?: PayloadType | undefined;
-  readonly database: { readonly host: string; readonly port: number; readonly user: string; readonly name: string };
+  readonly database: {
+    readonly host: string;
+    readonly port: number;
+    readonly user: string;
+    readonly name: string;
+    /** Any of libpq's `sslmode`, `sslrootcert`, `sslcert` and `sslkey`. */
+    readonly ssl?: Readonly<Record<string, string>> | undefined;
+  };
 }
 
 /** The body of Kafka Connect's `POST /connectors`. */
@@ -56,6 +63,7 @@ export function debeziumConnector({ topic, table = DEFAULT_TABLE, payload, datab
       "database.user": database.user,
       "database.password": `\${env:PGPASSWORD}`,
       "database.dbname": database.name,
+      ...Object.fromEntries(Object.entries(database.ssl ?? {}).map(([key, value]) => [`database.${key}`, value])),
       "topic.prefix": prefix,
       "plugin.name": "pgoutput",
       "slot.name": prefix,

@@ -32,6 +32,8 @@ export interface OutboxTable {
   readonly sql: string;
   readonly name: string;
   readonly columns: Readonly<Record<keyof typeof REQUIRED | "id", Column> & Partial<Record<Role, Column>>>;
+  /** An expression that tells rows apart, as text. It is never NULL, which would equal nothing. */
+  readonly rowId: string;
   /** When the row was written, or else when its event occurred. */
   readonly time: Column | undefined;
   /** The columns that together name an aggregate. */
@@ -93,6 +95,7 @@ export async function describeTable(client: Queryable, table: string): Promise<O
     sql: described.sql,
     name: described.name,
     columns,
+    rowId: `coalesce(${columns.id.sql}::text, ${columns.eventId.sql}::text, concat(tableoid, ctid, xmin))`,
     time: [named("createdat"), columns.occurredAt].find((column) => column?.type.startsWith("timestamp")),
     aggregate,
     versionIndex: indexes.some(({ unique }) => unique) ? "unique" : indexes.length > 0 ? "plain" : "none",
@@ -104,12 +107,7 @@ export async function describeTable(client: Queryable, table: string): Promise<O
  * id guards against a place that was reused, or that is another partition's.
  */
 export function exactRows(id: string): string {
-  return `ctid = ANY ($1::tid[]) AND ${idText(id)} = ANY ($2::text[])`;
-}
-
-/** A NULL would equal nothing, and its row could never be marked. */
-export function idText(id: string): string {
-  return `coalesce(${id}::text, '')`;
+  return `ctid = ANY ($1::tid[]) AND ${id} = ANY ($2::text[])`;
 }
 
 /** The values for `exactRows`. */

@@ -11,7 +11,16 @@ export function quoteIdentifier(name: string): string {
 /** What went wrong with a database, for the user. It never holds the password. */
 export function postgresError(url: string, cause: unknown): InputError {
   if (cause instanceof InputError) return cause;
-  return new InputError(`${connectionFault(cause)}.`, { file: shownAddress(url), cause });
+  const fix = /SELF_SIGNED|UNABLE_TO_(?:VERIFY|GET_ISSUER)/.test(String((cause as { code?: unknown })?.code))
+    ? "Name the server's authority with sslrootcert=FILE, or check nothing with sslmode=no-verify."
+    : undefined;
+  return new InputError(`${connectionFault(cause)}.`, { file: shownAddress(url), fix, cause });
+}
+
+/** `pg` takes these modes for `verify-full`, and prints a page about it unless it is told so. */
+function withStrictTls(url: string): string {
+  if (url.includes("uselibpqcompat=true")) return url;
+  return url.replace(/(?<=[?&]sslmode=)(?:prefer|require|verify-ca)(?=&|$)/, "verify-full");
 }
 
 /** Node 20 has no `navigator`, and `pg` would then load all of `fetch` to see whether it runs on Cloudflare. */
@@ -35,7 +44,7 @@ export async function connectPostgres(url: string): Promise<Client> {
     });
   try {
     const client = new pg.Client({
-      connectionString: url,
+      connectionString: withStrictTls(url),
       fallback_application_name: "outbox-schema",
       connectionTimeoutMillis: CONNECT_MS,
       keepAlive: true,

@@ -35,6 +35,41 @@ test("sql and debezium choose bytes for a project with a binary event, and print
   expect(await folder.run("debezium", "postgres://cdc@db/bank", "$1")).toMatchObject({ exit: 2, stdout: "" });
 });
 
+test("sql goes by today's schema, whether or not it is as it was released", async () => {
+  const folder = ledgerProject();
+  const path = "schemas/accounts.proto";
+  const [either, binary] = ["both", "binary"].map((encoding) =>
+    folder.read(path).replace('kind: "snapshot"', `encoding: "${encoding}"`),
+  );
+  const payloadType = async () => /payload +(\w+)/.exec((await folder.run("sql")).stdout)[1];
+  folder.write({ [path]: binary });
+  expect((await folder.run("release")).exit).toBe(0);
+  expect(await payloadType()).toBe("bytea");
+  folder.write({ [path]: either });
+  expect(await payloadType()).toBe("json");
+  folder.remove("contracts");
+  expect((await folder.run("release")).exit).toBe(0);
+  expect(await payloadType()).toBe("json");
+  folder.write({ [path]: binary });
+  expect(await payloadType()).toBe("bytea");
+});
+
+test("debezium takes the address that a hosted database gives, and no part of a password for a name", async () => {
+  const settings = (address) => project().run("debezium", address, "accounts");
+  const { stdout } = await settings(
+    "postgresql://cdc%40corp:hunter2@db:25060/my%20bank?sslmode=require&sslpassword=hunter2",
+  );
+  expect(JSON.parse(stdout).config).toMatchObject({
+    "database.user": "cdc@corp",
+    "database.port": "25060",
+    "database.dbname": "my bank",
+    "database.sslmode": "require",
+  });
+  expect(stdout).not.toContain("hunter2");
+  const { exit, stderr } = await settings("postgres://cdc:a@hunter2/x@db/bank");
+  expect([exit, stderr]).toEqual([2, expect.not.stringContaining("hunter2")]);
+});
+
 test("a handler is typed by its event", async () => {
   const folder = ledgerProject();
   await generatedIn(folder);

@@ -134,6 +134,7 @@ describePostgres("the consumer", () => {
   test.each([
     ["throws", () => Promise.reject(new Error("no"))],
     ["swallows a failed statement", (client) => client.query("SELECT 1 / 0").catch(() => {})],
+    ["rolls back itself", (client) => client.query("ROLLBACK")],
     ["loses its connection", (client) => client.query("SELECT pg_terminate_backend(pg_backend_pid())")],
   ])("undoes a handler that %s, holds back its aggregate alone, and retries with the same key", async (_, fault) => {
     const { inbox, moved, log, notices, query } = await setUp();
@@ -165,6 +166,24 @@ describePostgres("the consumer", () => {
     expect(await outcomes(inbox(), records)).toEqual(["failed", "failed", "failed", "ignored"]);
     expect(notices.map(({ error }) => error.code)).toEqual(["unknown-version", "malformed", "unknown-event"]);
     expect(await query("SELECT FROM waiting_events")).toHaveLength(3);
+  });
+
+  test("keeps a message that it cannot read though its key is binary", async () => {
+    const { inbox, moved } = await setUp();
+    const { headers, ...rest } = moved(1);
+    const framed = { ...rest, key: Buffer.from([0, 0, 0, 0, 7]), headers: { ...headers, aggregateVersion: "soon" } };
+    expect(await outcomes(inbox(), [framed, framed])).toEqual(["failed", "failed"]);
+  });
+
+  test("leaves the events that one has freed to the sweep, when it must yield", async () => {
+    const { inbox, moved, log } = await setUp();
+    let applied = 0;
+    const consumer = inbox({ after: () => applied++ });
+    await outcomes(consumer, [moved(2), moved(3), moved(4)]);
+    await consumer.receive(moved(1), () => applied === 2);
+    expect(await log()).toEqual(["a1", "a2"]);
+    await consumer.sweep();
+    expect(await log()).toEqual(["a1", "a2", "a3", "a4"]);
   });
 
   test("applies events with no version once, in the order in which they came", async () => {
@@ -227,6 +246,26 @@ describePostgres("the consumer", () => {
 
   describeKafka("on the mock cluster", () => {
     const kafka = useKafka();
+
+    test("refuses at once the settings that kafkajs would never run with", async () => {
+      const options = { ...(await setUp()).optionsOf(), kafka: kafka.client, topics: ["accounts"] };
+      await expect(consume({ ...options, group: { sessionTimeout: 3000 } })).rejects.toThrow("heartbeatInterval");
+      await expect(consume({ ...options, topics: [] })).rejects.toThrow("needs a topic");
+    });
+
+    test("stops after the event that is under way, however many wait behind it", async () => {
+      const { optionsOf, inbox, moved, log, query } = await setUp();
+      await outcomes(inbox({ name: "stops" }), [moved(2), moved(3)]);
+      await query("UPDATE consumer_positions SET aggregate_version = 1");
+      let stopped: Promise<void> | undefined;
+      const after = () => {
+        stopped = consumer.stop();
+      };
+      const consumer = await consume({ ...optionsOf({ name: "stops", after }), kafka: kafka.client, topics: ["none"] });
+      await until(() => stopped !== undefined);
+      await stopped;
+      expect(await log("stops")).toEqual(["a2"]);
+    });
 
     test("commits no offset past an event that it could not record", async () => {
       const { optionsOf, moved, log, notices, query } = await setUp();

@@ -21,6 +21,7 @@ import {
   until,
 } from "./support.js";
 
+const METADATA = 3;
 const POLLER = join(import.meta.dirname, "programs/naive-poller.mjs");
 
 describePostgres("the relay", () => {
@@ -116,12 +117,35 @@ describePostgres("the relay", () => {
       await insert(client, "a", 1, "{}", "Bad");
       await insert(client, "b", null, null);
       await insert(client, null, 1);
+      await query("ALTER TABLE outbox_events ALTER id DROP NOT NULL; UPDATE outbox_events SET id = NULL");
+      await query("VACUUM FULL outbox_events");
       const verify = async (rows) => rows.map(({ eventType }) => (eventType === "Bad" ? "bad" : undefined));
       const { relay, sent } = relayOf(url, kafka, { verify });
       expect(await relay.drain()).toBe(1);
       expect(sent()).toEqual({ b: ["bnull"], null: ["null1"] });
       await expectUnpublished(query, ["a1"]);
     });
+
+    test("marks rows whose id is NULL or needs quoting", async () => {
+      const { url, client, query } = await outbox(foreignTable({ id: "text" }));
+      for (const version of [1, 2, 3]) await insert(client, "a", version);
+      await query(String.raw`UPDATE outbox_events SET id = (ARRAY[NULL, 'NULL', '"\,}'])[aggregate_version]`);
+      const { relay, sent } = relayOf(url, kafka);
+      expect([await relay.drain(), sent()]).toEqual([0, { a: ["a1", "a2", "a3"] }]);
+    });
+
+    test.each(["json", "jsonb", "text"])(
+      "reads few rows at a time where %s payloads are large once unpacked",
+      async (payload) => {
+        const { url, query } = await outbox(foreignTable({ payload }));
+        await query(`INSERT INTO outbox_events (event_id, aggregate_id, aggregate_version, event_type, payload)
+        SELECT v, 'a', v, 'Happened', ('"' || repeat('x', 4000000) || '"')::${payload} FROM generate_series(1, 17) v`);
+        const counts = [];
+        const verify = async (rows) => rows.map(() => counts.push(rows.length) && "held");
+        await relayOf(url, kafka, { verify }).relay.drain();
+        expect(Math.max(...counts)).toBe(4);
+      },
+    );
 
     test("sends a row that commits after later rows were published", async () => {
       const { url, client } = await outbox();
@@ -280,6 +304,46 @@ describePostgres("the relay", () => {
       ]);
       const expected = keys.map((key) => [key, (key === "e" ? [1] : [1, 2, 3]).map((n) => key + n)]);
       expect(sent()).toEqual(Object.fromEntries(expected));
+    });
+
+    /** A client whose answers about `topic` pass through `rewrite`, with the place of the topic's name. */
+    const withMetadata = (topic, rewrite) =>
+      clientWith(({ bytes, send, socket }) => {
+        if (bytes.readInt16BE(4) === METADATA)
+          socket.prependOnceListener("data", (answer) => rewrite(answer, answer.indexOf(topic)));
+        send();
+      });
+
+    test("goes on with the other partitions while one has no leader", async () => {
+      const { url, client, query } = await outbox();
+      const [stuck, free] = [0, 1].map((partition) =>
+        [..."abcdefghijklm"].find((key) => partitionFor(key, 4) === partition),
+      );
+      for (const key of [stuck, free]) await insert(client, key, 1);
+      const LEADER_NOT_AVAILABLE = 5;
+      let offline = true;
+      const cluster = withMetadata("leaderless", (answer, name) => {
+        const firstPartition = name + "leaderless".length + 5;
+        if (offline) answer.writeInt32BE(-1, answer.writeInt16BE(LEADER_NOT_AVAILABLE, firstPartition) + 4);
+      });
+      const { relay, start, notices } = relayOf(url, cluster, { topic: "leaderless" });
+      start();
+      await until(() => notices.length > 0);
+      expect(notices[0].error.message).toBe("Kafka failed: partition 0 of leaderless has no leader.");
+      await expectUnpublished(query, [`${stuck}1`]);
+      offline = false;
+      await until(() => relay.counts.published === 2);
+    });
+
+    test("names a topic that the cluster does not have", async () => {
+      const { url, client } = await outbox();
+      await insert(client, "a", 1);
+      const UNKNOWN_TOPIC = 3;
+      const cluster = withMetadata("absent", (answer, name) => answer.writeInt16BE(UNKNOWN_TOPIC, name - 4));
+      const { start, notices } = relayOf(url, cluster, { topic: "absent" });
+      start();
+      await until(() => notices.length > 0);
+      expect(notices[0].error.message).toBe("Kafka failed: there is no topic absent.");
     });
 
     test("backs off while Kafka is down, marks nothing, and shows the backlog", async () => {

@@ -73,6 +73,40 @@ describePostgres("the outbox table", () => {
     expect(await append(client, row({ payload: "{}" }))).toBe(1);
   });
 
+  test("append follows the search_path of a connection that tenants share", async () => {
+    const tenant = (name) => `CREATE SCHEMA ${name}; ${outboxSql({ table: `${name}.outbox_events` })}`;
+    const { client, query } = await outbox(tenant("one") + tenant("two"));
+    for (const name of ["one", "two"]) {
+      await query(`BEGIN; SET LOCAL search_path = ${name}`);
+      await append(client, row({ eventId: name }));
+      await query("COMMIT");
+    }
+    expect(await query("SELECT event_id FROM two.outbox_events")).toEqual([{ event_id: "two" }]);
+  });
+
+  test("append gives up on a version that it can neither take nor see", async () => {
+    const { client } = await outbox(`${outboxSql()}
+      CREATE FUNCTION drop_row() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RETURN NULL; END';
+      CREATE TRIGGER drop_row BEFORE INSERT ON outbox_events FOR EACH ROW EXECUTE FUNCTION drop_row(); BEGIN`);
+    await expect(append(client, row())).rejects.toThrow("takes no version 1");
+  });
+
+  test("two cleanups at once, one of them cut off, delete each old row once and keep the last", async () => {
+    const { url, client, query } = await outbox();
+    await query(`INSERT INTO outbox_events (event_id, aggregate_id, aggregate_version, event_type, payload, published_at)
+      SELECT a || '/' || v, a, v, 'Happened', '{}', now() FROM generate_series(1, 100) a, generate_series(1, 121) v`);
+    const [cut, other] = [await session(url), await session(url)];
+    await query("BEGIN; SELECT FROM outbox_events WHERE event_id = '55/60' FOR UPDATE");
+    const runs = Promise.allSettled([cut, other].map((own) => cleanOutbox(own, { olderThanSeconds: 0 })));
+    await until(async () => (await query("SELECT FROM pg_locks WHERE NOT granted")).length === 2);
+    await query("SELECT pg_terminate_backend($1)", [cut.processID]);
+    await query("ROLLBACK");
+    expect((await runs).map(({ status }) => status)).toEqual(["rejected", "fulfilled"]);
+    const left = await query("SELECT aggregate_version::int AS version, count(*)::int FROM outbox_events GROUP BY 1");
+    expect(left).toEqual([{ version: 121, count: 100 }]);
+    expect(await cleanOutbox(client, { olderThanSeconds: 0 })).toBe(0);
+  });
+
   test("cleanup keeps what is unpublished or recent, and each aggregate's last published row", async () => {
     const { client, query } = await outbox();
     for (const aggregate of "abc") for (const version of [1, 2, 3]) await insert(client, aggregate, version);

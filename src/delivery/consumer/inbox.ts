@@ -63,23 +63,26 @@ export class Inbox<Event extends AnyEvent> {
     this.notify = onNotice ?? ((notice) => console.error(`${name}: ${describeConsumerNotice(notice)}`));
   }
 
-  /** Once it has returned, the message's offset may be committed. If it throws, the message must come again. */
-  async receive(record: KafkaRecord): Promise<Outcome> {
+  /**
+   * Once it has returned, the message's offset may be committed. If it throws, the message must come again. It goes on to
+   * the events that waited for this one, and leaves them to `sweep` once `mustYield` says so.
+   */
+  async receive(record: KafkaRecord, mustYield?: () => boolean): Promise<Outcome> {
     const event = this.#read(record);
     if (!event) return "ignored";
     const { outcome, othersWait } = await this.#attempt(event);
-    if (othersWait && outcome !== "waiting" && outcome !== "failed") await this.#catchUp(event);
+    if (othersWait && outcome !== "waiting" && outcome !== "failed") await this.#catchUp(event, mustYield);
     return outcome;
   }
 
   /** Applies the waiting events whose turn or next try has come, and reports gaps. Call it every second or so. */
-  async sweep(): Promise<void> {
+  async sweep(mustYield?: () => boolean): Promise<void> {
     const { pool, gapTimeoutMs = 60_000 } = this.options;
     const reported = new Map<string, number>();
     for (const head of await this.#store.heads(pool)) {
       const { eventId, aggregateId, position = 0n, waitedMs } = head;
       if (this.#turnOf(head.version, head.position) !== "early") {
-        if (head.ready) await this.#catchUp(head);
+        if (head.ready) await this.#catchUp(head, mustYield);
         continue;
       }
       const timeouts = Math.floor(waitedMs / gapTimeoutMs);
@@ -97,8 +100,8 @@ export class Inbox<Event extends AnyEvent> {
     return version <= (position ?? 0n) + 1n ? "due" : "early";
   }
 
-  async #catchUp({ stream, aggregateId }: Aggregate): Promise<void> {
-    for (;;) {
+  async #catchUp({ stream, aggregateId }: Aggregate, mustYield?: () => boolean): Promise<void> {
+    while (!mustYield?.()) {
       const first = await this.#store.firstWaiting(this.options.pool, { stream, aggregateId });
       const event = first && this.#read(restoreMessage(first.message));
       if (!event) return;

@@ -49,8 +49,14 @@ export function incomingReader(events: GeneratedEvents<AnyEvent>): (record: Kafk
       version === undefined ? [record.topic, record.partition, record.offset] : [stream, aggregateId, version];
     const eventId = named ?? place.join("/");
     // An event of no aggregate holds back no other.
-    return { record, eventId, eventType, stream, aggregateId: aggregateId ?? eventId, version };
+    const ids = { eventId: storable(eventId), stream: storable(stream), aggregateId: storable(aggregateId ?? eventId) };
+    return { record, eventType, version, ...ids };
   };
+}
+
+/** PostgreSQL's text holds no NUL, which a binary key has. The message would stop its partition for good. */
+function storable(id: string): string {
+  return id.replaceAll("\0", "␀");
 }
 
 type Bytes = string | null;

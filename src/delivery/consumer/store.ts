@@ -34,6 +34,8 @@ export async function transaction<T>(
       `BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL idle_in_transaction_session_timeout = ${Math.ceil(timeoutMs)}`,
     );
     const result = await work(client);
+    // A COMMIT would succeed with nothing to commit. Older versions of pg do not tell.
+    if (client.getTransactionStatus?.() === "I") throw new Error("the handler ended its transaction itself");
     // PostgreSQL answers COMMIT with ROLLBACK, and no error, if a statement has failed.
     if ((await client.query("COMMIT")).command !== "COMMIT")
       throw new Error("a statement failed in the handler's transaction, and the handler went on");

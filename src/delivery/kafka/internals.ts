@@ -1,10 +1,11 @@
 // What the relay takes from below kafkajs's public interface. Its producer reports one error for a whole request, and
 // spends several times longer on encoding a record than the relay does on all else. The version is pinned.
 import { createRequire } from "node:module";
-import type { Broker, Cluster, Kafka } from "kafkajs";
+import type { Broker, BrokerMetadata, Cluster, Kafka } from "kafkajs";
 
 const load = createRequire(import.meta.url);
 const PRODUCE = 0;
+const METADATA = 3;
 const FIRST_WITH_HEADERS = 3;
 
 export const { createErrorFromCode } = load("kafkajs/src/protocol/error") as {
@@ -13,14 +14,20 @@ export const { createErrorFromCode } = load("kafkajs/src/protocol/error") as {
 const { requests } = load("kafkajs/src/protocol/requests") as { requests: { Produce: unknown } };
 
 interface Exchange {
-  readonly request: { readonly apiVersion: number; encode(): Promise<unknown> };
+  readonly request: { readonly apiKey: number; readonly apiVersion: number; encode(): Promise<unknown> };
   readonly response: { parse(decoded: unknown): unknown };
+}
+
+interface ConnectionPool {
+  send(exchange: Exchange): Promise<unknown>;
 }
 
 interface OpenBroker {
   lookupRequest(apiKey: number, definition: unknown): (options: object) => Exchange;
-  readonly connectionPool: { send(exchange: Exchange): Promise<unknown> };
+  readonly connectionPool: ConnectionPool;
 }
+
+type OpenCluster = Cluster & { brokerPool: { createBroker(options: { connectionPool: ConnectionPool }): Broker } };
 
 export interface PartitionAnswer {
   readonly partition: number;
@@ -31,7 +38,27 @@ export interface PartitionAnswer {
 export function clusterOf(kafka: Kafka): Cluster {
   const key = Object.getOwnPropertySymbols(kafka).find((symbol) => symbol.description?.endsWith(":createCluster"));
   if (!key) throw new TypeError("expected a client of kafkajs 2");
-  return Reflect.get(kafka, key)({ allowAutoTopicCreation: true, metadataMaxAge: 300_000 }) as Cluster;
+  const cluster = Reflect.get(kafka, key)({ allowAutoTopicCreation: true, metadataMaxAge: 300_000 }) as OpenCluster;
+  const { createBroker } = cluster.brokerPool;
+  cluster.brokerPool.createBroker = (options) => {
+    tolerateLeaderless(options.connectionPool);
+    return createBroker(options);
+  };
+  return cluster;
+}
+
+/** kafkajs discards a topic's metadata if one partition has no leader, which would stop the other partitions too. */
+function tolerateLeaderless(pool: ConnectionPool): void {
+  const send = pool.send.bind(pool);
+  pool.send = (exchange) => {
+    if (exchange.request.apiKey !== METADATA) return send(exchange);
+    const parse = (decoded: unknown): unknown => {
+      for (const { partitionMetadata } of (decoded as BrokerMetadata).topicMetadata)
+        for (const partition of partitionMetadata) partition.partitionErrorCode = 0;
+      return exchange.response.parse(decoded);
+    };
+    return send({ ...exchange, response: { ...exchange.response, parse } });
+  };
 }
 
 /** Sends the body of a Produce request, which is the same in versions 3 to 8, and gives each partition's answer. */

@@ -35,7 +35,11 @@ export class KafkaTopic implements Topic {
   async refresh(): Promise<void> {
     const cluster = this.#cluster;
     await cluster.connect();
-    await cluster.addTargetTopic(this.name);
+    await cluster.addTargetTopic(this.name).catch((cause: Error & { type?: string }) => {
+      throw cause.type === "UNKNOWN_TOPIC_OR_PARTITION"
+        ? new Error(`there is no topic ${this.name}`, { cause })
+        : cause;
+    });
     await cluster.refreshMetadataIfNecessary();
     this.#metadata = cluster.findTopicPartitionMetadata(this.name);
     if (this.partitions === 0) throw new Error(`the topic ${this.name} has no partitions`);
@@ -54,6 +58,7 @@ export class KafkaTopic implements Topic {
     }
     const sendTo = async ([leader, own]: [number, typeof batches]): Promise<void> => {
       try {
+        if (leader < 0) throw new Error(`partition ${[...own.keys()].join(", ")} of ${this.name} has no leader`);
         const broker = await this.#cluster.findBroker({ nodeId: String(leader) });
         const answers = await sendProduce(broker, produceRequest(this.name, own));
         if (answers.length !== own.size) throw new Error("the broker did not answer for every partition");

@@ -14,8 +14,8 @@ const MOST_WAITING = 8000;
 /** Marks rows as published. A row that was changed since it was read stays unpublished, and is sent as it now is. */
 export type Marker = (rows: readonly Sent[]) => Promise<void>;
 
-export async function openMarker(client: Client, { sql, columns }: OutboxTable): Promise<Marker> {
-  const update = `UPDATE ${sql} SET ${columns.published.sql} = now() WHERE ${exactRows(columns.id.sql)}`;
+export async function openMarker(client: Client, { sql, columns, rowId }: OutboxTable): Promise<Marker> {
+  const update = `UPDATE ${sql} SET ${columns.published.sql} = now() WHERE ${exactRows(rowId)}`;
   // A relay that can send and not mark would repeat the same rows without end.
   await client.query(update, placesAndIds([]));
   return async (rows) => {

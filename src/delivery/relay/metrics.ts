@@ -12,7 +12,8 @@ export function relayMetrics(
 ): () => Promise<string> {
   let oldest = { writer: "", seenAt: 0 };
   return async () => {
-    const client = await connect();
+    // A dropped connection also fails the query; with no listener it would end the process.
+    const client = (await connect()).on("error", () => {});
     try {
       const { sql, columns, time } = await describeTable(client, table);
       const unpublished = `FROM ${sql} WHERE ${columns.published.sql} IS NULL`;

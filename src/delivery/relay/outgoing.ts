@@ -1,7 +1,7 @@
 import type { Row, RowOrigin } from "../../model/row.js";
 import { type Envelope, envelopeOf } from "../../runtime/envelope-columns.js";
 import type { Message } from "../kafka/produce-request.js";
-import { idText, type OutboxTable } from "../table.js";
+import type { OutboxTable } from "../table.js";
 
 /** The columns that become headers of the same names, as `toKafka` writes them. So does the aggregate's id. */
 const HEADERS = [
@@ -18,12 +18,12 @@ const HEADERS = [
 type Text = string | null;
 export type StoredRow = [place: string, id: string, aggregate: string, payload: Text, ...headers: Text[]];
 
-export function selectList({ columns }: OutboxTable, aggregate: string): string {
+export function selectList({ columns, rowId }: OutboxTable, aggregate: string): string {
   const headers = HEADERS.map((role) => {
     const column = columns[role];
     return !column ? "NULL" : column.type === "timestamptz" ? `${column.sql} AT TIME ZONE 'UTC'` : column.sql;
   });
-  return ["ctid", idText(columns.id.sql), aggregate, columns.payload.sql, ...headers].join(", ");
+  return ["ctid", rowId, aggregate, columns.payload.sql, ...headers].join(", ");
 }
 
 /** A row on its way to Kafka. Its value is the column's own text or bytes, never parsed and printed again. */

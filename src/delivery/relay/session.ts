@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Client } from "pg";
 import { InputError } from "../../model/input-error.js";
-import { configure, queryText } from "../database.js";
+import { configure, poolerError, queryText } from "../database.js";
 import { describeTable, type OutboxTable } from "../table.js";
 import { Backlog } from "./backlog.js";
 import { type Marker, openMarker } from "./marker.js";
@@ -48,6 +48,8 @@ export class Session {
       await Promise.allSettled(opening);
       const [reader, writer, locker] = await Promise.all(opening);
       await refuseTransactionPooler(clients);
+      if (Number(await queryText(reader, "SHOW server_version_num")) < 140_000)
+        throw new InputError("the relay needs PostgreSQL 14 or later.");
       const table = await describeTable(reader, name);
       const working = { ...WORKING, idle_in_transaction_session_timeout: leaseMs };
       const prepare = (client: Client): Promise<Marker> =>
@@ -96,12 +98,7 @@ async function refuseTransactionPooler(clients: readonly Client[]): Promise<void
   for (const client of [...clients, ...clients.toReversed()])
     processes.push(String(await queryText(client, "SELECT pg_backend_pid()")));
   if (new Set(processes).size !== clients.length || String(processes) !== String(processes.toReversed()))
-    throw new InputError(
-      "the database is reached through a transaction pooler, and the relay needs its own sessions.",
-      {
-        fix: "Connect straight to the server, or to a pool in session mode.",
-      },
-    );
+    throw poolerError("the relay");
 }
 
 /** A server that is out of reach never answers a goodbye. */
