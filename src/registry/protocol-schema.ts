@@ -61,6 +61,12 @@ function pathOf(format: FormatName, name: string): string {
   return `references/${digest(name).slice(0, 8)}/${name.replace(/.*\//s, "").replace(/[^\w.-]/g, "_")}${extensions[format]}`;
 }
 
+/** Confluent knows its own options without their import, and Kafka Connect and Flink leave it out. */
+function withMeta(proto: string): string {
+  const lacks = /\(\.?confluent\.\w+_meta\)/.test(proto) && !proto.includes("confluent/meta.proto");
+  return lacks ? `${proto}\n\nimport "confluent/meta.proto";` : proto;
+}
+
 /** The schema as files, by path. `name` names the root file, and so an unannotated JSON Schema's event. */
 export function schemaTexts(
   { format, text, references }: ResolvedSchema,
@@ -73,8 +79,10 @@ export function schemaTexts(
     const path = paths.get(address);
     return path === undefined || path === address ? whole : `${key}"/${path}${fragment}"`;
   };
-  const linked = (source: string): string =>
-    format === "json-schema" ? source.replace(JSON_REFERENCE, redirect) : source;
+  const linked = (source: string): string => {
+    if (format === "protobuf") return withMeta(source);
+    return format === "json-schema" ? source.replace(JSON_REFERENCE, redirect) : source;
+  };
   const texts = new Map(references.map((reference) => [pathOf(format, reference.name), linked(reference.text)]));
   let root = `${name.replace(/[^\w-]/g, "_")}${extensions[format]}`;
   while (texts.has(root)) root = root.replace(".", ".root.");

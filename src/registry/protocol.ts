@@ -84,6 +84,7 @@ export const errorCodes = {
   notPermitted: 42205,
   stillReferenced: 42206,
   invalidSubject: 42208,
+  tooLarge: 42209,
   storage: 50001,
 } as const;
 
@@ -106,4 +107,9 @@ export interface CompatibilityAnswer {
 /** A breaking version starts a subject of its own, since the old one would refuse it. */
 export function subjectFor(base: string, minReader: number): string {
   return minReader > 1 ? `${base}-v${minReader}` : base;
+}
+
+/** The start of a subject's name that puts it in one of Confluent's contexts, each with ids of its own; else "". */
+export function contextOf(subject: string): string {
+  return /^:\.[^:]*:/.exec(subject)?.[0] ?? "";
 }

@@ -171,6 +171,20 @@ describe("publish", () => {
     expect(registry.held()).toEqual({ Job: [1], Other: [2] });
   });
 
+  test.each([
+    [422, 42209],
+    [413, 413],
+  ])("a schema that is too large (%d) stops only its event", async (status, error_code) => {
+    const registry = await foreignRegistry();
+    const repository = repositoryAt(registry.url);
+    for (const name of ["Job", "Other"]) await repository.release("avro", job("s", {}, { name }));
+    registry.intercept = (line, response) =>
+      /Job\/versions$/.test(line) && response.writeHead(status).end(JSON.stringify({ error_code, message: "Large" }));
+    const { errors, text } = await repository.publish();
+    expect([errors, text]).toEqual([["delivery/registry-refused"], expect.stringContaining("Shorten")]);
+    expect(Object.keys(repository.ids())).toEqual(["Other"]);
+  });
+
   test("it says when the kafkajs client cannot load what was registered", async () => {
     const { url } = await foreignRegistry({ authorization: "Bearer abc" });
     const shop = repositoryAt(url, {}, { OUTBOX_REGISTRY_TOKEN: "abc" });

@@ -25,6 +25,18 @@ test("credentials come from the URL, or else from the environment", async () => 
   expect(() => new RegistryClient(url, { env: { ...env, OUTBOX_REGISTRY_TOKEN: "abc" } })).toThrow("so is");
 });
 
+test("a token can name Confluent Cloud's cluster and identity pool", async () => {
+  const url = await listen(({ headers }, response) =>
+    response.end(JSON.stringify([headers["target-sr-cluster"], headers["confluent-identity-pool-id"]])),
+  );
+  const env = {
+    OUTBOX_REGISTRY_TOKEN: "abc",
+    OUTBOX_REGISTRY_CLUSTER: "lsrc-1",
+    OUTBOX_REGISTRY_IDENTITY_POOL: "pool-2",
+  };
+  expect(await new RegistryClient(url, { env }).subjects()).toEqual(["lsrc-1", "pool-2"]);
+});
+
 test("no message holds a password, even one that the server echoes", async () => {
   const { url } = await foreignRegistry({ authorization: "Bearer right" });
   for (const [address, env] of [

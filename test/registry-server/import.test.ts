@@ -1,28 +1,8 @@
-import { once } from "node:events";
-import { createServer } from "node:http";
-import { expect, onTestFinished, test } from "vitest";
-import { runCli } from "../support/cli.js";
+import { expect, test } from "vitest";
+import { project, runCli } from "../support/cli.js";
+import { listedRegistry } from "../support/listed-registry.js";
 import { startRegistry } from "../support/registry.js";
-import { apiOf, cents, euros, proto } from "./support.js";
-
-/** A registry that holds just these entries, and lists them as Confluent's does. */
-async function sourceOf(entries) {
-  const server = createServer((request, response) => {
-    const { pathname, searchParams } = new URL(request.url, "http://localhost");
-    const [, , subject, , version] = pathname.split("/").map(decodeURIComponent);
-    const shown = entries.filter((entry) => !entry.gone || searchParams.has("deleted"));
-    const own = shown.filter((entry) => entry.subject === subject);
-    const answer = !subject
-      ? [...new Set(shown.map((entry) => entry.subject))]
-      : version
-        ? own.find((entry) => entry.version === Number(version))
-        : own.map((entry) => entry.version);
-    response.writeHead(subject && own.length === 0 ? 404 : 200).end(JSON.stringify(answer));
-  }).listen(0, "127.0.0.1");
-  onTestFinished(() => void server.close());
-  await once(server, "listening");
-  return `http://127.0.0.1:${server.address().port}`;
-}
+import { apiOf, avro, cents, euros, proto } from "./support.js";
 
 const guid = "0a1b2c3d-0000-1111-2222-333344445555";
 const references = [{ name: "z/money.proto", subject: "z/money.proto", version: 3 }];
@@ -39,7 +19,7 @@ const entries = [
 test("import keeps ids, numbers and deletions, and the gate takes over from the newest version", async () => {
   const registry = await startRegistry();
   const api = apiOf(registry);
-  const run = async (all) => runCli(["import", await sourceOf(all), "--db", registry.db]);
+  const run = async (all) => runCli(["import", (await listedRegistry(all, { pageSize: 3 })).url, "--db", registry.db]);
   const first = await run(entries);
   expect(first).toMatchObject({ exit: 0, stdout: "Imported 7 versions of 6 subjects.\n" });
   expect(first.stderr).toMatch(/^warning: version 1 of "odd" does not load/);
@@ -66,4 +46,65 @@ test("import keeps ids, numbers and deletions, and the gate takes over from the 
     expect(await api.get("/subjects")).not.toContain("fresh");
   }
   expect((await run([fresh, ...entries])).stdout).toBe("Imported 1 version of 7 subjects; 7 were there already.\n");
+});
+
+test("live versions are read in pages, and one that the pages lack is fetched", async () => {
+  const many = Array.from({ length: 510 }, (_, index) => ({ subject: "s", version: index + 1, id: 1, ...cents() }));
+  const { url, requests } = await listedRegistry([...many, { ...many[0], version: 511, gone: true }]);
+  expect((await project().run("import", url)).stdout).toBe("Imported 511 versions of 1 subject.\n");
+  expect(requests.filter((path) => /versions\/\d/.test(path))).toEqual(["/subjects/s/versions/511"]);
+});
+
+test("a soft-deleted version whose reference is gone for good keeps its id", async () => {
+  const { url } = await listedRegistry([{ ...entries[0], gone: true }, entries[3]]);
+  const registry = await startRegistry();
+  for (const added of ["2 versions", "0 versions"]) {
+    const { stdout, stderr } = await runCli(["import", url, "--db", registry.db]);
+    expect([stdout, stderr]).toEqual([expect.stringContaining(added), expect.stringContaining("cannot supply")]);
+  }
+  expect(await apiOf(registry).get("/schemas/ids/100040")).toMatchObject({ schema: entries[0].schema, references });
+});
+
+test("a subject that a proxy hides stops an import, and a check", async () => {
+  const intercept = ({ url }, response) => url.includes("%2F") && response.writeHead(404).end("<html>Not found</html>");
+  const { url } = await listedRegistry([{ subject: "shop/paid-value", version: 1, id: 1, ...cents() }], { intercept });
+  const folder = project({ "schemas/Payment.avsc": euros().schema });
+  await folder.run("release");
+  for (const args of [
+    ["import", url],
+    ["check", "--against", url, "--topic", "shop/paid"],
+  ])
+    expect(await folder.run(...args)).toMatchObject({ exit: 2, stderr: expect.stringContaining("versions gave 404") });
+});
+
+test("contexts, whose ids overlap, are imported and pulled one at a time", async () => {
+  const inContext = (prefix, field) => [
+    { subject: `${prefix}part`, version: 1, id: 1, ...avro([{ name: field, type: "int" }], { name: "Part" }) },
+    {
+      subject: `${prefix}shop.Payment`,
+      version: 1,
+      id: 2,
+      ...avro([{ name: "part", type: "Part" }]),
+      references: [{ name: "shop.Part", subject: "part", version: 1 }],
+    },
+  ];
+  const { url } = await listedRegistry([...inContext(":.staging:", "staged"), ...inContext("", "plain")]);
+  const { exit, stderr } = await project().run("import", url);
+  expect([exit, stderr]).toEqual([2, expect.stringContaining(`${url}/contexts/:.staging:, ${url}/contexts/:.:`)]);
+  for (const context of [":.staging:", ".staging", ":.:"])
+    expect(await project().run("import", `${url}/contexts/${context}`)).toMatchObject({
+      stdout: "Imported 2 versions of 2 subjects.\n",
+      stderr: "",
+    });
+
+  for (const [field, ...args] of [
+    ["plain", url],
+    ["plain", url, "Payment"],
+    ["staged", url, "--subject", ":.staging:shop.Payment"],
+    ["staged", `${url}/contexts/.staging`],
+  ]) {
+    const folder = project();
+    expect((await folder.report("pull", "--registry", ...args)).summary.events).toBe(1);
+    expect(folder.read("contracts/events/Payment/v1.json")).toContain(`"${field}"`);
+  }
 });

@@ -1,5 +1,5 @@
 import { currentVersion, type Version } from "../../model/contract.js";
-import { type FieldRow, fieldRows, labelsOf, unitPhrases } from "./fields.js";
+import { type FieldRow, fieldRows, labelsOf, MAX_FIELDS, unitPhrases } from "./fields.js";
 import { type Content, type Html, html } from "./html.js";
 import { prose, tag } from "./layout.js";
 import { UP, versionPath } from "./paths.js";
@@ -51,12 +51,18 @@ function fieldChanges(older: readonly FieldRow[], newer: readonly FieldRow[]): H
   const [before, after] = [older, newer].map((rows) => new Map(rows.map((row) => [row.path, row])));
   const item = (kind: string, path: string, detail = ""): Html =>
     html`<li><span class="${kind}">${kind}</span> <code>${path}</code> ${prose(detail)}</li>`;
+  // A field that is past the end of a list was neither added nor removed.
+  const isWhole = (rows: readonly FieldRow[]): boolean => rows.length < MAX_FIELDS;
   const changed = [...(after ?? [])].flatMap(([path, row]) => {
     const was = before?.get(path);
     const aspect = was && ASPECTS.find((of) => of(was) !== of(row));
-    return !was ? item("added", path) : aspect ? item("changed", path, `${aspect(was)} → ${aspect(row)}`) : [];
+    if (!was) return isWhole(older) ? item("added", path) : [];
+    return aspect ? item("changed", path, `${aspect(was)} → ${aspect(row)}`) : [];
   });
-  return [...changed, ...older.flatMap(({ path }) => (after?.has(path) ? [] : item("removed", path)))];
+  return [
+    ...changed,
+    ...older.flatMap(({ path }) => (after?.has(path) || !isWhole(newer) ? [] : item("removed", path))),
+  ];
 }
 
 function summary(history: CatalogEvent, version: Version): Content {

@@ -123,7 +123,6 @@ async function nextRelease(
     schema: contract.document,
   };
   const file = versionPath(folder, version);
-  taken.files.push([file, formatVersionFile(stored)]);
   if (breaks) {
     // Only the producer knows whether the data changed or just its label, so a person has to confirm the conversion.
     const { source } = upcasterSource(previous.contract, contract, {
@@ -147,5 +146,7 @@ async function nextRelease(
       }),
     );
   }
+  // After its upcaster: a run that is killed between the two then starts this version anew.
+  taken.files.push([file, formatVersionFile(stored)]);
   return { ...stored, file, intact: true, contract };
 }

@@ -2,8 +2,15 @@ import pMap from "p-map";
 import * as v from "valibot";
 import { versionNumber } from "../../io/stored-file.js";
 import { InputError } from "../../model/input-error.js";
-import type { CompatibilityAnswer, SchemaBody, SchemaEntry } from "../protocol.js";
-import { findingsAnswer, Http, ignoring, route } from "./http.js";
+import {
+  type CompatibilityAnswer,
+  contextOf,
+  errorCodes,
+  type SchemaBody,
+  type SchemaEntry,
+  type SubjectVersion,
+} from "../protocol.js";
+import { findingsAnswer, Http, ignoring, RegistryError, route } from "./http.js";
 
 /** How many requests to have under way at once. */
 export const PARALLEL = { concurrency: 8 } as const;
@@ -52,21 +59,37 @@ export class RegistryClient extends Http {
       for (const name of await this.request("GET", "/subjects", { query, answer: v.array(v.string()) }))
         names.add(name);
     }
-    return [...names];
+    return [...names].map((name) => this.#local(name));
+  }
+
+  /** Under a context's URL, Confluent gives names with the context before them, and takes them without it. */
+  #local(subject: string): string {
+    const own = /\/contexts\/:?\.?([^/:]*):?$/.exec(this.url)?.[1];
+    return own !== undefined && contextOf(subject) === `:.${own}:` ? subject.slice(own.length + 3) : subject;
+  }
+
+  #localEntry(entry: SchemaEntry): SchemaEntry {
+    const local = <T extends SubjectVersion>(place: T): T => ({ ...place, subject: this.#local(place.subject) });
+    return { ...local(entry), references: entry.references?.map(local) };
+  }
+
+  async contexts(): Promise<string[]> {
+    return (await this.request("GET", "/contexts", { answer: v.array(v.string()) }).catch(ignoring(404))) ?? [];
   }
 
   /** Oldest first; empty for a subject that does not exist. */
   async versions(subject: string, { deleted }: Listing = {}): Promise<number[]> {
     const call = { query: { deleted }, answer: v.array(versionNumber) };
-    const versions = await this.request("GET", route`/subjects/${subject}/versions`, call).catch(ignoring(404));
+    const versions = await this.request("GET", route`/subjects/${subject}/versions`, call).catch((error) => {
+      // Any other 404, such as a proxy's for a name with a slash, would hide the subject's versions.
+      if (!(error instanceof RegistryError && error.answer.error_code === errorCodes.subjectNotFound)) throw error;
+    });
     return (versions ?? []).sort((a, b) => a - b);
   }
 
-  entry(subject: string, version: number, { deleted }: Listing = {}): Promise<SchemaEntry> {
-    return this.request("GET", route`/subjects/${subject}/versions/${version}`, {
-      query: { deleted },
-      answer: entryAnswer,
-    });
+  async entry(subject: string, version: number, { deleted }: Listing = {}): Promise<SchemaEntry> {
+    const call = { query: { deleted }, answer: entryAnswer };
+    return this.#localEntry(await this.request("GET", route`/subjects/${subject}/versions/${version}`, call));
   }
 
   /** The live versions, oldest first. */
@@ -82,7 +105,7 @@ export class RegistryClient extends Http {
       const page = await this.request("GET", "/schemas", call).catch((error: unknown) => {
         if (!(error instanceof InputError)) throw error;
       });
-      for (const entry of page ?? []) entries.set(`${entry.version} ${entry.subject}`, entry);
+      for (const entry of page ?? []) entries.set(`${entry.version} ${entry.subject}`, this.#localEntry(entry));
     }
     return [...entries.values()];
   }

@@ -5,13 +5,20 @@ import { InputError } from "../../model/input-error.js";
 export interface Address {
   /** With no credentials and no trailing slash: safe to print and to store. */
   readonly url: string;
-  readonly authorization?: string;
+  readonly headers: Readonly<Record<string, string>>;
   /** Each spelling in which a server might echo the credentials. */
   readonly secrets: readonly string[];
 }
 
 export const AUTHENTICATION =
   "Set OUTBOX_REGISTRY_TOKEN, or OUTBOX_REGISTRY_USER and OUTBOX_REGISTRY_PASSWORD, or put user:password@ in the URL.";
+
+/** Confluent Cloud wants the last two beside an OAuth token. */
+const BEARER_HEADERS = {
+  TOKEN: "authorization",
+  CLUSTER: "target-sr-cluster",
+  IDENTITY_POOL: "confluent-identity-pool-id",
+};
 
 /** Credentials in the URL come before those in the environment. */
 export function addressOf(given: string, env: NodeJS.ProcessEnv): Address {
@@ -31,14 +38,20 @@ export function addressOf(given: string, env: NodeJS.ProcessEnv): Address {
       fix: "Keep one of the two.",
     });
   if (user || password) return basic(bare, user ?? "", password ?? "");
-  if (!token) return { url: bare, secrets: [] };
-  if (/[^!-~]/.test(token)) throw new InputError("OUTBOX_REGISTRY_TOKEN holds a character that no token has.");
-  return { url: bare, authorization: `Bearer ${token}`, secrets: [token] };
+  if (!token) return { url: bare, headers: {}, secrets: [] };
+  const headers: Record<string, string> = {};
+  for (const [name, header] of Object.entries(BEARER_HEADERS)) {
+    const value = env[`OUTBOX_REGISTRY_${name}`]?.trim();
+    if (/[^!-~]/.test(value ?? ""))
+      throw new InputError(`OUTBOX_REGISTRY_${name} holds a character that cannot be sent.`);
+    if (value) headers[header] = name === "TOKEN" ? `Bearer ${value}` : value;
+  }
+  return { url: bare, headers, secrets: [token] };
 }
 
 function basic(url: string, user: string, password: string): Address {
   const encoded = Buffer.from(`${user}:${password}`).toString("base64");
-  return { url, authorization: `Basic ${encoded}`, secrets: [encoded, password || user] };
+  return { url, headers: { authorization: `Basic ${encoded}` }, secrets: [encoded, password || user] };
 }
 
 function decoded(part: string): string {

@@ -5,7 +5,7 @@ import type { Contract } from "../../model/contract.js";
 import { type Finding, finding } from "../../model/finding.js";
 import { InputError } from "../../model/input-error.js";
 import { didYouMean } from "../../model/suggest.js";
-import type { SchemaEntry } from "../protocol.js";
+import { contextOf, type SchemaEntry } from "../protocol.js";
 import { PARALLEL } from "./confluent.js";
 import { asEvent, type Member } from "./contents.js";
 import { labelOf, type RegistryReader } from "./reader.js";
@@ -35,8 +35,8 @@ export interface Discovery {
 }
 
 /** The bases of subjects that the user named. */
-export async function basesNamed(reader: RegistryReader, subjects: readonly string[]): Promise<string[]> {
-  const families = await reader.families();
+export function basesNamed(reader: RegistryReader, subjects: readonly string[]): string[] {
+  const { families } = reader;
   return subjects.map((subject) => {
     const { base } = splitSubject(subject);
     if (families.has(base)) return base;
@@ -44,9 +44,11 @@ export async function basesNamed(reader: RegistryReader, subjects: readonly stri
   });
 }
 
-/** The bases of all subjects but those of keys, and of types that only other schemas use. */
+/** The bases of all subjects but those of keys, of other contexts, and of types that only other schemas use. */
 export async function eventBases(reader: RegistryReader, except: ReadonlySet<string>): Promise<string[]> {
-  const families = [...(await reader.families())].filter(([base]) => !/-key$|\.proto$/.test(base) && !except.has(base));
+  const families = [...reader.families].filter(
+    ([base]) => !/-key$|\.proto$/.test(base) && !contextOf(base) && !except.has(base),
+  );
   const entries = await pMap(
     families.flatMap(([, subjects]) => subjects),
     (subject) => reader.entries(subject),
@@ -111,7 +113,7 @@ async function eventsUnder(reader: RegistryReader, base: string): Promise<Discov
   };
   const held: { entry: SchemaEntry; members: readonly Member[] }[] = [];
   let mixed = false;
-  for (const subject of (await reader.families()).get(base) ?? []) {
+  for (const subject of reader.families.get(base) ?? []) {
     for (const entry of await reader.entries(subject)) {
       const contents = await reader.contents(entry);
       if (contents instanceof InputError) leaveOut(entry, contents.message);

@@ -146,7 +146,7 @@ export class Gate {
     const served = await registry.outbox?.event(event);
     for (const { base } of served?.registrations.map(({ subject }) => splitSubject(subject)) ?? [])
       if (!bases.has(base)) bases.set(base, false);
-    const families = await registry.reader.families();
+    const { families } = registry.reader;
     const sought = { ledger, contracts, naming, ids: this.idsOf(event), allIds: this.#allIds };
     const holdings = [];
     for (const [base, alone] of bases) {

@@ -69,8 +69,7 @@ export class Http {
   }
 
   get credentials(): Record<string, string> {
-    const { authorization } = this.#address;
-    return authorization === undefined ? {} : { authorization };
+    return this.#address.headers;
   }
 
   /** Throws `RegistryError`, or `InputError` for an answer that no registry gives. */
@@ -104,6 +103,8 @@ export class Http {
       headers: {
         accept: `${MEDIA_TYPE}, application/json`,
         "user-agent": "outbox-schema",
+        // Without it, Confluent Cloud leaves out each schema's GUID.
+        "confluent-accept-unknown-properties": "true",
         ...(body !== undefined && { "content-type": MEDIA_TYPE }),
         ...this.credentials,
       },

@@ -22,6 +22,8 @@ export interface SendOptions {
 }
 
 const LARGE_LEDGER_CHARACTERS = 30_000;
+const UNPARSED = "The registry cannot parse the schema. It may be too old for this format, draft or edition.";
+const TOO_LARGE = "Shorten the schema or its docs, or raise the limit of the registry or of a proxy before it.";
 
 type Refusal = Pick<CompatibilityAnswer, "messages" | "findings">;
 
@@ -103,7 +105,7 @@ export class EventPublisher {
     const { client, printer, outbox } = this.gate.registry;
     const isNew = (subject: string): boolean => !this.standing.holdings.some((holding) => holding.subject === subject);
     const steps = this.plan.pending.filter(({ release, subject }) => release.format === "protobuf" && isNew(subject));
-    if (!outbox || steps.length < 2) return;
+    if (!outbox || steps.length < 2 || !this.isLarge) return;
     const ask = async ({ release, subject }: Step): Promise<unknown> =>
       client.compatibility(subject, await printer.bodyToRegister(release.contract));
     await pMap(steps, ask, PARALLEL);
@@ -180,13 +182,11 @@ export class EventPublisher {
       const incompatible = status === 409 || answer.findings !== undefined;
       if (incompatible && !override && this.options.override)
         return this.#attempt(what, subject, send, this.options.override);
-      if (!incompatible && answer.error_code !== errorCodes.invalidSchema) throw error;
-      return this.#refused(
-        what,
-        incompatible ? subject : undefined,
-        { ...answer, messages: [answer.message ?? ""] },
-        incompatible,
-      );
+      const isLarge = status === 413 || answer.error_code === errorCodes.tooLarge;
+      if (!incompatible && !isLarge && answer.error_code !== errorCodes.invalidSchema) throw error;
+      const refusal = { ...answer, messages: [answer.message ?? ""] };
+      if (incompatible) return this.#refused(what, subject, refusal);
+      return this.#refused(what, undefined, refusal, isLarge ? TOO_LARGE : UNPARSED);
     }
   }
 
@@ -194,7 +194,7 @@ export class EventPublisher {
     what: string,
     subject: string | undefined,
     { messages = [], findings = [] }: Refusal,
-    incompatible = true,
+    remedy?: string,
   ): Promise<false> {
     const { reader, outbox } = this.gate.registry;
     const level = subject && !outbox ? await reader.level(subject) : undefined;
@@ -206,7 +206,7 @@ export class EventPublisher {
       (step) => step.subject === subject && step.release.withdrawn !== undefined,
     );
     const fixes = [
-      !incompatible && "The registry cannot parse the schema. It may be too old for this format, draft or edition.",
+      remedy,
       outbox &&
         "The server knows nothing of this project's waivers, corrections and settings. An administrator can publish with --override REASON.",
       withdrawn &&

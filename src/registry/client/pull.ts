@@ -53,6 +53,7 @@ export async function pull(project: Project, registry: Registry, options: PullOp
     const { event } = source;
     const [paths = [], before] = [files.get(event), markers.get(event)];
     const folder = paths[0] ? posix.dirname(paths[0]) : eventFolder(settings, event);
+    // It goes first: without it, versions that a killed run left would pass for the project's own.
     const marker = (content: Pulled): FileText[] => {
       const text = formatPulled(content);
       return before && formatPulled(before) === text ? [] : [[`${folder}/${PULLED_FILE}`, text]];

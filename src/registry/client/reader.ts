@@ -1,5 +1,5 @@
 import { InputError } from "../../model/input-error.js";
-import type { SchemaBody, SchemaEntry, SubjectVersion } from "../protocol.js";
+import { contextOf, type SchemaBody, type SchemaEntry, type SubjectVersion } from "../protocol.js";
 import type { RegistryClient } from "./confluent.js";
 import { type Contents, contentsOf } from "./contents.js";
 import { RegistryError } from "./http.js";
@@ -15,38 +15,32 @@ export function labelOf({ subject, version }: SchemaEntry): string {
 export class RegistryReader {
   readonly #answers = new Map<string, Promise<unknown>>();
 
+  /** The subjects by their base, each family in the order of its breaks. */
+  readonly families = new Map<string, string[]>();
+
   constructor(
     readonly client: RegistryClient,
-    private readonly subjects: readonly string[],
+    subjects: readonly string[],
     private readonly outbox?: OutboxApi,
-  ) {}
-
-  /** The subjects by their base, each family in the order of its breaks. */
-  families(): Promise<Map<string, string[]>> {
-    return this.#once(["families"], async () => {
-      // Under a context's URL, Confluent lists names with the context before them, and takes them without it.
-      const inContext = /\/contexts\/[^/]+$/.test(this.client.url);
-      const subjects = this.subjects.map((name) => (inContext ? name.replace(/^:\.[^:]*:/, "") : name));
-      const families = new Map<string, string[]>();
-      for (const subject of subjects.sort((a, b) => splitSubject(a).minReader - splitSubject(b).minReader)) {
-        const { base } = splitSubject(subject);
-        families.get(base)?.push(subject) ?? families.set(base, [subject]);
-      }
-      return families;
-    });
+  ) {
+    const split = subjects.map((subject) => ({ subject, ...splitSubject(subject) }));
+    for (const { subject, base } of split.sort((a, b) => a.minReader - b.minReader))
+      this.families.get(base)?.push(subject) ?? this.families.set(base, [subject]);
   }
 
   /** The live versions, oldest first. */
   entries(subject: string): Promise<SchemaEntry[]> {
     return this.#once(["entries", subject], async () => {
       const entries = (await (this.outbox ?? this.client).entries(subject)) ?? [];
-      return entries.map((entry) => ({ ...entry, subject }));
+      return entries.map((entry) => this.#under(subject, entry));
     });
   }
 
   /** The error is why the schema does not load. */
-  contents(entry: SchemaBody & Pick<SchemaEntry, "id">): Promise<Contents | InputError> {
-    return this.#once(["contents", entry.id], () =>
+  contents(
+    entry: SchemaBody & Pick<SchemaEntry, "id"> & { readonly subject?: string },
+  ): Promise<Contents | InputError> {
+    return this.#once(["contents", contextOf(entry.subject ?? ""), entry.id], () =>
       contentsOf(entry, (reference) => this.referred(reference)).catch((error) => {
         if (error instanceof InputError && !(error instanceof RegistryError && error.status !== 404)) return error;
         throw error;
@@ -55,7 +49,9 @@ export class RegistryReader {
   }
 
   referred({ subject, version }: SubjectVersion): Promise<SchemaEntry> {
-    return this.#once(["referred", subject, version], () => this.client.entry(subject, version, { deleted: true }));
+    return this.#once(["referred", subject, version], async () =>
+      this.#under(subject, await this.client.entry(subject, version, { deleted: true })),
+    );
   }
 
   level(subject: string): Promise<string | undefined> {
@@ -75,6 +71,15 @@ export class RegistryReader {
       }
       return names.size > 1 && (await this.level(subject)) === "NONE";
     });
+  }
+
+  /** With Confluent, a reference that names no context is in that of its schema. */
+  #under(subject: string, entry: SchemaEntry): SchemaEntry {
+    const context = this.outbox ? "" : contextOf(subject);
+    const references = entry.references?.map((one) =>
+      contextOf(one.subject) ? one : { ...one, subject: context + one.subject },
+    );
+    return { ...entry, subject, references };
   }
 
   #once<T>(key: readonly unknown[], make: () => Promise<T>): Promise<T> {

@@ -3,6 +3,7 @@ import type { Finding } from "../../model/finding.js";
 import { InputError } from "../../model/input-error.js";
 import { eventSettings, type Settings } from "../../model/settings.js";
 import { didYouMean } from "../../model/suggest.js";
+import { contextOf } from "../protocol.js";
 import type { PublishedEvent } from "../protocol-outbox.js";
 import type { Registry } from "./connect.js";
 import { basesNamed, discover, eventBases, type FoundEvent } from "./discover.js";
@@ -26,7 +27,7 @@ export async function sourcesOf(
 ): Promise<{ sources: Source[]; findings: Finding[] }> {
   const everything = events.length + subjects.length === 0;
   const wanted = new Set(events);
-  const named = await basesNamed(reader, subjects);
+  const named = basesNamed(reader, subjects);
   const summaries = (await outbox?.events()) ?? [];
   const basesOf = new Map(
     summaries.map(({ event, registrations }) => [
@@ -40,13 +41,16 @@ export async function sourcesOf(
   const served = await pMap(exact, async ([event]) => ({ event, served: await outbox?.event(event) }), parallel);
 
   const covered = new Set([...basesOf.values()].flat());
-  const families = [...(await reader.families()).keys()];
+  const families = [...reader.families.keys()];
   const sought = events.filter((event) => !basesOf.has(event));
   const likely = (event: string): string[] => {
     const before = remembered?.get(event);
     if (before !== undefined) return [before];
     const names = [event, `${event}-value`, `${eventSettings(settings, event).topic ?? event}-value`];
-    return families.filter((base) => names.includes(base) || base.endsWith(`.${event}`) || base.endsWith(`-${event}`));
+    const endings = [`.${event}`, `-${event}`];
+    return families.filter(
+      (base) => names.includes(base) || (endings.some((end) => base.endsWith(end)) && !contextOf(base)),
+    );
   };
   const bases = everything ? await eventBases(reader, covered) : named.length > 0 ? named : sought.flatMap(likely);
   const { events: found, findings } = await discover(

@@ -1,11 +1,11 @@
 import pMap from "p-map";
 import { InputError } from "../../model/input-error.js";
 import { PARALLEL, type RegistryClient } from "../client/confluent.js";
-import type { SchemaBody, SchemaEntry, SubjectVersion } from "../protocol.js";
+import { contextOf, type SchemaBody, type SchemaEntry, type SubjectVersion } from "../protocol.js";
 import { resolveSchema } from "../protocol-schema.js";
 import type { NewSchema, Records, VersionRow } from "../store/records.js";
 import { commandLine } from "./caller.js";
-import { spellingOf } from "./candidates.js";
+import { spellingOf, unreadable } from "./candidates.js";
 import { RegistryError } from "./errors.js";
 import { importable, importVersion } from "./importing.js";
 import type { Registry } from "./registry.js";
@@ -71,30 +71,44 @@ async function storedAs(records: Records, id: number, spelling: string): Promise
 async function loadAll(registry: Registry, versions: readonly Foreign[]): Promise<Loaded[]> {
   const done = new Map<string, Loaded>();
   const loaded = (place: SubjectVersion): Loaded => done.get(placeOf(place)) as Loaded;
+  const keep = (foreign: Foreign, schema: Loaded["schema"]): unknown =>
+    done.set(placeOf(foreign), { ...foreign, schema: { ...schema, guid: foreign.guid ?? schema.guid } });
   const load = async (foreign: Foreign): Promise<void> => {
     const { body } = foreign;
     const targets = (body.references ?? []).map(loaded);
     const resolved = await resolveSchema(body, async (reference) => loaded(reference).schema.body);
-    const { guid, ...schema } =
-      (await storedAs(registry.store.read, foreign.id, spellingOf(body, targets))) ??
-      (await importable(registry, body, targets, resolved));
-    done.set(placeOf(foreign), { ...foreign, schema: { ...schema, guid: foreign.guid ?? guid } });
+    const stored = await storedAs(registry.store.read, foreign.id, spellingOf(body, targets));
+    keep(foreign, stored ?? (await importable(registry, body, targets, resolved)));
   };
   const lacking = ({ body }: Foreign): SubjectVersion | undefined =>
     body.references?.find((reference) => !done.has(placeOf(reference)));
   for (let left = versions; left[0]; left = left.filter((foreign) => !done.has(placeOf(foreign)))) {
     const ready = left.filter((foreign) => !lacking(foreign));
-    const missing = ready.length === 0 && lacking(left[0]);
-    if (missing)
-      throw new InputError(`${placeOf(left[0])} refers to ${placeOf(missing)}, which the source cannot supply.`);
     await pMap(ready, load, LOADING);
+    if (ready.length > 0) continue;
+    // Confluent has let a version go for good while soft-deleted ones referred to it.
+    for (const foreign of left) {
+      const fault = `it refers to ${placeOf(lacking(foreign) ?? foreign)}, which the source cannot supply.`;
+      if (!foreign.deleted) throw new InputError(`${placeOf(foreign)} cannot be imported: ${fault}`);
+      keep(foreign, { ...unreadable(foreign.body, []), fault });
+    }
   }
   return versions.map(loaded);
+}
+
+async function requireOneContext(source: RegistryClient, subjects: readonly string[]): Promise<void> {
+  const used = [...new Set(subjects.map((subject) => contextOf(subject) || ":.:"))];
+  // To a registry that has no contexts, these are plain names.
+  if (used.length < 2 || (await source.contexts()).length < 2) return;
+  throw new InputError(`${source.url} has subjects in several contexts, each with ids of its own.`, {
+    fix: `Import each into a database of its own: ${used.map((context) => `${source.url}/contexts/${context}`).join(", ")}`,
+  });
 }
 
 /** Copies every version of another registry, soft-deleted ones too, under the same ids: all of them, or none. */
 export async function copyRegistry(source: RegistryClient, registry: Registry): Promise<CopyResult> {
   const subjects = await source.subjects({ deleted: true });
+  await requireOneContext(source, subjects);
   const listed = new Map((await source.someEntries()).map((entry) => [placeOf(entry), entry]));
   const foreign = await pMap(subjects, (subject) => foreignVersions(source, subject, listed), PARALLEL);
   const versions = await loadAll(registry, foreign.flat());

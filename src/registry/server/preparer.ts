@@ -38,8 +38,12 @@ export function preparer(pool: GatePool): (schema: ResolvedSchema) => Promise<Pr
     },
     ({ text }) => Math.max(text.length / BATCH_CHARACTERS, 1 / BATCH_SCHEMAS),
   );
+  let gatherers = 0;
   return async (schema) => {
     const shares = schema.format === "protobuf" && sizeOf(schema) <= MAX_SHARING_CHARACTERS && !isDescriptor(schema);
-    return (shares ? await gathered(schema) : undefined) ?? alone(schema);
+    // Any more wait in the pool, which has a limit.
+    if (!shares || gatherers === 2 * BATCH_SCHEMAS) return alone(schema);
+    gatherers++;
+    return (await gathered(schema).finally(() => gatherers--)) ?? alone(schema);
   };
 }

@@ -6,17 +6,11 @@ import { accepted, type Intent, requirePassage, requireRole } from "./caller.js"
 import { type Candidate, resolveStored, spellingOf, targetsOf } from "./candidates.js";
 import { RegistryError } from "./errors.js";
 import { importable, importVersion } from "./importing.js";
+import { inheriting, type OpenRequest } from "./omissions.js";
 import { findingsAgainst, type Terms, termsOf } from "./precedents.js";
 import type { Registry } from "./registry.js";
 import { modeOf, requireWritable } from "./settings.js";
 import { chosen, type VersionChoice } from "./versions.js";
-
-/** Only an import chooses these. */
-export interface Numbering {
-  readonly id?: number;
-  readonly version?: number;
-  readonly guid?: string;
-}
 
 /** Either one of the versions is this very schema, or it is a new one. */
 type Match = { readonly same: KeyedVersion } | { readonly same?: undefined; readonly candidate: Candidate };
@@ -37,14 +31,32 @@ async function match(
   const candidate = await registry.candidates.of(body, targets, await resolveStored(records, body));
   const same = versions.findLast(({ identity }) => identity === candidate.identity);
   if (same) return { same };
-  const alike = (seeking || candidate.bare) && versions.findLast(({ likeness }) => likeness === candidate.likeness);
-  if (!alike) return { candidate };
+  const alike = versions.findLast(({ likeness }) => likeness === candidate.likeness);
+  if (!alike || !(seeking || candidate.bare || (await isWrittenOut(records, candidate, alike)))) return { candidate };
   const findings = await findingsAgainst(registry, await termsOf(records, subject), candidate, [alike]);
   return findings.length === 0 ? { same: alike } : { candidate };
 }
 
+/** Avro's generated classes send a schema with all that it refers to written into it. */
+async function isWrittenOut(records: Records, { body, contracts }: Candidate, held: VersionRow): Promise<boolean> {
+  if (body.references || !(await records.schema(held.id))?.body.references) return false;
+  return (await records.contracts(held.subject)).get(held.id) === contracts;
+}
+
 function live(versions: readonly KeyedVersion[]): KeyedVersion[] {
   return versions.filter(({ deleted }) => !deleted);
+}
+
+function completed(
+  registry: Registry,
+  subject: string,
+  request: OpenRequest,
+  versions: readonly KeyedVersion[],
+  seeking = false,
+): Promise<SchemaBody> {
+  const holds = async (body: SchemaBody): Promise<boolean> =>
+    (await match(registry, subject, body, live(versions), seeking)).same !== undefined;
+  return inheriting(registry.store.read, request, versions, holds);
 }
 
 interface State {
@@ -74,14 +86,15 @@ export async function register(
   registry: Registry,
   intent: Intent,
   subject: string,
-  body: SchemaBody,
-  wanted: Numbering,
+  request: OpenRequest,
 ): Promise<VersionRow> {
+  const { wanted } = request;
   if (wanted.id !== undefined && (await modeOf(registry.store.read, subject)) === "IMPORT")
-    return registerImported(registry, intent, subject, body, { ...wanted, id: wanted.id });
+    return registerImported(registry, intent, subject, request.body, { ...wanted, id: wanted.id });
   return registry.change<State, VersionRow>(`subject ${subject}`, {
-    observe: (records) => observe(records, subject, body),
+    observe: (records) => observe(records, subject, request.body),
     async decide(state) {
+      const body = await completed(registry, subject, request, state.versions);
       const found = await match(registry, subject, body, live(state.versions));
       if (found.same && (wanted.id ?? found.same.id) === found.same.id) return { result: found.same };
       requireWritable(state.terms.mode, subject);
@@ -121,7 +134,7 @@ function registerImported(
   intent: Intent,
   subject: string,
   body: SchemaBody,
-  { id, version, guid }: Numbering & { readonly id: number },
+  { id, version, guid }: OpenRequest["wanted"] & { readonly id: number },
 ): Promise<VersionRow> {
   requireRole(intent, "admin", "Importing");
   return registry.change<State, VersionRow>(`subject ${subject}`, {
@@ -147,10 +160,11 @@ function registerImported(
 export async function compatibility(
   registry: Registry,
   subject: string,
-  body: SchemaBody,
+  request: OpenRequest,
   against: VersionChoice,
 ): Promise<Finding[]> {
-  const state = await observe(registry.store.read, subject, body);
+  const state = await observe(registry.store.read, subject, request.body);
+  const body = await completed(registry, subject, request, state.versions);
   const only = against === "latest" ? undefined : [chosen(live(state.versions), against)];
   const found = await match(registry, subject, body, only ?? live(state.versions));
   return found.same ? [] : judged(registry, { ...state, versions: only ?? state.versions }, found.candidate);
@@ -162,12 +176,15 @@ const MAX_GUESSED_REFERENCES = 5;
 export async function lookUp(
   registry: Registry,
   subject: string,
-  body: SchemaBody,
+  request: OpenRequest,
   versions: readonly KeyedVersion[],
 ): Promise<KeyedVersion | undefined> {
   const records = registry.store.read;
-  const attempt = async (sent: SchemaBody): Promise<KeyedVersion | undefined> =>
-    (await match(registry, subject, sent, versions, true)).same;
+  const { body } = request;
+  const attempt = async (sent: SchemaBody): Promise<KeyedVersion | undefined> => {
+    const whole = await completed(registry, subject, { ...request, body: sent }, versions, true);
+    return (await match(registry, subject, whole, versions, true)).same;
+  };
   try {
     return await attempt(body);
   } catch (error) {

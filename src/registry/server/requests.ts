@@ -6,7 +6,6 @@ import type { Role } from "../protocol-outbox.js";
 import { MAX_REFERENCES } from "../protocol-schema.js";
 import type { Intent } from "./caller.js";
 import { RegistryError } from "./errors.js";
-import type { Numbering } from "./registration.js";
 import type { VersionChoice } from "./versions.js";
 
 declare module "fastify" {
@@ -27,6 +26,10 @@ export const name = v.pipe(
   v.string(),
   v.regex(/^[^\p{Cc}\p{Cs}]{1,255}$/u, "Expected 1 to 255 characters, and no control character"),
 );
+
+export function isName(value: unknown): value is string {
+  return v.is(name, value);
+}
 
 /** Throws a 422 that names the first fault. */
 export function parsed<S extends v.GenericSchema>(
@@ -74,7 +77,13 @@ const schemaRequest = v.object({
   guid: v.nullish(v.pipe(v.string(), v.regex(/^([\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12})?$/i, "Expected a UUID"))),
 });
 
-export function schemaIn(value: unknown): { body: SchemaBody; wanted: Numbering } {
+export interface SchemaRequest {
+  readonly body: SchemaBody;
+  /** Only an import chooses these. */
+  readonly wanted: { readonly id?: number; readonly version?: number; readonly guid?: string };
+}
+
+export function schemaIn(value: unknown): SchemaRequest {
   const { id, version, guid, references, ...rest } = parsed(schemaRequest, value, "schema");
   const positive = (given: number | null | undefined): number | undefined => (given && given > 0 ? given : undefined);
   return {
@@ -131,17 +140,17 @@ export function visible<Row extends { readonly deleted: number }>(
   return rows.filter(({ deleted }) => (only ? deleted : also || !deleted));
 }
 
-/** Applies `subjectPrefix`; `:*:` is Confluent's "in any context". */
+/** Applies `subjectPrefix`; `:*:` is Confluent's "in any context", and `:.:` the default one. */
 export function prefixed<Row extends { readonly subject: string }>(
   request: FastifyRequest,
   rows: readonly Row[],
 ): Row[] {
-  const prefix = queryValue(request, "subjectPrefix")?.replace(/^:\*:/, "") ?? "";
+  const prefix = queryValue(request, "subjectPrefix")?.replace(/^:[*.]:/, "") ?? "";
   return rows.filter(({ subject }) => subject.startsWith(prefix));
 }
 
 /** Applies `offset` and `limit`. */
 export function paged<Item>(request: FastifyRequest, items: readonly Item[]): Item[] {
   const offset = wholeNumber(queryValue(request, "offset")) ?? 0;
-  return items.slice(offset, offset + (wholeNumber(queryValue(request, "limit")) ?? items.length));
+  return items.slice(offset, offset + (wholeNumber(queryValue(request, "limit")) || items.length));
 }

@@ -27,7 +27,7 @@ export async function compileAll(schemas: readonly ResolvedSchema[]): Promise<(F
   if (!first) return [];
   const { root, files } = schemaFiles(first);
   const imports = files.paths.filter((path) => path !== root).map((path) => [path, files.read(path)]);
-  const texts = schemas.map(({ text }) => text);
+  const texts = schemas.map((schema) => schemaFiles(schema).files.read(root) ?? "");
   return compileTogether(texts, Object.fromEntries(imports), root);
 }
 

@@ -18,7 +18,7 @@ import { requireRole } from "../caller.js";
 import { invalid, RegistryError } from "../errors.js";
 import { publishEvent } from "../events.js";
 import type { Registry } from "../registry.js";
-import { flag, name, nameIn, number, parsed, queryValue, question, wholeNumber } from "../requests.js";
+import { flag, isName, name, nameIn, number, parsed, queryValue, question, wholeNumber } from "../requests.js";
 import { afterRows, entryOf } from "../versions.js";
 
 const MAX_LEDGER_BYTES = 32 * 2 ** 20;
@@ -62,7 +62,7 @@ async function lookUp(body: unknown, find: (named: string) => Promise<unknown>):
   const answers: string[] = [];
   let characters = 0;
   for (const named of parsed(names, body, "list of names")) {
-    const answer = JSON.stringify((v.is(name, named) ? await find(named) : undefined) ?? null);
+    const answer = JSON.stringify((isName(named) ? await find(named) : undefined) ?? null);
     characters += answer.length;
     if (characters > LOOKUP_CHARACTERS && answers.length > 0) break;
     await afterRows(answers.push(answer));

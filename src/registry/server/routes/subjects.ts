@@ -5,6 +5,7 @@ import type { CompatibilityAnswer } from "../../protocol.js";
 import type { VersionRow } from "../../store/records.js";
 import { deleteVersions } from "../deletion.js";
 import { findingLine, invalid } from "../errors.js";
+import { type OpenRequest, requestFor } from "../omissions.js";
 import { compatibility, lookUp, register } from "../registration.js";
 import type { Registry } from "../registry.js";
 import {
@@ -14,7 +15,6 @@ import {
   prefixed,
   queryValues,
   question,
-  schemaIn,
   versionIn,
   visible,
   wantsSerialized,
@@ -30,6 +30,7 @@ export function subjectRoutes(app: FastifyInstance, registry: Registry): void {
     const version = versionIn(request);
     return chosen(await held(request), version);
   };
+  const sent = (request: FastifyRequest): Promise<OpenRequest> => requestFor(records, nameIn(request), request.body);
   const entry = (request: FastifyRequest, row: VersionRow): ReturnType<typeof entryOf> =>
     entryOf(records, row, wantsSerialized(request));
 
@@ -45,8 +46,14 @@ export function subjectRoutes(app: FastifyInstance, registry: Registry): void {
     async (request) => (await entry(request, await named(request))).schema,
   );
   app.get("/subjects/:subject/versions/:version/referencedby", async (request) => {
-    const referrers = visible(request, await records.referrers(await named(request)));
-    return [...new Set(referrers.map(({ id }) => id))].sort((a, b) => a - b);
+    // Here `deleted` is about the referrers.
+    const version = versionIn(request);
+    const target = chosen(await versionsOf(records, nameIn(request), true), version);
+    const ids = new Set(visible(request, await records.referrers(target)).map(({ id }) => id));
+    return paged(
+      request,
+      [...ids].sort((a, b) => a - b),
+    );
   });
   app.get("/subjects/:subject/metadata", async (request) => {
     const [keys, values] = [queryValues(request, "key"), queryValues(request, "value")];
@@ -60,16 +67,17 @@ export function subjectRoutes(app: FastifyInstance, registry: Registry): void {
 
   app.post("/subjects/:subject/versions", async (request) => {
     const subject = nameIn(request);
-    const { body, wanted } = schemaIn(request.body);
     const override = request.intent.override ?? (flag(request, "force") ? "force=true" : undefined);
-    const row = await register(registry, { ...request.intent, override }, subject, body, wanted).catch(
-      invalid("schema"),
-    );
+    const intent = { ...request.intent, override };
+    const row = await sent(request)
+      .then((schema) => register(registry, intent, subject, schema))
+      .catch(invalid("schema"));
     return entry(request, row);
   });
   app.post("/subjects/:subject", question, async (request) => {
-    const { body } = schemaIn(request.body);
-    const row = await lookUp(registry, nameIn(request), body, await held(request)).catch(invalid("schema"));
+    const row = await sent(request)
+      .then(async (schema) => lookUp(registry, nameIn(request), schema, await held(request)))
+      .catch(invalid("schema"));
     return entry(request, row ?? schemaNotFound());
   });
   app.post(
@@ -78,12 +86,7 @@ export function subjectRoutes(app: FastifyInstance, registry: Registry): void {
     async (request): Promise<CompatibilityAnswer> => {
       const verbose = flag(request, "verbose");
       try {
-        const findings = await compatibility(
-          registry,
-          nameIn(request),
-          schemaIn(request.body).body,
-          versionIn(request),
-        );
+        const findings = await compatibility(registry, nameIn(request), await sent(request), versionIn(request));
         const details = verbose ? { messages: findings.map(findingLine), findings } : {};
         return { is_compatible: findings.length === 0, ...details };
       } catch (error) {
