@@ -1,5 +1,5 @@
 import { join, js } from "../emit/code.js";
-import { inPlaceScanner } from "../emit/json-scan.js";
+import { skimmerFor } from "../emit/json-skim.js";
 import { ModuleWriter } from "../emit/module.js";
 import { eventAnnotations } from "../model/annotations.js";
 import { type Contract, currentVersion, type EventHistory } from "../model/contract.js";
@@ -28,7 +28,7 @@ export interface EventReader {
   read(payload: Payload, written: Written): unknown;
   /** `read`, for JSON text. */
   readText(text: string, written: Written): unknown;
-  /** What `scanInPlace` takes to read that version as `readText` does, if there is such a scan. */
+  /** What `skimFrom` takes to read that version as `readText` does, if there is such a scan. */
   scannerOf(version: number | undefined): Scan | undefined;
   /** The version that the row names, or else that the settings assign to it. */
   versionOf(payload: Payload, written: Written): number | undefined;
@@ -42,7 +42,7 @@ export async function compileReader(history: EventHistory, unread?: ReadonlySet<
   const { versions: table, today, unambiguous } = await emitDecoding(module, history);
   const [versions, text, scan] = evaluate<[Versions, (text: string) => unknown, Scan?]>(
     module,
-    js`[${table}, ${today.text}, ${unread && inPlaceScanner(module, today.text, unread)}]`,
+    js`[${table}, ${today.text}, ${unread && skimmerFor(module, today.text, unread)}]`,
   );
   const current = currentVersion(history);
   // Only Avro has a decoder for each version that wrote.

@@ -27,6 +27,8 @@ export * from "../runtime/json-read.js";
 export * from "../runtime/json-rule.js";
 export * from "../runtime/json-scalars.js";
 export * from "../runtime/json-scan.js";
+export * from "../runtime/json-skim.js";
+export * from "../runtime/json-skim-keys.js";
 export * from "../runtime/json-tokens.js";
 export * from "../runtime/json-values.js";
 export * from "../runtime/json-write.js";

@@ -27,25 +27,9 @@ export function textDecoder(
   });
 }
 
-/**
- * Names the scan that a `textDecoder` runs, for `scanInPlace`, if it has one that can read bytes. A member that is named
- * in `unread` may come out as an empty string, whatever text it had.
- */
-export function inPlaceScanner(module: ModuleWriter, decoder: Code, unread: ReadonlySet<string>): Code | undefined {
-  const plan = plans.get(decoder);
-  if (!plan) return undefined;
-  const exact = new ScanWriter(module, plan, "scanBytes");
-  const lean = new ScanWriter(module, plan, "skim", { unread, exact });
-  const scan = lean.function(plan, "payload");
-  return lean.hasOnlyAscii && exact.hasOnlyAscii ? scan : undefined;
-}
-
-const UNREAD_TEXT: JsonPlan = { kind: "string" };
-
-function withoutText(plan: JsonPlan): JsonPlan {
-  if (plan.accepts || plan.convert) return plan;
-  if (plan.kind === "choice") return { kind: "choice", branches: plan.branches.map(withoutText) };
-  return plan.kind === "string" ? UNREAD_TEXT : plan;
+/** The plan that a `textDecoder` scans by, if it has one. */
+export function planOfDecoder(decoder: Code): JsonPlan | undefined {
+  return plans.get(decoder);
 }
 
 const tokenScanners = {
@@ -59,18 +43,13 @@ const tokenScanners = {
 
 /** Writes functions `(depth) => value`, which give `undefined` where the scan gives up. */
 class ScanWriter extends PlanWriter {
-  /** In the keys and constants that it has written so far. */
-  hasOnlyAscii = true;
   #paths: Map<JsonPlan, string | undefined> | undefined;
 
   constructor(
     module: ModuleWriter,
     private readonly root: JsonPlan,
-    private readonly kind: "scan" | "scanBytes" | "skim" = "scan",
-    /** `exact` reads all that a plan's own condition or conversion is given. */
-    private readonly lean?: { readonly unread: ReadonlySet<string>; readonly exact: ScanWriter },
   ) {
-    super(module, kind, js`depth`);
+    super(module, "scan", js`depth`);
   }
 
   function(plan: JsonPlan, hint: string): Code {
@@ -81,13 +60,7 @@ class ScanWriter extends PlanWriter {
   }
 
   private helper(name: string): Code {
-    if (this.kind !== "scan" && name === "scanString") return this.module.runtime("json-bytes", "scanStringInPlace");
     return this.module.runtime("json-scan", name);
-  }
-
-  private tokens(hint: string, table: Code): Code {
-    this.hasOnlyAscii &&= !/[\x80-\uffff]/.test(table.text);
-    return this.module.constant(hint, table);
   }
 
   private scanMark(mark: "{" | "}" | "[" | "]" | "," | ":"): Code {
@@ -97,20 +70,18 @@ class ScanWriter extends PlanWriter {
   /** Statements that put the decoded value in `target`, or return. */
   private read(plan: JsonPlan, target: Code, hint: string): Code {
     const refused = plan.accepts && js` || !(${plan.accepts(target)})`;
-    const writer = this.lean && (plan.accepts || plan.convert) ? this.lean.exact : this;
-    const read = js`if ((${target} = ${writer.expression(plan, hint)}) === undefined${refused}) return;`;
+    const read = js`if ((${target} = ${this.expression(plan, hint)}) === undefined${refused}) return;`;
     return plan.convert ? js`${read}\n${target} = ${plan.convert(target)};` : read;
   }
 
   private expression(plan: JsonPlan, hint: string): Code {
-    if (plan === UNREAD_TEXT) return js`${this.module.runtime("json-bytes", "skipStringInPlace")}()`;
     switch (plan.kind) {
       case "any":
         return js`${this.helper("scanAny")}(depth + 1)`;
       case "constants": {
         const pairs = plan.values.map(([written, decoded]) => js`[${canonicalJson(written)}, ${decoded}]`);
         const table = js`${this.module.runtime("json-tokens", "jsonTokens")}([${join(pairs, ", ")}])`;
-        return js`${this.module.runtime("json-tokens", "scanConstant")}(${this.tokens("constants", table)})`;
+        return js`${this.module.runtime("json-tokens", "scanConstant")}(${this.module.constant("constants", table)})`;
       }
       case "list":
       case "map":
@@ -171,10 +142,10 @@ ${this.module.runtime("json-read", "setJsonMember")}(map, key, item);`;
     const members = plan.members().map((member, index) => ({ ...member, variable: local("f", index) }));
     const spellings = members.map(({ keys }) => literal(keys.length === 1 ? keys[0] : keys));
     const table = js`${this.module.runtime("json-tokens", "jsonKeys")}(${join(spellings, ", ")})`;
-    const keys = this.tokens("keys", table);
+    const keys = this.module.constant("keys", table);
     const cases = members.map(({ name, keys, plan: inner, variable }, index) => {
       const once = keys.length > 1 && js`if (${variable} !== undefined) return;\n`;
-      return js`case ${index}:\n${once}${this.read(this.lean?.unread.has(name) ? withoutText(inner) : inner, variable, name)}\nbreak;`;
+      return js`case ${index}:\n${once}${this.read(inner, variable, name)}\nbreak;`;
     });
     const missing = members
       .filter(({ absent }) => absent === "give-up")

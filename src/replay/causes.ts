@@ -70,17 +70,38 @@ export class Causes {
   /** For a rule that has too many causes, the greatest key that is still listed by itself. */
   readonly #limits = new Map<string, string>();
 
+  /** Most faults that come often are one object, and a key takes long to make. */
+  readonly #byFault = new Map<Fault, Cause>();
+
   add(fault: Fault, row: Witness): void {
-    const { rule, event, path, change, severity, fix, message } = fault;
+    if (this.count(fault, row)) this.addExample(fault, row);
+  }
+
+  /** The first half of `add`, which tells whether the row is early enough for the second. */
+  count(fault: Fault, row: Pick<Witness, "occurredAt" | "origin">): boolean {
+    const cause = this.#causeOf(fault);
+    const { occurredAt } = row;
+    widen(cause, 1, occurredAt, occurredAt);
+    const latest = cause.examples[EXAMPLES - 1];
+    return !latest || (compareText(occurredAt ?? "~", latest.occurredAt ?? "~") || compareRows(row, latest)) <= 0;
+  }
+
+  addExample(fault: Fault, row: Witness): void {
+    const { occurredAt } = row;
+    const example = { occurredAt, eventId: shownEventId(row), origin: plainOrigin(row.origin), message: fault.message };
+    // A copy, since a slice would keep the whole chunk of input alive.
+    keepEarliest(this.#causeOf(fault), [structuredClone(example)]);
+  }
+
+  #causeOf(fault: Fault): Cause {
+    const known = this.#byFault.get(fault);
+    if (known) return known;
+    const { rule, event, path, change, severity, fix } = fault;
     const key = causeKey(fault);
     const cause = this.#cause({ key, rule: rule.id, event, path, change, severity, fix, count: 0, examples: [] });
-    widen(cause, 1, row.occurredAt, row.occurredAt);
-    const latest = cause.examples[EXAMPLES - 1];
-    if (latest && compareRows(row, latest) > 0) return;
-    // A copy, since a slice would keep the whole chunk of input alive.
-    const { occurredAt } = row;
-    const origin = plainOrigin(row.origin);
-    keepEarliest(cause, [structuredClone({ occurredAt, eventId: shownEventId(row), origin, message })]);
+    if (this.#byFault.size > MAX_CAUSES_PER_RULE) this.#byFault.clear();
+    this.#byFault.set(fault, cause);
+    return cause;
   }
 
   merge(causes: readonly Cause[]): void {
@@ -114,6 +135,7 @@ export class Causes {
     const evicted = causes.get(keys[MAX_CAUSES_PER_RULE] as string) as Cause;
     this.#limits.set(fresh.rule, keys[MAX_CAUSES_PER_RULE - 1] as string);
     causes.delete(evicted.key);
+    this.#byFault.clear();
     absorb(overflow(), evicted);
     return evicted === cause ? overflow() : cause;
   }

@@ -42,31 +42,43 @@ export interface Currency {
 }
 
 const indexes = new Map([["", 0]]);
-/** By their three letters as one number, which is much faster to look up than text that was just decoded. */
-const seen = new Map<number, Currency>();
+const LETTERS = 26;
+/** By their three capitals as one number, which is much faster to look up than text that was just decoded. */
+const seen = new Array<Currency | undefined>(LETTERS ** 3).fill(undefined);
+const NO_CURRENCY: Currency = { written: "", valid: false, code: "", index: 0 };
 
 export function currencyOf(written: string): Currency {
-  const letters =
-    written.length === 3 ? (written.charCodeAt(0) << 16) ^ (written.charCodeAt(1) << 8) ^ written.charCodeAt(2) : 0;
-  const known = seen.get(letters);
-  if (known?.written === written) return known;
+  if (written.length !== 3) return written === "" ? NO_CURRENCY : newCurrency(written);
+  const first = written.charCodeAt(0) - 65;
+  const second = written.charCodeAt(1) - 65;
+  const third = written.charCodeAt(2) - 65;
+  if (first >>> 0 >= LETTERS || second >>> 0 >= LETTERS || third >>> 0 >= LETTERS) return newCurrency(written);
+  const letters = (first * LETTERS + second) * LETTERS + third;
+  seen[letters] ??= newCurrency(written);
+  return seen[letters];
+}
+
+function newCurrency(written: string): Currency {
   const code = isCurrency(written.toUpperCase()) ? written.toUpperCase() : "";
   const index = indexes.get(code) ?? indexes.size;
   indexes.set(code, index);
-  const currency = { written, valid: isCurrency(written), code, index };
-  if (code !== "" || written === "") seen.set(letters, currency);
-  return currency;
+  return { written, valid: isCurrency(written), code, index };
 }
+
+/** The name of the field beside an amount that holds its currency, if there is one, and what that field's value means. */
+export function currencyField(site: Site): [name: string | undefined, read: (held: unknown) => Currency] {
+  const source = currencySite(site);
+  const fixed = currencyOf(site.meaning.currency ?? "");
+  if (!source?.field) return [undefined, () => fixed];
+  const isEnum = source.twins.some(({ kind }) => kind === "enum");
+  return [source.field.name, isEnum ? currencyInEnum : currencyInText];
+}
+
+const currencyInEnum = (held: unknown): Currency => currencyOf(codeIn(held, true));
+const currencyInText = (held: unknown): Currency => currencyOf(typeof held === "string" ? held : codeIn(held, false));
 
 /** Gives an amount's currency, from the record that holds the amount. */
 export function currencyReader(site: Site): (record: Values) => Currency {
-  const source = currencySite(site);
-  const name = source?.field?.name;
-  const fixed = currencyOf(site.meaning.currency ?? "");
-  if (!source || name === undefined) return () => fixed;
-  const isEnum = source.twins.some(({ kind }) => kind === "enum");
-  return (record) => {
-    const held = record[name];
-    return currencyOf(typeof held === "string" && !isEnum ? held : codeIn(held, isEnum));
-  };
+  const [name = "", read] = currencyField(site);
+  return (record) => read(record[name]);
 }

@@ -1,4 +1,5 @@
 import { compileReader, type EventReader, type Invariant } from "../codegen/reader.js";
+import { get, js, local } from "../emit/code.js";
 import { eventAnnotations } from "../model/annotations.js";
 import { currentVersion, type EventHistory } from "../model/contract.js";
 import type { Rule } from "../model/finding.js";
@@ -8,8 +9,9 @@ import type { ObjectModel } from "../model/structure.js";
 import type { RowInPlace } from "../rows/index.js";
 import { type CodecErrorCode, DecodeError } from "../runtime/errors.js";
 import { undeclaredProperties } from "../runtime/json-read.js";
+import type { Skimmer } from "../runtime/json-skim.js";
 import type { Written } from "../runtime/written.js";
-import { currencyReader } from "./currency.js";
+import { currencyField } from "./currency.js";
 import { causeKey, type Fault } from "./fault.js";
 import { localTimeCheck, type QuantityCheck, quantityChecks } from "./plausible.js";
 import { Privacy } from "./privacy.js";
@@ -17,10 +19,13 @@ import { replayRules } from "./rules.js";
 import { Site } from "./site.js";
 import { undeclaredFault } from "./undeclared.js";
 import { unreadFields } from "./unread.js";
-import { compileWalk, type Visit } from "./walk.js";
+import { compileVisit, type Visit } from "./walk.js";
 
 const NO_FAULTS: readonly Fault[] = [];
 const MAX_REMEMBERED = 10_000;
+const NO_RECORD = {};
+/** The undeclared properties of the row that is being judged. */
+const skipped = new Set<string>();
 
 const rulesByCode: Partial<Record<CodecErrorCode, Rule>> = {
   upcast: replayRules.upcastFailed,
@@ -35,7 +40,7 @@ export type Meter = (site: Site, judge: EventJudge) => QuantityCheck | undefined
 export class EventJudge {
   readonly event: string;
   readonly privacy: Privacy;
-  /** The row that was judged last, and its value as today's type; `undefined` if it did not decode. `skim` sets no row, and may leave text out. */
+  /** The row that was judged last, and its value as today's type; `undefined` if it did not decode. `skim` sets neither. */
   row: Row | undefined;
   value: unknown;
   /** That row's date, and a number that tells it from the rows before it. */
@@ -43,8 +48,11 @@ export class EventJudge {
   judged = 0;
   #faults = NO_FAULTS;
   readonly #key: readonly string[] | undefined;
-  readonly #inspect: (value: unknown) => void;
-  readonly #skipped: Set<string> | undefined;
+  readonly #inspect: Visit;
+  readonly #reportsUndeclared: boolean;
+  readonly #hasInvariants: boolean;
+  #skimmedVersion: number | undefined = Number.NaN;
+  #skimmer: Skimmer | undefined;
   readonly #undeclared = new Map<string, Fault | undefined>();
 
   /** Only with `skims` can it `skim`, which takes more code. */
@@ -71,61 +79,77 @@ export class EventJudge {
       this.root,
       reader.invariants.map(({ paths }) => paths),
     );
-    this.#inspect = compileWalk(this.root, (site) => this.#visitorFor(site, meter));
-    this.#skipped = objects === "declared" && contract.format === "json-schema" ? new Set() : undefined;
+    this.#inspect = compileVisit(this.root, (site) => this.#visitorFor(site, meter));
+    this.#reportsUndeclared = objects === "declared" && contract.format === "json-schema";
+    this.#hasInvariants = reader.invariants.length > 0;
   }
 
   /** Each cause at most once. */
   judge(row: Row, payload: Payload): readonly Fault[] {
-    const { reader } = this;
-    this.#begin(row, row.occurredAt?.slice(0, 10));
+    this.#begin(row.occurredAt?.slice(0, 10));
+    this.row = row;
     try {
-      this.value = payload.kind === "text" ? reader.readText(payload.text, row) : reader.read(payload, row);
+      this.value = this.#decode(row, payload);
     } catch (error) {
       if (!(error instanceof DecodeError)) throw error;
       this.value = undefined;
       this.#report(this.#decodeFault(error));
     }
-    return this.#check(row, payload);
+    return this.#check(this.value, row, payload);
   }
 
   /** `judge`, for a row that was not built. It gives `undefined`, and meters nothing, unless the row decodes in place. */
   skim(row: RowInPlace): readonly Fault[] | undefined {
-    const scan = this.reader.scannerOf(row.schemaVersion);
-    if (scan === undefined) return undefined;
-    this.#begin(undefined, row.date);
-    this.value = row.decode(scan);
-    const faults = this.#check(row, undefined);
-    return this.value === undefined ? undefined : faults;
+    if (row.schemaVersion !== this.#skimmedVersion) {
+      this.#skimmedVersion = row.schemaVersion;
+      this.#skimmer = this.reader.scannerOf(row.schemaVersion);
+    }
+    if (this.#skimmer === undefined) return undefined;
+    this.#begin(row.date);
+    const value = row.decode(this.#skimmer);
+    const faults = this.#check(value, row, undefined);
+    return value === undefined ? undefined : faults;
   }
 
-  #begin(row: Row | undefined, date: string | undefined): void {
+  /** Makes a row that was skimmed the one that was judged last. */
+  recall(row: Row): void {
     this.row = row;
+    this.value = row.payload && this.#decode(row, row.payload);
+  }
+
+  #decode(row: Row, payload: Payload): unknown {
+    return payload.kind === "text" ? this.reader.readText(payload.text, row) : this.reader.read(payload, row);
+  }
+
+  #begin(date: string | undefined): void {
     this.#faults = NO_FAULTS;
     this.date = date;
     this.judged++;
-    undeclaredProperties.paths = this.#skipped;
+    undeclaredProperties.paths = this.#reportsUndeclared ? skipped : undefined;
   }
 
-  #check(row: Written, payload: Payload | undefined): readonly Fault[] {
-    const { reader, value } = this;
+  #check(value: unknown, row: Written, payload: Payload | undefined): readonly Fault[] {
     undeclaredProperties.paths = undefined;
-    if (this.#skipped?.size) {
+    if (skipped.size > 0) {
       // Which ones a decoder saw before it gave up depends on the order of the keys.
-      if (value !== undefined) this.#reportUndeclared(this.#skipped);
-      this.#skipped.clear();
+      if (value !== undefined) this.#reportUndeclared(skipped);
+      skipped.clear();
     }
     if (value === undefined) return this.#faults;
-    const { invariants } = reader;
-    for (let index = 0; index < invariants.length; index++) {
-      const { holds, expression, paths } = invariants[index] as Invariant;
+    if (this.#hasInvariants) this.#checkInvariants(value, row, payload);
+    if (value !== null) this.#inspect(value, NO_RECORD);
+    return this.#faults;
+  }
+
+  #checkInvariants(value: unknown, row: Written, payload: Payload | undefined): void {
+    const { reader } = this;
+    for (let index = 0; index < reader.invariants.length; index++) {
+      const { holds, expression, paths } = reader.invariants[index] as Invariant;
       if (holds(value) || holds(value, payload ? reader.versionOf(payload, row) : (row.schemaVersion ?? undefined)))
         continue;
       const message = `The invariant \`${expression}\` does not hold.`;
       this.#report({ rule: replayRules.invariantBroken, path: paths[0], change: expression, message });
     }
-    this.#inspect(value);
-    return this.#faults;
   }
 
   /** The aggregate id of the row that was judged last: its column, else the event's key, else Kafka's. */
@@ -138,7 +162,9 @@ export class EventJudge {
     const { rule, path, change, message, severity, fix } = found;
     const fault =
       found.event === this.event ? found : { rule, event: this.event, path, change, message, severity, fix };
-    if (!this.#faults.some((other) => causeKey(other) === causeKey(fault))) this.#faults = [...this.#faults, fault];
+    if (this.#faults.length === 0) this.#faults = [fault];
+    else if (!this.#faults.some((other) => causeKey(other) === causeKey(fault)))
+      this.#faults = [...this.#faults, fault];
   };
 
   #decodeFault({ code, path, reason }: DecodeError): Fault {
@@ -164,13 +190,20 @@ export class EventJudge {
   #visitorFor(site: Site, meter: Meter | undefined): Visit | undefined {
     if (!site.isNumber) return localTimeCheck(site, this.#report);
     const checks = [...quantityChecks(site, this.privacy, this.#report), meter?.(site, this) ?? []].flat();
-    if (checks.length === 0) return undefined;
-    // Unlike a loop, this lets the engine see which function each call reaches.
-    const check = checks.reduce((first, second) => (amount, currency, exact) => {
-      first(amount, currency, exact);
-      second(amount, currency, exact);
-    });
-    const currencyIn = currencyReader(site);
-    return (value, record) => check(typeof value === "number" ? value : Number(value), currencyIn(record), value);
+    return checks.length === 0 ? undefined : quantityVisit(site, checks);
   }
+}
+
+/** Written out as code for each site, which lets the engine see which function each call reaches. */
+function quantityVisit(site: Site, checks: readonly QuantityCheck[]): Visit {
+  const [name, currencyIn] = currencyField(site);
+  const names = checks.map((_, index) => local("check", index));
+  // The engine shares what it learns between functions with one text.
+  const { text } = js`return (value, record) => {
+${site.path};
+const amount = typeof value === "number" ? value : Number(value);
+const currency = currencyIn(${name !== undefined && get(js`record`, name)});
+${names.map((check) => js`${check}(amount, currency, value);`)}
+};`;
+  return new Function("currencyIn", ...names.map((check) => check.text), text)(currencyIn, ...checks);
 }

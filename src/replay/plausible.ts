@@ -25,8 +25,7 @@ function currencyCheck(site: Site, report: ReportFault): QuantityCheck | undefin
   const source = site.meaning.currencyField === undefined ? undefined : currencySite(site);
   if (!source) return undefined;
   const cause = { rule: replayRules.currencyUnknown, path: source.path };
-  return (amount, { valid, written: currency }) => {
-    if (valid) return;
+  const refuse = (amount: number, currency: string): void => {
     if (currency === "") {
       const message = "An amount that is not zero has no currency.";
       if (amount !== 0) report({ ...cause, change: "missing", severity: "warning", message });
@@ -35,6 +34,9 @@ function currencyCheck(site: Site, report: ReportFault): QuantityCheck | undefin
     // Anything longer than a mistyped code could be a value that strayed into the field.
     const shown = !source.sensitive && /^[A-Za-z]{1,4}$/.test(currency) ? `"${currency}"` : "The value";
     report({ ...cause, change: "unknown", message: `${shown} is not an ISO 4217 currency code.` });
+  };
+  return (amount, currency) => {
+    if (!currency.valid) refuse(amount, currency.written);
   };
 }
 

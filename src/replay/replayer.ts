@@ -3,14 +3,15 @@ import type { EventHistory } from "../model/contract.js";
 import type { Row } from "../model/row.js";
 import type { Project } from "../model/settings.js";
 import { didYouMean } from "../model/suggest.js";
-import type { RowBatch, Skim } from "../rows/index.js";
-import { Causes } from "./causes.js";
+import type { RowBatch, RowInPlace, Skim } from "../rows/index.js";
+import { Causes, type Witness } from "./causes.js";
 import { EventTypes } from "./event-types.js";
 import type { Fault } from "./fault.js";
 import type { EventJudge, Meter } from "./judge.js";
 import { replayRules } from "./rules.js";
 
 const MAX_TYPE_LENGTH = 200;
+const MAX_REMEMBERED = 10_000;
 
 export interface ReplaySetup {
   readonly project: Project;
@@ -41,7 +42,7 @@ export class Replayer {
   readonly #histories: ReadonlyMap<string, EventHistory>;
   readonly #judges = new Map<string, EventJudge>();
   #skims = false;
-  #lastUnknown: [type: string, fault: Fault] | undefined;
+  readonly #unknown = new Map<string, Fault>();
 
   constructor(
     private readonly setup: ReplaySetup,
@@ -80,21 +81,17 @@ export class Replayer {
    */
   skimInto(counts: Counts): Skim {
     this.#skims = true;
-    const judges = new Map<string | undefined, EventJudge>();
-    return (row) => {
-      const { eventType } = row;
-      let judge = judges.get(eventType);
-      if (judge === undefined) {
-        judge = eventType === undefined ? undefined : this.#judges.get(this.#types.named(eventType) ?? "");
-        if (judge === undefined) return false;
-        judges.set(eventType, judge);
-      }
-      const faults = judge.skim(row);
-      if (faults === undefined) return false;
-      counts.rows++;
-      counts.known++;
-      if (faults.length > 0) addFaults(counts, faults, row.row(), judge);
-      return true;
+    return (eventType) => {
+      const judge = eventType === undefined ? undefined : this.#judges.get(this.#types.named(eventType) ?? "");
+      if (judge === undefined) return undefined;
+      return (row) => {
+        const faults = judge.skim(row);
+        if (faults === undefined) return false;
+        counts.rows++;
+        counts.known++;
+        if (faults.length > 0) addSkimmedFaults(counts, faults, row, judge);
+        return true;
+      };
     };
   }
 
@@ -126,19 +123,35 @@ export class Replayer {
       const id = schemaId === undefined ? "" : `, and schema id ${schemaId} is not known`;
       return { rule: replayRules.untypedRow, change: "untyped", message: `The row names no event type${id}.` };
     }
-    if (this.#lastUnknown?.[0] === eventType) return this.#lastUnknown[1];
-    const event = eventType.slice(0, MAX_TYPE_LENGTH);
+    const known = this.#unknown.get(eventType);
+    if (known) return known;
+    if (this.#unknown.size > MAX_REMEMBERED) this.#unknown.clear();
+    const type = structuredClone(eventType);
+    const event = type.slice(0, MAX_TYPE_LENGTH);
     const message = `No schema declares the event type "${event}".${didYouMean(event, this.#types.known)}`;
-    this.#lastUnknown = [eventType, { rule: replayRules.unknownEvent, event, change: "unknown", message }];
-    return this.#lastUnknown[1];
+    const fault = { rule: replayRules.unknownEvent, event, change: "unknown", message };
+    this.#unknown.set(type, fault);
+    return fault;
   }
 }
 
-function addFaults({ causes }: Counts, faults: readonly Fault[], row: Row, judge: EventJudge | undefined): void {
+function witnessOf(row: Row, judge: EventJudge | undefined): Witness {
   const { eventId, occurredAt, origin, kafka } = row;
+  return { eventId, aggregateId: (judge ?? row).aggregateId, occurredAt, origin, kafka };
+}
+
+function addFaults({ causes }: Counts, faults: readonly Fault[], row: Row, judge: EventJudge | undefined): void {
   if (judge) judge.row = row;
-  const { aggregateId } = judge ?? row;
-  for (const fault of faults) causes.add(fault, { eventId, aggregateId, occurredAt, origin, kafka });
+  for (const fault of faults) causes.add(fault, witnessOf(row, judge));
+}
+
+function addSkimmedFaults({ causes }: Counts, faults: readonly Fault[], row: RowInPlace, judge: EventJudge): void {
+  for (const fault of faults) {
+    if (!causes.count(fault, row)) continue;
+    const built = row.row();
+    judge.recall(built);
+    causes.addExample(fault, witnessOf(built, judge));
+  }
 }
 
 /** Most of the cost of a row that a decoder refuses is the error's stack trace. */

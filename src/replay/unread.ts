@@ -11,10 +11,10 @@ const NONE: ReadonlySet<string> = new Set();
  * The names of the fields whose text no check of a judge reads, wherever they stand, so that a scan need only find it
  * valid. In doubt, a field is read.
  */
-export function unreadFields(root: Site, { key, invariants = [] }: EventAnnotations): ReadonlySet<string> {
+export function unreadFields(root: Site, { invariants = [] }: EventAnnotations): ReadonlySet<string> {
   if (invariants.some((expression) => root.shape.kind !== "record" || /\bthis\b/.test(expression))) return NONE;
   const names = new Set<string>();
-  const read = new Set(key?.split("."));
+  const read = new Set<string>();
   const sites = new Set([root]);
   /** Anything in these may be read. */
   const exposed = new Set<Site>();

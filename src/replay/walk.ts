@@ -26,6 +26,14 @@ function fieldsVisit(fields: readonly (readonly [string, Visit])[], isWrapper: b
  * `visitorFor` is asked once a site, and sites that it has no visitor for cost nothing afterwards.
  */
 export function compileWalk(root: Site, visitorFor: (leaf: Site) => Visit | undefined): (value: unknown) => void {
+  const visit = compileVisit(root, visitorFor);
+  return (value) => {
+    if (value != null) visit(value, {});
+  };
+}
+
+/** `compileWalk`, for a value that is not null, with no call around it. */
+export function compileVisit(root: Site, visitorFor: (leaf: Site) => Visit | undefined): Visit {
   const compiled = new Map<Site, Visit>();
 
   const visitOf = (site: Site): Visit => {
@@ -77,9 +85,7 @@ export function compileWalk(root: Site, visitorFor: (leaf: Site) => Visit | unde
   };
 
   const visit = visitOf(root);
-  return (value) => {
-    if (value != null) visit(value, {});
-  };
+  return root.shape.kind === "record" ? container(root) : visit;
 }
 
 export interface Leaf {

@@ -1,10 +1,10 @@
 import { InputError } from "../model/input-error.js";
 import type { Row } from "../model/row.js";
-import type { Part, RowBatch, RowInPlace, Skim, Source, SourceOptions, UnreadableRow } from "./part.js";
+import type { Part, RowBatch, RowInPlace, Skim, Source, SourceOptions, Take, UnreadableRow } from "./part.js";
 
 export { eventFields } from "./event-fields.js";
 export { fixtureFiles } from "./fixture-files.js";
-export type { Part, RowBatch, RowInPlace, Skim, SourceOptions, UnreadableRow };
+export type { Part, RowBatch, RowInPlace, Skim, SourceOptions, Take, UnreadableRow };
 
 const sources: Record<Part["kind"], () => Promise<{ source: Source }>> = {
   file: () => import("./files/source.js"),

@@ -1,5 +1,6 @@
 import type { Row, RowOrigin } from "../model/row.js";
 import type { EnvelopeOptions } from "../runtime/envelope.js";
+import type { Skimmer } from "../runtime/json-skim.js";
 
 export const DUMP_FORMATS = ["json", "copy", "csv", "console"] as const;
 
@@ -46,22 +47,20 @@ export interface RowBatch {
 }
 
 /** A row that still lies in the bytes that it was read from, and only while the call that is given it lasts. */
-export interface RowInPlace {
-  readonly eventType: string | undefined;
-  readonly schemaVersion: number | undefined;
-  /** That of `occurredAt`. */
+export interface RowInPlace extends Pick<Row, "schemaVersion" | "occurredAt" | "origin"> {
+  /** That of `occurredAt`, which costs more. */
   readonly date: string | undefined;
-  /** Runs a generated scan on the payload. `undefined` means that it gave up. */
-  decode(scan: (depth: number) => unknown): unknown;
+  /** Runs a generated skimmer on the payload. `undefined` means that it gave up. */
+  decode(skim: Skimmer): unknown;
   /** Builds the row. Call it only once `decode` has given a value. */
   row(): Row;
 }
 
-/**
- * Is offered the rows that a source can show without building them. It may take one that it could decode, by giving
- * `true`, and the row is then left out of its batch.
- */
-export type Skim = (row: RowInPlace) => boolean;
+/** May take a row that it could decode, by giving `true`, and the row is then left out of its batch. */
+export type Take = (row: RowInPlace) => boolean;
+
+/** Gives what to offer the rows of a type to, where a source can show them without building them; or none for now. */
+export type Skim = (eventType: string | undefined) => Take | undefined;
 
 /** One kind of SOURCE. Each function throws `InputError` if the source cannot be read to its end. */
 export interface Source<P extends Part = Part> {

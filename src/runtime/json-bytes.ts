@@ -1,77 +1,84 @@
-// A chunk of UTF-8 that holds many JSON values, which are scanned where they lie. There is one buffer a thread, at an
+// A chunk of UTF-8 that holds many JSON values, which are read where they lie. There is one buffer a thread, at an
 // address that compiled code can hold. Replay uses this; generated files do not.
-import { JSON_CAPACITY, jsonBuffer, jsonCursor, jsonUnits } from "./json-buffer.js";
-import { leavesToGeneralPath } from "./json-read.js";
-import { jsonSource, scanString, skipRestOfString } from "./json-scan.js";
 
-/** Room for reading a word past the end. */
-const SLACK = 16;
-const HIGH_BITS = 0x80808080 | 0;
+const CAPACITY = 2 ** 20;
+/** Room for comparing a key with what lies past the end. */
+const SLACK = 4096;
+const GOLDEN = 0x9e3779b1 | 0;
+export const HIGH_BITS = 0x80808080 | 0;
 
-const bytes = new Uint8Array(JSON_CAPACITY + SLACK);
-const words = new DataView(bytes.buffer);
-const buffer = Buffer.from(bytes.buffer) as Buffer & { utf8Slice(start: number, end: number): string };
-const cursor = jsonCursor;
+/** Past the chunk there is as much room again, for a payload that has to be unescaped. */
+export const SCRATCH = CAPACITY + SLACK;
+export const chunkBytes = new Uint8Array(2 * SCRATCH);
+export const chunkWords = new DataView(chunkBytes.buffer);
 
-/** The bytes one to a character, which is much quicker to make than their text, and is the same where they are ASCII. */
-export const loadedChunk = { latin1: "" };
+// The engine folds a local constant into compiled code, but not an import.
+const bytes = chunkBytes;
+const words = chunkWords;
+const buffer = Buffer.from(bytes.buffer) as Buffer & Record<`${"utf8" | "latin1"}Slice`, typeof textAt>;
 
-/** Runs `work` with the chunk loaded, and tells it if that could not be done. Codecs take their general path meanwhile. */
-export function withChunk<Result>(chunk: Buffer, latin1: string, work: (loaded: boolean) => Result): Result {
-  if (chunk.length > JSON_CAPACITY || cursor.busy) return work(false);
+const WINDOW_BYTES = 1024;
+/** Some of the bytes, one to a character. Cutting a string from this is much quicker than making one. */
+const window = { latin1: "", start: 0, end: 0 };
+
+/** Gives `false` if the chunk is too large. */
+export function loadChunk(chunk: Buffer): boolean {
+  if (chunk.length > CAPACITY) return false;
   bytes.set(chunk);
-  bytes.fill(0, chunk.length, chunk.length + SLACK);
-  loadedChunk.latin1 = latin1;
-  jsonBuffer.ucs2Write(latin1, 0);
-  jsonUnits[latin1.length] = 0;
-  jsonSource.end = -1;
-  jsonSource.utf8 = textAt;
-  cursor.busy = true;
-  try {
-    return work(true);
-  } finally {
-    jsonSource.utf8 = undefined;
-    cursor.busy = false;
-  }
+  endText(chunk.length);
+  return true;
 }
 
-/** The value that fills a range of the chunk, or `undefined`. The keys and constants of `scan` must be ASCII. */
-export function scanInPlace(start: number, end: number, scan: (depth: number) => unknown): unknown {
-  cursor.at = start;
-  cursor.retries = 8 * (end - start);
-  try {
-    const value = scan(0);
-    return cursor.at === end ? value : undefined;
-  } catch (error) {
-    return leavesToGeneralPath(error);
-  }
+/** Is told where the bytes that were just written end. No reader goes past a zero. */
+export function endText(end: number): void {
+  bytes[end] = 0;
+  window.end = 0;
 }
 
-/** `scanString`, which is quicker on bytes for as long as they are plain. */
-export function scanStringInPlace(): string | undefined {
-  const start = cursor.at;
-  if (bytes[start] !== 34) return undefined;
-  const end = plainBytesEnd(start + 1);
-  if (bytes[end] !== 34) return scanString();
-  cursor.at = end + 1;
-  return asciiAt(start + 1, end);
-}
+const SHORT_BITS = 10;
+const shortWords = new Int32Array(2 ** SHORT_BITS);
+const shortTexts = new Array<string>(2 ** SHORT_BITS).fill("");
 
-/** Checks a string and moves past it. An empty string stands for it. */
-export function skipStringInPlace(): "" | undefined {
-  if (bytes[cursor.at] !== 34) return undefined;
-  const end = plainBytesEnd(cursor.at + 1);
-  if (bytes[end] !== 34) return skipRestOfString(end) ? "" : undefined;
-  cursor.at = end + 1;
-  return "";
-}
-
+/** The text of bytes from 1 to 127. A currency code is found again sooner than it is made. */
 export function asciiAt(start: number, end: number): string {
-  return loadedChunk.latin1.substring(start, end);
+  if (end - start > 4) return latin1At(start, end);
+  const word = wordAt(start, end);
+  const slot = Math.imul(word, GOLDEN) >>> (32 - SHORT_BITS);
+  if (shortWords[slot] !== word) {
+    shortWords[slot] = word;
+    shortTexts[slot] = latin1At(start, end);
+  }
+  return shortTexts[slot] as string;
 }
 
-export function byteAt(at: number): number {
-  return bytes[at] as number;
+function latin1At(start: number, end: number): string {
+  if (start < window.start || end > window.end) {
+    window.start = start;
+    window.end = Math.min(Math.max(end, start + WINDOW_BYTES), bytes.length);
+    window.latin1 = buffer.latin1Slice(start, window.end);
+  }
+  return window.latin1.substring(start - window.start, end - window.start);
+}
+
+export function textAt(start: number, end: number): string {
+  let bits = 0;
+  for (let at = start; at < end && (bits & HIGH_BITS) === 0; at += 4) bits |= wordAt(at, end);
+  return (bits & HIGH_BITS) === 0 ? latin1At(start, end) : buffer.utf8Slice(start, end);
+}
+
+/** Which of a word's bytes is the first with a bit set. */
+export function lowestByte(bits: number): number {
+  return (31 - Math.clz32(bits & -bits)) >> 3;
+}
+
+/** Where the first of this ASCII character, or of any byte from zero to a line feed, is. */
+export function byteOrLineEnd(byte: number, from: number): number {
+  const wanted = Math.imul(byte, 0x01010101);
+  for (let at = from; ; at = (at + 4) | 0) {
+    const word = words.getInt32(at, true);
+    const stops = ~word & (((word ^ wanted) - 0x01010101) | (word - 0x0b0b0b0b)) & HIGH_BITS;
+    if (stops !== 0) return (at + lowestByte(stops)) | 0;
+  }
 }
 
 /** Where the first quote, backslash, control character or byte outside ASCII is. */
@@ -80,7 +87,29 @@ export function plainBytesEnd(from: number): number {
     const word = words.getInt32(at, true);
     // A subtraction borrows the top bit of a byte that is too small. With bit 1 flipped, a quote is just above the controls.
     const stops = (word | ((word ^ 0x02020202) - 0x21212121) | ((word ^ 0x5c5c5c5c) - 0x01010101)) & HIGH_BITS;
-    if (stops !== 0) return (at + ((31 - Math.clz32(stops & -stops)) >> 3)) | 0;
+    if (stops !== 0) return (at + lowestByte(stops)) | 0;
+  }
+}
+
+function stopsIn(word: number): number {
+  return ~word & (((word ^ 0x02020202) - 0x21212121) | ((word ^ 0x5c5c5c5c) - 0x01010101)) & HIGH_BITS;
+}
+
+/** Where the first quote, backslash or control character is. */
+export function unescapedEnd(from: number): number {
+  for (let at = from; ; at = (at + 4) | 0) {
+    const stops = stopsIn(words.getInt32(at, true));
+    if (stops !== 0) return (at + lowestByte(stops)) | 0;
+  }
+}
+
+/** Copies up to `unescapedEnd`, and gives the length. It copies the byte that it stops at, and up to three more. */
+export function copyToScratch(from: number, to: number): number {
+  for (let length = 0; ; length = (length + 4) | 0) {
+    const word = words.getInt32((from + length) | 0, true);
+    words.setInt32((to + length) | 0, word, true);
+    const stops = stopsIn(word);
+    if (stops !== 0) return (length + lowestByte(stops)) | 0;
   }
 }
 
@@ -107,87 +136,64 @@ function wordAt(at: number, end: number): number {
   return end - at >= 4 ? word : word & ((1 << ((end - at) << 3)) - 1);
 }
 
-/** Fixed bytes, none of them zero. From eight bytes up they are compared as doubles, of which the last may overlap. */
-export class Literal {
+/** A text as words: the first two, the last, which may overlap, and all those between. */
+interface Entry<Value> {
   readonly length: number;
-  readonly #text: Uint8Array;
-  readonly #doubles: Float64Array;
-  readonly #first: number;
-  readonly #last: number;
-
-  constructor(text: Uint8Array) {
-    this.length = text.length;
-    this.#text = Uint8Array.from(text);
-    const view = new DataView(this.#text.buffer);
-    this.#doubles = Float64Array.from({ length: text.length >> 3 }, (_, index) => view.getFloat64(8 * index, true));
-    this.#last = text.length < 8 ? Number.NaN : view.getFloat64(text.length - 8, true);
-    this.#first = this.#doubles[0] ?? Number.NaN;
-  }
-
-  isAt(start: number): boolean {
-    const { length } = this;
-    if (length < 8) return this.#isShortAt(start);
-    if (words.getFloat64(start, true) !== this.#first) return false;
-    for (let at = 8; at + 8 < length; at += 8)
-      if (words.getFloat64(start + at, true) !== this.#doubles[at >> 3]) return false;
-    return words.getFloat64(start + length - 8, true) === this.#last;
-  }
-
-  #isShortAt(start: number): boolean {
-    for (let at = 0; at < this.length; at++) if (bytes[start + at] !== this.#text[at]) return false;
-    return true;
-  }
-}
-
-const SLOT_BITS = 10;
-
-interface Cached<Value> {
-  readonly text: Literal;
+  readonly first: number;
+  readonly second: number;
+  readonly last: number;
+  readonly middle: readonly number[];
   readonly value: Value;
+  readonly collision: Entry<Value> | undefined;
 }
 
-/** Remembers what was made of ASCII texts that come again and again, and finds it without making a string. */
+const MAX_SLOTS = 2 ** 16;
+
+/** Remembers what was made of texts that come again and again, and finds it without making a string. */
 export class TextCache<Value> {
-  readonly #slots = new Array<Cached<Value> | undefined>(2 ** SLOT_BITS).fill(undefined);
-  #latest: Cached<Value> | undefined;
+  #slots = emptySlots<Value>(16);
+  #size = 0;
 
   constructor(private readonly make: (text: string) => Value) {}
 
   get(start: number, end: number): Value {
-    return this.#find(start, end).value;
+    const length = (end - start) | 0;
+    const first = wordAt(start, end);
+    const second = length > 8 ? words.getInt32((start + 4) | 0, true) : 0;
+    const last = length > 4 ? words.getInt32((end - 4) | 0, true) : 0;
+    let hash = Math.imul(first + length, GOLDEN) ^ Math.imul(second, 31) ^ last;
+    for (let at = (start + 8) | 0; at < ((end - 4) | 0); at = (at + 4) | 0)
+      hash = Math.imul(hash, 31) ^ words.getInt32(at, true);
+    const slots = this.#slots;
+    const slot = Math.imul(hash, GOLDEN) >>> Math.clz32(slots.length - 1);
+    for (let entry = slots[slot]; entry !== undefined; entry = entry.collision) {
+      const differs = (entry.length ^ length) | (entry.first ^ first) | (entry.second ^ second) | (entry.last ^ last);
+      if (differs === 0 && (length <= 12 || hasMiddle(entry, start))) return entry.value;
+    }
+    return this.#add(slot, start, end, first, second, last);
   }
 
-  /** `get`, for a text that is mostly the same as last time. */
-  again(start: number, end: number): Value {
-    if (!isCachedAt(this.#latest, start, end)) this.#latest = this.#find(start, end);
-    return (this.#latest as Cached<Value>).value;
-  }
-
-  #find(start: number, end: number): Cached<Value> {
-    let hash = end - start;
-    for (let at = start; at < end; at += 4) hash = Math.imul(hash ^ wordAt(at, end), 0x9e3779b1 | 0);
-    const slot = hash >>> (32 - SLOT_BITS);
-    // A text may also be in the next slot, so that two with one hash do not keep putting each other out.
-    const known = this.#slots[slot];
-    if (isCachedAt(known, start, end)) return known as Cached<Value>;
-    const other = this.#slots[slot ^ 1];
-    return isCachedAt(other, start, end) ? (other as Cached<Value>) : this.#add(slot, start, end);
-  }
-
-  #add(slot: number, start: number, end: number): Cached<Value> {
-    const made = { text: new Literal(bytes.subarray(start, end)), value: this.make(buffer.utf8Slice(start, end)) };
-    this.#slots[slot ^ 1] = this.#slots[slot] ?? this.#slots[slot ^ 1];
-    this.#slots[slot] = made;
-    return made;
+  #add(slot: number, start: number, end: number, first: number, second: number, last: number): Value {
+    const value = this.make(buffer.utf8Slice(start, end));
+    const middle: number[] = [];
+    for (let at = start + 8; at < end - 4; at += 4) middle.push(words.getInt32(at, true));
+    const slots = this.#slots;
+    slots[slot] = { length: end - start, first, second, last, middle, value, collision: slots[slot] };
+    if (++this.#size * 4 > slots.length) {
+      // It starts again, with more room if it may have that.
+      this.#slots = emptySlots(Math.min(slots.length * 8, MAX_SLOTS));
+      this.#size = 0;
+    }
+    return value;
   }
 }
 
-function isCachedAt(cached: Cached<unknown> | undefined, start: number, end: number): boolean {
-  return cached !== undefined && cached.text.length === end - start && cached.text.isAt(start);
+function emptySlots<Value>(count: number): (Entry<Value> | undefined)[] {
+  return new Array<Entry<Value> | undefined>(count).fill(undefined);
 }
 
-export function textAt(start: number, end: number): string {
-  let bits = 0;
-  for (let at = start; at < end && (bits & HIGH_BITS) === 0; at += 4) bits |= wordAt(at, end);
-  return (bits & HIGH_BITS) === 0 ? asciiAt(start, end) : buffer.utf8Slice(start, end);
+function hasMiddle({ middle }: Entry<unknown>, start: number): boolean {
+  for (let index = 0; index < middle.length; index++)
+    if (words.getInt32(start + 8 + 4 * index, true) !== middle[index]) return false;
+  return true;
 }

@@ -12,15 +12,8 @@ const cursor = jsonCursor;
 /** A slice keeps its source alive, so strings are cut from pieces of the text that are no longer than this. */
 const PIECE_LENGTH = 4096;
 
-/** What strings are cut from. With `utf8` set, each unit is a byte, and that function gives their text. */
-export const jsonSource = {
-  piece: "",
-  start: 0,
-  end: 0,
-  length: 0,
-  utf8: undefined as ((start: number, end: number) => string) | undefined,
-};
-const source = jsonSource;
+/** What strings are cut from. */
+const source = { piece: "", start: 0, end: 0, length: 0 };
 
 export function scanJson(
   text: string,
@@ -61,7 +54,6 @@ const { substring } = String.prototype;
 
 export function textBetween(start: number, end: number): string {
   if (end > source.end || start < source.start) {
-    if (source.utf8 !== undefined) return source.utf8(start, end);
     source.start = start;
     source.end = Math.max(end, Math.min(start + PIECE_LENGTH, source.length));
     source.piece = jsonBuffer.ucs2Slice(2 * start, 2 * source.end);
@@ -85,12 +77,10 @@ function isHexDigit(at: number): boolean {
 }
 
 /** Moves past the closing quote of the string that `from` is inside. */
-export function skipRestOfString(from: number): boolean {
+function skipRestOfString(from: number): boolean {
   let at = plainEnd(from);
   while (units[at] === 92) {
     const escaped = units[at + 1] as number;
-    // Protobuf refuses a lone surrogate, and looks for one in a payload's text, which a scan in place never makes.
-    if (escaped === 117 && source.utf8 !== undefined && ((units[at + 2] as number) | 32) === 100) return false;
     if (escaped === 117 && isHexDigit(at + 2) && isHexDigit(at + 3) && isHexDigit(at + 4) && isHexDigit(at + 5))
       at += 6;
     else if ('"\\/bfnrt'.includes(String.fromCharCode(escaped))) at += 2;

@@ -1,13 +1,15 @@
 // Rows that are judged where they lie must come to the same as rows that are parsed, built and then judged.
-import { expect, test } from "vitest";
+import Papa from "papaparse";
+import { describe, expect, test } from "vitest";
 import { loadHistories } from "../../src/history/events.js";
 import { openProject } from "../../src/history/project.js";
 import { binOf } from "../../src/replay/drift/histogram.js";
 import { Counts, Replayer } from "../../src/replay/replayer.js";
+import { countLines } from "../../src/rows/files/format.js";
 import { utcDateAt } from "../../src/rows/files/utc-date.js";
 import { eventFields, planParts, readPart } from "../../src/rows/index.js";
 import { isUtcTime } from "../../src/runtime/envelope-values.js";
-import { withChunk } from "../../src/runtime/json-bytes.js";
+import { loadChunk } from "../../src/runtime/json-bytes.js";
 import { damage, randomSchema, randomValue, seeded } from "../json-codec/generate.js";
 import { contractOf, drafts, jsonb } from "../json-codec/support.js";
 import { project } from "../support/cli.js";
@@ -25,23 +27,27 @@ async function judged(setup, files, options, inPlace) {
   const skim = replayer.skimInto(counts);
   for (const history of setup.histories) await replayer.judgeOf(history);
   let skimmed = 0;
+  const counting = (type) => {
+    const take = skim(type);
+    return take && ((row) => take(row) && ++skimmed > 0);
+  };
   const reading = { cwd: setup.project.root, dump: "json", ...eventFields(setup.histories), ...options };
   for (const file of files)
     for (const part of await planParts(file, reading))
-      for await (const batch of readPart(part, inPlace ? (row) => skim(row) && ++skimmed > 0 : undefined))
+      for await (const batch of readPart(part, inPlace ? counting : undefined))
         await replayer.replay(batch, counts);
   return { skimmed, result: { ...counts, causes: counts.causes.list(), metered: metered.sort() } };
 }
 
-/** Broken JSON in a payload spoils the whole row where the line is parsed, and only the payload where it is scanned. */
-function ofDecoded({ result: { causes, metered } }) {
-  const ofSyntax = ({ rule, change }) =>
-    change === "malformed" || /unreadable|untyped|unknown-(event|version)/.test(rule);
-  return { metered, causes: causes.filter((cause) => !ofSyntax(cause)).map(({ key, count }) => [key, count]) };
+/** Each cause with its rows, as if the pieces were the one file that they were cut from. */
+function inOneFile({ result: { causes, ...counts } }, linesBefore = {}) {
+  const place = ({ origin: { source, line }, ...example }) => ({ ...example, line: line + (linesBefore[source] ?? 0) });
+  return { ...counts, causes: causes.map((cause) => ({ ...cause, examples: cause.examples.map(place) })) };
 }
 
-/** Gives how many of the lines were judged in place, and how many causes they had. */
-async function expectAgreement(schemas, lines, options = {}) {
+/** Gives how many of the lines were judged in place, and how many causes they had. A `header` makes them CSV. */
+async function expectAgreement(schemas, lines, { header, ...given } = {}) {
+  const [top, options] = header ? [`${header}\n`, { ...given, dump: "csv" }] : ["", given];
   // A whole row after each keeps a damaged line from running into the next, or from ending its file.
   const records = lines.map((line) => `${line}\n${lines[0]}\n`);
   const small = [""];
@@ -49,12 +55,16 @@ async function expectAgreement(schemas, lines, options = {}) {
     if (Buffer.byteLength(small.at(-1) + record) > PARSED_BYTES) small.push("");
     small[small.length - 1] += record;
   }
-  const pieces = Object.fromEntries(small.map((text, index) => [`${index}.jsonl`, text]));
-  const opened = openProject(project({ ...schemas, ...pieces, "all.jsonl": records.join("") }).root);
+  const names = small.map((_, index) => `${100 + index}.txt`);
+  const pieces = Object.fromEntries(small.map((text, index) => [names[index], top + text]));
+  const linesBefore = Object.fromEntries(names.map((name, index) => [name, countLines(small.slice(0, index).join(""))]));
+  const opened = openProject(project({ ...schemas, ...pieces, "all.txt": top + records.join("") }).root);
   const setup = { project: opened, histories: await loadHistories(opened) };
-  const inPlace = await judged(setup, ["all.jsonl"], options, true);
-  expect(inPlace.result).toEqual((await judged(setup, ["all.jsonl"], options, false)).result);
-  expect(ofDecoded(inPlace)).toEqual(ofDecoded(await judged(setup, Object.keys(pieces), options, false)));
+  const inPlace = await judged(setup, ["all.txt"], options, true);
+  expect(inPlace.result).toEqual((await judged(setup, ["all.txt"], options, false)).result);
+  const parsed = await judged(setup, names, options, true);
+  expect(parsed.skimmed).toBe(0);
+  expect(inOneFile(inPlace)).toEqual(inOneFile(parsed, linesBefore));
   return { skimmed: inPlace.skimmed, causes: inPlace.result.causes.length };
 }
 
@@ -79,7 +89,7 @@ const event = paid(
 const TEXTS = ["a", "née", "", "李雷", "😀", 'a "}" b', "\\", "\ud800", "\n", "long ".repeat(30), '},"x":{'];
 const TIMES = ["2026-03-02 23:59:59+00", "2026-03-02T23:30:00-02:00", "2026-13-01T00:00:00Z", 1772359200, null, ""];
 
-function mutatedLines(random, print, order) {
+function mutatedLines(random, print, order, spoil = damage) {
   const { below, pick, chance, many } = random;
   const mostly = (usual, ...others) => (chance(92) ? usual : pick(others));
   const currency = () => mostly(pick(["EUR", "JPY"]), "eur", "EURO", "", "€");
@@ -108,6 +118,7 @@ function mutatedLines(random, print, order) {
   const lineOf = (row) => print(Object.fromEntries(order.map((key) => [key, row[key]])));
   const lines = Array.from({ length: 700 }, (_, index) => {
     const line = lineOf(rowAt(index));
+    if (spoil !== damage) return chance(25) ? spoil(random, line) : mostly(line, `${line}\r`);
     const twice = () => `${line.slice(0, -1)},${pick(['"payload":{}', '"x":{"a":1}', '"eventType":"Other"'])}}`;
     return chance(25) ? damage(random, line) : mostly(line, twice(), `${line}\r`, line.replace("😀", "\\ud83d\\ude00"));
   });
@@ -117,21 +128,57 @@ function mutatedLines(random, print, order) {
 
 const COLUMNS = ["eventId", "eventType", "aggregateVersion", "schemaVersion", "occurredAt"];
 
-test.each(formats)("damaged and unusual %s rows come to the same in place", async (format) => {
-  for (const [seed, print, order, options] of [
-    [1, JSON.stringify, [...COLUMNS, "payload"]],
-    [2, jsonb, [...COLUMNS, "payload"]],
-    [3, JSON.stringify, ["payload", ...COLUMNS], { since: "2026-03-02T10:00:00.001Z" }],
-  ]) {
-    const lines = mutatedLines(seeded(seed), print, order);
+/** As a text column holds it, with the escapes of several writers. */
+const wrapped = (row) =>
+  JSON.stringify({ ...row, payload: JSON.stringify(row.payload, null, row.aggregateVersion === 3 ? 1 : 0) }).replace(
+    row.aggregateVersion === 4 ? /\\"|é/g : /$^/,
+    (found) => (found === "é" ? "\\u00e9" : "\\u0022"),
+  );
+
+const csvWith = (delimiter) => (row) => {
+  const quoted = (text) => `"${text.replaceAll('"', '""')}"`;
+  const cell = (value) => {
+    const text = typeof value === "object" && value !== null ? jsonb(value) : String(value ?? "");
+    return /[",;\n]/.test(text) || row.aggregateVersion === 5 ? quoted(text) : text;
+  };
+  return Object.values(row).map(cell).join(delimiter);
+};
+
+/** A quote that is left open would take the rest of its file with it. */
+function damageCsv(random, line) {
+  const damaged = line.replace(/[^"]+/g, (text) => (random.chance(4) ? damage(random, text).replaceAll('"', '""') : text));
+  return Papa.parse(`${damaged}\n`, { delimiter: line.includes("\t") ? "\t" : "," }).errors.length > 0 ? line : damaged;
+}
+
+const [LAST, FIRST] = [[...COLUMNS, "payload"], ["payload", ...COLUMNS]];
+const since = "2026-03-02T10:00:00.001Z";
+const dumps = [
+  ["JSON", JSON.stringify, LAST],
+  ["jsonb", jsonb, LAST],
+  ["JSON with the payload first", JSON.stringify, FIRST, { since }],
+  ["JSON with the payload as a string", wrapped, LAST],
+  ["CSV", csvWith(","), LAST, { header: LAST.join(",") }, damageCsv],
+  ["TSV with the payload first", csvWith("\t"), FIRST, { header: FIRST.join("\t"), since }, damageCsv],
+];
+const SEED = Number(process.env.SEED ?? 1);
+
+describe.each(formats)("damaged and unusual %s rows come to the same in place", (format) => {
+  test.each(dumps.map((dump) => [dump[0], dump]))("in %s", async (_, [name, print, order, options, spoil]) => {
+    const lines = mutatedLines(seeded(SEED * 100 + name.length), print, order, spoil);
     const { skimmed, causes } = await expectAgreement(schemaFile(format, event), lines, options);
     expect(skimmed).toBeGreaterThan(50);
     expect(causes).toBeGreaterThan(10);
-  }
+  });
+});
+
+test("broken JSON in a payload makes its row unreadable, whatever its type", async () => {
+  const rows = ["Paid", "Other"].map((type) => `{"eventType":"${type}","payload":{"amount":1,}}`);
+  const lines = ['{"eventType":"Other","payload":{}}', ...Array(400).fill(rows).flat()];
+  expect((await expectAgreement(schemaFile("json-schema", event), lines)).causes).toBe(2);
 });
 
 test("generated schemas and values come to the same in place", async () => {
-  const random = seeded(4);
+  const random = seeded(SEED + 3);
   const schemas = Array.from({ length: 60 }, () => randomSchema(random, Object.keys(drafts).at(-1), true));
   const files = Object.fromEntries(schemas.map((schema, index) => [`schemas/E${index}.json`, JSON.stringify(schema)]));
   const contracts = await Promise.all(Object.keys(files).map((file) => contractOf(files, file)));
@@ -172,7 +219,7 @@ test("a time in the chunk has a date exactly where its text is a time in UTC", (
     return time.slice(0, at) + random.pick([..."0235679:;/.-+ZT ", "", "00"]) + time.slice(at + random.below(2));
   };
   const texts = Array.from({ length: 5000 }, () => mutated(random.pick(times)));
-  const dateOf = (text) => withChunk(Buffer.from(`${text}"`), `${text}"`, () => utcDateAt(0, text.length));
+  const dateOf = (text) => loadChunk(Buffer.from(`${text}"`)) && utcDateAt(0, text.length);
   expect(texts.map(dateOf)).toEqual(texts.map((text) => (isUtcTime(text) ? text.slice(0, 10) : undefined)));
 });
 

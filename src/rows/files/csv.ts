@@ -1,14 +1,28 @@
 import { isAscii, isUtf8 } from "node:buffer";
 import Papa from "papaparse";
 import { InputError } from "../../model/input-error.js";
+import type { RowOrigin } from "../../model/row.js";
 import type { Envelope } from "../../runtime/envelope.js";
 import { Columns } from "../../runtime/envelope-columns.js";
 import { COLUMN_NAMES, LAYOUTS } from "../../runtime/envelope-layouts.js";
 import { plainName } from "../../runtime/envelope-values.js";
 import { DecodeError } from "../../runtime/errors.js";
 import { parseExactJson } from "../../runtime/exact-json.js";
+import { loadChunk } from "../../runtime/json-bytes.js";
 import type { SourceOptions } from "../part.js";
-import { type ChunkReader, countLines, type Dialect, errorAt, type FileFormat, NOT_UTF8, truncated } from "./format.js";
+import { MAX_CELLS } from "./cell.js";
+import { CellRow, type Reading } from "./cell-row.js";
+import { pastCsvRecord, scanCsvLine } from "./csv-scanner.js";
+import {
+  type ChunkReader,
+  countLines,
+  type Dialect,
+  errorAt,
+  type FileFormat,
+  NOT_UTF8,
+  SCANNED_BYTES,
+  truncated,
+} from "./format.js";
 
 interface CsvDialect extends Dialect {
   readonly delimiter: string;
@@ -36,48 +50,87 @@ export const format: FileFormat<CsvDialect> = {
     }
     return -1;
   },
-  reader({ delimiter, header, padded }, options): ChunkReader {
-    const columns = new Columns(header, options);
-    const payloadAt = columns.at.payload;
-    const read = cellReader(columns, options);
-    const parser = parsers.get(delimiter) as Papa.Parser;
-    return ({ bytes, last, originAt }, batch) => {
-      // A character for each byte is quicker to make and to search, and few cells then need decoding.
-      const written = bytes.toString("latin1");
-      const text = written.includes("\r") ? written.replaceAll("\r\n", newline) : written;
-      const ascii = isAscii(bytes);
-      const damaged = !isUtf8(bytes);
-      const lines = countLines(text);
-      const parsed: Papa.ParseResult<string[]> = parser.parse(text, 0, false);
-      const spansLines = parsed.data.length !== lines + 1;
-      let line = 0;
-      for (const [index, data] of parsed.data.entries()) {
-        const cells = ascii ? data : data.map(decoded);
-        const errors = parsed.errors.filter(({ row }) => row === index);
-        const origin = originAt(line);
-        line += 1 + (spansLines ? cells.reduce((sum, cell) => sum + countLines(cell), 0) : 0);
-        const atEnd = last && !text.endsWith(newline) && line > lines;
-        if (errors.some(({ code }) => code === "MissingQuotes"))
-          throw last && errors.length === 1 ? truncated(origin) : errorAt(origin, "a quote is not closed.");
-        if (cells.every((cell) => cell.trim() === "")) continue;
-        if (atEnd && (cells.length < header.length || (cells.length === payloadAt + 1 && cells[payloadAt] === "")))
-          throw truncated(origin);
-        try {
-          if (errors.length > 0) throw new DecodeError("malformed", "", "a quote inside a quoted cell is not doubled");
-          if (damaged && cells.some((cell) => cell.includes("\ufffd")))
-            throw new DecodeError("malformed", "", NOT_UTF8);
-          if (cells.length < header.length || cells.slice(header.length).some(Boolean))
-            throw new DecodeError("malformed", "", `the row has ${cells.length} cells and the header ${header.length}`);
-          if (cells[0] !== header[0] || cells[1] !== header[1])
-            batch.add(read(padded ? cells.map((cell) => cell.trim()) : cells), origin);
-        } catch (error) {
-          batch.refuse(error, origin);
-        }
-      }
-      return lines;
-    };
+  reader(dialect, options, skim): ChunkReader {
+    const columns = new Columns(dialect.header, options);
+    const parse = parsingReader(dialect, columns, options);
+    if (!skim || dialect.padded || columns.mayBeFlat || columns.names.length > MAX_CELLS) return parse;
+    const row = new CellRow(columns, skim);
+    const delimiter = dialect.delimiter.charCodeAt(0);
+    return (chunk, batch) =>
+      chunk.bytes.length > SCANNED_BYTES && isUtf8(chunk.bytes) && loadChunk(chunk.bytes)
+        ? skimLines(row, delimiter, { chunk, batch, line: 0 }, parse)
+        : parse(chunk, batch);
   },
 };
+
+/** Offers each line of the loaded chunk as a `row`, and parses the runs of lines that are not taken. */
+function skimLines(row: CellRow, delimiter: number, reading: Reading, parse: ChunkReader): number {
+  const { chunk, batch } = reading;
+  const { length } = chunk.bytes;
+  let left = 0;
+  let leftLine = 0;
+  const parseTo = (end: number): number => {
+    const originAt = (line: number): RowOrigin => chunk.originAt(leftLine + line);
+    return parse({ bytes: chunk.bytes.subarray(left, end), last: chunk.last && end === length, originAt }, batch);
+  };
+  for (let start = 0; ; ) {
+    const plain = scanCsvLine(start, row.columns.names.length, row.payload, delimiter);
+    const next = plain < 0 ? pastCsvRecord(start, length, delimiter) : plain;
+    if (next < 0) return leftLine + (left < length ? parseTo(length) : 0);
+    const isTaken = plain >= 0 && row.offer(reading);
+    reading.line += plain < 0 ? countLines(chunk.bytes, start, next) : 1;
+    if (isTaken) {
+      if (left < start) parseTo(start);
+      left = next;
+      leftLine = reading.line;
+    }
+    start = next;
+  }
+}
+
+function parsingReader(
+  { delimiter, header, padded }: CsvDialect,
+  columns: Columns,
+  options: SourceOptions,
+): ChunkReader {
+  const payloadAt = columns.at.payload;
+  const read = cellReader(columns, options);
+  const parser = parsers.get(delimiter) as Papa.Parser;
+  return ({ bytes, last, originAt }, batch) => {
+    // A character for each byte is quicker to make and to search, and few cells then need decoding.
+    const written = bytes.toString("latin1");
+    const text = written.includes("\r") ? written.replaceAll("\r\n", newline) : written;
+    const ascii = isAscii(bytes);
+    const damaged = !isUtf8(bytes);
+    const lines = countLines(text);
+    const parsed: Papa.ParseResult<string[]> = parser.parse(text, 0, false);
+    const spansLines = parsed.data.length !== lines + 1;
+    let line = 0;
+    for (const [index, data] of parsed.data.entries()) {
+      const cells = ascii ? data : data.map(decoded);
+      const errors = parsed.errors.filter(({ row }) => row === index);
+      const origin = originAt(line);
+      line += 1 + (spansLines ? cells.reduce((sum, cell) => sum + countLines(cell), 0) : 0);
+      const atEnd = last && !text.endsWith(newline) && line > lines;
+      if (errors.some(({ code }) => code === "MissingQuotes"))
+        throw last && errors.length === 1 ? truncated(origin) : errorAt(origin, "a quote is not closed.");
+      if (cells.every((cell) => cell.trim() === "")) continue;
+      if (atEnd && (cells.length < header.length || (cells.length === payloadAt + 1 && cells[payloadAt] === "")))
+        throw truncated(origin);
+      try {
+        if (errors.length > 0) throw new DecodeError("malformed", "", "a quote inside a quoted cell is not doubled");
+        if (damaged && cells.some((cell) => cell.includes("\ufffd"))) throw new DecodeError("malformed", "", NOT_UTF8);
+        if (cells.length < header.length || cells.slice(header.length).some(Boolean))
+          throw new DecodeError("malformed", "", `the row has ${cells.length} cells and the header ${header.length}`);
+        if (cells[0] !== header[0] || cells[1] !== header[1])
+          batch.add(read(padded ? cells.map((cell) => cell.trim()) : cells), origin);
+      } catch (error) {
+        batch.refuse(error, origin);
+      }
+    }
+    return lines;
+  };
+}
 
 function decoded(latin1: string): string {
   return /[\x80-\xff]/.test(latin1) ? Buffer.from(latin1, "latin1").toString() : latin1;

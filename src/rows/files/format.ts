@@ -6,6 +6,9 @@ import type { Skim, SourceOptions } from "../part.js";
 /** A record may be this large. */
 export const MAX_RECORD_BYTES = 64 * 2 ** 20;
 
+/** Less of a file than this is parsed sooner than a scanner is made for it. */
+export const SCANNED_BYTES = 32 * 1024;
+
 /** Whole records of a file. */
 export interface Chunk {
   readonly bytes: Buffer;

@@ -2,8 +2,10 @@ import { isUtf8 } from "node:buffer";
 import type { RowOrigin } from "../../model/row.js";
 import { EnvelopeReader } from "../../runtime/envelope.js";
 import { parseExactJson } from "../../runtime/exact-json.js";
+import { loadChunk } from "../../runtime/json-bytes.js";
 import type { Batch } from "../batch.js";
 import type { Skim } from "../part.js";
+import type { Reading } from "./cell-row.js";
 import { couldBeCopy, type Escapes, escapesIn, undoCopy } from "./copy-text.js";
 import {
   type Chunk,
@@ -13,6 +15,7 @@ import {
   errorAt,
   type FileFormat,
   NOT_UTF8,
+  SCANNED_BYTES,
   truncated,
 } from "./format.js";
 import { readJsonRecord } from "./json-record.js";
@@ -21,6 +24,8 @@ import { ScannedLines } from "./scanned-lines.js";
 interface JsonDialect extends Dialect {
   readonly escapes?: Escapes;
 }
+
+const BACKSLASH = 0x5c;
 
 /** JSON never has `}` and `{` side by side, so this is between two records even where records span lines. */
 const BETWEEN_RECORDS = /\}\s*\n(?=\{)/g;
@@ -51,7 +56,7 @@ export const format: FileFormat<JsonDialect> = {
 
 interface Content {
   /** A character for each byte. */
-  readonly text: string;
+  readonly latin1: () => string;
   /** The bytes are not UTF-8. */
   readonly raw: boolean;
   readonly escapes: Escapes | undefined;
@@ -71,18 +76,21 @@ class JsonLinesReader {
   read(chunk: Chunk, batch: Batch): number {
     // kcat prints the bytes of a binary value as they are.
     const raw = !isUtf8(chunk.bytes);
-    const text = chunk.bytes.toString("latin1");
-    const escapes = this.escapes ?? (text.includes("\\") ? escapesIn(text) : "json");
-    const readLines = (scanned?: ScannedLines): number =>
-      this.#readLines({ text, raw, escapes }, chunk, batch, scanned);
-    return raw || escapes !== "json" ? readLines() : this.#scanned.within(chunk, text, batch, readLines);
+    let text: string | undefined;
+    const latin1 = (): string => (text ??= chunk.bytes.toString("latin1"));
+    const escapes = this.escapes ?? (chunk.bytes.includes(BACKSLASH) ? escapesIn(latin1()) : "json");
+    const scans = !raw && escapes === "json" && chunk.bytes.length > SCANNED_BYTES && loadChunk(chunk.bytes);
+    return this.#readLines({ latin1, raw, escapes }, { chunk, batch, line: 0 }, scans ? this.#scanned : undefined);
   }
 
-  #readLines({ text, raw, escapes }: Content, chunk: Chunk, batch: Batch, scanned: ScannedLines | undefined): number {
-    let line = 0;
+  #readLines({ latin1, raw, escapes }: Content, reading: Reading, scanned: ScannedLines | undefined): number {
+    const { chunk, batch } = reading;
     let recordsEnd = -1;
-    for (let start = 0; start < text.length; ) {
-      if (scanned) [start, line] = scanned.readFrom(start, line);
+    for (let start = 0; start < chunk.bytes.length; ) {
+      if (scanned) start = scanned.readFrom(start, reading);
+      if (start === chunk.bytes.length) break;
+      const text = latin1();
+      const { line } = reading;
       let end = text.indexOf("\n", start) + 1 || text.length;
       const slice = (to: number): string => (raw ? text.slice(start, to) : chunk.bytes.toString("utf8", start, to));
       let record = slice(end).trim();
@@ -97,15 +105,15 @@ class JsonLinesReader {
           end = parsed ? recordsEnd : endOfBrokenRecord(text, end);
         }
         if (parsed) {
-          if (this.#add(parsed, chunk.originAt(line), batch)) scanned?.learn(parsed.value, record, start);
+          if (this.#add(parsed, chunk.originAt(line), batch)) scanned?.learn(parsed.value, start);
         } else if (chunk.last && end === text.length && isUnfinished(text.slice(start)))
           throw truncated(chunk.originAt(line));
         else batch.unreadable.push({ origin: chunk.originAt(line), reason: faultOf(record) });
       }
-      line += countLines(text, start, end);
+      reading.line += countLines(text, start, end);
       start = end;
     }
-    return line;
+    return reading.line;
   }
 
   #add({ value, latin1 }: Parsed, origin: RowOrigin, batch: Batch): boolean {

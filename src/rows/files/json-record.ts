@@ -3,12 +3,17 @@ import { isObject } from "../../runtime/envelope-values.js";
 import { DecodeError } from "../../runtime/errors.js";
 import { NOT_UTF8 } from "./format.js";
 
-/** A record as `kcat -J` or `rpk topic consume` prints it. */
-export function isKafkaDump(record: Readonly<Record<string, unknown>>): boolean {
+const DUMP_KEY = /^(?:topic|partition|offset|tstype|ts|timestamp|broker|headers|key|payload|value|\w+_schema_id)$/;
+
+/** Whether it has the keys of a record as `kcat -J` or `rpk topic consume` prints it. */
+export function mayBeKafkaDump(record: Readonly<Record<string, unknown>>): boolean {
+  return "topic" in record && Object.keys(record).every((key) => DUMP_KEY.test(key));
+}
+
+function isKafkaDump(record: Readonly<Record<string, unknown>>): boolean {
   const { topic, partition, offset, payload, value } = record;
   if (typeof topic !== "string" || typeof partition !== "number" || offset === undefined) return false;
-  const known = /^(?:topic|partition|offset|tstype|ts|timestamp|broker|headers|key|payload|value|\w+_schema_id)$/;
-  return Object.keys(record).every((key) => known.test(key)) && !Array.isArray(payload ?? value);
+  return mayBeKafkaDump(record) && !Array.isArray(payload ?? value);
 }
 
 /** One parsed record of a dump. With `latin1`, each character of its strings stands for a byte. Throws `DecodeError`. */
