@@ -34,8 +34,7 @@ async function judged(setup, files, options, inPlace) {
   const reading = { cwd: setup.project.root, dump: "json", ...eventFields(setup.histories), ...options };
   for (const file of files)
     for (const part of await planParts(file, reading))
-      for await (const batch of readPart(part, inPlace ? counting : undefined))
-        await replayer.replay(batch, counts);
+      for await (const batch of readPart(part, inPlace ? counting : undefined)) await replayer.replay(batch, counts);
   return { skimmed, result: { ...counts, causes: counts.causes.list(), metered: metered.sort() } };
 }
 
@@ -57,7 +56,9 @@ async function expectAgreement(schemas, lines, { header, ...given } = {}) {
   }
   const names = small.map((_, index) => `${100 + index}.txt`);
   const pieces = Object.fromEntries(small.map((text, index) => [names[index], top + text]));
-  const linesBefore = Object.fromEntries(names.map((name, index) => [name, countLines(small.slice(0, index).join(""))]));
+  const linesBefore = Object.fromEntries(
+    names.map((name, index) => [name, countLines(small.slice(0, index).join(""))]),
+  );
   const opened = openProject(project({ ...schemas, ...pieces, "all.txt": top + records.join("") }).root);
   const setup = { project: opened, histories: await loadHistories(opened) };
   const inPlace = await judged(setup, ["all.txt"], options, true);
@@ -146,11 +147,16 @@ const csvWith = (delimiter) => (row) => {
 
 /** A quote that is left open would take the rest of its file with it. */
 function damageCsv(random, line) {
-  const damaged = line.replace(/[^"]+/g, (text) => (random.chance(4) ? damage(random, text).replaceAll('"', '""') : text));
+  const damaged = line.replace(/[^"]+/g, (text) =>
+    random.chance(4) ? damage(random, text).replaceAll('"', '""') : text,
+  );
   return Papa.parse(`${damaged}\n`, { delimiter: line.includes("\t") ? "\t" : "," }).errors.length > 0 ? line : damaged;
 }
 
-const [LAST, FIRST] = [[...COLUMNS, "payload"], ["payload", ...COLUMNS]];
+const [LAST, FIRST] = [
+  [...COLUMNS, "payload"],
+  ["payload", ...COLUMNS],
+];
 const since = "2026-03-02T10:00:00.001Z";
 const dumps = [
   ["JSON", JSON.stringify, LAST],

@@ -22,7 +22,7 @@ export async function versionCodecs({ versions }: EventHistory): Promise<Version
     const module = new ModuleWriter();
     const encoders = (await codecEmitter(contract.format)).encoders(module, contract);
     type Encoders = [(value: unknown) => string, ((value: unknown) => Uint8Array)?];
-    const [text, bytes] = await evaluate<Encoders>(module, js`[${encoders.text}, ${encoders.binary}]`);
+    const [text, bytes] = evaluate<Encoders>(module, js`[${encoders.text}, ${encoders.binary}]`);
     return {
       ...version,
       root: Site.root(contract.shape, shapes),
