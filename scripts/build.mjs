@@ -2,8 +2,8 @@
 import { execFileSync } from "node:child_process";
 import { readdirSync, readFileSync, rmSync } from "node:fs";
 import { basename } from "node:path";
-import { build } from "esbuild";
-import { fewerChunks, lazyOclif } from "./bundler-plugins.mjs";
+import { build } from "rolldown";
+import { fewChunks, lazyOclif } from "./start-up.mjs";
 
 const manifest = JSON.parse(readFileSync("package.json", "utf8"));
 const sources = readdirSync("src", { recursive: true }).map((path) => path.replaceAll("\\", "/"));
@@ -17,40 +17,28 @@ const bundled = [
   "fastest-levenshtein",
   "jsonc-parser",
 ];
-const external = [
-  ...Object.keys(manifest.dependencies).filter((name) => !bundled.includes(name)),
-  "typescript",
-  "ts-node",
-  "tsx",
-];
+const external = Object.keys(manifest.dependencies)
+  .filter((name) => !bundled.includes(name))
+  .map((name) => new RegExp(`^${name}(/|$)`));
 
-const common = {
-  outdir: "dist",
-  bundle: true,
-  format: "esm",
-  platform: "node",
-  target: "node20.19",
-  external,
-  mainFields: ["module", "main"],
-  banner: {
-    js: 'import { createRequire as __createRequire } from "node:module"; const require = __createRequire(import.meta.url);',
-  },
-  logLevel: "warning",
-};
-
-const entries = (paths) => paths.map((path) => ({ in: `src/${path}`, out: basename(path, ".ts") }));
-const workers = sources.filter((path) => /[-/]worker\.ts$/.test(path));
+const bundle = (paths, codeSplitting) =>
+  build({
+    input: Object.fromEntries(paths.map((path) => [basename(path, ".ts"), `src/${path}`])),
+    platform: "node",
+    external,
+    resolve: { mainFields: ["module", "main"] },
+    transform: { target: "node20.19" },
+    plugins: [lazyOclif],
+    checks: { ineffectiveDynamicImport: false },
+    preserveEntrySignatures: "allow-extension",
+    output: { dir: "dist", codeSplitting, comments: false, minifyInternalExports: false },
+  });
 
 rmSync("dist", { recursive: true, force: true });
 await Promise.all([
-  build({
-    ...common,
-    entryPoints: entries(["main.ts", "index.ts", ...workers]),
-    splitting: true,
-    plugins: [lazyOclif, fewerChunks],
-  }),
+  bundle(["main.ts", "index.ts", ...sources.filter((path) => /[-/]worker\.ts$/.test(path))], fewChunks),
   // The package's other exports share no file with the CLI, so that they load none of it.
-  build({ ...common, entryPoints: entries(sources.filter((path) => path.endsWith(".entry.ts"))) }),
+  ...sources.filter((path) => path.endsWith(".entry.ts")).map((path) => bundle([path], false)),
 ]);
 
 for (const step of readdirSync("scripts").filter((name) => /^build-.+\.mjs$/.test(name))) await import(`./${step}`);

@@ -1,4 +1,4 @@
-import { codecEmitter } from "../formats/index.js";
+import { codecEmitter, schemaFormat } from "../formats/index.js";
 import { type Ledger, readLedger } from "../history/ledger.js";
 import { historyRules } from "../history/rules.js";
 import { type Knowledge, loadEvents, type SchemaRecord, type WorkingEvent } from "../history/schemas.js";
@@ -35,9 +35,10 @@ export interface Survey {
   readonly findings: readonly Finding[];
 }
 
-/** Loads the code that will replay the fixtures. If that fails, it fails again where it is needed. */
-function warmUp(format: FormatName): void {
-  void Promise.allSettled([import("../replay/fixtures.js"), import("../replay/judge.js"), codecEmitter(format)]);
+/** Loads the code that will compare the schemas and replay the fixtures. If that fails, it fails again where it is needed. */
+function warmUp(format: FormatName, replays: boolean): void {
+  const replaying = replays ? [import("../replay/fixtures.js"), import("../replay/judge.js"), codecEmitter(format)] : [];
+  void Promise.allSettled([schemaFormat(format).then((loaded) => loaded.warmUp?.()), ...replaying]);
 }
 
 /** Loads what changed since `verified.json`, and the events in `also`; or, if not `skipping`, everything. */
@@ -58,7 +59,7 @@ export async function survey(workspace: Workspace, skipping: boolean, also?: Rea
       known,
       wanted: stale,
       established,
-      meanwhile: memory.fixtures.length > 0 ? warmUp : undefined,
+      meanwhile: (format) => warmUp(format, memory.fixtures.length > 0),
     });
   const [{ events: loadedBase, failure } = {}, first] = await Promise.all([loadBase(), loadWorking(released)]);
   if (failure) {

@@ -1,16 +1,20 @@
 import { setImmediate } from "node:timers/promises";
+import { crc32 } from "node:zlib";
+import { codecEmitter } from "../formats/index.js";
 import { eachHistory } from "../history/events.js";
-import { hashOf, WorkingTree } from "../history/tree.js";
+import { WorkingTree, withLineFeeds } from "../history/tree.js";
 import { consumedEvent } from "../model/consumer.js";
 import type { Contract, EventHistory } from "../model/contract.js";
 import { InputError } from "../model/input-error.js";
+import { once } from "../model/once.js";
 import { didYouMean } from "../model/suggest.js";
 import { consumerView } from "./consumer-view.js";
 import { EventInputs, type Plan } from "./event-inputs.js";
 import { emitEventModule } from "./event-module.js";
-import type { EventEntry } from "./manifest.js";
+import { type EventEntry, filesOf } from "./manifest.js";
 import { type EventName, eventNames } from "./names.js";
 import type { OutputFolder } from "./output-folder.js";
+import { cel } from "./value-checks.js";
 
 export interface EventFiles {
   /** Every event, sorted by type. */
@@ -23,8 +27,11 @@ export interface EventFiles {
 export async function eventFiles(plan: Plan, before: ReadonlyMap<string, EventEntry>): Promise<EventFiles> {
   const inputs = new EventInputs(plan, before);
   const intact = new Map([...before].filter(([event, entry]) => entry.inputs === inputs.hash(event)));
-  // The compiler runs in a process of its own, so the output is read meanwhile.
-  let [working, edited] = await Promise.all([inputs.working(intact), editedEvents(plan.folder, intact)]);
+  const findEdited = once(() => editedEvents(plan.folder, intact));
+  let working = await inputs.working(intact, (format) => {
+    void Promise.allSettled([findEdited(), codecEmitter(format), cel()]);
+  });
+  const edited = await findEdited();
   const isRetired = (event: string): boolean => !working.has(event) && inputs.isRetired(event);
   const events = chooseEvents(plan, [...new Set([...inputs.released(), ...working.keys()])].sort()).filter(
     (event) => plan.role !== "producer" || !isRetired(event),
@@ -59,10 +66,11 @@ async function editedEvents(folder: OutputFolder, entries: ReadonlyMap<string, E
   const edited = new Set<string>();
   if (entries.size === 0) return edited;
   const output = new WorkingTree(folder.root);
-  let count = 0;
-  for (const [event, { files }] of entries) {
-    if (count++ % 16 === 0) await setImmediate();
-    if (Object.entries(files).some(([path, hash]) => output.hash(path) !== hash)) edited.add(event);
+  // Lets the compiler start first.
+  await setImmediate();
+  for (const [event, entry] of entries) {
+    const bytes = output.concatenated(filesOf(entry));
+    if (crc32(bytes) !== entry.output && crc32(withLineFeeds(bytes)) !== entry.output) edited.add(event);
   }
   return edited;
 }
@@ -81,15 +89,9 @@ async function emitEvent(
     module,
     ids: ids.get(history.event) ?? {},
   });
-  const files: Record<string, string> = {};
-  for (const [path, bytes] of Object.entries({
-    [`events/${name.stem}.js`]: source,
-    [`events/${name.stem}.d.ts`]: types,
-  })) {
-    emitted.set(path, bytes);
-    files[path] = hashOf(bytes);
-  }
-  return { ...name, released: view.history.released, ...facts, files };
+  const [sourcePath, typesPath] = filesOf(name);
+  emitted.set(sourcePath, source).set(typesPath, types);
+  return { ...name, released: view.history.released, ...facts, output: crc32(types, crc32(source)) };
 }
 
 function chooseEvents({ consumer, project, released }: Plan, all: readonly string[]): readonly string[] {

@@ -1,8 +1,7 @@
-import { posix } from "node:path";
-import { ledgerFiles, RETIRED_FILE, VERIFIED_FILE, versionIn, withdrawalPath } from "../history/ledger.js";
-import { loadEvents, type SchemaRecord, type WorkingEvent } from "../history/schemas.js";
+import { ledgerFiles, RETIRED_FILE, VERIFIED_FILE, versionIn } from "../history/ledger.js";
+import { type Knowledge, loadEvents, type SchemaRecord, type WorkingEvent } from "../history/schemas.js";
 import { WorkingTree } from "../history/tree.js";
-import { parseVerified } from "../history/verified.js";
+import { asReleased } from "../history/unchanged.js";
 import { type Consumer, consumedEvent } from "../model/consumer.js";
 import { digest } from "../model/hash.js";
 import { eventSettings, type Project } from "../model/settings.js";
@@ -64,35 +63,22 @@ export class EventInputs {
    * The events that the schemas define. One has no contract if it is `intact` and its schema did not change, or if its
    * newest released version is that very schema.
    */
-  async working(intact: ReadonlyMap<string, EventEntry>): Promise<Map<string, WorkingEvent>> {
+  async working(intact: ReadonlyMap<string, EventEntry>, meanwhile?: Knowledge["meanwhile"]): Promise<Map<string, WorkingEvent>> {
     if (this.plan.released) return new Map();
     const known = new Map<string, SchemaRecord>();
     const wanted = new Set<string>();
     for (const event of new Set([...this.before.keys(), ...this.ledger.keys()])) {
-      const asReleased = intact.has(event) ? undefined : this.#asReleased(event);
-      const record = asReleased ?? this.before.get(event)?.schema;
+      const released = intact.has(event) ? undefined : asReleased(this.tree, this.ledger.get(event) ?? []);
+      const record = released ?? this.before.get(event)?.schema;
       if (record) known.set(event, record);
-      if (!intact.has(event) && !asReleased) wanted.add(event);
+      if (!intact.has(event) && !released) wanted.add(event);
     }
     return loadEvents(this.tree, this.plan.project.settings, {
       known,
       wanted,
       established: new Set(this.ledger.keys()),
+      meanwhile,
     });
-  }
-
-  /** The files that the event's newest version was released from, docs and all, if the ledger knows them. */
-  #asReleased(event: string): SchemaRecord | undefined {
-    const path = this.#file(event, VERIFIED_FILE);
-    const verified = path === undefined ? undefined : parseVerified(this.tree.read(path));
-    const [file = "", hash] = Array.isArray(verified?.identicalTo) ? verified.identicalTo.map(String) : [];
-    const files = this.ledger.get(event) ?? [];
-    const version = versionIn(file);
-    if (version === undefined || !files.includes(file) || this.tree.hash(file) !== hash) return undefined;
-    const withdrawal = withdrawalPath(posix.dirname(file), version);
-    return files.some((other) => other === withdrawal || (versionIn(other) ?? 0) > version)
-      ? undefined
-      : verified?.schema;
   }
 
   #file(event: string, name: string): string | undefined {

@@ -29,8 +29,8 @@ export interface EventModule {
   readonly source: Buffer;
   readonly types: Buffer;
   readonly format: FormatName;
-  /** The runtime files that it uses, through the one that is named after its format. */
-  readonly runtime: readonly string[];
+  /** The runtime files that it uses, with spaces between, through the one that is named after its format. */
+  readonly runtime: string;
   readonly brands: readonly Brand[];
 }
 
@@ -45,7 +45,7 @@ export async function emitEventModule(job: EventJob): Promise<EventModule> {
     ...(role === "producer" ? [] : await emitConsumer(module, history)),
   ];
   const codec = module.constant("codec", js`{\n${join(members, ",\n")}\n}`);
-  const runtime = [...new Set(module.helpers.values())];
+  const runtime = [...new Set(module.helpers.values())].join(" ");
   const { format } = currentVersion(history).contract;
   const imports = new Map([[`../runtime/${format}.js`, Array.from(module.helpers.keys(), (name): Binding => [name])]]);
   const source = printModule(

@@ -5,7 +5,7 @@ import { InputError } from "../model/input-error.js";
 import type { Project } from "../model/settings.js";
 import { eventFiles } from "./event-files.js";
 import type { Role } from "./event-module.js";
-import { formatManifest, MANIFEST_FILE, type Manifest, parseManifest } from "./manifest.js";
+import { filesOf, formatManifest, MANIFEST_FILE, type Manifest, parseManifest } from "./manifest.js";
 import { OutputFolder, packageJson } from "./output-folder.js";
 import { chooseConsumer, chooseSchemaIds } from "./selection.js";
 import { readRuntime, sharedModules } from "./shared-modules.js";
@@ -65,8 +65,7 @@ export async function generate(options: GenerateOptions = {}): Promise<GenerateR
   const plan = { project, folder, role, module, consumer, released, ids, build: runtime.build };
   const { entries, emitted } = await eventFiles(plan, before.events);
 
-  const events = [...entries].map(([event, entry]) => ({ event, ...entry }));
-  const shared = sharedModules(events, { module, consumes: role !== "producer", runtime });
+  const shared = sharedModules(entries, { module, consumes: role !== "producer", runtime });
   if (module !== enclosing) shared.set("package.json", Buffer.from(packageJson(module)));
   const after = { events: entries, shared: [...shared.keys()].sort() };
   const kept = new Set(pathsOf(after));
@@ -82,15 +81,15 @@ export async function generate(options: GenerateOptions = {}): Promise<GenerateR
   }
   return {
     out: folder.label(""),
-    events: events.length,
+    events: entries.size,
     written: [...changes.write.keys()].sort().map((path) => folder.label(path)),
     removed: changes.remove.toSorted().map((path) => folder.label(path)),
-    unreleased: events.filter((event) => !event.released).map(({ event }) => event),
+    unreleased: [...entries.keys()].filter((event) => !entries.get(event)?.released),
   };
 }
 
 function pathsOf({ events, shared }: Manifest): string[] {
-  return [...shared, ...[...events.values()].flatMap(({ files }) => Object.keys(files))];
+  return [...shared, ...[...events.values()].flatMap(filesOf)];
 }
 
 function outputFolder({ root, settings }: Project, out = settings.generated): OutputFolder {

@@ -2,7 +2,6 @@ import type { SchemaRecord } from "../history/schemas.js";
 import type { FormatName } from "../model/contract.js";
 import { digest } from "../model/hash.js";
 import { InputError } from "../model/input-error.js";
-import { isJsonObject } from "../model/json.js";
 import type { Brand } from "./units.js";
 
 export const MANIFEST_FILE = ".outbox-schema.json";
@@ -16,10 +15,11 @@ export interface EventEntry {
   readonly stem: string;
   readonly released: boolean;
   readonly format: FormatName;
-  readonly runtime: readonly string[];
+  /** The runtime files that it uses, with a space between them. */
+  readonly runtime: string;
   readonly brands: readonly Brand[];
-  /** The hash of each of its files, by path. */
-  readonly files: Readonly<Record<string, string>>;
+  /** The CRC-32 of its files, one after the other. */
+  readonly output: number;
 }
 
 /** The output folder's record of the last run. Losing it costs only time, and the removal of files that are no longer needed. */
@@ -30,49 +30,48 @@ export interface Manifest {
 }
 
 /** Most entries are written back as they were read. */
-const printed = new WeakMap<EventEntry, readonly [checksum: string, text: string]>();
+const lines = new WeakMap<EventEntry, string>();
 
-function print(entry: EventEntry): readonly [checksum: string, text: string] {
-  const known = printed.get(entry);
-  if (known) return known;
+const checksumOf = (text: string): string => digest(text).slice(0, 12);
+
+function lineOf(event: string, entry: EventEntry): string {
   const text = JSON.stringify(entry);
-  const made = [digest(text).slice(0, 12), text] as const;
-  printed.set(entry, made);
-  return made;
+  return `[${JSON.stringify(event)},"${checksumOf(text)}",${text}]`;
 }
-
-type Stored = readonly [event: string, checksum: string, entry: EventEntry];
 
 /** One line an event, with a checksum of its own, so that git merges the file and a bad merge is harmless. */
 export function formatManifest({ events, shared }: Manifest): string {
-  const lines = [...events].map(([event, entry]) => {
-    const [checksum, text] = print(entry);
-    return `[${JSON.stringify(event)},"${checksum}",${text}]`;
-  });
-  return `{"formatVersion": 1,\n"shared": ${JSON.stringify(shared)},\n"events": [\n\n${lines.join(",\n\n")}\n\n]}\n`;
+  const all = Array.from(events, ([event, entry]) => lines.get(entry) ?? lineOf(event, entry));
+  return `{"formatVersion": 1,\n"shared": ${JSON.stringify(shared)},\n"events": [\n\n${all.join(",\n\n")}\n\n]}\n`;
 }
 
+const STRING = String.raw`"(?:[^"\\\p{Cc}]|\\["\\bfnrt]|\\u[\da-f]{4})*"`;
+const ENTRY_START = new RegExp(`^\\[(${STRING}),"(\\w+)",`, "u");
+
+/** Takes each line that is whole, whatever became of the others. */
 export function parseManifest(file: string, text = ""): Manifest {
-  let stored: unknown;
-  try {
-    stored = JSON.parse(text);
-  } catch {
-    stored = undefined;
-  }
-  const { formatVersion, shared, events } = isJsonObject(stored)
-    ? stored
-    : { formatVersion: 1, shared: [], events: [] };
-  if (typeof formatVersion === "number" && formatVersion > 1)
+  if (Number(/^\s*\{\s*"formatVersion":\s*(\d+)/.exec(text)?.[1]) > 1)
     throw new InputError("a newer outbox-schema generated this folder.", {
       file,
       fix: "Upgrade outbox-schema, or delete the folder.",
     });
-  const entries = (Array.isArray(events) ? events : []).filter(
-    (line): line is Stored =>
-      Array.isArray(line) && isJsonObject(line[2]) && print(line[2] as unknown as EventEntry)[0] === line[1],
-  );
-  return {
-    events: new Map(entries.map(([event, , entry]) => [event, entry])),
-    shared: Array.isArray(shared) ? shared.filter((path) => typeof path === "string") : [],
-  };
+  const events = new Map<string, EventEntry>();
+  const shared: string[] = [];
+  for (const written of text.split("\n")) {
+    if (written.startsWith('"shared":')) shared.push(...(written.match(/[^"]+\.(?:js|ts|json)(?=")/g) ?? []));
+    const [start, event = "", checksum] = ENTRY_START.exec(written) ?? [];
+    if (start === undefined) continue;
+    const line = written.slice(0, written.lastIndexOf("]") + 1);
+    const json = line.slice(start.length, -1);
+    if (checksumOf(json) !== checksum) continue;
+    const entry = JSON.parse(json) as EventEntry;
+    events.set(JSON.parse(event), entry);
+    lines.set(entry, line);
+  }
+  return { events, shared };
+}
+
+/** The paths of an event's code and types. */
+export function filesOf({ stem }: Pick<EventEntry, "stem">): [source: string, types: string] {
+  return [`events/${stem}.js`, `events/${stem}.d.ts`];
 }

@@ -2,6 +2,7 @@ import { readFileSync } from "node:fs";
 import { Code, join, js, key } from "../emit/code.js";
 import { packageFile } from "../io/package.js";
 import type { FormatName } from "../model/contract.js";
+import type { EventEntry } from "./manifest.js";
 import type { EventName } from "./names.js";
 import {
   type Binding,
@@ -11,7 +12,7 @@ import {
   printModule,
   printReExports,
 } from "./source-file.js";
-import { type Brand, emitUnits } from "./units.js";
+import { emitUnits } from "./units.js";
 
 /** What `scripts/build-runtime.mjs` writes. */
 export interface Runtime {
@@ -23,12 +24,8 @@ export function readRuntime(): Runtime {
   return JSON.parse(readFileSync(packageFile("dist/runtime.json"), "utf8")) as Runtime;
 }
 
-export interface IndexedEvent extends EventName {
-  readonly event: string;
-  readonly format: FormatName;
-  readonly runtime: readonly string[];
-  readonly brands: readonly Brand[];
-}
+/** By event type. */
+type Events = ReadonlyMap<string, EventEntry>;
 
 export interface SharedOptions {
   readonly module: ModuleFormat;
@@ -37,7 +34,7 @@ export interface SharedOptions {
 }
 
 /** The files that no one event decides, by path: the index, the units, and the parts of the runtime that are used. */
-export function sharedModules(events: readonly IndexedEvent[], options: SharedOptions): Map<string, Buffer> {
+export function sharedModules(events: Events, options: SharedOptions): Map<string, Buffer> {
   const { module, consumes, runtime } = options;
   const files = new Map([...indexModule(events, options), ...unitsModule(events, module)]);
   const used = new Set(["errors", "units", ...(consumes ? ["consume"] : [])]);
@@ -61,14 +58,11 @@ export function sharedModules(events: readonly IndexedEvent[], options: SharedOp
   return files;
 }
 
-function runtimeByFormat(events: readonly IndexedEvent[]): Map<FormatName, Set<string>> {
-  const byFormat = new Map<FormatName, Set<string>>();
-  for (const { format, runtime } of events) {
-    const names = byFormat.get(format) ?? new Set();
-    for (const name of runtime) names.add(name);
-    byFormat.set(format, names);
-  }
-  return byFormat;
+function runtimeByFormat(events: Events): Map<FormatName, Set<string>> {
+  // Most events use the same files.
+  const lists = new Map<FormatName, Set<string>>();
+  for (const { format, runtime } of events.values()) lists.set(format, (lists.get(format) ?? new Set<string>()).add(runtime));
+  return new Map(Array.from(lists, ([format, each]) => [format, new Set([...each].join(" ").split(" "))]));
 }
 
 function runtimeFile({ files }: Runtime, name: string): Runtime["files"][string] {
@@ -79,7 +73,8 @@ function runtimeFile({ files }: Runtime, name: string): Runtime["files"][string]
 
 const ERRORS = ["CodecError", "DecodeError", "EncodeError"];
 
-function indexModule(events: readonly IndexedEvent[], { module, consumes }: SharedOptions): [string, Buffer][] {
+function indexModule(byType: Events, { module, consumes }: SharedOptions): [string, Buffer][] {
+  const events = [...byType.values()];
   const own = (names: readonly string[]): Binding[] => names.map((name) => [name]);
   const bound = ({ identifier }: EventName): Binding => [identifier, `${identifier}$`];
   const path = ({ stem }: EventName): string => `./events/${stem}.js`;
@@ -90,7 +85,7 @@ function indexModule(events: readonly IndexedEvent[], { module, consumes }: Shar
     ...events.map((event) => [path(event), [bound(event)]] as [string, Binding[]]),
   ]);
   const table = (value: (identifier: Code) => Code): Code[] =>
-    events.map(({ event, identifier }) => js`${key(event)}: ${value(new Code(identifier))}`);
+    Array.from(byType, ([event, { identifier }]) => js`${key(event)}: ${value(new Code(identifier))}`);
   const declarations = [
     js`const codecs = {\n${table((identifier) => js`${identifier}$,`)}\n};`,
     ...(consumes ? [js`const decodeEvent = eventDecoder(codecs);`] : []),
@@ -140,8 +135,8 @@ export type AnyEvent = { [Type in keyof Events]: DecodedEvent<Type, Events[Type]
 /** Reads an outbox row as \`pg\` returns it, a kafkajs message, or a record of Debezium's. Throws \`DecodeError\`. */
 export declare function decodeEvent(record: object, options?: DecodeOptions<keyof Events>): AnyEvent;`;
 
-function unitsModule(events: readonly IndexedEvent[], module: ModuleFormat): [string, Buffer][] {
-  const { source, types } = emitUnits(events.flatMap(({ brands }) => brands));
+function unitsModule(events: Events, module: ModuleFormat): [string, Buffer][] {
+  const { source, types } = emitUnits([...events.values()].flatMap(({ brands }) => brands));
   const imports = new Map<string, Binding[]>([["./runtime/units.js", [["convert"], ["defineUnit"]]]]);
   return [
     ["units.js", printModule({ imports, declarations: [source], exports: [["units"]] }, module)],

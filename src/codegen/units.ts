@@ -52,10 +52,9 @@ export function brandConstructor(brand: Brand): string {
 
 /** The `units` object: a constructor for each unit, and `convert`. */
 export function emitUnits(used: readonly Brand[]): { source: Code; types: string } {
-  const all = [...Object.keys(ALWAYS).map((unit) => ({ unit })), ...used];
-  const brands = [...new Map<string, Brand>(all.map((brand) => [brandName(brand), brand]))].sort(([a], [b]) =>
-    a < b ? -1 : 1,
-  );
+  const byName = new Map<string, Brand>(Object.entries(ALWAYS).map(([unit, name]) => [name, { unit }]));
+  for (const brand of used) byName.set(brandName(brand), brand);
+  const brands = [...byName].sort(([a], [b]) => (a < b ? -1 : 1));
   const parts = brands.map(([name, brand]) => {
     const { unit, scale, currency } = brand;
     const { factor, dimension } = parseUnit(unit, scale) as Unit;

@@ -14,7 +14,7 @@ export async function emitValueChecks(module: ModuleWriter, contract: Contract):
   return [...(currencies ? [currencies] : []), ...(await emitInvariants(module, contract))];
 }
 
-const cel = once(() => import("../emit/cel.js"));
+export const cel = once(() => import("../emit/cel.js"));
 
 async function emitInvariants(module: ModuleWriter, contract: Contract): Promise<Code[]> {
   const { invariants = [] } = eventAnnotations(contract);

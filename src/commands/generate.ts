@@ -43,8 +43,6 @@ export default defineCommand({
 
 async function generateOnce(options: GenerateOptions): Promise<number> {
   const { generate } = await import("../codegen/index.js");
-  // The emitters are hundreds of small functions, and inlining them took V8 a quarter of a large run's processor time.
-  (await import("node:v8")).setFlagsFromString("--max-inlined-bytecode-size-cumulative=100");
   const result = await generate(options);
   const changed = [...result.written, ...result.removed];
   const stale = options.check && changed.length > 0;

@@ -23,10 +23,13 @@ export function isListed(name: string): boolean {
 
 const CARRIAGE_RETURN = 13;
 
+export function withLineFeeds(bytes: Buffer): Buffer {
+  if (!bytes.includes(CARRIAGE_RETURN)) return bytes;
+  return Buffer.from(bytes.toString("latin1").replaceAll("\r\n", "\n"), "latin1");
+}
+
 export function hashOf(bytes: Buffer): string {
-  return digest(
-    bytes.includes(CARRIAGE_RETURN) ? Buffer.from(bytes.toString("latin1").replaceAll("\r\n", "\n"), "latin1") : bytes,
-  );
+  return digest(withLineFeeds(bytes));
 }
 
 function linkError(file: string): InputError {
@@ -98,8 +101,14 @@ export class WorkingTree implements Tree {
 
   /** `hashOf` the files' bytes, one after another. */
   hashAll(paths: readonly string[]): string {
-    const end = paths.reduce((start, path) => this.#attempt(path, (file) => readInto(file, start)) ?? start, 0);
-    return hashOf(scratch.subarray(0, end));
+    return hashOf(this.concatenated(paths));
+  }
+
+  /** Valid until the next read. */
+  concatenated(paths: readonly string[]): Buffer {
+    let end = 0;
+    for (const path of paths) end = this.#attempt(path, (file) => readInto(file, end)) ?? end;
+    return scratch.subarray(0, end);
   }
 
   /** Where `path` leads through any links; undefined if that is nowhere, or outside the project. */

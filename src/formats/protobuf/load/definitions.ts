@@ -2,6 +2,7 @@ import { availableParallelism } from "node:os";
 import type { FileDescriptorSetJson } from "@bufbuild/protobuf/wkt";
 import { eventAnnotations } from "../../../model/annotations.js";
 import { InputError } from "../../../model/input-error.js";
+import { once } from "../../../model/once.js";
 import type { Definition, SchemaFiles } from "../../format.js";
 import { contractOf } from "../contract.js";
 import {
@@ -186,13 +187,5 @@ function documentOf([root, ...others]: readonly AnyType[], packageName: string |
     ...(packageName ? { package: packageName } : {}),
     messages: [root as MessageType, ...others.filter(isMessageType)],
     ...(enums.length > 0 ? { enums } : {}),
-  };
-}
-
-function once<T extends object>(make: () => T): () => T {
-  let made: T | undefined;
-  return () => {
-    made ??= make();
-    return made;
   };
 }

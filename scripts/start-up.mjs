@@ -1,0 +1,50 @@
+// All of this only shortens start-up; the bundle behaves the same without it.
+import { readFileSync } from "node:fs";
+
+/** The modules that oclif's parser imports, but most runs never use, and where they are to be had. */
+const SELDOM_USED = {
+  ux: "@oclif/core/ux",
+  theme: "@oclif/core/ux",
+  help: "@oclif/core/help",
+  handle: "@oclif/core/handle",
+  warn: "@oclif/core/errors",
+  error: "@oclif/core/errors",
+  logger: "@oclif/core/logger",
+  readline: "node:readline",
+};
+
+const onFirstUse = (statement, name) =>
+  SELDOM_USED[name] ? `= new Proxy({}, { get: (_, name) => require("${SELDOM_USED[name]}")[name] });` : statement;
+
+/** Only oclif's parser is bundled. Its help, spinners and error printing load from the package on first use. */
+export const lazyOclif = {
+  name: "lazy-oclif",
+  resolveId: { filter: { id: /^@oclif\/core\/(config|errors|handle|help|logger|ux)$/ }, handler: () => false },
+  load: {
+    filter: { id: /@oclif.core.lib.(flags|parser.\w+|errors.index|errors.errors.cli)\.js$/ },
+    handler: (path) => readFileSync(path, "utf8").replace(/= require\("(?:node:|[./]+(?:ux\/)?)(\w+)"\);/g, onFirstUse),
+  },
+};
+
+/** Code that is needed together. Each file brings what it imports, unless a chunk above has that. */
+const CHUNKS = {
+  cli: ["cli/launch", "cli/report", "cli/gate-flags", "commands/check", "commands/generate"],
+  project: ["runtime/fraction", "model/[\\w-]+", "history/events", "history/verified", "history/consumers", "history/registry-ids", "semantics/meaning"],
+  gate: ["check/check"],
+  emit: ["emit/module", "emit/json-scan", "emit/record", "emit/cel-types", "codegen/decoding", "runtime/cel", "runtime/cel-time"],
+  runtime: ["codegen/runtime"],
+  rows: ["rows/index", "rows/files/source", "rows/files/json-lines"],
+  replay: ["replay/fixtures", "replay/judge"],
+  codegen: ["codegen/index"],
+  protobuf: ["formats/protobuf/index"],
+  "protobuf-rules": ["formats/protobuf/read/read"],
+};
+
+/** Left alone, a bundler makes a hundred chunks of this, and Node spends half a millisecond on each. */
+export const fewChunks = {
+  groups: Object.entries(CHUNKS).map(([name, files], index) => ({
+    name,
+    test: new RegExp(`src.(${files.join("|").replaceAll("/", ".")})\\.ts$`),
+    priority: -index,
+  })),
+};
