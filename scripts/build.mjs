@@ -16,6 +16,7 @@ const bundled = [
   "valibot",
   "fastest-levenshtein",
   "jsonc-parser",
+  "signal-exit",
 ];
 const external = Object.keys(manifest.dependencies)
   .filter((name) => !bundled.includes(name))

@@ -29,9 +29,25 @@ export const lazyOclif = {
 /** Code that is needed together. Each file brings what it imports, unless a chunk above has that. */
 const CHUNKS = {
   cli: ["cli/launch", "cli/report", "cli/gate-flags", "commands/check", "commands/generate"],
-  project: ["runtime/fraction", "model/[\\w-]+", "history/events", "history/verified", "history/consumers", "history/registry-ids", "semantics/meaning"],
+  project: [
+    "runtime/fraction",
+    "model/[\\w-]+",
+    "history/events",
+    "history/verified",
+    "history/consumers",
+    "history/registry-ids",
+    "semantics/meaning",
+  ],
   gate: ["check/check"],
-  emit: ["emit/module", "emit/json-scan", "emit/record", "emit/cel-types", "codegen/decoding", "runtime/cel", "runtime/cel-time"],
+  emit: [
+    "emit/module",
+    "emit/json-scan",
+    "emit/record",
+    "emit/cel-types",
+    "codegen/decoding",
+    "runtime/cel",
+    "runtime/cel-time",
+  ],
   runtime: ["codegen/runtime"],
   rows: ["rows/index", "rows/files/source", "rows/files/json-lines"],
   replay: ["replay/fixtures", "replay/judge"],

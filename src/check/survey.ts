@@ -37,7 +37,9 @@ export interface Survey {
 
 /** Loads the code that will compare the schemas and replay the fixtures. If that fails, it fails again where it is needed. */
 function warmUp(format: FormatName, replays: boolean): void {
-  const replaying = replays ? [import("../replay/fixtures.js"), import("../replay/judge.js"), codecEmitter(format)] : [];
+  const replaying = replays
+    ? [import("../replay/fixtures.js"), import("../replay/judge.js"), codecEmitter(format)]
+    : [];
   void Promise.allSettled([schemaFormat(format).then((loaded) => loaded.warmUp?.()), ...replaying]);
 }
 

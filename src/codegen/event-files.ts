@@ -82,7 +82,7 @@ async function emitEvent(
   emitted: Map<string, Buffer>,
 ): Promise<Omit<EventEntry, "inputs" | "schema">> {
   const view = consumer ? consumerView(consumer, history) : { history };
-  const { source, types, ...facts } = await emitEventModule({
+  const { source, types, needs } = await emitEventModule({
     ...view,
     ...name,
     role,
@@ -91,7 +91,7 @@ async function emitEvent(
   });
   const [sourcePath, typesPath] = filesOf(name);
   emitted.set(sourcePath, source).set(typesPath, types);
-  return { ...name, released: view.history.released, ...facts, output: crc32(types, crc32(source)) };
+  return { ...name, released: view.history.released, output: crc32(types, crc32(source)), needs };
 }
 
 function chooseEvents({ consumer, project, released }: Plan, all: readonly string[]): readonly string[] {

@@ -63,7 +63,10 @@ export class EventInputs {
    * The events that the schemas define. One has no contract if it is `intact` and its schema did not change, or if its
    * newest released version is that very schema.
    */
-  async working(intact: ReadonlyMap<string, EventEntry>, meanwhile?: Knowledge["meanwhile"]): Promise<Map<string, WorkingEvent>> {
+  async working(
+    intact: ReadonlyMap<string, EventEntry>,
+    meanwhile?: Knowledge["meanwhile"],
+  ): Promise<Map<string, WorkingEvent>> {
     if (this.plan.released) return new Map();
     const known = new Map<string, SchemaRecord>();
     const wanted = new Set<string>();

@@ -25,13 +25,18 @@ export interface EventJob {
   readonly ids: Readonly<Record<string, number>>;
 }
 
+/** What an event's files need of the shared ones. */
+export interface Needs {
+  readonly format: FormatName;
+  /** The runtime files that it uses, through the one that is named after its format. */
+  readonly runtime: readonly string[];
+  readonly brands: readonly Brand[];
+}
+
 export interface EventModule {
   readonly source: Buffer;
   readonly types: Buffer;
-  readonly format: FormatName;
-  /** The runtime files that it uses, with spaces between, through the one that is named after its format. */
-  readonly runtime: string;
-  readonly brands: readonly Brand[];
+  readonly needs: Needs;
 }
 
 /** The `.js` and `.d.ts` of one event. */
@@ -45,14 +50,15 @@ export async function emitEventModule(job: EventJob): Promise<EventModule> {
     ...(role === "producer" ? [] : await emitConsumer(module, history)),
   ];
   const codec = module.constant("codec", js`{\n${join(members, ",\n")}\n}`);
-  const runtime = [...new Set(module.helpers.values())].join(" ");
+  const runtime = [...new Set(module.helpers.values())];
   const { format } = currentVersion(history).contract;
   const imports = new Map([[`../runtime/${format}.js`, Array.from(module.helpers.keys(), (name): Binding => [name])]]);
   const source = printModule(
     { imports, declarations: module.declarations, exports: [[identifier, codec.text]], hot: true },
     job.module,
   );
-  return { source, format, runtime, ...declarationsOf(job) };
+  const { types, brands } = declarationsOf(job);
+  return { source, types, needs: { format, runtime, brands } };
 }
 
 function infoOf({ history, ids }: EventJob): Code {
@@ -163,7 +169,7 @@ return ${versions}.decode(payload, written);
   ];
 }
 
-function declarationsOf({ history, identifier, role, shape }: EventJob): Pick<EventModule, "types" | "brands"> {
+function declarationsOf({ history, identifier, role, shape }: EventJob): { types: Buffer; brands: Brand[] } {
   const { contract, version } = currentVersion(history);
   const { invariants = [], owner } = eventAnnotations(contract);
   const doc = paragraphs([

@@ -1,8 +1,7 @@
 import type { SchemaRecord } from "../history/schemas.js";
-import type { FormatName } from "../model/contract.js";
 import { digest } from "../model/hash.js";
 import { InputError } from "../model/input-error.js";
-import type { Brand } from "./units.js";
+import type { Needs } from "./event-module.js";
 
 export const MANIFEST_FILE = ".outbox-schema.json";
 
@@ -14,12 +13,9 @@ export interface EventEntry {
   readonly identifier: string;
   readonly stem: string;
   readonly released: boolean;
-  readonly format: FormatName;
-  /** The runtime files that it uses, with a space between them. */
-  readonly runtime: string;
-  readonly brands: readonly Brand[];
   /** The CRC-32 of its files, one after the other. */
   readonly output: number;
+  readonly needs: Needs;
 }
 
 /** The output folder's record of the last run. Losing it costs only time, and the removal of files that are no longer needed. */
@@ -34,8 +30,8 @@ const lines = new WeakMap<EventEntry, string>();
 
 const checksumOf = (text: string): string => digest(text).slice(0, 12);
 
-function lineOf(event: string, entry: EventEntry): string {
-  const text = JSON.stringify(entry);
+function lineOf(event: string, { needs, ...entry }: EventEntry): string {
+  const text = JSON.stringify({ ...entry, needs });
   return `[${JSON.stringify(event)},"${checksumOf(text)}",${text}]`;
 }
 
@@ -57,6 +53,7 @@ export function parseManifest(file: string, text = ""): Manifest {
     });
   const events = new Map<string, EventEntry>();
   const shared: string[] = [];
+  const needsByText = new Map<string, Needs>();
   for (const written of text.split("\n")) {
     if (written.startsWith('"shared":')) shared.push(...(written.match(/[^"]+\.(?:js|ts|json)(?=")/g) ?? []));
     const [start, event = "", checksum] = ENTRY_START.exec(written) ?? [];
@@ -64,11 +61,22 @@ export function parseManifest(file: string, text = ""): Manifest {
     const line = written.slice(0, written.lastIndexOf("]") + 1);
     const json = line.slice(start.length, -1);
     if (checksumOf(json) !== checksum) continue;
-    const entry = JSON.parse(json) as EventEntry;
+    const entry = parseEntry(json, needsByText);
     events.set(JSON.parse(event), entry);
     lines.set(entry, line);
   }
   return { events, shared };
+}
+
+const NEEDS = ',"needs":';
+
+/** Most events have the same needs, which come last and are parsed once. */
+function parseEntry(json: string, needsByText: Map<string, Needs>): EventEntry {
+  const at = json.lastIndexOf(NEEDS);
+  if (at < 0) return JSON.parse(json);
+  const text = json.slice(at + NEEDS.length, -1);
+  if (!needsByText.has(text)) needsByText.set(text, JSON.parse(text));
+  return Object.assign(JSON.parse(`${json.slice(0, at)}}`), { needs: needsByText.get(text) });
 }
 
 /** The paths of an event's code and types. */

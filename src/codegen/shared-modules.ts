@@ -1,9 +1,9 @@
 import { readFileSync } from "node:fs";
-import { Code, join, js, key } from "../emit/code.js";
+import { key } from "../emit/code.js";
 import { packageFile } from "../io/package.js";
 import type { FormatName } from "../model/contract.js";
+import type { Needs } from "./event-module.js";
 import type { EventEntry } from "./manifest.js";
-import type { EventName } from "./names.js";
 import {
   type Binding,
   HEADER,
@@ -36,10 +36,11 @@ export interface SharedOptions {
 /** The files that no one event decides, by path: the index, the units, and the parts of the runtime that are used. */
 export function sharedModules(events: Events, options: SharedOptions): Map<string, Buffer> {
   const { module, consumes, runtime } = options;
-  const files = new Map([...indexModule(events, options), ...unitsModule(events, module)]);
+  const needs = [...new Set(Array.from(events.values(), (entry) => entry.needs))];
+  const files = new Map([...indexModule(events, options), ...unitsModule(needs, module)]);
   const used = new Set(["errors", "units", ...(consumes ? ["consume"] : [])]);
   // Node resolves every import of every event anew, so each event has only one.
-  for (const [format, names] of runtimeByFormat(events)) {
+  for (const [format, names] of runtimeByFormat(needs)) {
     const paths = [...names].sort().map((name) => `./${name}.js`);
     files.set(`runtime/${format}.js`, printReExports(paths, module));
     for (const name of names) used.add(name);
@@ -58,11 +59,14 @@ export function sharedModules(events: Events, options: SharedOptions): Map<strin
   return files;
 }
 
-function runtimeByFormat(events: Events): Map<FormatName, Set<string>> {
-  // Most events use the same files.
-  const lists = new Map<FormatName, Set<string>>();
-  for (const { format, runtime } of events.values()) lists.set(format, (lists.get(format) ?? new Set<string>()).add(runtime));
-  return new Map(Array.from(lists, ([format, each]) => [format, new Set([...each].join(" ").split(" "))]));
+function runtimeByFormat(needs: readonly Needs[]): Map<FormatName, Set<string>> {
+  const byFormat = new Map<FormatName, Set<string>>();
+  for (const { format, runtime } of needs) {
+    const names = byFormat.get(format) ?? new Set();
+    for (const name of runtime) names.add(name);
+    byFormat.set(format, names);
+  }
+  return byFormat;
 }
 
 function runtimeFile({ files }: Runtime, name: string): Runtime["files"][string] {
@@ -73,37 +77,37 @@ function runtimeFile({ files }: Runtime, name: string): Runtime["files"][string]
 
 const ERRORS = ["CodecError", "DecodeError", "EncodeError"];
 
-function indexModule(byType: Events, { module, consumes }: SharedOptions): [string, Buffer][] {
-  const events = [...byType.values()];
+function indexModule(events: Events, { module, consumes }: SharedOptions): [string, Buffer][] {
   const own = (names: readonly string[]): Binding[] => names.map((name) => [name]);
-  const bound = ({ identifier }: EventName): Binding => [identifier, `${identifier}$`];
-  const path = ({ stem }: EventName): string => `./events/${stem}.js`;
   const imports = new Map<string, Binding[]>([
     ["./runtime/errors.js", own(ERRORS)],
     ...(consumes ? [["./runtime/consume.js", own(["eventDecoder"])] as const] : []),
     ["./units.js", own(["units"])],
-    ...events.map((event) => [path(event), [bound(event)]] as [string, Binding[]]),
   ]);
-  const table = (value: (identifier: Code) => Code): Code[] =>
-    Array.from(byType, ([event, { identifier }]) => js`${key(event)}: ${value(new Code(identifier))}`);
+  const exports = own([...ERRORS, "units", "codecs", ...(consumes ? ["decodeEvent"] : [])]);
+  // Identifiers and stems are plain words, so only the event's type needs quoting.
+  const lists = { codecs: "", imports: "", exports: "", payloads: "", codecTypes: "" };
+  for (const [event, { identifier, stem }] of events) {
+    const [path, member] = [`./events/${stem}.js`, `\n  ${key(event).text}:`];
+    const binding: Binding = [identifier, `${identifier}$`];
+    imports.set(path, [binding]);
+    exports.push(binding);
+    lists.codecs += `${member} ${identifier}$,`;
+    lists.imports += `\nimport { ${identifier} } from "${path}";`;
+    lists.exports += `\nexport { ${identifier} };`;
+    lists.payloads += `${member} ${identifier};`;
+    lists.codecTypes += `${member} typeof ${identifier};`;
+  }
   const declarations = [
-    js`const codecs = {\n${table((identifier) => js`${identifier}$,`)}\n};`,
-    ...(consumes ? [js`const decodeEvent = eventDecoder(codecs);`] : []),
+    `const codecs = {${lists.codecs}\n};`,
+    consumes ? "const decodeEvent = eventDecoder(codecs);" : "",
   ];
-  const exports = [...own([...ERRORS, "units", "codecs", ...(consumes ? ["decodeEvent"] : [])]), ...events.map(bound)];
-  const indented = (members: readonly Code[]): string => members.map(({ text }) => `  ${text}\n`).join("");
   const types = printDeclarations([
-    join(
-      [
-        consumes && js`import type { DecodedEvent, DecodeOptions } from "./runtime/codec.js";`,
-        events.map((event) => js`import { ${new Code(event.identifier)} } from ${path(event)};`),
-      ],
-      "\n",
-    ).text,
+    `${consumes ? 'import type { DecodedEvent, DecodeOptions } from "./runtime/codec.js";' : ""}${lists.imports}`.trim(),
     SHARED_TYPES,
-    events.map(({ identifier }) => `export { ${identifier} };`).join("\n"),
-    `/** Each event's payload, by its type on the wire. */\nexport interface Events {\n${indented(table((name) => js`${name};`))}}`,
-    `/** Each event's codec, by its type on the wire. */\nexport declare const codecs: {\n${indented(table((name) => js`typeof ${name};`))}};`,
+    lists.exports.trim(),
+    `/** Each event's payload, by its type on the wire. */\nexport interface Events {${lists.payloads}\n}`,
+    `/** Each event's codec, by its type on the wire. */\nexport declare const codecs: {${lists.codecTypes}\n};`,
     consumes ? CONSUMER_TYPES : "",
   ]);
   return [
@@ -135,8 +139,8 @@ export type AnyEvent = { [Type in keyof Events]: DecodedEvent<Type, Events[Type]
 /** Reads an outbox row as \`pg\` returns it, a kafkajs message, or a record of Debezium's. Throws \`DecodeError\`. */
 export declare function decodeEvent(record: object, options?: DecodeOptions<keyof Events>): AnyEvent;`;
 
-function unitsModule(events: Events, module: ModuleFormat): [string, Buffer][] {
-  const { source, types } = emitUnits([...events.values()].flatMap(({ brands }) => brands));
+function unitsModule(needs: readonly Needs[], module: ModuleFormat): [string, Buffer][] {
+  const { source, types } = emitUnits(needs.flatMap(({ brands }) => brands));
   const imports = new Map<string, Binding[]>([["./runtime/units.js", [["convert"], ["defineUnit"]]]]);
   return [
     ["units.js", printModule({ imports, declarations: [source], exports: [["units"]] }, module)],

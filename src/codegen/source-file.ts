@@ -16,7 +16,8 @@ export type Binding = readonly [outer: string, local?: string];
 export interface SourceFile {
   /** By relative path. */
   readonly imports: ReadonlyMap<string, readonly Binding[]>;
-  readonly declarations: readonly Code[];
+  /** Code is indented, and text is taken as it is. */
+  readonly declarations: readonly (Code | string)[];
   readonly exports: readonly Binding[];
   /** It calls what it imports, all from one file, in tight loops. */
   readonly hot?: boolean;
