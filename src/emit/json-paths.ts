@@ -14,12 +14,18 @@ export function uniquePaths(root: JsonPlan): Map<JsonPlan, string | undefined> {
     paths.set(plan, path);
     const below = (step: (parent: string) => string): string | undefined => (path === undefined ? path : step(path));
     if (plan.kind === "list") queue.push([plan.item, below((parent) => `${parent}[]`)]);
+    if (plan.kind === "tuple")
+      for (const item of [...plan.prefix, plan.item]) queue.push([item, below((parent) => `${parent}[]`)]);
+    if (plan.kind === "record")
+      for (const { plan: inner } of plan.rest?.() ?? []) queue.push([inner, below((parent) => `${parent}{}`)]);
     if (plan.kind === "map") queue.push([plan.value, below((parent) => `${parent}{}`)]);
     if (plan.kind === "record")
       for (const { name, plan: inner } of plan.members())
         queue.push([inner, below((parent) => childPath(parent, name))]);
     if (plan.kind === "choice") {
-      const containers = plan.branches.filter(({ kind }) => ["record", "map", "list", "choice", "any"].includes(kind));
+      const containers = plan.branches.filter(({ kind }) =>
+        ["record", "map", "list", "tuple", "choice", "any"].includes(kind),
+      );
       for (const branch of containers) queue.push([branch, containers.length === 1 ? path : undefined]);
     }
   }

@@ -1,5 +1,14 @@
-import { Code, js, set } from "./code.js";
-import type { ChoicePlan, JsonPlan, ListPlan, MapPlan, MemberPlan, RecordPlan } from "./json-plan.js";
+import { Code, join, js, set } from "./code.js";
+import type {
+  ChoicePlan,
+  JsonPlan,
+  ListPlan,
+  MapPlan,
+  MemberPlan,
+  RecordPlan,
+  RestPlan,
+  TuplePlan,
+} from "./json-plan.js";
 import type { ModuleWriter } from "./module.js";
 import { newRecord } from "./record.js";
 
@@ -17,8 +26,8 @@ export interface HeldMember extends MemberPlan {
   readonly variable: Code;
 }
 
-/** Returns the record: what it always has, and then the properties that may be left out. */
-export function returnRecord(module: ModuleWriter, hint: string, members: readonly HeldMember[]): Code {
+/** Returns the record: what it always has, then the properties that may be left out, then what `addRest` gives `record`. */
+export function returnRecord(module: ModuleWriter, hint: string, members: readonly HeldMember[], addRest?: Code): Code {
   const fixed = members
     .filter(({ absent }) => absent !== "omit")
     .map(({ name, absent, variable }) => {
@@ -31,7 +40,21 @@ export function returnRecord(module: ModuleWriter, hint: string, members: readon
     .filter(({ absent }) => absent === "omit")
     .map(({ name, variable }) => js`if (${variable} !== undefined) ${set(js`record`, name, variable)}`);
   const record = newRecord(module, hint, fixed);
-  return optional.length === 0 ? js`return ${record};` : js`const record = ${record};\n${optional}\nreturn record;`;
+  if (optional.length === 0 && !addRest) return js`return ${record};`;
+  return js`const record = ${record};\n${[optional, addRest]}\nreturn record;`;
+}
+
+/** The statements for the item at `index` of a list, given those for any one plan. */
+export function forItem(plan: ListPlan | TuplePlan, index: Code, each: (item: JsonPlan) => Code): Code {
+  if (plan.kind === "list") return each(plan.item);
+  const first = plan.prefix.map((item, at) => js`if (${index} === ${at}) {\n${each(item)}\n}`);
+  return join([...first, js`{\n${each(plan.item)}\n}`], " else ");
+}
+
+/** The statements for the value under a `key` that names no member, given those for any one plan. */
+export function forRest(rest: readonly RestPlan[], key: Code, each: (value: JsonPlan) => Code): Code {
+  const branches = rest.map(({ takes, plan }) => js`${takes && js`if (${takes(key)}) `}{\n${each(plan)}\n}`);
+  return join([...branches, rest.at(-1)?.takes && js`return;`], " else ");
 }
 
 /** Declares one function for each list, map, choice and record of a plan. A subclass writes their bodies. */
@@ -45,7 +68,7 @@ export abstract class PlanWriter {
     private readonly parameters: Code,
   ) {}
 
-  protected abstract list(plan: ListPlan, hint: string): Code;
+  protected abstract list(plan: ListPlan | TuplePlan, hint: string): Code;
   protected abstract map(plan: MapPlan, hint: string): Code;
   protected abstract choice(plan: ChoicePlan, hint: string): Code;
   protected abstract record(plan: RecordPlan): Code;
@@ -62,6 +85,7 @@ export abstract class PlanWriter {
   protected container(plan: JsonPlan, hint: string): Code | undefined {
     switch (plan.kind) {
       case "list":
+      case "tuple":
         return this.#declare(plan, hint, "", () => this.list(plan, hint));
       case "map":
         return this.#declare(plan, hint, "", () => this.map(plan, hint));

@@ -5,12 +5,14 @@ import type { Code } from "./code.js";
  * How the usual JSON text of a type is read. A plan only has to cover what is common, and be right where it succeeds:
  * any other text, valid or not, goes to the format's decoder of parsed JSON, which also words every error.
  */
-export type JsonPlan = (TokenPlan | ConstantsPlan | ListPlan | MapPlan | RecordPlan | ChoicePlan | AnyPlan) & {
+export type JsonPlan = (TokenPlan | ConstantsPlan | ContainerPlan | AnyPlan) & {
   /** A condition on what was read, before `convert`. The scan gives up unless it holds. */
   readonly accepts?: (value: Code) => Code;
   /** The decoded value, which is never `undefined`. The scan gives up if this throws a `DecodeError`. */
   readonly convert?: (value: Code) => Code;
 };
+
+type ContainerPlan = ListPlan | TuplePlan | MapPlan | RecordPlan | ChoicePlan;
 
 export interface TokenPlan {
   /** `integer` is a safe integer and `bigint` any, both in plain digits. `number` is finite and rounds no integer. */
@@ -32,6 +34,13 @@ export interface ListPlan {
   readonly item: JsonPlan;
 }
 
+/** A list whose first items each have their own plan. It may end before any of them. */
+export interface TuplePlan {
+  readonly kind: "tuple";
+  readonly prefix: readonly JsonPlan[];
+  readonly item: JsonPlan;
+}
+
 /** An object whose keys are kept as they are. */
 export interface MapPlan {
   readonly kind: "map";
@@ -47,6 +56,14 @@ export interface RecordPlan {
   readonly members: () => readonly MemberPlan[];
   /** What an unknown key does: `report` skips it and tells `undeclaredProperties`. */
   readonly unknown: "skip" | "report" | "give-up";
+  /** Other keys that are kept, each by the first entry that takes it. A writer may leave them to `unknown`. */
+  readonly rest?: () => readonly RestPlan[];
+}
+
+export interface RestPlan {
+  /** Absent, it takes every key. */
+  readonly takes?: (key: Code) => Code;
+  readonly plan: JsonPlan;
 }
 
 export interface MemberPlan {

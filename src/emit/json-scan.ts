@@ -1,8 +1,8 @@
 import { canonicalJson } from "../model/json.js";
 import { type Code, join, js, literal, local } from "./code.js";
 import { uniquePaths } from "./json-paths.js";
-import type { ChoicePlan, JsonPlan, ListPlan, MapPlan, RecordPlan } from "./json-plan.js";
-import { PlanWriter, returnRecord } from "./json-plan-writer.js";
+import type { ChoicePlan, JsonPlan, ListPlan, MapPlan, RecordPlan, TuplePlan } from "./json-plan.js";
+import { forItem, forRest, PlanWriter, returnRecord } from "./json-plan-writer.js";
 import type { ModuleWriter } from "./module.js";
 
 const plans = new WeakMap<Code, JsonPlan>();
@@ -60,7 +60,7 @@ class ScanWriter extends PlanWriter {
   }
 
   private helper(name: string): Code {
-    return this.module.runtime("json-scan", name);
+    return this.module.runtime(name === "scanString" || name === "scanMapKey" ? "json-scan-string" : "json-scan", name);
   }
 
   private scanMark(mark: "{" | "}" | "[" | "]" | "," | ":"): Code {
@@ -84,6 +84,7 @@ class ScanWriter extends PlanWriter {
         return js`${this.module.runtime("json-tokens", "scanConstant")}(${this.module.constant("constants", table)})`;
       }
       case "list":
+      case "tuple":
       case "map":
       case "record":
       case "choice":
@@ -108,13 +109,14 @@ if (!${close}) return;
 }`;
   }
 
-  protected list({ item }: ListPlan, hint: string): Code {
-    const each = js`${this.read(item, js`item`, `${hint}_item`)}\nlist.push(item);`;
+  protected list(plan: ListPlan | TuplePlan, hint: string): Code {
+    const read = forItem(plan, js`list.length`, (item) => this.read(item, js`item`, `${hint}_item`));
+    const each = js`${read}\nlist.push(item);`;
     return js`${this.loop("[", js`const list = [];\nlet item;`, each)}\nreturn list;`;
   }
 
   protected map({ value }: MapPlan, hint: string): Code {
-    const each = js`const key = ${this.helper("scanString")}();
+    const each = js`const key = ${this.helper("scanMapKey")}();
 if (key === undefined || !${this.scanMark(":")}) return;
 ${this.read(value, js`item`, `${hint}_item`)}
 ${this.module.runtime("json-read", "setJsonMember")}(map, key, item);`;
@@ -152,13 +154,20 @@ ${this.module.runtime("json-read", "setJsonMember")}(map, key, item);`;
       .map(({ variable }) => js`${variable} === undefined`);
     const tokens = (name: string): Code => this.module.runtime("json-tokens", name);
     const skip = plan.unknown !== "give-up" && js`if (key === ${keys}.unknown && ${this.skipUnknown(plan)}) break;\n`;
+    const keep =
+      plan.rest &&
+      js`if (key !== ${keys}.unknown) return;
+name = ${tokens("unknownJsonKey")}();
+${forRest(plan.rest(), js`name`, (inner) => this.read(inner, js`item`, `${plan.name}_item`))}
+rest.push(name, item);`;
+    const addRest = keep && js`${this.module.runtime("json-read", "setJsonMembers")}(record, rest);`;
     return js`if (depth > ${this.buffer("MAX_FAST_DEPTH")}) return;
-let ${join([js`key = ${keys}.opening`, ...members.map(({ variable }) => variable)], ", ")};
+let ${join([js`key = ${keys}.opening`, ...members.map(({ variable }) => variable), keep && js`rest = [], name, item`], ", ")};
 while ((key = ${tokens("scanKey")}(${keys}, key)) !== ${tokens("NO_MORE_KEYS")}) {
 switch (key.value) {
-${[cases, js`default:\n${skip}return;`]}
+${[cases, js`default:\n${keep ?? js`${skip}return;`}`]}
 }
 }
-${missing.length > 0 && js`if (${join(missing, " || ")}) return;\n`}${returnRecord(this.module, plan.name, members)}`;
+${missing.length > 0 && js`if (${join(missing, " || ")}) return;\n`}${returnRecord(this.module, plan.name, members, addRest)}`;
   }
 }

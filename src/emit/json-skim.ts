@@ -2,8 +2,8 @@ import { canonicalJson } from "../model/json.js";
 import { hasBytesAt } from "./byte-test.js";
 import { type Code, join, js, literal, local } from "./code.js";
 import { uniquePaths } from "./json-paths.js";
-import type { ChoicePlan, JsonPlan, ListPlan, MapPlan, MemberPlan, RecordPlan } from "./json-plan.js";
-import { PlanWriter, returnRecord } from "./json-plan-writer.js";
+import type { ChoicePlan, JsonPlan, ListPlan, MapPlan, MemberPlan, RecordPlan, TuplePlan } from "./json-plan.js";
+import { forItem, PlanWriter, returnRecord } from "./json-plan-writer.js";
 import { planOfDecoder } from "./json-scan.js";
 import type { ModuleWriter } from "./module.js";
 
@@ -104,8 +104,9 @@ ${each}
 return ${close} ? result : undefined;`;
   }
 
-  protected list({ item }: ListPlan, hint: string): Code {
-    return this.#fill("[", js`${this.#read(item, js`item`, `${hint}_item`)}\nresult.push(item);`);
+  protected list(plan: ListPlan | TuplePlan, hint: string): Code {
+    const read = forItem(plan, js`result.length`, (item) => this.#read(item, js`item`, `${hint}_item`));
+    return this.#fill("[", js`${read}\nresult.push(item);`);
   }
 
   protected map({ value }: MapPlan, hint: string): Code {

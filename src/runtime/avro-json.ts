@@ -1,7 +1,6 @@
 // Readers of parsed JSON. Each gives `undefined` for what is not a value of its type.
 import { avroDecimalExact, avroDecimalText } from "./avro-decimal.js";
 import { avroReject } from "./avro-read.js";
-import { jsonNumber, quoteJson } from "./json-write.js";
 
 export function avroUnexpected(json: unknown, expected: string): never {
   return json === undefined ? avroReject("required", "it is missing") : avroReject("type", `expected ${expected}`);
@@ -102,10 +101,6 @@ export function avroPickRecord(json: object, records: readonly AvroKeys[], hasMa
   return first ? records.indexOf(first) : -1;
 }
 
-export function avroNumberJson(value: number): string {
-  return Number.isFinite(value) ? jsonNumber(value) : `"${value}"`;
-}
-
 export function avroBytesJson(bytes: Uint8Array): string {
-  return quoteJson(Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length).toString("latin1"));
+  return Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length).toString("latin1");
 }

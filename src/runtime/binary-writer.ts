@@ -148,11 +148,19 @@ function writeWideUtf8(at: number, text: string, from: number, lengthShift: 0 | 
 const utf8Write: (this: Buffer, text: string, at: number) => number = Buffer.prototype.utf8Write;
 
 function writeLongUtf8(at: number, text: string, lengthShift: 0 | 1, path: string): number {
-  if (!fitsUtf8(text)) loneSurrogate(path);
-  const start = at + varintSize(text.length << lengthShift);
-  const fits = start + 3 * text.length <= output.room || start + Buffer.byteLength(text) <= output.room;
+  const count = unitCount(text);
+  const start = at + varintSize(count << lengthShift);
+  const fits = start + 3 * count <= output.room || start + Buffer.byteLength(text) <= output.room;
   const size = fits ? utf8Write.call(output.written, text, start) : Buffer.byteLength(text);
+  if (fits && size > count && mayHoldReplacement(start, start + size) && !fitsUtf8(text)) loneSurrogate(path);
   return insertLength(at, start, start + size, size << lengthShift);
+}
+
+/** A lone surrogate is written as U+FFFD. In a long text, its first byte is found much sooner than the surrogate. */
+function mayHoldReplacement(start: number, end: number): boolean {
+  if (end - start < 200) return true;
+  output.written[end] = 0xef;
+  return output.written.indexOf(0xef, start) < end;
 }
 
 export function loneSurrogate(path: string): never {

@@ -9,26 +9,75 @@ export const MAX_FAST_DEPTH = 32;
 /** Room for the longest number, and for reading a word past the end. */
 const SLACK = 64;
 
+/** From here on there is as much room again, for a string on its way in or out. */
+export const JSON_SPARE = JSON_CAPACITY + SLACK;
+
 /** The text being scanned or printed. Indexing this is several times faster than `charCodeAt` or joining strings. */
-export const jsonUnits = new Uint16Array(JSON_CAPACITY + SLACK);
+export const jsonUnits = new Uint16Array(2 * JSON_SPARE);
 export const jsonView = new DataView(jsonUnits.buffer);
 
 interface Utf16Buffer {
-  ucs2Write(text: string, offset: number): number;
+  ucs2Write(text: string, offset?: number): number;
   ucs2Slice(start: number, end: number): string;
 }
 
-/** Copies between strings and `jsonUnits`. Only Node's `Buffer` does so quickly. */
-export const jsonBuffer = globalThis.Buffer?.from(jsonUnits.buffer) as unknown as Utf16Buffer;
+const isLittleEndian = LOW_HALF === 0;
 
-/** While `busy`, callers take the general path: a getter may call a codec, and some hosts are big-endian or lack `Buffer`. */
-export const jsonCursor = { at: 0, retries: 0, busy: !(LOW_HALF === 0 && jsonBuffer?.ucs2Write) };
+const byUnit: Utf16Buffer = {
+  ucs2Write(text: string, offset = 0): number {
+    for (let unit = 0; unit < text.length; unit++) jsonUnits[offset / 2 + unit] = text.charCodeAt(unit);
+    return 2 * text.length;
+  },
+  ucs2Slice: (start, end) =>
+    Array.from(jsonUnits.subarray(start / 2, end / 2), (unit) => String.fromCharCode(unit)).join(""),
+};
+
+const byBuffer = globalThis.Buffer?.from(jsonUnits.buffer) as unknown as Utf16Buffer | undefined;
+
+/** Copies between strings and `jsonUnits`. Only Node's `Buffer` does so quickly, and only in one byte order. */
+export const jsonBuffer = isLittleEndian && byBuffer?.ucs2Write ? byBuffer : byUnit;
+
+/** While `busy`, callers take the general path: a getter may call a codec. */
+export const jsonCursor = { at: 0, retries: 0, busy: false };
+
+/**
+ * How many of four units, read as two words, are sure to be no quote, backslash, control character or surrogate. It
+ * stops at any unit from U+8000 up.
+ */
+export function countPlainUnits(first: number, second: number): number {
+  if (!isLittleEndian) return 0;
+  const early = specialBits(first);
+  const late = specialBits(second);
+  if ((early | late) === 0) return 4;
+  const spread = (early >>> 15) | (late >>> 13);
+  const stops = spread | (spread >>> 15);
+  return 31 - Math.clz32(stops & ~(stops - 1));
+}
+
+/** A subtraction borrows the top bit of a unit that is too small. With bit 1 flipped, a quote is just above the controls. */
+function specialBits(word: number): number {
+  return (word | ((word ^ 0x00020002) - 0x00210021) | ((word ^ 0x005c005c) - 0x00010001)) & 0x80008000;
+}
 
 /** Goes back to try another branch, unless so much was done twice that the general path would be quicker. */
 export function retryFrom(start: number): boolean {
   jsonCursor.retries -= jsonCursor.at - start + 1;
   jsonCursor.at = start;
   return jsonCursor.retries > 0;
+}
+
+/** Copies units for as long as `countPlainUnits` passes them, and up to four more. Gives how many it passed. */
+export function copyPlainUnits(from: number, to: number): number {
+  for (let count = 0; ; count = (count + 4) | 0) {
+    const source = (from + count) << 1;
+    const target = (to + count) << 1;
+    const first = jsonView.getInt32(source, true);
+    const second = jsonView.getInt32((source + 4) | 0, true);
+    jsonView.setInt32(target, first, true);
+    jsonView.setInt32((target + 4) | 0, second, true);
+    const plain = countPlainUnits(first, second);
+    if (plain < 4) return count + plain;
+  }
 }
 
 /** Fixed text, with its first 16 code units packed four to a double, so that they are compared or copied at once. */
@@ -48,7 +97,7 @@ export interface JsonToken {
 const word = new DataView(new ArrayBuffer(8));
 
 function wordAt(text: string, start: number): number {
-  for (let unit = 0; unit < 4; unit++) word.setUint16(2 * unit, text.charCodeAt(start + unit) || 32, true);
+  for (let unit = 0; unit < 4; unit++) word.setUint16(2 * unit, text.charCodeAt(start + unit) || 32, isLittleEndian);
   return word.getFloat64(0, true);
 }
 

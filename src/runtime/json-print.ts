@@ -11,7 +11,7 @@ import {
   jsonView,
 } from "./json-buffer.js";
 import { leavesToGeneralPath } from "./json-read.js";
-import { escapeJson, jsonNumber } from "./json-write.js";
+import { jsonNumber } from "./json-write.js";
 import { unitAt, unitCount } from "./text-units.js";
 
 // The engine folds a local constant into compiled code, but not an import.
@@ -45,11 +45,16 @@ export function printAround(start: number, opening: number, closing: number): bo
   return printMark(closing);
 }
 
+/** From this length a native copy beats a loop. */
+const LONG_TEXT = 40;
+
 export function printText(text: string): boolean {
   const { at } = cursor;
-  if (at + text.length > JSON_CAPACITY) return false;
-  for (let unit = 0; unit < text.length; unit++) units[at + unit] = text.charCodeAt(unit);
-  cursor.at = at + text.length;
+  const length = unitCount(text);
+  if (at + length > JSON_CAPACITY) return false;
+  if (length >= LONG_TEXT) jsonBuffer.ucs2Write(text, 2 * at);
+  else for (let unit = 0; unit < length; unit++) units[at + unit] = unitAt(text, unit);
+  cursor.at = at + length;
   return true;
 }
 
@@ -75,42 +80,8 @@ export function printConstant(spellings: ReadonlyMap<unknown, JsonToken>, value:
   return token !== undefined && printToken(token);
 }
 
-const NEEDS_ESCAPE = new Uint8Array(2 ** 16).fill(1, 0, 32).fill(1, 34, 35).fill(1, 92, 93).fill(1, 0xd800, 0xe000);
-
-/** From this length, one native search and one native copy beat a loop. */
-const LONG_STRING = 56;
-
-function printEscaped(text: string): boolean {
-  const escaped = escapeJson(text);
-  if (cursor.at + escaped.length > JSON_CAPACITY) return false;
-  printMark(34);
-  jsonBuffer.ucs2Write(escaped, 2 * cursor.at);
-  cursor.at += escaped.length;
-  return printMark(34);
-}
-
-export function printString(text: unknown): boolean {
-  if (typeof text !== "string") return false;
-  const length = unitCount(text);
-  let { at } = cursor;
-  if (length >= LONG_STRING || at + 2 * length > JSON_CAPACITY) return printEscaped(text);
-  units[at++] = 34;
-  for (let index = 0; index < length; index++) {
-    const unit = unitAt(text, index);
-    if (NEEDS_ESCAPE[unit] !== 0) {
-      if (unit !== 34 && unit !== 92) return printEscaped(text);
-      units[at++] = 92;
-    }
-    units[at] = unit;
-    at = (at + 1) | 0;
-  }
-  units[at] = 34;
-  cursor.at = at + 1;
-  return true;
-}
-
 /** Exactly `count` digits of a value below 2^31. */
-function printDigits(value: number, count: number): void {
+export function printDigits(value: number, count: number): void {
   const { at } = cursor;
   let rest = value >>> 0;
   for (let index = at + count - 1; index >= at; index--) {

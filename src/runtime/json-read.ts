@@ -31,3 +31,8 @@ export function undeclaredPath(parent: string, key: string): string {
   const name = key.length > 80 ? `${key.slice(0, 80)}…` : key;
   return parent === "" ? name : `${parent}.${name}`;
 }
+
+/** `entries` has keys and values in turn. */
+export function setJsonMembers(object: Record<string, unknown>, entries: readonly unknown[]): void {
+  for (let at = 0; at < entries.length; at += 2) setJsonMember(object, entries[at] as string, entries[at + 1]);
+}

@@ -1,33 +1,23 @@
 // Reads the JSON value at the cursor, which is never at white space. Each scanner gives `undefined` or `false` for text
 // that is unusual or wrong; the caller then starts again with `JSON.parse`.
 import { HIGH_HALF, int64Word, LOW_HALF, wordHalves } from "./binary-words.js";
-import { parseExactJson } from "./exact-json.js";
-import { JSON_CAPACITY, jsonBuffer, jsonCursor, jsonUnits, MAX_FAST_DEPTH } from "./json-buffer.js";
-import { leavesToGeneralPath, parseJsonPayload } from "./json-read.js";
+import { JSON_CAPACITY, jsonCursor, jsonUnits, MAX_FAST_DEPTH } from "./json-buffer.js";
+import { leavesToGeneralPath, parseJsonPayload, setJsonMember } from "./json-read.js";
+import { loadJsonText, scanMapKey, scanString, skipJsonString, textBetween } from "./json-scan-string.js";
+import { unitCount } from "./text-units.js";
 
 // The engine folds a local constant into compiled code, but not an import.
 const units = jsonUnits;
 const cursor = jsonCursor;
-
-/** A slice keeps its source alive, so strings are cut from pieces of the text that are no longer than this. */
-const PIECE_LENGTH = 4096;
-
-/** What strings are cut from. */
-const source = { piece: "", start: 0, end: 0, length: 0 };
 
 export function scanJson(
   text: string,
   scan: (depth: number) => unknown,
   fromParsed: (json: unknown) => unknown,
 ): unknown {
-  if (typeof text === "string" && text.length <= JSON_CAPACITY && !cursor.busy) {
-    const { length } = text;
-    jsonBuffer.ucs2Write(text, 0);
-    units[length] = 0;
-    source.piece = length <= PIECE_LENGTH ? text : "";
-    source.start = 0;
-    source.end = source.piece.length;
-    source.length = length;
+  const length = typeof text === "string" ? unitCount(text) : -1;
+  if (length >= 0 && length <= JSON_CAPACITY && !cursor.busy) {
+    loadJsonText(text, length);
     cursor.retries = 8 * length;
     cursor.at = afterSpace(0);
     cursor.busy = true;
@@ -48,56 +38,6 @@ export function afterSpace(from: number): number {
   let unit = units[at] as number;
   while (unit <= 32 && (unit === 32 || unit === 10 || unit === 13 || unit === 9)) unit = units[++at] as number;
   return at;
-}
-
-const { substring } = String.prototype;
-
-export function textBetween(start: number, end: number): string {
-  if (end > source.end || start < source.start) {
-    source.start = start;
-    source.end = Math.max(end, Math.min(start + PIECE_LENGTH, source.length));
-    source.piece = jsonBuffer.ucs2Slice(2 * start, 2 * source.end);
-  }
-  return substring.call(source.piece, start - source.start, end - source.start);
-}
-
-const ENDS_PLAIN = new Uint8Array(2 ** 16).fill(1, 0, 32).fill(1, 34, 35).fill(1, 92, 93);
-
-/** Where the first quote, backslash or control character is. */
-function plainEnd(from: number): number {
-  let at = from;
-  while ((ENDS_PLAIN[units[at] as number] as number) + (ENDS_PLAIN[units[(at + 1) | 0] as number] as number) === 0)
-    at = (at + 2) | 0;
-  return at + 1 - (ENDS_PLAIN[units[at] as number] as number);
-}
-
-function isHexDigit(at: number): boolean {
-  const unit = units[at] as number;
-  return (unit >= 48 && unit <= 57) || ((unit | 32) >= 97 && (unit | 32) <= 102);
-}
-
-/** Moves past the closing quote of the string that `from` is inside. */
-function skipRestOfString(from: number): boolean {
-  let at = plainEnd(from);
-  while (units[at] === 92) {
-    const escaped = units[at + 1] as number;
-    if (escaped === 117 && isHexDigit(at + 2) && isHexDigit(at + 3) && isHexDigit(at + 4) && isHexDigit(at + 5))
-      at += 6;
-    else if ('"\\/bfnrt'.includes(String.fromCharCode(escaped))) at += 2;
-    else return false;
-    at = plainEnd(at);
-  }
-  cursor.at = at + 1;
-  return units[at] === 34;
-}
-
-export function scanString(): string | undefined {
-  const start = cursor.at;
-  if (units[start] !== 34) return undefined;
-  const end = plainEnd(start + 1);
-  if (units[end] !== 34) return skipRestOfString(end) ? JSON.parse(textBetween(start, cursor.at)) : undefined;
-  cursor.at = end + 1;
-  return textBetween(start + 1, end);
 }
 
 /** Appends the digits at `from` to `leading`, and moves past them. The result is exact while it is a safe integer. */
@@ -211,10 +151,6 @@ export function scanMark(mark: number): boolean {
   return true;
 }
 
-export function skipJsonString(): boolean {
-  return units[cursor.at] === 34 && skipRestOfString(cursor.at + 1);
-}
-
 /** Checks the syntax of any value and moves past it. */
 export function skipJsonValue(depth: number): boolean {
   const first = units[cursor.at] as number;
@@ -240,6 +176,40 @@ export function skipJsonValue(depth: number): boolean {
 
 export function scanAny(depth: number): unknown {
   const start = cursor.at;
-  if (units[start] === 34) return scanString();
-  return skipJsonValue(depth) ? parseExactJson(textBetween(start, cursor.at)) : undefined;
+  const first = units[start];
+  if (first === 34) return scanString();
+  if (first === 110) return scanNull();
+  if (first === 116 || first === 102) return scanBoolean();
+  if (first === 91 || first === 123) {
+    if (depth >= MAX_FAST_DEPTH) return undefined;
+    scanMark(first);
+    return first === 91 ? scanAnyItems(depth) : scanAnyMembers(depth);
+  }
+  const number = scanNumber();
+  if (number !== undefined) return number;
+  cursor.at = start;
+  return scanBigInt();
+}
+
+function scanAnyItems(depth: number): unknown {
+  const list: unknown[] = [];
+  if (scanMark(93)) return list;
+  do {
+    const item = scanAny(depth + 1);
+    if (item === undefined) return undefined;
+    list.push(item);
+  } while (scanMark(44));
+  return scanMark(93) ? list : undefined;
+}
+
+function scanAnyMembers(depth: number): unknown {
+  const members = {};
+  if (scanMark(125)) return members;
+  do {
+    const key = scanMapKey();
+    const item = key !== undefined && scanMark(58) ? scanAny(depth + 1) : undefined;
+    if (item === undefined) return undefined;
+    setJsonMember(members, key as string, item);
+  } while (scanMark(44));
+  return scanMark(125) ? members : undefined;
 }

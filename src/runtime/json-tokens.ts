@@ -11,7 +11,8 @@ import {
   OPEN_BRACE,
 } from "./json-buffer.js";
 import { undeclaredPath, undeclaredProperties } from "./json-read.js";
-import { afterSpace, scanMark, textBetween } from "./json-scan.js";
+import { afterSpace, scanMark } from "./json-scan.js";
+import { keyBetween, textBetween } from "./json-scan-string.js";
 
 // The engine folds a local constant into compiled code, but not an import.
 const units = jsonUnits;
@@ -152,6 +153,11 @@ function scanUnexpectedKey(keys: JsonTokens<number>, previous: Entry<number>): E
   if (key === undefined || !scanMark(COLON)) return NO_KEY;
   if (key !== keys.unknown) previous.next = key;
   return key;
+}
+
+/** The unknown key that was just scanned. */
+export function unknownJsonKey(): string {
+  return keyBetween(lastKey.start, lastKey.end);
 }
 
 /** Reports the unknown key that was just scanned, if anyone asks. That takes the path of its object. */

@@ -1,13 +1,13 @@
 // biome-ignore lint/suspicious/noControlCharactersInRegex: JSON escapes them
-const MAY_NEED_ESCAPE = /["\\\x00-\x1f\ud800-\udfff]/;
+const NEEDS_NO_ESCAPE = /^[^"\\\x00-\x1f\ud800-\udfff]*$/;
 
-/** What goes between the quotes of a JSON string. A lone surrogate is escaped, so it survives UTF-8. */
-export function escapeJson(text: string): string {
-  return MAY_NEED_ESCAPE.test(text) ? JSON.stringify(text).slice(1, -1) : text;
+export function needsNoEscape(text: string): boolean {
+  return NEEDS_NO_ESCAPE.test(text);
 }
 
+/** A lone surrogate is escaped, so it survives UTF-8. */
 export function quoteJson(text: string): string {
-  return `"${escapeJson(text)}"`;
+  return needsNoEscape(text) ? `"${text}"` : JSON.stringify(text);
 }
 
 /** Printing a `bigint` is slow, and most fit a double. */

@@ -31,7 +31,7 @@ export function protoJsonString(json: unknown): string {
 
 /** One look at a payload's text, which spares the quick scan a look at each string. */
 export function mayHoldLoneSurrogate(text: unknown): boolean {
-  return typeof text === "string" && (!fitsUtf8(text) || (text.includes("\\") && /\\ud[89a-f]/i.test(text)));
+  return typeof text === "string" && (!fitsUtf8(text) || (text.includes("\\u") && /\\ud[89a-f]/i.test(text)));
 }
 
 export function protoJsonBool(json: unknown): boolean {

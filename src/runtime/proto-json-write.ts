@@ -1,20 +1,34 @@
 import { fitsUtf8 } from "./binary-values.js";
 import { loneSurrogate } from "./binary-writer.js";
-import { escapeJson, jsonNumber, quoteJson } from "./json-write.js";
+import { COLON } from "./json-buffer.js";
+import { printBigInt, printMark } from "./json-print.js";
+import { printString } from "./json-print-string.js";
+import { streamItem, streamMark, streamString, streamText } from "./json-stream.js";
+import { quoteJson } from "./json-write.js";
 import { unknownProtoEnumNumber } from "./proto-write.js";
 
-export function protoStringText(text: string, path: string): string {
-  const escaped = escapeJson(text);
-  // A lone surrogate would have been escaped.
-  return escaped === text || fitsUtf8(text) ? `"${escaped}"` : loneSurrogate(path);
+export function streamProtoString(text: string, path: string): void {
+  if (printString(text)) return;
+  if (!fitsUtf8(text)) loneSurrogate(path);
+  streamString(text);
 }
 
-export function protoFloatText(value: number): string {
-  return Number.isFinite(value) ? jsonNumber(value) : `"${value}"`;
+export function streamProtoMapKey(key: string, path: string): void {
+  streamItem();
+  streamProtoString(key, path);
+  streamMark(COLON);
 }
 
-export function protoBytesText(bytes: Uint8Array): string {
-  return `"${Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length).toString("base64")}"`;
+export function streamProtoInt64(value: bigint): void {
+  printMark(34);
+  printBigInt(value);
+  printMark(34);
+}
+
+export function streamProtoBytes(bytes: Uint8Array): void {
+  printMark(34);
+  streamText(Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length).toString("base64"));
+  printMark(34);
 }
 
 /** Unlike bytes, JSON can also pass on an unknown value's name. */

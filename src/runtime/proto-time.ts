@@ -1,5 +1,6 @@
 // Timestamp and Duration: their ranges, and the strings that stand for them in ProtoJSON.
 import { DecodeError, EncodeError } from "./errors.js";
+import { printBigInt, printDigits, printMark, printText } from "./json-print.js";
 import { expectedProtoJson } from "./proto-json-read.js";
 
 export interface ProtoTime {
@@ -26,18 +27,42 @@ export function checkProtoDuration(seconds: bigint, nanos: number): void {
     throw new EncodeError("range", "nanos", "expected less than a second, with the sign of seconds");
 }
 
+function printField(mark: number, value: number, digits: number): void {
+  printMark(mark);
+  printDigits(value, digits);
+}
+
 /** ProtoJSON writes 0, 3, 6 or 9 digits. */
-function fractionText(nanos: number): string {
-  if (nanos === 0) return "";
-  return `.${`${1e9 + nanos}`.slice(1, nanos % 1e6 === 0 ? 4 : nanos % 1e3 === 0 ? 7 : 10)}`;
+function printFraction(nanos: number): void {
+  if (nanos % 1e3 !== 0) printField(46, nanos, 9);
+  else if (nanos % 1e6 !== 0) printField(46, nanos / 1e3, 6);
+  else if (nanos !== 0) printField(46, nanos / 1e6, 3);
 }
 
-export function protoTimestampText(seconds: bigint, nanos: number): string {
-  return `"${new Date(Number(seconds) * 1000).toISOString().slice(0, 19)}${fractionText(nanos)}Z"`;
+export function streamProtoTimestamp(seconds: bigint, nanos: number): void {
+  const total = Number(seconds);
+  const days = Math.floor(total / 86400);
+  const time = (total - days * 86400) | 0;
+  // The inverse of `daysSince1970`. A century, and a year, that starts in March has a quarter of the days of four.
+  const quarters = (4 * (days + 719468) + 3) | 0;
+  const inCentury = (quarters % 146097) | 3;
+  const fifths = 5 * ((inCentury % 1461) >> 2) + 2;
+  const month = ((fifths / 153) | 0) + 3;
+  printField(34, ((quarters / 146097) | 0) * 100 + ((inCentury / 1461) | 0) + (month > 12 ? 1 : 0), 4);
+  printField(45, month > 12 ? month - 12 : month, 2);
+  printField(45, (((fifths % 153) / 5) | 0) + 1, 2);
+  printField(84, (time / 3600) | 0, 2);
+  printField(58, ((time / 60) | 0) % 60, 2);
+  printField(58, time % 60, 2);
+  printFraction(nanos);
+  printText('Z"');
 }
 
-export function protoDurationText(seconds: bigint, nanos: number): string {
-  return `"${seconds === 0n && nanos < 0 ? "-" : ""}${seconds}${fractionText(Math.abs(nanos))}s"`;
+export function streamProtoDuration(seconds: bigint, nanos: number): void {
+  printText(seconds === 0n && nanos < 0 ? '"-' : '"');
+  printBigInt(seconds);
+  printFraction(Math.abs(nanos));
+  printText('s"');
 }
 
 const TIMESTAMP = /^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d{1,9})?(?:Z|[+-](?:[01]\d|2[0-3]):[0-5]\d)$/;

@@ -3,6 +3,7 @@
 import { encodeBytes } from "./binary-output.js";
 import { openInput } from "./binary-reader.js";
 import { CodecError, DecodeError, EncodeError } from "./errors.js";
+import { spillJson, streamJson } from "./json-stream.js";
 import { jsonNumber, quoteJson } from "./json-write.js";
 import type { ProtoErrorClass } from "./proto-errors.js";
 import { expectedProtoJson, protoJsonObject, protoJsonString } from "./proto-json-read.js";
@@ -38,7 +39,7 @@ type Packer = [
 /** How one goes from bytes to JSON. */
 type Unpacker = [
   read: (p: number, end: number, depth: number) => unknown,
-  toText: (value: unknown, depth: number) => string,
+  print: (value: unknown, depth: number) => void,
   wrapped: boolean,
 ];
 
@@ -73,9 +74,11 @@ export function protoJsonAny(
 
 export function protoAnyText(url: string, bytes: Uint8Array, depth: number, types: Map<string, Unpacker>): string {
   if (url === "" && bytes.length === 0) return "{}";
-  const [read, toText, wrapped] = packedType(types, url, EncodeError);
+  const [read, print, wrapped] = packedType(types, url, EncodeError);
   const held = failingAs(EncodeError, () => read(0, openInput(bytes), depth + 1));
-  const text = toText(held, depth + 1);
+  // Spilled first, there is next to nothing to set aside.
+  spillJson();
+  const text = streamJson(print, held, depth + 1);
   const members = wrapped ? `,"value":${text}}` : text === "{}" ? "}" : `,${text.slice(1)}`;
   return `{"@type":${quoteJson(url)}${members}`;
 }

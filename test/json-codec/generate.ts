@@ -99,7 +99,9 @@ export function randomSchema(random, $schema, alwaysTyped) {
         })),
         ...maybe(30, () => ({ additionalProperties: chance(50) ? chance(20) : inner(depth) })),
         ...maybe(unevaluates ? 25 : 0, () => ({ unevaluatedProperties: chance(70) ? false : inner(depth) })),
-        ...maybe(8, () => ({ patternProperties: { [pick(["^x-", "a"])]: inner(depth) } })),
+        ...maybe(10, () => ({
+          patternProperties: entries([pick(["^x-", "a"]), ...many(1, () => "n")], () => inner(depth)),
+        })),
         ...maybe(8, () => ({ [pick(["minProperties", "maxProperties"])]: below(4) })),
         ...maybe(draft > 4 ? 5 : 0, () => ({ propertyNames: { maxLength: 5 } })),
         ...maybe(6, () => ({ [draft > 7 ? "dependentRequired" : "dependencies"]: entries(names(0), () => names(1)) })),
@@ -122,6 +124,10 @@ export function randomSchema(random, $schema, alwaysTyped) {
       properties: { ...entries(names(1), () => inner(depth + 1)), kind: { enum: [tag] } },
       required: ["kind"],
     });
+    const untagged = () => {
+      const declared = names(2);
+      return { type: "object", properties: entries(declared, () => inner(depth + 1)), required: [pick(declared)] };
+    };
     const composition = () =>
       pick([
         () => ({ [pick(["allOf", "anyOf", "oneOf"])]: [part(), ...many(2, part)] }),
@@ -129,6 +135,7 @@ export function randomSchema(random, $schema, alwaysTyped) {
           [pick(["anyOf", "oneOf"])]: type === "object" ? ["a", "b", "EUR"].map(tagged) : [part(), { type: "null" }],
         }),
         () => ({ not: part() }),
+        () => (type === "object" ? { [pick(["anyOf", "oneOf"])]: [untagged(), untagged(), ...many(1, untagged)] } : {}),
         () =>
           draft > 4
             ? {

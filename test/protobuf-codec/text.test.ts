@@ -5,7 +5,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { encodeBytes, output } from "../../src/runtime/binary-output.js";
 import { input, openInput, readUint64, readVarint } from "../../src/runtime/binary-reader.js";
-import { readUtf8 } from "../../src/runtime/binary-text.js";
+import { readUtf8, readUtf8Key } from "../../src/runtime/binary-text.js";
 import { writeDouble, writeUtf8, writeVarint64 } from "../../src/runtime/binary-writer.js";
 import { DecodeError } from "../../src/runtime/errors.js";
 
@@ -63,6 +63,27 @@ test.each([0, 1])("texts in a row are written as the platform writes them, with 
     }),
     { seed: 1, numRuns: 20 },
   );
+});
+
+test.each([3, 100, 300, 70_000])(
+  "a lone surrogate is refused in a text of %i characters, and U+FFFD is not",
+  (length) => {
+    const write = (last) => encodeBytes((p) => writeUtf8(p, "é".padEnd(length, "a") + last, 0, ""), undefined);
+    for (const lone of ["\ud800", "\udc00", "\ud800a", "\udc00\ud800"])
+      expect(() => write(lone)).toThrow("lone surrogate");
+    openInput(write("\ufffd😀"));
+    expect(readUtf8(input.end - length - 8, input.end)).toBe(`${"é".padEnd(length, "a")}\ufffd😀`);
+  },
+);
+
+test("keys that differ in any one byte are not taken for each other", () => {
+  for (let size = 0; size < 70; size++) {
+    for (let at = 0; at <= size; at++) {
+      const key = `${"k".repeat(at)}x${"k".repeat(size)}`.slice(0, size);
+      openInput(Buffer.from(key));
+      expect([readUtf8Key(0, size), readUtf8Key(0, size)]).toEqual([key, key]);
+    }
+  }
 });
 
 test("a varint of each length is written in its shortest form, and read back", () => {

@@ -54,10 +54,10 @@ function int(module: ModuleWriter): Code {
 else { n = ${helper(module, "avroReadInt")}(p); p = ${next(module)}; }`;
 }
 
-function text(module: ModuleWriter, keep: Keep): Code {
+function text(module: ModuleWriter, keep: Keep, reader = "readUtf8"): Code {
   return js`${int(module)}
 if (n < 0 || n > ${shared(module, "input")}.end - p) ${helper(module, "avroRejectLength")}(n);
-${keep(js`${module.runtime("binary-text", "readUtf8")}(p, (p += n))`)}`;
+${keep(js`${module.runtime("binary-text", reader)}(p, (p += n))`)}`;
 }
 
 function call(module: ModuleWriter, keep: Keep, name: Code, rest?: Code): Code {
@@ -133,7 +133,7 @@ function collection(module: ModuleWriter, { writer, reader, field }: Reading<Col
       ? js`items[size++] = ${value};`
       : js`${module.runtime("json-read", "setJsonMember")}(items, key, ${value});`;
   const each = [
-    !isArray && text(module, (value) => js`const key = ${value};`),
+    !isArray && text(module, (value) => js`const key = ${value};`, "readUtf8Key"),
     read(module, { writer: writer.item, reader: reader.item, field }, keep),
   ];
   return js`let count = ${block}, n = 0${isArray && js`, size = 0`};

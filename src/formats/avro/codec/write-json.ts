@@ -1,4 +1,4 @@
-import { type Code, js, literal } from "../../../emit/code.js";
+import { type Code, js, literal, type Part } from "../../../emit/code.js";
 import type { ModuleWriter } from "../../../emit/module.js";
 import { avroBranchName, avroLogical } from "../../../runtime/avro-types.js";
 import { hidesNaN, isReal, namesBranchInJson } from "../json-form.js";
@@ -6,50 +6,64 @@ import type { Type, UnionType } from "../schema.js";
 import { hintOf } from "./resolve.js";
 import { Encoder, type Output } from "./write.js";
 
+const PRINTERS: Record<string, string> = {
+  null: "printNull",
+  boolean: "printBoolean",
+  int: "printInteger",
+  long: "printBigInt",
+};
+
 export function textEncoder(module: ModuleWriter, root: Type): Code {
-  const quote = (value: Code): Code => js`${module.runtime("json-write", "quoteJson")}(${value})`;
+  const stream = (name: string, argument?: Part): Code => js`${module.runtime("json-stream", name)}(${argument})`;
+  const mark = (name: string): Code => stream("streamMark", module.runtime("json-buffer", name));
+  const tokens = (texts: readonly string[], ending?: Code): Code =>
+    module.constant("printed", stream("quotedTokens", js`${literal(texts)}${ending}`));
 
   function scalar(type: Type, value: Code): Code {
-    if (type.kind === "null") return js`"null"`;
-    if (type.kind === "string" || avroLogical(type)?.digits) return quote(value);
-    if (isReal(type)) return js`${module.runtime("avro-json", "avroNumberJson")}(${value})`;
-    const isBytes = type.kind === "bytes" || type.kind === "fixed";
-    return isBytes ? js`${module.runtime("avro-json", "avroBytesJson")}(${value})` : js`String(${value})`;
+    if (type.kind === "string" || avroLogical(type)?.digits) return stream("streamString", value);
+    if (isReal(type)) return stream("streamDouble", value);
+    const printer = PRINTERS[type.kind];
+    if (printer) return js`${module.runtime("json-print", printer)}(${value})`;
+    return stream("streamString", js`${module.runtime("avro-json", "avroBytesJson")}(${value})`);
+  }
+
+  function branch(union: UnionType, index: number, value: Code, written: Code): Code {
+    const type = union.branches[index];
+    if (!type || type.kind === "null") return written;
+    const named = (): Code =>
+      js`(${stream("streamText", `{${JSON.stringify(avroBranchName(type))}:`)}, ${written}, ${mark("CLOSE_BRACE")})`;
+    if (namesBranchInJson(union)) return named();
+    return isReal(type) && hidesNaN(union) ? js`Number.isFinite(${value}) ? ${written} : ${named()}` : written;
   }
 
   const output: Output = {
     verb: "toJson",
     parameters: undefined,
     scalar,
-    symbol(type, index): Code {
-      const quoted = literal(type.symbols.map((symbol) => JSON.stringify(symbol)));
-      return js`${module.constant(hintOf("quoted", type, undefined), quoted)}[${index}]`;
-    },
+    symbol: ({ symbols }, index) => stream("streamToken", js`${tokens(symbols)}[${index}]`),
     branch,
-    record: (fields) => js`let text = "{";
-${fields.map(
-  ({ field, before, written }, slot) =>
-    js`${before}\ntext += ${`${slot === 0 ? "" : ","}${JSON.stringify(field.name)}:`} + ${written};`,
-)}
-return text + "}";`,
+    record(fields): Code {
+      const keys =
+        fields.length > 0 &&
+        tokens(
+          fields.map(({ field }) => field.name),
+          js`, ":"`,
+        );
+      const members = fields.map(
+        ({ before, written }, slot) => js`${before}\n${stream("streamKey", js`${keys}[${slot}]`)}; ${written};`,
+      );
+      return js`${[js`${mark("OPEN_BRACE")};`, members, js`${mark("CLOSE_BRACE")};`]}`;
+    },
     collection: ({ kind }, _count, written) => ({
-      before: js`let text = ${kind === "map" ? "{" : "["};`,
-      each: js`if (index > 0) text += ",";\ntext += ${kind === "map" && js`${quote(js`key`)} + ":" + `}${written};`,
-      after: js`return text + ${kind === "map" ? "}" : "]"};`,
+      before: js`${mark(kind === "map" ? "OPEN_BRACE" : "OPEN_BRACKET")};`,
+      each: js`${kind === "map" ? stream("streamMapKey", js`key`) : stream("streamItem")}; ${written};`,
+      after: js`${mark(kind === "map" ? "CLOSE_BRACE" : "CLOSE_BRACKET")};`,
     }),
   };
   const write = new Encoder(module, output).root(root);
   return module.function(
     root,
     hintOf("encodeJson", root, undefined),
-    (name) => js`function ${name}(value) {\nreturn ${write}(value, 0);\n}`,
+    (name) => js`function ${name}(value) {\nreturn ${stream("streamJson", js`${write}, value, 0`)};\n}`,
   );
-}
-
-function branch(union: UnionType, index: number, value: Code, written: Code): Code {
-  const type = union.branches[index];
-  if (!type || type.kind === "null") return written;
-  const named = js`${`{${JSON.stringify(avroBranchName(type))}:`} + ${written} + "}"`;
-  if (namesBranchInJson(union)) return named;
-  return isReal(type) && hidesNaN(union) ? js`Number.isFinite(${value}) ? ${written} : ${named}` : written;
 }

@@ -23,8 +23,8 @@ import { defaultOf } from "../values.js";
 import { depthCheck, guarded, hintOf } from "./resolve.js";
 
 /**
- * What differs between the encodings. The encoder checks each value, and an output writes it: an expression gives
- * what has been written so far, as a position in the bytes or as text.
+ * What differs between the encodings. The encoder checks each value, and an output writes it: for bytes, an
+ * expression gives the position after what it wrote.
  */
 export interface Output {
   readonly verb: string;

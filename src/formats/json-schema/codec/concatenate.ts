@@ -8,8 +8,14 @@ import { countsOthers, isObject } from "./print.js";
 const MAX_VALUES = 12;
 const MAX_COMPARED_CONSTANTS = 6;
 
-/** Fixed text, an expression, or a choice between two fixed texts. */
-type Piece = string | Code | { readonly when: Code; readonly yes: string; readonly no: string };
+/** The text whose condition holds first, or else the last. */
+interface Choice {
+  readonly conditions: readonly Code[];
+  readonly texts: readonly string[];
+}
+
+/** Fixed text, an expression, or a choice between fixed texts. */
+type Piece = string | Code | Choice;
 
 interface Printed {
   readonly test: Code;
@@ -25,17 +31,20 @@ function concatenation(pieces: readonly Piece[]): Code {
     if (merged === undefined) folded.push(piece);
     else folded[folded.length - 1] = merged;
   }
-  const terms = folded.map((piece) =>
-    typeof piece === "string" || piece instanceof Code ? piece : js`(${piece.when} ? ${piece.yes} : ${piece.no})`,
-  );
+  const terms = folded.map((piece) => (typeof piece === "string" || piece instanceof Code ? piece : chosen(piece)));
   return join(terms, " + ");
+}
+
+function chosen({ conditions, texts }: Choice): Code {
+  const last = js`${texts.at(-1)}`;
+  return js`(${texts.slice(0, -1).reduceRight((other, text, at) => js`${conditions[at]} ? ${text} : ${other}`, last)})`;
 }
 
 function merge(left: Piece, right: Piece): Piece | undefined {
   if (left instanceof Code || right instanceof Code) return undefined;
   if (typeof left !== "string")
-    return typeof right === "string" ? { ...left, yes: left.yes + right, no: left.no + right } : undefined;
-  return typeof right === "string" ? left + right : { ...right, yes: left + right.yes, no: left + right.no };
+    return typeof right === "string" ? { ...left, texts: left.texts.map((text) => text + right) } : undefined;
+  return typeof right === "string" ? left + right : { ...right, texts: right.texts.map((text) => left + text) };
 }
 
 class Concatenator {
@@ -47,7 +56,7 @@ class Concatenator {
   /** Adds the statements that check the record, and gives its pieces; `undefined` if it is not small and flat. */
   record(plan: JsonPlan & RecordPlan, value: Code): Piece[] | undefined {
     const members = plan.members().map((member) => ({ ...member, variable: local("f", this.#values++) }));
-    if (this.#values > MAX_VALUES || members[0]?.absent !== "give-up") return undefined;
+    if (this.#values > MAX_VALUES || plan.rest || members[0]?.absent !== "give-up") return undefined;
     this.statements.push(js`if (!${isObject(this.module, value)}) return;`);
     const pieces: Piece[] = [];
     for (const [index, { name, plan: inner, absent, variable }] of members.entries()) {
@@ -84,12 +93,12 @@ class Concatenator {
   }
 
   #typed(plan: JsonPlan, value: Code): Printed | undefined {
-    const write = (helper: string): Code => js`${this.module.runtime("json-write", helper)}(${value})`;
+    const write = (helper: string, file = "json-write"): Code => js`${this.module.runtime(file, helper)}(${value})`;
     switch (plan.kind) {
       case "string":
         return {
           test: js`typeof ${value} === "string"`,
-          pieces: ['"', plan.isPlain ? value : write("escapeJson"), '"'],
+          pieces: ['"', plan.isPlain ? value : write("escapeJson", "json-print-string"), '"'],
         };
       case "integer":
         return { test: js`Number.isSafeInteger(${value})`, pieces: [value] };
@@ -98,7 +107,7 @@ class Concatenator {
       case "number":
         return { test: js`Number.isFinite(${value})`, pieces: [write("jsonNumber")] };
       case "boolean":
-        return { test: js`typeof ${value} === "boolean"`, pieces: [{ when: value, yes: "true", no: "false" }] };
+        return { test: js`typeof ${value} === "boolean"`, pieces: [{ conditions: [value], texts: ["true", "false"] }] };
       case "constants": {
         const texts = plan.values.map(([written]) => written);
         if (
@@ -106,20 +115,14 @@ class Concatenator {
           !texts.every((text) => typeof text === "string" && JSON.stringify(text) === `"${text}"`)
         )
           return undefined;
-        const test =
-          texts.length <= MAX_COMPARED_CONSTANTS
-            ? js`(${join(
-                plan.values.map(([, decoded]) => js`${value} === ${decoded}`),
-                " || ",
-              )})`
-            : js`${this.module.constant(
-                "values",
-                js`new Set([${join(
-                  plan.values.map(([, decoded]) => decoded),
-                  ", ",
-                )}])`,
-              )}.has(${value})`;
-        return { test, pieces: ['"', value, '"'] };
+        const decoded = plan.values.map(([, one]) => one);
+        if (texts.length > MAX_COMPARED_CONSTANTS) {
+          const values = this.module.constant("values", js`new Set([${join(decoded, ", ")}])`);
+          return { test: js`${values}.has(${value})`, pieces: ['"', value, '"'] };
+        }
+        const conditions = decoded.map((one) => js`${value} === ${one}`);
+        const quoted = texts.map((text) => `"${text}"`);
+        return { test: js`(${join(conditions, " || ")})`, pieces: [{ conditions, texts: quoted }] };
       }
       case "choice": {
         const [other, nothing, ...more] = plan.branches;

@@ -1,9 +1,9 @@
 import { type Code, get, join, js, literal, local } from "../../../emit/code.js";
-import type { ChoicePlan, JsonPlan, ListPlan, MapPlan, RecordPlan } from "../../../emit/json-plan.js";
-import { PlanWriter, returnRecord } from "../../../emit/json-plan-writer.js";
+import type { ChoicePlan, JsonPlan, ListPlan, MapPlan, RecordPlan, TuplePlan } from "../../../emit/json-plan.js";
+import { forItem, forRest, PlanWriter, returnRecord } from "../../../emit/json-plan-writer.js";
 import type { ModuleWriter } from "../../../emit/module.js";
 import type { Planner } from "./plan.js";
-import { countsOthers } from "./print.js";
+import { countsOthers, isMember } from "./print.js";
 
 /** Writes functions `(json, depth) => value` for parsed JSON, which give `undefined` where the fast path gives up. */
 export class CopyWriter extends PlanWriter {
@@ -30,6 +30,10 @@ export class CopyWriter extends PlanWriter {
     return join([this.typed(plan, variable, hint), plan.accepts?.(variable)], " && ");
   }
 
+  private copyItem(plan: JsonPlan, hint: string): Code {
+    return js`if (!(${this.copy(plan, js`item`, `${hint}_item`)})) return;`;
+  }
+
   private typed(plan: JsonPlan, variable: Code, hint: string): Code {
     const becomes = (value: Code): Code => js`(${variable} = ${value}) !== undefined`;
     switch (plan.kind) {
@@ -49,6 +53,7 @@ export class CopyWriter extends PlanWriter {
         return becomes(js`${this.module.constant("decoded", js`new Map([${join(pairs, ", ")}])`)}.get(${variable})`);
       }
       case "any":
+        if (!plan.convert) return becomes(js`${this.helper("copyAny")}(${variable}, depth + 1)`);
         return becomes(
           js`${this.module.runtime("json-values", "decodeJsonPart")}(${this.planner.ruleOf(plan)}, ${variable}, depth + 1)`,
         );
@@ -61,11 +66,11 @@ export class CopyWriter extends PlanWriter {
     return js`if (depth > ${this.buffer("MAX_FAST_DEPTH")} || ${isWrongType}) return;`;
   }
 
-  protected list({ item }: ListPlan, hint: string): Code {
+  protected list(plan: ListPlan | TuplePlan, hint: string): Code {
     return js`${this.guard(js`!Array.isArray(json)`)}
 const list = [];
 for (let item of json) {
-if (!(${this.copy(item, js`item`, `${hint}_item`)})) return;
+${forItem(plan, js`list.length`, (item) => this.copyItem(item, hint))}
 list.push(item);
 }
 return list;`;
@@ -76,7 +81,7 @@ return list;`;
 const map = {};
 for (const key of Object.keys(json)) {
 let item = json[key];
-if (!(${this.copy(value, js`item`, `${hint}_item`)})) return;
+${this.copyItem(value, hint)}
 ${this.module.runtime("json-read", "setJsonMember")}(map, key, item);
 }
 return map;`;
@@ -102,10 +107,20 @@ return map;`;
     const noOthers = countsOthers(js`json`, members, js`return;`);
     const whenReporting = (): Code =>
       js`if (${this.module.runtime("json-read", "undeclaredProperties")}.paths) {\n${noOthers}\n}`;
-    return js`${this.guard()}
-let ${join(variables, ", ")};
-${checks}
-${plan.unknown === "give-up" ? noOthers : whenReporting()}
-${returnRecord(this.module, plan.name, members)}`;
+    const isDeclared = isMember(this.module, js`key`, members);
+    const addRest =
+      plan.rest &&
+      js`for (const key of Object.keys(json)) {
+${isDeclared && js`if (${isDeclared}) continue;\n`}let item = json[key];
+${forRest(plan.rest(), js`key`, (inner) => this.copyItem(inner, plan.name))}
+${this.module.runtime("json-read", "setJsonMember")}(record, key, item);
+}`;
+    return js`${[
+      this.guard(),
+      members.length > 0 && js`let ${join(variables, ", ")};`,
+      checks,
+      !addRest && (plan.unknown === "give-up" ? noOthers : whenReporting()),
+      returnRecord(this.module, plan.name, members, addRest),
+    ]}`;
   }
 }

@@ -115,11 +115,22 @@ export function areExclusive(parts: readonly SchemaNode[], branches: readonly Sc
   const isTag = (name: string): boolean =>
     required.every((names) => names.includes(name)) && areApart(sides.map((side) => listedAt(side, name)));
   if (required[0]?.some(isTag)) return true;
-  const excludes = (one: number, other: number): boolean => {
-    const [mine = [], theirs = []] = [sides[one], sides[other]];
-    return (required[one] ?? []).some(
-      (name) => forbids(theirs, name) || areApart([listedAt(mine, name), listedAt(theirs, name)]),
+  return sides.every((one, index) => sides.slice(0, index).every((other) => areObjectsApart(one, other)));
+}
+
+function kindsAt(parts: readonly SchemaNode[], name: string): Kind[] {
+  const schemas = present(parts.map((part) => part.properties?.get(name)));
+  return kinds.filter((kind) => schemas.every((schema) => kindsOf(schema).includes(kind)));
+}
+
+/** Whether no object can match all of `one` and all of `other`. */
+export function areObjectsApart(one: readonly SchemaNode[], other: readonly SchemaNode[]): boolean {
+  const excludes = (mine: readonly SchemaNode[], theirs: readonly SchemaNode[]): boolean =>
+    requiredNames(mine).some(
+      (name) =>
+        forbids(theirs, name) ||
+        areApart([listedAt(mine, name), listedAt(theirs, name)]) ||
+        kindsAt([...mine, ...theirs], name).length === 0,
     );
-  };
-  return sides.every((_, one) => sides.slice(0, one).every((_, other) => excludes(one, other) || excludes(other, one)));
+  return excludes(one, other) || excludes(other, one);
 }

@@ -1,19 +1,18 @@
-import { type Code, join, js, literal } from "../../../emit/code.js";
-import type { ConstantsPlan, JsonPlan, MemberPlan } from "../../../emit/json-plan.js";
+import { type Code, get, join, js, literal } from "../../../emit/code.js";
+import type { ConstantsPlan, JsonPlan, MemberPlan, RecordPlan, RestPlan } from "../../../emit/json-plan.js";
 import type { ModuleWriter } from "../../../emit/module.js";
 import { isWide } from "../formats.js";
+import { describesRest } from "../inclusion/facets.js";
 import { constrains } from "../keywords.js";
 import { patternFlags, type SchemaNode } from "../node.js";
 import { boundedPattern } from "./bounded-pattern.js";
 import { arrayConditions, type Condition, numberConditions, stringConditions } from "./conditions.js";
-import { integerFormat, isPlainText } from "./formats.js";
+import { integerFormat, isPlainText, patternTest } from "./formats.js";
 import {
   allConjuncts,
-  areExclusive,
   below,
   declaredNames,
   inPlace,
-  type Kind,
   kindOf,
   kinds,
   kindsOf,
@@ -21,64 +20,13 @@ import {
   reachable,
   requiredNames,
 } from "./graph.js";
+import { isIntegral, leftOver, onlyJudge, splitOnce, type Variant } from "./variant.js";
 import type { RuleWriter } from "./written-rule.js";
 
 /** Schemas whose branches multiply past this take the general path, so that code stays in proportion to them. */
 const PLANS_PER_SCHEMA = 20;
 
-/** One way for a value to be valid: the schemas that then hold, and the unions that were split to get there. */
-interface Variant {
-  readonly kind: Kind;
-  readonly parts: readonly SchemaNode[];
-  readonly split: readonly (readonly SchemaNode[])[];
-  readonly name: string;
-}
-
 const NOTHING: JsonPlan = { kind: "constants", values: [] };
-
-function isIntegral({ types }: SchemaNode): boolean {
-  return types?.includes("integer") === true && !types.includes("number");
-}
-
-/** Whether a schema changes what type a number gets, or looks inside an object or array. */
-function shapesValue(node: SchemaNode): boolean {
-  const looksInside = below(node).length > 0 || node.enum?.some((value) => typeof value === "object" && value !== null);
-  const counts =
-    node.required ??
-    node.dependentRequired ??
-    node.dependentSchemas ??
-    node.minProperties ??
-    node.maxProperties ??
-    node.uniqueItems;
-  return Boolean(isWide(node.format) || isIntegral(node) || looksInside || counts !== undefined);
-}
-
-/** What a plan cannot check as it goes, and so leaves to a check of the finished value. */
-function leftOver({ kind, parts, split }: Variant): SchemaNode[] {
-  return parts
-    .map(({ anyOf, oneOf, not, condition, consequent, alternative, ...part }) => ({
-      anyOf: anyOf && split.includes(anyOf) ? undefined : anyOf,
-      oneOf: oneOf && split.includes(oneOf) ? undefined : oneOf,
-      ...{ not, condition, consequent, alternative },
-      ...(kind === "object" && {
-        propertyNames: part.propertyNames,
-        minProperties: part.minProperties,
-        maxProperties: part.maxProperties,
-        dependentRequired: part.dependentRequired,
-        dependentSchemas: part.dependentSchemas,
-      }),
-    }))
-    .filter((rest) => Object.values(rest).some((keyword) => keyword !== undefined));
-}
-
-/** Whether the schemas decide only if a value is valid, never what is kept of it, and see nothing that is not kept. */
-function onlyJudge(nodes: readonly SchemaNode[], kind: Kind, isRecord: boolean): boolean {
-  const here = reachable(nodes, inPlace);
-  if (kind !== "object") return !here.some(shapesValue);
-  if (here.some((node) => node.enum || node.patternProperties) || (!isRecord && declaredNames(here).length > 0))
-    return false;
-  return !reachable(here.flatMap(below), inPlace).some(shapesValue);
-}
 
 /** Works out the fast path: how the usual values of a schema are scanned and printed. */
 export class Planner {
@@ -123,7 +71,8 @@ export class Planner {
       (plan): plan is JsonPlan => plan !== undefined && !(plan.kind === "constants" && !plan.accepts),
     );
     if (listed.length > 0) branches.push({ kind: "constants", values: listed.flatMap(({ values }) => values) });
-    if (plans.length === 0 || plans.includes(undefined)) branches.push(this.#generalPlan(nodes));
+    const isPartial = plans.length === 0 || plans.includes(undefined) || variants.some(({ rivals }) => rivals);
+    if (isPartial) branches.push(this.#generalPlan(nodes));
     return branches.length === 1 ? (branches[0] as JsonPlan) : { kind: "choice", branches };
   }
 
@@ -135,24 +84,9 @@ export class Planner {
     return plan;
   }
 
-  /** Splits each union whose branches exclude each other. */
   #variants(variant: Variant): Variant[] {
-    const { kind, parts, split } = variant;
     if (--this.#budget < 0) return [];
-    for (const union of parts.flatMap(({ anyOf, oneOf }) => [anyOf, oneOf])) {
-      if (!union || split.includes(union)) continue;
-      const branches = union.filter((branch) => kindsOf(branch).includes(kind));
-      if (!areExclusive(parts, branches, kind)) continue;
-      return branches.flatMap((branch) =>
-        this.#variants({
-          kind,
-          parts: allConjuncts([...parts, branch]),
-          split: [...split, union],
-          name: branch.name ?? variant.name,
-        }),
-      );
-    }
-    return [variant];
+    return splitOnce(variant)?.flatMap((one) => this.#variants(one)) ?? [variant];
   }
 
   #variantPlan(variant: Variant): JsonPlan | undefined {
@@ -171,9 +105,7 @@ export class Planner {
       ? this.#scalar(variant, conditions)
       : kind === "array"
         ? this.#list(variant, conditions)
-        : isRecord
-          ? this.#record(variant, rest.length > 0)
-          : this.#map(variant);
+        : this.#object(variant, rest, conditions);
     const accepts = (value: Code): Code =>
       join(
         conditions.map((condition) => condition(value)),
@@ -203,23 +135,55 @@ export class Planner {
   }
 
   #list({ parts, name }: Variant, conditions: Condition[]): JsonPlan | undefined {
-    if (parts.some((part) => part.prefixItems ?? part.contains ?? part.unevaluatedItems)) return undefined;
+    if (parts.some((part) => part.contains ?? part.unevaluatedItems)) return undefined;
+    const length = Math.max(0, ...parts.map((part) => part.prefixItems?.length ?? 0));
     const items = parts.flatMap((part) => part.items ?? []);
     // Items that differ may be equal once their undeclared properties are gone.
     const areScalars = items.some((item) => kindsOf(item).every((kind) => kind !== "object" && kind !== "array"));
-    if (!areScalars && parts.some((part) => part.uniqueItems)) return undefined;
+    if ((length > 0 || !areScalars) && parts.some((part) => part.uniqueItems)) return undefined;
     conditions.push(...parts.flatMap((part) => arrayConditions(this.module, part)));
-    const item = (): JsonPlan => this.plan(items, name);
+    const at = (index: number): JsonPlan =>
+      this.plan(
+        parts.flatMap((part) => part.prefixItems?.[index] ?? part.items ?? []),
+        name,
+      );
+    if (length === 0)
+      return {
+        kind: "list",
+        get item(): JsonPlan {
+          return at(0);
+        },
+      };
     return {
-      kind: "list",
+      kind: "tuple",
+      get prefix(): JsonPlan[] {
+        return Array.from({ length }, (_, index) => at(index));
+      },
       get item(): JsonPlan {
-        return item();
+        return at(length);
       },
     };
   }
 
-  #map({ parts, name }: Variant): JsonPlan | undefined {
-    if (parts.some((part) => part.patternProperties ?? part.unevaluatedProperties)) return undefined;
+  #object(variant: Variant, judges: readonly SchemaNode[], conditions: Condition[]): JsonPlan | undefined {
+    const { parts, rivals = [] } = variant;
+    const [declared, required] = [declaredNames(parts), requiredNames(parts)];
+    // What a judge applies in place may declare more names, or give the others a schema.
+    const rest = judges.every((judge) => inPlace(judge).length === 0) ? this.#rest(variant) : undefined;
+    const isMap = declared.length === 0 && !parts.some((part) => part.patternProperties ?? part.unevaluatedProperties);
+    if (declared.length === 0 && !isMap && !rest) return undefined;
+    // The value must lack a name that each rival requires. A plain record gives up on any that it does not declare.
+    for (const names of rivals) {
+      if (!rest && names.some((name) => !declared.includes(name))) continue;
+      const optional = names.filter((name) => !required.includes(name));
+      if (optional.length === 0) return undefined;
+      const lacks = (value: Code): Code[] => optional.map((name) => js`${get(value, name)} === undefined`);
+      conditions.push((value) => js`(${join(lacks(value), " || ")})`);
+    }
+    return isMap ? this.#map(variant) : this.#record(variant, judges.length + rivals.length > 0, rest);
+  }
+
+  #map({ parts, name }: Variant): JsonPlan {
     const value = (): JsonPlan =>
       this.plan(
         parts.flatMap((part) => part.additionalProperties ?? []),
@@ -233,7 +197,34 @@ export class Planner {
     };
   }
 
-  #record({ parts, split, name }: Variant, isJudged: boolean): JsonPlan {
+  /** How the keys that are kept, though no property has their name, are read. One that two patterns match is rare. */
+  #rest({ parts, name }: Variant): (() => RestPlan[]) | undefined {
+    const sources = [...new Set(parts.flatMap((part) => [...(part.patternProperties?.keys() ?? [])]))];
+    const keepsOthers = parts.some(describesRest);
+    if (parts.some((part) => part.unevaluatedProperties) || (sources.length === 0 && !keepsOthers)) return undefined;
+    const matches = (source: string, key: Code): Code =>
+      js`${patternTest(this.module, source, patternFlags(source))}.test(${key})`;
+    const under = (source?: string): JsonPlan =>
+      this.plan(
+        parts.flatMap(
+          ({ patternProperties, additionalProperties }) =>
+            (source === undefined ? undefined : patternProperties?.get(source)) ?? additionalProperties ?? [],
+        ),
+        name,
+      );
+    const overlaps = (key: Code): Code =>
+      js`${join(
+        sources.map((source) => matches(source, key)),
+        " + ",
+      )} > 1`;
+    return () => [
+      ...(sources.length > 1 ? [{ takes: overlaps, plan: NOTHING }] : []),
+      ...sources.map((source) => ({ takes: (key: Code) => matches(source, key), plan: under(source) })),
+      ...(keepsOthers ? [{ plan: under() }] : []),
+    ];
+  }
+
+  #record({ parts, split, name }: Variant, isJudged: boolean, rest: RecordPlan["rest"]): JsonPlan {
     const required = new Set(requiredNames(parts));
     const chosen = (node: SchemaNode): SchemaNode[] =>
       [node.anyOf, node.oneOf].flatMap((union) =>
@@ -261,6 +252,7 @@ export class Planner {
       name,
       members: () => declaredNames(parts).map(member),
       unknown: watchesRest ? "give-up" : "report",
+      rest,
     };
   }
 }

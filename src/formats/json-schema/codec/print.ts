@@ -1,6 +1,6 @@
-import { type Code, get, join, js, local } from "../../../emit/code.js";
-import type { ChoicePlan, JsonPlan, ListPlan, MapPlan, RecordPlan } from "../../../emit/json-plan.js";
-import { type HeldMember, PlanWriter } from "../../../emit/json-plan-writer.js";
+import { type Code, get, join, js, literal, local } from "../../../emit/code.js";
+import type { ChoicePlan, JsonPlan, ListPlan, MapPlan, RecordPlan, TuplePlan } from "../../../emit/json-plan.js";
+import { forItem, forRest, type HeldMember, PlanWriter } from "../../../emit/json-plan-writer.js";
 import type { ModuleWriter } from "../../../emit/module.js";
 import { canonicalJson } from "../../../model/json.js";
 import type { Planner } from "./plan.js";
@@ -31,6 +31,11 @@ for (const key in ${value}) if (${value}[key] !== undefined) count++;
 if (count !== ${join(written, " + ")}) ${giveUp}`;
 }
 
+export function isMember(module: ModuleWriter, key: Code, members: readonly HeldMember[]): Code | undefined {
+  if (members.length === 0) return undefined;
+  return js`${module.constant("members", js`new Set(${literal(members.map(({ name }) => name))})`)}.has(${key})`;
+}
+
 /** Writes functions `(value, depth) => boolean`, which give `false` where the fast path gives up. */
 export class PrintWriter extends PlanWriter {
   constructor(
@@ -48,7 +53,7 @@ export class PrintWriter extends PlanWriter {
   }
 
   private helper(name: string): Code {
-    return this.module.runtime("json-print", name);
+    return this.module.runtime(name === "printString" ? "json-print-string" : "json-print", name);
   }
 
   private token(hint: string, text: string): Code {
@@ -63,6 +68,7 @@ export class PrintWriter extends PlanWriter {
   private call(plan: JsonPlan, value: Code, hint: string): Code {
     switch (plan.kind) {
       case "any":
+        if (!plan.convert) return js`${this.module.runtime("json-print-any", "printAny")}(${value}, depth + 1)`;
         return js`${this.module.runtime("json-values", "printJsonPart")}(${this.planner.ruleOf(plan)}, ${value}, depth + 1)`;
       case "constants": {
         const pairs = plan.values.map(([written, decoded]) => js`[${decoded}, ${canonicalJson(written)}]`);
@@ -70,6 +76,7 @@ export class PrintWriter extends PlanWriter {
         return js`${this.helper("printConstant")}(${table}, ${value})`;
       }
       case "list":
+      case "tuple":
       case "map":
       case "record":
       case "choice":
@@ -98,22 +105,31 @@ return ${this.helper("printAround")}(start, ${this.mark(open)}, ${this.mark(open
     return js`${this.helper("printMark")}(${this.mark(mark)})`;
   }
 
-  protected list({ item }: ListPlan, hint: string): Code {
+  private printItem(plan: JsonPlan, hint: string): Code {
+    return js`if (!(${this.print(plan, js`item`, `${hint}_item`)})) return false;`;
+  }
+
+  protected list(plan: ListPlan | TuplePlan, hint: string): Code {
     const items = js`for (let index = 0; index < value.length; index++) {
 const item = value[index];
-if (!(${this.printMark(",")} && ${this.print(item, js`item`, `${hint}_item`)})) return false;
+${this.printMark(",")};
+${forItem(plan, js`index`, (item) => this.printItem(item, hint))}
 }`;
     return js`${this.guard(js`Array.isArray(value)`)}\n${this.around("[", items)}`;
   }
 
-  protected map({ value }: MapPlan, hint: string): Code {
-    const items = js`for (const key of Object.keys(value)) {
+  /** Prints each key that is not `skipped`, and runs `each` for its `item`. */
+  private entries(each: Code, skipped?: Code): Code {
+    return js`for (const key of Object.keys(value)) {
 const item = value[key];
-if (item === undefined) continue;
+if (${join([js`item === undefined`, skipped], " || ")}) continue;
 if (!(${this.printMark(",")} && ${this.helper("printString")}(key) && ${this.printMark(":")})) return false;
-if (!(${this.print(value, js`item`, `${hint}_item`)})) return false;
+${each}
 }`;
-    return js`${this.objectGuard()}\n${this.around("{", items)}`;
+  }
+
+  protected map({ value }: MapPlan, hint: string): Code {
+    return js`${this.objectGuard()}\n${this.around("{", this.entries(this.printItem(value, hint)))}`;
   }
 
   protected choice({ branches }: ChoicePlan, hint: string): Code {
@@ -134,7 +150,11 @@ if (!(${this.print(value, js`item`, `${hint}_item`)})) return false;
       return js`const ${variable} = ${get(js`value`, name)};
 if (${isThere}!(${key} && ${this.print(inner, variable, name)})) return false;`;
     });
-    const body = js`${[statements, plan.unknown === "give-up" && countsOthers(js`value`, members, js`return false;`)]}`;
+    const rest = plan.rest && forRest(plan.rest(), js`key`, (inner) => this.printItem(inner, plan.name));
+    const others = rest
+      ? this.entries(rest, isMember(this.module, js`key`, members))
+      : plan.unknown === "give-up" && countsOthers(js`value`, members, js`return false;`);
+    const body = js`${[statements, others]}`;
     return js`${this.objectGuard()}\n${hasFixedStart ? js`${body}\nreturn ${this.printMark("}")};` : this.around("{", body)}`;
   }
 }

@@ -183,13 +183,15 @@ ${entryReader(module, field, keyType)}(${module.runtime("binary-reader", "input"
 p = stop;`;
 }
 
+const MAP_KEY = js`key`;
+
 /** Names `(p, end, depth, map) => void`. An entry is a message whose key is field 1 and whose value is field 2. */
 function entryReader(module: ModuleWriter, field: Field, scalar: Scalar): Code {
   return module.function(field, `read_${field.name}_entry`, (name) => {
     const { element } = field;
     const part = { ...field, path: "", cardinality: "implicit", key: undefined } as const;
     const parts: Field[] = [
-      { ...part, number: 1, local: js`key`, element: { is: "scalar", scalar } },
+      { ...part, number: 1, local: MAP_KEY, element: { is: "scalar", scalar } },
       { ...part, number: 2, local: js`value` },
     ];
     const value =
@@ -246,7 +248,8 @@ function readScalar(module: ModuleWriter, scalar: Scalar, target: Code): Code {
   switch (kind) {
     case "string":
     case "bytes": {
-      const read = kind === "string" ? module.runtime("binary-text", "readUtf8") : shared("copyBytes");
+      const text = target === MAP_KEY ? "readUtf8Key" : "readUtf8";
+      const read = kind === "string" ? module.runtime("binary-text", text) : shared("copyBytes");
       return js`p = ${own("readProtoExtent")}(p, end); ${target} = ${read}(${shared("input")}.next, p);`;
     }
     case "bool":
