@@ -29,7 +29,7 @@ export async function defaultPayloadType(): Promise<"json" | "bytea"> {
   const { loadUnchangedHistories } = await import("../history/unchanged.js");
   const { eventAnnotations } = await import("../model/annotations.js");
   const { currentVersion } = await import("../model/contract.js");
-  const histories = await loadUnchangedHistories(openProject(), '"binary"');
+  const histories = await loadUnchangedHistories(openProject(), "encoding");
   const binary = histories.some((history) => eventAnnotations(currentVersion(history).contract).encoding === "binary");
   return binary ? "bytea" : "json";
 }

@@ -3,7 +3,7 @@ import type { Contract, EventHistory } from "../model/contract.js";
 import type { Project } from "../model/settings.js";
 import { historiesOf } from "./events.js";
 import { ledgerFiles, VERIFIED_FILE, versionIn, withdrawalPath } from "./ledger.js";
-import { loadEvents, type SchemaRecord } from "./schemas.js";
+import { loadEvents, type SchemaRecord, schemaFiles } from "./schemas.js";
 import { type Tree, WorkingTree } from "./tree.js";
 import { parseVerified } from "./verified.js";
 
@@ -22,20 +22,21 @@ export function asReleased(tree: Tree, files: readonly string[]): SchemaRecord |
 
 /**
  * As `loadHistories`, but a schema that is still as it was released is not compiled, so its contract has no positions.
- * With `word`, such an event is left out unless a version of it has that word.
+ * With `word`, an event may be left out if no file of it has that word.
  */
 export async function loadUnchangedHistories({ root, settings }: Project, word?: string): Promise<EventHistory[]> {
   const tree = new WorkingTree(root);
   const ledger = ledgerFiles(tree, settings);
+  const hasWord = (file: string): boolean => word === undefined || tree.read(file)?.includes(word) === true;
+  const events = new Map<string, Contract | undefined>();
+  for (const [event, files] of ledger)
+    if (word === undefined || files.some((file) => versionIn(file) && hasWord(file))) events.set(event, undefined);
+  if (events.size === 0 && !schemaFiles(tree, settings).paths.some(hasWord)) return [];
   const known = new Map<string, SchemaRecord>();
   for (const [event, files] of ledger) {
     const record = asReleased(tree, files);
     if (record) known.set(event, record);
   }
-  const events = new Map<string, Contract | undefined>();
-  for (const [event, files] of ledger)
-    if (word === undefined || files.some((file) => versionIn(file) && tree.read(file)?.includes(word)))
-      events.set(event, undefined);
   for (const [event, { contract }] of await loadEvents(tree, settings, { known, established: new Set(ledger.keys()) }))
     if (contract) events.set(event, contract);
   return historiesOf(tree, settings, events);
