@@ -9,18 +9,13 @@ export default defineCommand({
   args: { url: Args.string({ required: true, description: "A Confluent-compatible registry." }) },
   flags: { ...storeFlags, ...checkTimeFlags },
   async run({ args, flags }) {
-    const [{ RegistryClient }, { withStore }, { Registry }, { copyRegistry }, { inert }] = await Promise.all([
+    const [{ RegistryClient }, { copyRegistry }, { inert }] = await Promise.all([
       import("../registry/client/confluent.js"),
-      import("../registry/store/store.js"),
-      import("../registry/server/registry.js"),
       import("../registry/server/copy.js"),
       import("../report/text.js"),
     ]);
     const source = new RegistryClient(args.url);
-    const { subjects, added, present, faults } = await withStore(flags.db, (store) => {
-      const registry = new Registry(store, flags["check-seconds"]);
-      return copyRegistry(source, registry).finally(() => registry.pool.close());
-    });
+    const { subjects, added, present, faults } = await copyRegistry(source, flags.db, flags["check-seconds"]);
     for (const fault of faults) process.stderr.write(`warning: ${inert(fault)} It is served, and not compared.\n`);
     const known = present > 0 ? `; ${grouped(present)} ${present === 1 ? "was" : "were"} there already` : "";
     process.stdout.write(`Imported ${counted(added, "version")} of ${counted(subjects, "subject")}${known}.\n`);

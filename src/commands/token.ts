@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { Args, defineCommand, Flags } from "../cli/command.js";
 import { storeFlags } from "../cli/store-flags.js";
 import { InputError } from "../model/input-error.js";
@@ -19,6 +20,8 @@ export default defineCommand({
   },
   async run({ args: { action, name = "" }, flags }) {
     if (action !== "list" && name === "") throw new InputError(`\`token ${action}\` needs the token's name.`);
+    if (action !== "create" && !flags.db.includes("://") && !existsSync(flags.db))
+      throw new InputError("there is no such database.", { file: flags.db, fix: "Give the same --db as to `serve`." });
     const [{ withStore }, { createToken, revokeToken, tokenList }] = await Promise.all([
       import("../registry/store/store.js"),
       import("../registry/server/tokens.js"),

@@ -25,6 +25,7 @@ test("files that declare the same names compile together as each does alone", as
     `${proto3} package a.b; import "outbox/v1/annotations.proto";
      message Ask { option (.outbox.v1.event) = { type: ".a.b.Ask" }; int32 n = 1 [(outbox.v1.field).unit = "ms"]; }`,
     `${proto2} package a; message M { optional double d = 1 [default = .5]; optional group G = 2 { optional .a.M m = 1; } }`,
+    `${proto3} import "google/protobuf/descriptor.proto"; message M { map<int32, google.protobuf.UninterpretedOption> m = 1; }`,
     `edition = "2024"; package a.b; export message M { .a.b.M m = 1 [features.message_encoding = DELIMITED]; }`,
   ];
   const together = await compileTogether(texts, imports, "f.proto");

@@ -66,6 +66,7 @@ describe("on loopback with no tokens", () => {
     const path = "/subjects/big/versions";
     const headers = { "content-type": "application/json", "content-length": 5 * 2 ** 20, connection: "close" };
     expect(await statusOf(registry, "POST", path, headers, "{")).toBe(413);
+    expect((await api.call("POST", path, "x".repeat(40 * 2 ** 20))).body.message).toContain("limit of 4 MiB");
     const deep = `${"[".repeat(50_000)}${"]".repeat(50_000)}`;
     expect(await api.code("POST", path, `{"schema":"\\"int\\"","metadata":{"a":${deep}}}`)).toBe(400);
     for (const schemaType of ["AVRO", "JSON"])
@@ -140,6 +141,12 @@ test("another address than loopback is refused without a token", async () => {
   const { exit, stderr } = await project().run("serve", "--host", "0.0.0.0", "--port", "0");
   expect(exit).toBe(2);
   expect(stderr).toContain("token create");
+});
+
+test("listing the tokens of a database that is not there makes none", async () => {
+  const folder = project();
+  expect(await folder.run("token", "list", "--db", "mistyped.db")).toMatchObject({ exit: 2 });
+  expect(readdirSync(folder.root)).toEqual([]);
 });
 
 test("a port that is taken is a clear error", async () => {

@@ -1,5 +1,9 @@
-import { expect, test } from "vitest";
-import { project, runCli } from "../support/cli.js";
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { readdirSync } from "node:fs";
+import Libsql from "libsql";
+import { expect, test, vi } from "vitest";
+import { bin, project, runCli } from "../support/cli.js";
 import { listedRegistry } from "../support/listed-registry.js";
 import { startRegistry } from "../support/registry.js";
 import { apiOf, avro, cents, euros, proto } from "./support.js";
@@ -107,4 +111,30 @@ test("contexts, whose ids overlap, are imported and pulled one at a time", async
     expect((await folder.report("pull", "--registry", ...args)).summary.events).toBe(1);
     expect(folder.read("contracts/events/Payment/v1.json")).toContain(`"${field}"`);
   }
+});
+
+test("a schema that did not load is loaded again by the next import", async () => {
+  const registry = await startRegistry();
+  const { url } = await listedRegistry([{ subject: "paid", version: 1, id: 5, ...cents() }]);
+  await runCli(["import", url, "--db", registry.db]);
+  // As after a time-out.
+  const database = new Libsql(registry.db);
+  database.exec("UPDATE registry_schemas SET contracts = NULL, identity = spelling, likeness = spelling");
+  database.close();
+  const api = apiOf(registry);
+  expect(await api.refused("paid", cents("note"))).toEqual(["structure/undecided"]);
+  await runCli(["import", url, "--db", registry.db]);
+  expect(await api.register("other", cents())).toMatchObject({ id: 5 });
+  expect(await api.refused("paid", euros())).toEqual(["semantics/unit-changed"]);
+});
+
+test("an import that is interrupted while it compiles leaves nothing", async () => {
+  const slow = proto(Array.from({ length: 20_000 }, (_, index) => `message M${index} { int32 a = 1; }`).join("\n"));
+  const { url } = await listedRegistry([entries[3], { subject: "slow", version: 1, id: 5, ...slow }]);
+  const [{ root }, registry] = [project(), await startRegistry()];
+  const child = spawn(process.execPath, [bin, "import", url, "--db", registry.db], { env: { TMPDIR: root } });
+  await vi.waitFor(() => expect(readdirSync(root, { recursive: true }).join()).toContain(".proto"), 20_000);
+  child.kill("SIGINT");
+  expect(await once(child, "exit")).toEqual([null, "SIGINT"]);
+  expect([readdirSync(root), await apiOf(registry).get("/subjects")]).toEqual([[], []]);
 });

@@ -1,6 +1,9 @@
+import { join } from "node:path";
 import { formatRegistryIds, readRegistryIds, registryIdsPath } from "../../history/registry-ids.js";
+import { writeTogether } from "../../io/write.js";
 import { canonicalJson } from "../../model/json.js";
 import type { Project } from "../../model/settings.js";
+import { exclusively } from "./lock.js";
 
 /** By event, then version. */
 export type Ids = ReadonlyMap<string, Readonly<Record<string, number>>>;
@@ -17,6 +20,18 @@ export function idsFile(project: Project, url: string, ids: Ids): FileText[] {
   const events = sortedIds(new Map([...Object.entries(before[url] ?? {}), ...ids]));
   if (canonicalJson(events) === canonicalJson(before[url] ?? {})) return [];
   return [[registryIdsPath(project.settings), formatRegistryIds({ ...before, [url]: events })]];
+}
+
+/** Writes `files`, and then the ids beside those that any other run has recorded by now. */
+export async function writeWithIds(
+  project: Project,
+  url: string,
+  ids: Ids,
+  files: readonly (readonly [path: string, text: string | undefined])[] = [],
+): Promise<void> {
+  await exclusively(project.root, () =>
+    writeTogether([...files, ...idsFile(project, url, ids)].map(([path, text]) => [join(project.root, path), text])),
+  );
 }
 
 export function sortedIds(ids: Ids): Record<string, Record<string, number>> {

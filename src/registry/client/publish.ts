@@ -1,17 +1,15 @@
-import { join } from "node:path";
 import pMap from "p-map";
 import type { CheckOptions } from "../../check/check.js";
 import { consumerRules } from "../../check/rules.js";
 import { allConsumers, readConsumers } from "../../history/consumers.js";
 import { registryRules as rules } from "../../history/registry-rules.js";
-import { writeAtomically } from "../../io/write.js";
 import { type Finding, finding, type Report, reportOf } from "../../model/finding.js";
 import { InputError } from "../../model/input-error.js";
 import type { Project } from "../../model/settings.js";
 import { PARALLEL } from "./confluent.js";
 import type { Registry } from "./connect.js";
 import { Gate } from "./gate.js";
-import { idsFile } from "./ids.js";
+import { idsFile, writeWithIds } from "./ids.js";
 import { planOf, requireSubjects } from "./plan.js";
 import { type ConsumerOptions, publishConsumers } from "./publish-consumers.js";
 import { EventPublisher, type SendOptions } from "./publish-event.js";
@@ -75,7 +73,7 @@ async function publishEvents(gate: Gate, options: SendOptions): Promise<Finding[
   await Promise.all([pMap(small, run, registry.parallel), pMap(large, run, PARALLEL)]);
   const ids = new Map(publishers.map((publisher) => [publisher.event, publisher.ids]));
   const written = options.dryRun ? [] : idsFile(project, registry.url, ids);
-  for (const [path, text] of written) writeAtomically(join(project.root, path), text);
+  if (written.length > 0) await writeWithIds(project, registry.url, ids);
   if (failures.length > 0) throw failures[0];
 
   const fresh = new Map(

@@ -1,13 +1,13 @@
-import { join, posix } from "node:path";
+import { posix } from "node:path";
 import pMap from "p-map";
 import { applyPolicy } from "../../check/policy.js";
 import { readConsumers } from "../../history/consumers.js";
 import { eventFolder, ledgerFiles, readLedger, versionIn } from "../../history/ledger.js";
+import { contractsPath } from "../../history/project.js";
 import { formatPulled, PULLED_FILE, type Pulled, parsePulled } from "../../history/pulled.js";
 import { registryRules as rules } from "../../history/registry-rules.js";
 import { loadEvents } from "../../history/schemas.js";
 import { WorkingTree } from "../../history/tree.js";
-import { writeTogether } from "../../io/write.js";
 import { finding, type Report, reportOf } from "../../model/finding.js";
 import { InputError } from "../../model/input-error.js";
 import type { Project } from "../../model/settings.js";
@@ -16,7 +16,7 @@ import { buildLedger, type Taken } from "./build-ledger.js";
 import { PARALLEL } from "./confluent.js";
 import type { Registry } from "./connect.js";
 import { copyLedger } from "./copy-ledger.js";
-import { type FileText, idsFile, recordedIds } from "./ids.js";
+import { type FileText, idsFile, recordedIds, writeWithIds } from "./ids.js";
 import { type Source, sourcesOf } from "./select.js";
 import { ledgerTexts } from "./served-ledger.js";
 
@@ -25,6 +25,9 @@ export interface PullOptions {
   readonly subjects?: readonly string[];
   readonly dryRun?: boolean;
 }
+
+/** Without this file, the events that a killed pull of everything left would pass for all that are wanted. */
+const UNFINISHED_TEXT = "`outbox-schema pull` was stopped. Run it again.\n";
 
 /** Adds other projects' events to the ledger. It writes all of its files or none, and changes no version that is there. */
 export async function pull(project: Project, registry: Registry, options: PullOptions = {}): Promise<Report> {
@@ -44,7 +47,10 @@ export async function pull(project: Project, registry: Registry, options: PullOp
   if (clash !== undefined) throw new InputError(`${clash} is this project's own event, so it cannot be pulled.`);
 
   const read = [...markers.keys(), ...readConsumers(project).flatMap(({ events }) => Object.keys(events))];
-  const wanted = named.length + subjects.length > 0 ? named : read.filter((event) => !own.has(event));
+  const isDefault = named.length + subjects.length === 0;
+  const unfinished = contractsPath(settings, "pull-unfinished.txt");
+  const resumes = isDefault && tree.read(unfinished) !== undefined;
+  const wanted = isDefault && !resumes ? read.filter((event) => !own.has(event)) : named;
   const remembered = new Map([...markers].flatMap(([event, { built }]) => (built ? [[event, built.subject]] : [])));
   const { sources, findings } = await sourcesOf(registry, settings, { events: wanted, subjects, remembered });
 
@@ -74,13 +80,15 @@ export async function pull(project: Project, registry: Registry, options: PullOp
   const foreign = sources.filter(({ event }) => !own.has(event));
   const taken = await pMap(foreign, async (source) => [source.event, await take(source)] as const, PARALLEL);
 
-  const writes = [
-    ...taken.flatMap(([, { files: texts }]) => texts),
-    ...idsFile(project, registry.url, new Map(taken.map(([event, { ids }]) => [event, ids]))),
-  ];
-  if (!options.dryRun) writeTogether(writes.map(([path, text]) => [join(root, path), text]));
-  findings.push(...taken.flatMap(([, one]) => one.findings));
+  const ids = new Map(taken.map(([event, one]) => [event, one.ids]));
+  const texts = taken.flatMap(([, one]) => one.files);
+  const writes = [...texts, ...idsFile(project, registry.url, ids)];
   const wrote = writes.length > 0 && !options.dryRun;
+  const opening = wanted.length + subjects.length === 0 && wrote ? [[unfinished, UNFINISHED_TEXT] as const] : [];
+  const closing = opening.length > 0 || resumes ? [[unfinished, undefined] as const] : [];
+  if (wrote || (resumes && !options.dryRun))
+    await writeWithIds(project, registry.url, ids, [...opening, ...texts, ...closing]);
+  findings.push(...taken.flatMap(([, one]) => one.findings));
   const message =
     writes.length === 0
       ? "Nothing new was found."

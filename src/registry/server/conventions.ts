@@ -31,6 +31,11 @@ export function sendError(error: Error, request: FastifyRequest, reply: FastifyR
   const sent = errorOf(error, request);
   const body: ErrorBody = { error_code: sent.code, message: sent.message, findings: sent.findings };
   if (sent.status === 401) reply.header("www-authenticate", 'Basic realm="outbox-schema", charset="UTF-8"');
+  // Closed at once, the connection would break under a client that is still sending, and it would never read this.
+  if (sent.status === 413) {
+    reply.removeHeader("connection");
+    request.raw.resume();
+  }
   reply.code(sent.status).type(MEDIA_TYPE).send(canonicalJson(body));
   return sent;
 }

@@ -1,14 +1,20 @@
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
 import pMap from "p-map";
+import { cleaningUp } from "../../io/interrupts.js";
 import { InputError } from "../../model/input-error.js";
 import { PARALLEL, type RegistryClient } from "../client/confluent.js";
 import { contextOf, type SchemaBody, type SchemaEntry, type SubjectVersion } from "../protocol.js";
 import { resolveSchema } from "../protocol-schema.js";
 import type { NewSchema, Records, VersionRow } from "../store/records.js";
+import { type Store, withStore } from "../store/store.js";
 import { commandLine } from "./caller.js";
 import { spellingOf, unreadable } from "./candidates.js";
 import { RegistryError } from "./errors.js";
+import { GatePool } from "./gate/pool.js";
 import { importable, importVersion } from "./importing.js";
-import type { Registry } from "./registry.js";
+import { Registry } from "./registry.js";
 import { name, parsed, schemaIn } from "./requests.js";
 
 interface Foreign extends VersionRow {
@@ -60,10 +66,10 @@ async function foreignVersions(
   return versions;
 }
 
-/** A schema that an earlier run copied need not be loaded again. */
+/** A schema that an earlier run loaded need not be loaded again. */
 async function storedAs(records: Records, id: number, spelling: string): Promise<NewSchema | undefined> {
   const keys = await records.keysOf(id);
-  const content = keys?.spelling === spelling ? await records.schema(id) : undefined;
+  const content = keys?.spelling === spelling && (await records.isLoaded(id)) ? await records.schema(id) : undefined;
   return keys && content && { ...keys, ...content };
 }
 
@@ -106,7 +112,20 @@ async function requireOneContext(source: RegistryClient, subjects: readonly stri
 }
 
 /** Copies every version of another registry, soft-deleted ones too, under the same ids: all of them, or none. */
-export async function copyRegistry(source: RegistryClient, registry: Registry): Promise<CopyResult> {
+export function copyRegistry(source: RegistryClient, db: string, checkSeconds: number): Promise<CopyResult> {
+  // A thread hears no interrupt, so its compiler works in a folder that this one can remove.
+  const temporary = mkdtempSync(join(tmpdir(), "outbox-schema-"));
+  const copy = (store: Store): Promise<CopyResult> => {
+    const registry = new Registry(store, new GatePool(checkSeconds * 1000, { temporary }));
+    return copyInto(source, registry).finally(() => registry.pool.close());
+  };
+  return cleaningUp(
+    () => withStore(db, copy),
+    () => rmSync(temporary, { recursive: true, force: true, maxRetries: 3 }),
+  );
+}
+
+async function copyInto(source: RegistryClient, registry: Registry): Promise<CopyResult> {
   const subjects = await source.subjects({ deleted: true });
   await requireOneContext(source, subjects);
   const listed = new Map((await source.someEntries()).map((entry) => [placeOf(entry), entry]));

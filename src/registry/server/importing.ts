@@ -32,6 +32,8 @@ export async function importVersion(transaction: Transaction, row: VersionRow, s
     throw refuse("that id stands for another schema here");
   const held = (await transaction.versions(subject)).find((known) => known.version === version);
   if (held && held.id !== id) throw refuse(`here it has the id ${held.id}`);
+  if (taken && schema.contracts !== undefined && !(await transaction.isLoaded(id)))
+    await transaction.mendSchema(id, schema);
   if (held) return false;
   await transaction.putSchema(id, schema);
   await transaction.addVersion(row);

@@ -3,7 +3,7 @@ import type { Store } from "../store/store.js";
 import type { Transaction } from "../store/transaction.js";
 import { Candidates } from "./candidates.js";
 import { RegistryError } from "./errors.js";
-import { GatePool } from "./gate/pool.js";
+import type { GatePool } from "./gate/pool.js";
 
 const MAX_ATTEMPTS = 50;
 
@@ -17,16 +17,14 @@ export interface GatedChange<State, Result> {
 
 /** What every operation works with. */
 export class Registry {
-  readonly pool: GatePool;
   readonly candidates: Candidates;
   readonly #turns = new Map<string, Promise<unknown>>();
 
   constructor(
     readonly store: Store,
-    checkSeconds: number,
+    readonly pool: GatePool,
   ) {
-    this.pool = new GatePool(checkSeconds * 1000);
-    this.candidates = new Candidates(this.pool);
+    this.candidates = new Candidates(pool);
   }
 
   /**

@@ -10,6 +10,7 @@ import { Access } from "./access.js";
 import { requireRole } from "./caller.js";
 import { sendError, useConventions } from "./conventions.js";
 import { RegistryError } from "./errors.js";
+import { GatePool } from "./gate/pool.js";
 import { Metrics } from "./metrics.js";
 import { Registry } from "./registry.js";
 import { queryValue } from "./requests.js";
@@ -53,7 +54,7 @@ export class RegistryServer {
     private readonly store: Store,
     private access: Access,
   ) {
-    this.#registry = new Registry(store, options.checkSeconds);
+    this.#registry = new Registry(store, new GatePool(options.checkSeconds * 1000));
     this.#cache = new SchemaCache(store);
     this.#metrics = new Metrics(this.#registry.pool);
     this.#app = fastify({

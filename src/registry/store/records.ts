@@ -64,6 +64,11 @@ export class Records {
     )[0];
   }
 
+  /** Whether it is there, and was loaded when it was stored. */
+  async isLoaded(id: number): Promise<boolean> {
+    return (await this.query("SELECT id FROM registry_schemas WHERE id = $1 AND contracts IS NOT NULL", id)).length > 0;
+  }
+
   async idWith(key: "identity" | "guid", value: string): Promise<number | undefined> {
     const sql = `SELECT id FROM registry_schemas WHERE ${key} = $1 ORDER BY body IS NULL, id LIMIT 1`;
     return (await this.query<{ id: number }>(sql, value))[0]?.id;

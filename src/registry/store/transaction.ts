@@ -26,6 +26,15 @@ export class Transaction extends Records {
       );
   }
 
+  /** Completes a schema that did not load when it was imported. */
+  async mendSchema(id: number, { identity, likeness, body, serialized, contracts }: NewSchema): Promise<void> {
+    await this.query(
+      "UPDATE registry_schemas SET identity = $2, likeness = $3, body = $4, serialized = $5, contracts = $6 WHERE id = $1",
+      ...[id, identity, likeness, JSON.stringify(body), serialized ?? null, contracts ?? null],
+    );
+    await this.invalidate();
+  }
+
   async addVersion({ subject, version, id, deleted }: VersionRow): Promise<void> {
     await this.query("INSERT INTO registry_versions VALUES ($1, $2, $3, $4)", subject, version, id, deleted);
   }

@@ -1,5 +1,13 @@
 import { randomBytes } from "node:crypto";
-import { create, createFileRegistry, type FileRegistry, fromBinary, toJson } from "@bufbuild/protobuf";
+import {
+  create,
+  createFileRegistry,
+  type DescExtension,
+  type DescField,
+  type FileRegistry,
+  fromBinary,
+  toJson,
+} from "@bufbuild/protobuf";
 import {
   type FileDescriptorProto,
   type FileDescriptorProtoJson,
@@ -60,6 +68,17 @@ function packageStart({ text }: Source): string[] {
   return /\bpackage\s+(\w+)[\w.]*\s*;/.exec(text)?.slice(1) ?? [];
 }
 
+/** It comes with any custom option, and is larger than most schemas. */
+const DESCRIPTOR = "google/protobuf/descriptor.proto";
+
+function holdsDescriptors(registry: FileRegistry): boolean {
+  const fields = [...registry].flatMap<DescField | DescExtension>((type) => {
+    if (type.file.proto.name === DESCRIPTOR) return [];
+    return type.kind === "message" ? type.fields : type.kind === "extension" ? type : [];
+  });
+  return fields.some((field) => (field.message ?? field.enum)?.file.proto.name === DESCRIPTOR);
+}
+
 /** A copy that shares its parts. The prototype holds the defaults. */
 export function withChanges(file: FileDescriptorProto, changes: Partial<FileDescriptorProto>): FileDescriptorProto {
   return Object.assign(Object.create(Object.getPrototypeOf(file)), file, changes);
@@ -102,7 +121,10 @@ class Image {
     return {
       file: named.at(-1) as FileDescriptorProto,
       registry,
-      definitions: () => definitionsIn(source, { file: compiled.map((each) => this.#asJson(each, registry)) }),
+      definitions: () => {
+        const needed = compiled.filter(({ name }) => name !== DESCRIPTOR || holdsDescriptors(registry));
+        return definitionsIn(source, { file: needed.map((each) => this.#asJson(each, registry)) });
+      },
     };
   }
 

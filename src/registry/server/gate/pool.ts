@@ -25,14 +25,17 @@ export class Unfinished extends InputError {
 /** One worker thread, which runs one task at a time. */
 class Thread {
   alive = true;
-  readonly #worker = new Worker(packageFile("dist/gate-worker.js"), {
-    resourceLimits: { maxOldGenerationSizeMb: HEAP_MEGABYTES },
-  });
-  readonly #ready = once(this.#worker, "message");
+  readonly #worker: Worker;
+  readonly #ready: Promise<unknown>;
   readonly #children = new Set<number>();
   #settle: ((message: WorkerMessage) => void) | undefined;
 
-  constructor() {
+  constructor(temporary: string | undefined) {
+    this.#worker = new Worker(packageFile("dist/gate-worker.js"), {
+      resourceLimits: { maxOldGenerationSizeMb: HEAP_MEGABYTES },
+      env: { ...process.env, ...(temporary && { TMPDIR: temporary, TEMP: temporary }) },
+    });
+    this.#ready = once(this.#worker, "message");
     this.#worker.on("message", (message: WorkerMessage) => {
       if (message.kind === "spawned") this.#children.add(message.pid);
       else if (message.kind === "exited") this.#children.delete(message.pid);
@@ -97,7 +100,7 @@ export class GatePool {
 
   constructor(
     private readonly limitMs: number,
-    private readonly size = THREADS,
+    private readonly options: { readonly threads?: number; readonly temporary?: string } = {},
   ) {}
 
   get pending(): number {
@@ -111,7 +114,7 @@ export class GatePool {
     limits = 1,
   ): Promise<Awaited<ReturnType<Tasks[K]>>> {
     if (this.#waiting.length >= MAX_WAITING) throw new RegistryError(429, "Too many checks are waiting. Try again.");
-    if (this.#running < this.size) this.#running++;
+    if (this.#running < (this.options.threads ?? THREADS)) this.#running++;
     else await new Promise<void>((turn) => this.#waiting.push(turn));
     const thread = this.#take();
     try {
@@ -130,7 +133,7 @@ export class GatePool {
       if (thread.alive) return thread;
       this.#threads.delete(thread);
     }
-    const thread = new Thread();
+    const thread = new Thread(this.options.temporary);
     this.#threads.add(thread);
     return thread;
   }

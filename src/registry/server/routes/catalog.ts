@@ -8,7 +8,7 @@ const POLICY = "default-src 'none'; style-src 'self'; script-src 'self'; img-src
 
 export function catalogRoutes(app: FastifyInstance, db: string): void {
   // A thread of its own, so that browsing holds up no registration.
-  const pool = new GatePool(PAGE_MS, 1);
+  const pool = new GatePool(PAGE_MS, { threads: 1 });
   app.addHook("onClose", () => pool.close());
   for (const route of ["/catalog", "/catalog/*"])
     app.get(route, async (request, reply) => {
