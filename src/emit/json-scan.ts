@@ -1,5 +1,6 @@
 import { canonicalJson } from "../model/json.js";
 import { type Code, join, js, literal, local } from "./code.js";
+import { matcher } from "./json-match.js";
 import { uniquePaths } from "./json-paths.js";
 import type { ChoicePlan, JsonPlan, ListPlan, MapPlan, RecordPlan, TuplePlan } from "./json-plan.js";
 import { forItem, forRest, PlanWriter, returnRecord } from "./json-plan-writer.js";
@@ -23,7 +24,8 @@ export function textDecoder(
     if (plan.kind === "any") return js`function ${name}(text) {\nreturn ${parse()};\n}`;
     plans.set(name, plan);
     const scan = js`${module.runtime("json-scan", "scanJson")}(text, ${new ScanWriter(module, plan).function(plan, hint)}, ${fromParsed})`;
-    return js`function ${name}(text) {\nreturn ${isSuspect && js`${isSuspect}(text) ? ${parse()} : `}${scan};\n}`;
+    const match = matcher(module, plan, js`text`);
+    return js`function ${name}(text) {\nreturn ${isSuspect && js`${isSuspect}(text) ? ${parse()} : `}${match && js`${match} ?? `}${scan};\n}`;
   });
 }
 

@@ -76,6 +76,43 @@ test.each([
   expect(check).toHaveBeenCalled();
 });
 
+test("a small, flat record is matched as the general path reads it", async () => {
+  const properties = {
+    "a.(b)|$": string,
+    n: { ...integer, maximum: 5 },
+    x: { type: "number" },
+    on: { type: ["boolean", "null"] },
+    kind: { enum: ["a+", "b"] },
+    note: { ...string, minLength: 1 },
+  };
+  const schema = record(properties, { required: ["a.(b)|$", "n", "on"] });
+  const [codec, validate] = [await codecOf(schema), ajvFor(schema)];
+  expect(codec.source).toContain("matchJson(");
+  const numbers = [
+    "0",
+    "-0",
+    "5",
+    "6",
+    "-7",
+    "1.0",
+    "-0.25",
+    "01",
+    "1.",
+    "1e2",
+    "-9007199254740991",
+    "-9007199254740993",
+  ];
+  const spellings = [...numbers, "true", "false", "null", '""', '"a+"', '"aa"', '"b"', '"\\n"', '"\n"', '"é"'];
+  const usual = { "a.(b)|$": '"a"', n: "1", x: "0.5", on: "true", kind: '"b"', note: '"n"' };
+  for (const name of Object.keys(usual)) {
+    for (const spelling of [...spellings, undefined]) {
+      const members = Object.entries({ ...usual, [name]: spelling }).filter(([, text]) => text !== undefined);
+      const text = `{${members.map(([key, value]) => `"${key}":${value}`)}}`;
+      for (const ending of ["", "\n", "}"]) compareText(codec, validate, text + ending, true);
+    }
+  }
+});
+
 const unit = fc.constantFrom(...'aaaaaaa !#[]/é東語\u8000\uffff\0\x1f\n\x7f"\\😀', "\ud800", "\udc00");
 const texts = fc.array(fc.string({ unit, maxLength: 150, size: "max" }), { maxLength: 3 });
 
