@@ -23,8 +23,15 @@ export interface EventFiles {
   readonly emitted: Map<string, Buffer>;
 }
 
+/** Is told how many events are about to be emitted. */
+export type BeforeEmitting = (events: number) => Promise<void>;
+
 /** Emits each event whose inputs or files are not as `before` records them, and compiles no schema for the others. */
-export async function eventFiles(plan: Plan, before: ReadonlyMap<string, EventEntry>): Promise<EventFiles> {
+export async function eventFiles(
+  plan: Plan,
+  before: ReadonlyMap<string, EventEntry>,
+  beforeEmitting?: BeforeEmitting,
+): Promise<EventFiles> {
   const inputs = new EventInputs(plan, before);
   const intact = new Map([...before].filter(([event, entry]) => entry.inputs === inputs.hash(event)));
   const findEdited = once(() => editedEvents(plan.folder, intact));
@@ -51,6 +58,7 @@ export async function eventFiles(plan: Plan, before: ReadonlyMap<string, EventEn
     if (entry && (now ? now.contract === undefined : entry.schema === undefined)) entries.set(event, entry);
     else stale.set(event, now?.contract);
   }
+  await beforeEmitting?.(stale.size);
   const emitted = new Map<string, Buffer>();
   for await (const history of eachHistory(inputs.tree, plan.project.settings, stale, inputs.ledger)) {
     const { event } = history;

@@ -3,7 +3,7 @@ import { openProject } from "../history/project.js";
 import { isInside } from "../history/tree.js";
 import { InputError } from "../model/input-error.js";
 import type { Project } from "../model/settings.js";
-import { eventFiles } from "./event-files.js";
+import { type BeforeEmitting, eventFiles } from "./event-files.js";
 import type { Role } from "./event-module.js";
 import { filesOf, formatManifest, MANIFEST_FILE, type Manifest, parseManifest } from "./manifest.js";
 import { OutputFolder, packageJson } from "./output-folder.js";
@@ -42,7 +42,11 @@ export interface GenerateResult {
 }
 
 /** Writes typed codecs for a project's events. Throws `InputError`, with nothing written, if it cannot. */
-export async function generate(options: GenerateOptions = {}): Promise<GenerateResult> {
+export function generate(options: GenerateOptions = {}): Promise<GenerateResult> {
+  return generateWith(options);
+}
+
+export async function generateWith(options: GenerateOptions, beforeEmitting?: BeforeEmitting): Promise<GenerateResult> {
   const project = openProject(options.cwd);
   const folder = outputFolder(project, options.out);
   if (options.consumer !== undefined && options.role === "producer")
@@ -63,7 +67,7 @@ export async function generate(options: GenerateOptions = {}): Promise<GenerateR
   const ids = chooseSchemaIds(project, options.registry);
   const released = options.released ?? false;
   const plan = { project, folder, role, module, consumer, released, ids, build: runtime.build };
-  const { entries, emitted } = await eventFiles(plan, before.events);
+  const { entries, emitted } = await eventFiles(plan, before.events, beforeEmitting);
 
   const shared = sharedModules(entries, { module, consumes: role !== "producer", runtime });
   if (module !== enclosing) shared.set("package.json", Buffer.from(packageJson(module)));

@@ -12,14 +12,27 @@ const DEFAULT = Buffer.from("default:");
 const opens = (byte: number): boolean => byte === 0x7b || byte === 0x5b || byte === 0x28;
 const closes = (byte: number): boolean => byte === 0x7d || byte === 0x5d || byte === 0x29;
 
-// A project's code runs to millions of lines, and a string for each took a fifth of `generate`. So this works on bytes.
-const buffers = { input: Buffer.allocUnsafeSlow(0), output: Buffer.allocUnsafeSlow(0) };
+/** Bytes that grow on demand, and can be read and written four at a time. */
+class Scratch {
+  bytes = Buffer.allocUnsafeSlow(0);
+  words = new DataView(this.bytes.buffer);
 
-/** One of the buffers, with its content kept and room for `size` bytes. */
-function withRoom(name: keyof typeof buffers, size: number): Buffer {
-  if (buffers[name].length < size) buffers[name] = Buffer.concat([buffers[name]], size * 2);
-  return buffers[name];
+  /** Keeps the content. */
+  reserve(size: number): void {
+    if (this.bytes.length >= size) return;
+    const larger = Buffer.allocUnsafeSlow(size * 2);
+    this.bytes.copy(larger);
+    this.bytes = larger;
+    this.words = new DataView(larger.buffer);
+  }
 }
+
+// A project's code runs to a million lines, and a string for each took a fifth of `generate`. So this works on bytes.
+const input = new Scratch();
+const output = new Scratch();
+const WORD = 4;
+const SPACES = 0x20202020;
+const NEWLINES = 0x0a0a0a0a;
 
 /** UTF-8 of the parts in turn: text as it is, and code indented by the brackets that open and close its lines. */
 export function layOut(parts: readonly (Code | string)[]): Buffer {
@@ -28,60 +41,76 @@ export function layOut(parts: readonly (Code | string)[]): Buffer {
     const text = typeof part === "string" ? part : part.text;
     // A template or a continued string, as an upcaster may have, would change with its indentation.
     if (text === part || (text.startsWith("const ") && /`|\\\n/.test(text))) {
-      end += withRoom("output", end + text.length * 3).write(text, end);
+      output.reserve(end + text.length * 3);
+      end += output.bytes.write(text, end);
     } else {
-      const input = withRoom("input", text.length * 3 + 1);
-      end = indentLines(input, input.write(text), end);
+      input.reserve(text.length * 3 + WORD);
+      end = indentLines(input.bytes.write(text), end);
     }
   }
-  return Buffer.from(buffers.output.subarray(0, end));
+  return Buffer.from(output.bytes.subarray(0, end));
 }
 
 export function indent(code: Code): string {
   return layOut([code]).toString();
 }
 
-/** Appends `size` bytes of `input` to the output at `start`, and gives where the output ends. */
-function indentLines(input: Buffer, size: number, start: number): number {
+/** Appends `size` bytes of the input to the output at `start`, and gives where the output ends. */
+function indentLines(size: number, start: number): number {
+  const { bytes, words } = input;
   /** For each open bracket, the depth of its own line, and that of the statements after it. */
   const open: number[] = [];
   let depth = 0;
   let end = start;
-  input[size] = NEWLINE;
+  bytes[size] = NEWLINE;
   for (let at = 0; at < size; at++) {
-    const first = input[at] as number;
+    const first = bytes[at] as number;
     if (first <= SPACE) continue;
     let own = depth;
     if (closes(first)) {
       depth = open.pop() ?? 0;
       own = open.pop() ?? 0;
-    } else if (isLabel(input, at)) {
+    } else if ((first === CASE[0] || first === DEFAULT[0]) && isLabel(bytes, at)) {
       own = (open.at(-2) ?? 0) + 1;
       depth = own + 1;
     }
-    const output = withRoom("output", end + 2 + own * 2 + size - at);
+    output.reserve(end + own * 2 + size - at + 2 * WORD);
+    const { bytes: written, words: writtenWords } = output;
     if (end > start) {
-      output[end++] = NEWLINE;
-      for (let spaces = own * 2 + (first === STAR ? 1 : 0); spaces > 0; spaces--) output[end++] = SPACE;
+      written[end++] = NEWLINE;
+      const margin = own * 2 + (first === STAR ? 1 : 0);
+      for (let offset = 0; offset < margin; offset += WORD) writtenWords.setInt32(end + offset, SPACES);
+      end += margin;
     }
-    for (let byte = first; byte !== NEWLINE; byte = input[++at] as number) output[end++] = byte;
-    while ((output[end - 1] as number) <= SPACE) end--;
-    if (first === STAR || first === SLASH || !opens(output[end - 1] as number)) continue;
+    for (let taken = WORD; taken === WORD; at += taken, end += taken) {
+      const word = words.getInt32(at, true);
+      writtenWords.setInt32(end, word, true);
+      taken = bytesBeforeNewline(word);
+    }
+    while ((written[end - 1] as number) <= SPACE) end--;
+    if (first === STAR || first === SLASH || !opens(written[end - 1] as number)) continue;
     open.push(own, depth);
     depth = own + 1;
   }
   return end;
 }
 
-function isLabel(input: Buffer, at: number): boolean {
+/** Of a little-endian word; all four if it has none. */
+function bytesBeforeNewline(word: number): number {
+  const differences = word ^ NEWLINES;
+  const zeros = (differences - 0x01010101) & ~differences & 0x80808080;
+  return zeros === 0 ? WORD : (31 - Math.clz32(zeros & -zeros)) >> 3;
+}
+
+function isLabel(bytes: Buffer, at: number): boolean {
   return (
-    startsWith(input, at, CASE) ||
-    (startsWith(input, at, DEFAULT) &&
-      DEFAULT_LABEL.test(input.toString("utf8", at, input.indexOf(NEWLINE, at)).trim()))
+    startsWith(bytes, at, CASE) ||
+    (startsWith(bytes, at, DEFAULT) &&
+      DEFAULT_LABEL.test(bytes.toString("utf8", at, bytes.indexOf(NEWLINE, at)).trim()))
   );
 }
 
-function startsWith(input: Buffer, at: number, word: Buffer): boolean {
-  for (let index = 0; index < word.length; index++) if (input[at + index] !== word[index]) return false;
+function startsWith(bytes: Buffer, at: number, word: Buffer): boolean {
+  for (let index = 0; index < word.length; index++) if (bytes[at + index] !== word[index]) return false;
   return true;
 }

@@ -42,8 +42,12 @@ export default defineCommand({
 });
 
 async function generateOnce(options: GenerateOptions): Promise<number> {
-  const { generate } = await import("../codegen/index.js");
-  const result = await generate(options);
+  const { generateWith } = await import("../codegen/index.js");
+  const result = await generateWith(options, async (events) => {
+    // The emitters are hundreds of small functions, and inlining them takes V8 a quarter of a large run's processor time.
+    // A small run would only lose by it, since any flag voids the compiled code that Node ships with.
+    if (events > 100) (await import("node:v8")).setFlagsFromString("--max-inlined-bytecode-size-cumulative=100");
+  });
   const changed = [...result.written, ...result.removed];
   const stale = options.check && changed.length > 0;
   const lines = stale
