@@ -32,6 +32,7 @@ export default defineCommand({
   async run({ argv: sources, flags }) {
     if (sources.length === 0 && !flags.forget)
       throw new InputError("there is no source to capture.", { fix: `Give ${SOURCE_HELP}.` });
+    (await import("../io/replay-thread.js")).prepareThreads(sources, flags.threads);
     const { applyPolicy } = await import("../check/policy.js");
     const { openProject } = await import("../history/project.js");
     const project = openProject();

@@ -22,8 +22,9 @@ export default defineCommand({
     ...reportFlags,
   },
   async run({ argv: sources, flags }) {
-    // Left to itself, V8 lets a long run's heap grow to four times what is in use.
-    (await import("node:v8")).setFlagsFromString("--heap-growing-percent=20");
+    const { limitHeapLater, prepareThreads } = await import("../io/replay-thread.js");
+    prepareThreads(sources, flags.threads);
+    limitHeapLater();
     const { replay } = await import("../replay/index.js");
     const { withProgress } = await import("../replay/stream/progress.js");
     const { applyPolicy } = await import("../check/policy.js");

@@ -12,6 +12,8 @@ const OVERFLOW = "further causes";
 
 export type Witness = Pick<Row, "eventId" | "aggregateId" | "occurredAt" | "origin" | "kafka">;
 
+export type Place = Pick<Row, "occurredAt" | "origin">;
+
 export interface Example {
   readonly occurredAt?: string;
   readonly eventId?: string;
@@ -44,7 +46,7 @@ export function compareText(a = "", b = ""): number {
 }
 
 /** A total order on rows that does not depend on who read them, or when. */
-export function compareRows(a: Witness, b: Witness): number {
+export function compareRows(a: Place, b: Place): number {
   return (
     compareText(a.occurredAt ?? "~", b.occurredAt ?? "~") ||
     compareText(a.origin.source, b.origin.source) ||
@@ -78,11 +80,17 @@ export class Causes {
   }
 
   /** The first half of `add`, which tells whether the row is early enough for the second. */
-  count(fault: Fault, row: Pick<Witness, "occurredAt" | "origin">): boolean {
+  count(fault: Fault, row: Place): boolean {
     const cause = this.#causeOf(fault);
     const { occurredAt } = row;
-    widen(cause, 1, occurredAt, occurredAt);
     const latest = cause.examples[EXAMPLES - 1];
+    // Rows mostly come in order of time, and comparing slices of text is slow.
+    if (latest?.occurredAt !== undefined && occurredAt !== undefined && occurredAt > (cause.last as string)) {
+      cause.count++;
+      cause.last = occurredAt;
+      return false;
+    }
+    widen(cause, 1, occurredAt, occurredAt);
     return !latest || (compareText(occurredAt ?? "~", latest.occurredAt ?? "~") || compareRows(row, latest)) <= 0;
   }
 

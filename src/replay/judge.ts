@@ -36,6 +36,12 @@ const rulesByCode: Partial<Record<CodecErrorCode, Rule>> = {
 /** Watches a numeric site on the same pass that checks it. */
 export type Meter = (site: Site, judge: EventJudge) => QuantityCheck | undefined;
 
+/** Says whether a row that decoded in place needs no more than to be counted. Its value is whole. */
+export type Suffices = (row: RowInPlace, value: unknown, faults: readonly Fault[], judge: EventJudge) => boolean;
+
+/** What a judge can `skim`, which takes more code: all of each value, or only what its own checks read. */
+export type Skims = "whole" | "checked";
+
 /** Says what is wrong with rows of one event: decoding, invariants and plausible values. */
 export class EventJudge {
   readonly event: string;
@@ -55,12 +61,12 @@ export class EventJudge {
   #skimmer: Skimmer | undefined;
   readonly #undeclared = new Map<string, Fault | undefined>();
 
-  /** Only with `skims` can it `skim`, which takes more code. */
-  static async of(history: EventHistory, objects: ObjectModel, meter?: Meter, skims = false): Promise<EventJudge> {
+  static async of(history: EventHistory, objects: ObjectModel, meter?: Meter, skims?: Skims): Promise<EventJudge> {
     const { contract } = currentVersion(history);
     const shapes = history.versions.map((version) => version.contract.shape);
     const root = Site.root(contract.shape, shapes);
-    const reader = await compileReader(history, skims ? unreadFields(root, eventAnnotations(contract)) : undefined);
+    const unread = skims === "checked" ? unreadFields(root, eventAnnotations(contract)) : skims && new Set<string>();
+    const reader = await compileReader(history, unread);
     return new EventJudge(history, reader, root, objects, meter);
   }
 
@@ -99,7 +105,7 @@ export class EventJudge {
   }
 
   /** `judge`, for a row that was not built. It gives `undefined`, and meters nothing, unless the row decodes in place. */
-  skim(row: RowInPlace): readonly Fault[] | undefined {
+  skim(row: RowInPlace, suffices?: Suffices): readonly Fault[] | undefined {
     if (row.schemaVersion !== this.#skimmedVersion) {
       this.#skimmedVersion = row.schemaVersion;
       this.#skimmer = this.reader.scannerOf(row.schemaVersion);
@@ -108,7 +114,7 @@ export class EventJudge {
     this.#begin(row.date);
     const value = row.decode(this.#skimmer);
     const faults = this.#check(value, row, undefined);
-    return value === undefined ? undefined : faults;
+    return value === undefined || suffices?.(row, value, faults, this) === false ? undefined : faults;
   }
 
   /** Makes a row that was skimmed the one that was judged last. */
@@ -123,7 +129,8 @@ export class EventJudge {
 
   #begin(date: string | undefined): void {
     this.#faults = NO_FAULTS;
-    this.date = date;
+    // Storing a young string in an old object costs more than comparing it.
+    if (date !== this.date) this.date = date;
     this.judged++;
     undeclaredProperties.paths = this.#reportsUndeclared ? skipped : undefined;
   }

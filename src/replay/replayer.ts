@@ -3,11 +3,12 @@ import type { EventHistory } from "../model/contract.js";
 import type { Row } from "../model/row.js";
 import type { Project } from "../model/settings.js";
 import { didYouMean } from "../model/suggest.js";
-import type { RowBatch, RowInPlace, Skim } from "../rows/index.js";
+import type { RowBatch, RowInPlace, Skim, Take } from "../rows/index.js";
 import { Causes, type Witness } from "./causes.js";
 import { EventTypes } from "./event-types.js";
 import type { Fault } from "./fault.js";
-import type { EventJudge, Meter } from "./judge.js";
+import type { EventJudge, Meter, Suffices } from "./judge.js";
+import { remembered } from "./remembered.js";
 import { replayRules } from "./rules.js";
 
 const MAX_TYPE_LENGTH = 200;
@@ -22,6 +23,8 @@ export interface ReplaySetup {
 
 export interface ReplayHooks {
   readonly meter?: Meter;
+  /** A row that it refuses is judged again, so it does not go with a meter. */
+  readonly skimmed?: Suffices;
   /** Is told of each row whose type is missing or unknown. */
   stranger?(row: Row): void;
   /** Is told of each row of a known type; a skipped type has no judge. It gives the faults that count. */
@@ -41,7 +44,7 @@ export class Replayer {
   readonly #types: EventTypes;
   readonly #histories: ReadonlyMap<string, EventHistory>;
   readonly #judges = new Map<string, EventJudge>();
-  #skims = false;
+  #skimmed: Counts | undefined;
   readonly #unknown = new Map<string, Fault>();
 
   constructor(
@@ -56,8 +59,8 @@ export class Replayer {
   async judgeOf(history: EventHistory): Promise<EventJudge> {
     const { objects } = this.setup.project.settings;
     const { EventJudge } = await import("./judge.js");
-    const judge =
-      this.#judges.get(history.event) ?? (await EventJudge.of(history, objects, this.hooks.meter, this.#skims));
+    const skims = this.#skimmed && (this.hooks.skimmed ? "whole" : "checked");
+    const judge = this.#judges.get(history.event) ?? (await EventJudge.of(history, objects, this.hooks.meter, skims));
     this.#judges.set(history.event, judge);
     return judge;
   }
@@ -76,24 +79,30 @@ export class Replayer {
   }
 
   /**
-   * Judges rows where they lie, into `counts`, with no word to the hooks but the meter. `replay` gets the others, and all
+   * Judges rows where they lie, into `counts`, with no word to the hooks but `meter` and `skimmed`. `replay` gets the others, and all
    * those of an event whose judge was compiled before the first call.
    */
   skimInto(counts: Counts): Skim {
-    this.#skims = true;
+    this.#skimmed = counts;
     return (eventType) => {
       const judge = eventType === undefined ? undefined : this.#judges.get(this.#types.named(eventType) ?? "");
-      if (judge === undefined) return undefined;
-      return (row) => {
-        const faults = judge.skim(row);
+      return judge && this.#takeFor(judge);
+    };
+  }
+
+  /** One function for all parts, since compiled code that has called another is thrown away. */
+  readonly #takeFor = remembered(
+    (judge: EventJudge): Take =>
+      (row) => {
+        const faults = judge.skim(row, this.hooks.skimmed);
         if (faults === undefined) return false;
+        const counts = this.#skimmed as Counts;
         counts.rows++;
         counts.known++;
         if (faults.length > 0) addSkimmedFaults(counts, faults, row, judge);
         return true;
-      };
-    };
-  }
+      },
+  );
 
   /** Stops at the first row whose judge is not compiled yet, and gives its index. */
   #run(rows: readonly Row[], start: number, counts: Counts): number {

@@ -29,8 +29,8 @@ export async function planParts(source: string, options: SourceOptions = {}): Pr
 
 /** Reads a streamed part into parts that hold their own bytes, for worker threads. Any other part is given as it is. */
 export async function* subdivide(part: Part): AsyncGenerator<Part> {
-  const { source } = await sources[part.kind]();
-  yield* part.streamed && source.subdivide ? source.subdivide(part) : [part];
+  const subdivided = part.streamed && (await sources[part.kind]()).source.subdivide?.(part);
+  yield* subdivided || [part];
 }
 
 /**

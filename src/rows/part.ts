@@ -47,7 +47,7 @@ export interface RowBatch {
 }
 
 /** A row that still lies in the bytes that it was read from, and only while the call that is given it lasts. */
-export interface RowInPlace extends Pick<Row, "schemaVersion" | "occurredAt" | "origin"> {
+export interface RowInPlace extends Pick<Row, "eventId" | "schemaVersion" | "writerLayout" | "occurredAt" | "origin"> {
   /** That of `occurredAt`, which costs more. */
   readonly date: string | undefined;
   /** Runs a generated skimmer on the payload. `undefined` means that it gave up. */

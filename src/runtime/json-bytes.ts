@@ -74,19 +74,24 @@ export function lowestByte(bits: number): number {
 /** Where the first of this ASCII character, or of any byte from zero to a line feed, is. */
 export function byteOrLineEnd(byte: number, from: number): number {
   const wanted = Math.imul(byte, 0x01010101);
-  for (let at = from; ; at = (at + 4) | 0) {
-    const word = words.getInt32(at, true);
-    const stops = ~word & (((word ^ wanted) - 0x01010101) | (word - 0x0b0b0b0b)) & HIGH_BITS;
-    if (stops !== 0) return (at + lowestByte(stops)) | 0;
+  for (let at = from; ; at = (at + 8) | 0) {
+    const low = words.getInt32(at, true);
+    const high = words.getInt32((at + 4) | 0, true);
+    const inLow = ~low & (((low ^ wanted) - 0x01010101) | (low - 0x0b0b0b0b)) & HIGH_BITS;
+    const inHigh = ~high & (((high ^ wanted) - 0x01010101) | (high - 0x0b0b0b0b)) & HIGH_BITS;
+    if ((inLow | inHigh) !== 0) return (at + (inLow === 0 ? 4 + lowestByte(inHigh) : lowestByte(inLow))) | 0;
   }
 }
 
-/** Where the first quote, backslash, control character or byte outside ASCII is. */
+/** Sets the top bit of the first quote, backslash, control character or byte outside ASCII, and of none before it. */
+export function unplainBits(word: number): number {
+  // A subtraction borrows the top bit of a byte that is too small. With bit 1 flipped, a quote is just above the controls.
+  return word | ((word ^ 0x02020202) - 0x21212121) | ((word ^ 0x5c5c5c5c) - 0x01010101);
+}
+
 export function plainBytesEnd(from: number): number {
   for (let at = from; ; at = (at + 4) | 0) {
-    const word = words.getInt32(at, true);
-    // A subtraction borrows the top bit of a byte that is too small. With bit 1 flipped, a quote is just above the controls.
-    const stops = (word | ((word ^ 0x02020202) - 0x21212121) | ((word ^ 0x5c5c5c5c) - 0x01010101)) & HIGH_BITS;
+    const stops = unplainBits(words.getInt32(at, true)) & HIGH_BITS;
     if (stops !== 0) return (at + lowestByte(stops)) | 0;
   }
 }

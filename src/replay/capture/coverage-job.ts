@@ -1,22 +1,23 @@
 import { currentVersion } from "../../model/contract.js";
 import { digest } from "../../model/hash.js";
 import type { Row } from "../../model/row.js";
-import { readPart } from "../../rows/index.js";
-import { plainOrigin } from "../causes.js";
+import { type RowInPlace, readPart } from "../../rows/index.js";
+import { type Place, plainOrigin } from "../causes.js";
 import { unitLabel } from "../drift/distributions.js";
 import { BINS_PER_DECADE } from "../drift/histogram.js";
-import { offer } from "../drift/sample.js";
+import { hasRoomFor, offer } from "../drift/sample.js";
 import type { Fault } from "../fault.js";
 import type { EventJudge } from "../judge.js";
 import type { Sketch } from "../profile-file.js";
 import { Pseudonyms } from "../pseudonym.js";
-import { compileMagnitudes, isUnpublishable } from "../quantities.js";
+import { compileMagnitudes, isUnpublishable, type Magnitude } from "../quantities.js";
 import { remembered } from "../remembered.js";
 import { Counts, Replayer, type ReplaySetup } from "../replayer.js";
+import type { Site } from "../site.js";
 import type { Job } from "../stream/job.js";
 import type { TallyData } from "../tally.js";
-import { type Coverage, keep, prune, wouldKeep } from "./coverage.js";
-import { compileFeatures, rowIdentity } from "./features.js";
+import { type Coverage, keep, prune, timeOf, wouldKeep } from "./coverage.js";
+import { compileFeatures, compileNotes, rowIdentity, type Writing, writingOf } from "./features.js";
 
 export interface CoverageOptions {
   readonly key: string;
@@ -41,57 +42,131 @@ function detached(row: Row): Row {
   return structuredClone({ ...row, payload: own, origin: plainOrigin(row.origin) });
 }
 
-/** Finds the rows that cover a part, and sketches its quantities. */
+const noCoverage = (): EventCoverage => ({ coverage: new Map(), sketches: new Map() });
+
+/** What places a row in a sketch. */
+function hashOf(identity: string): number {
+  return Number.parseInt(digest(identity).slice(0, 8), 16);
+}
+
+/** Watches the rows of one event. Nearly all add nothing to what this thread has seen, and those cost least. */
+class Watcher {
+  /** Of all parts so far, and of the part that is being read. */
+  readonly #seen = noCoverage();
+  #found = noCoverage();
+  readonly #featuresOf: ReturnType<typeof compileFeatures>;
+  readonly #magnitudesOf: ReturnType<typeof compileMagnitudes>;
+  readonly #noteAll: ReturnType<typeof compileNotes>;
+  readonly #isSketched: (site: Site) => boolean;
+  #row!: Place;
+  #time = 0;
+  #addsFeature = false;
+
+  constructor(
+    private readonly judge: EventJudge,
+    private readonly isForgotten: (aggregate: string | undefined) => boolean,
+  ) {
+    this.#featuresOf = compileFeatures(judge);
+    this.#magnitudesOf = compileMagnitudes(judge);
+    this.#isSketched = remembered((site) => !isUnpublishable(site, judge.privacy));
+    this.#noteAll = compileNotes(judge, (feature, score) => {
+      this.#addsFeature ||= wouldKeep(this.#seen.coverage, feature, score, this.#time, this.#row);
+    });
+  }
+
+  addsNothing(row: RowInPlace, value: unknown, faults: readonly Fault[]): boolean {
+    const hash = (): number => hashOf(row.eventId ?? rowIdentity(row.row(), value));
+    const writing = { version: row.schemaVersion, layout: row.writerLayout, isBinary: false };
+    return !this.#mayCover(row, value, faults, writing) && this.#samplesOf(value, hash).length === 0;
+  }
+
+  /** Is given the row that was judged last. */
+  add(row: Row, faults: readonly Fault[]): void {
+    const { judge } = this;
+    const mayCover = this.#mayCover(row, judge.value, faults, writingOf(judge, row));
+    const samples = this.#samplesOf(judge.value, () => hashOf(row.eventId ?? rowIdentity(row, judge.value)));
+    if ((!mayCover && samples.length === 0) || this.isForgotten(judge.aggregateId)) return;
+    const both = [this.#seen, this.#found];
+    const time = this.#time;
+    for (const [feature, score] of mayCover ? this.#featuresOf(row, faults) : [])
+      if (wouldKeep(this.#seen.coverage, feature, score, time, row))
+        for (const { coverage } of both) keep(coverage, feature, [{ score, time, row }]);
+    for (const { series, site, hash, log } of samples)
+      for (const { sketches } of both) {
+        const sketch = sketches.get(series) ?? this.#newSketch(site);
+        sketches.set(series, sketch);
+        offer(sketch.sample, hash, Math.round(log * BINS_PER_DECADE) | 0);
+      }
+  }
+
+  /** What the rows since the last call added. */
+  take(): EventCoverage {
+    const found = this.#found;
+    this.#found = noCoverage();
+    const copyOf = remembered(detached);
+    const fresh = new Set([...found.coverage.values()].flat().map(({ row }) => row));
+    for (const { coverage } of [this.#seen, found]) {
+      prune(coverage);
+      for (const feature of found.coverage.keys()) {
+        const copies = coverage
+          .get(feature)
+          ?.map((one) => (fresh.has(one.row) ? { ...one, row: copyOf(one.row) } : one));
+        if (copies) coverage.set(feature, copies);
+      }
+    }
+    return found;
+  }
+
+  #mayCover(row: Place, value: unknown, faults: readonly Fault[], writing: Writing): boolean {
+    this.#row = row;
+    this.#time = timeOf(row);
+    this.#addsFeature = false;
+    this.#noteAll(value, faults, writing);
+    return this.#addsFeature;
+  }
+
+  /** The row's magnitudes that a sketch has room for. */
+  #samplesOf(value: unknown, hashOfRow: () => number): (Magnitude & { series: string; hash: number })[] {
+    const samples = [];
+    let hash: number | undefined;
+    for (const [series, magnitude] of this.#magnitudesOf(value)) {
+      if (!this.#isSketched(magnitude.site)) continue;
+      hash ??= hashOfRow();
+      const sketch = this.#seen.sketches.get(series);
+      if (!sketch || hasRoomFor(sketch.sample, hash)) samples.push({ ...magnitude, series, hash });
+    }
+    return samples;
+  }
+
+  #newSketch(site: Site): Sketch & { readonly clear: boolean } {
+    const { history, privacy } = this.judge;
+    const { version } = currentVersion(history);
+    return { unit: unitLabel(site.meaning), version, clear: privacy.shows(site), sample: [] };
+  }
+}
+
+/** Finds the rows that cover a part, and sketches its quantities. It leaves out what this thread's earlier parts outdid. */
 export function coverageJob(setup: ReplaySetup, { key, forgotten }: CoverageOptions): Job<CoverageResult> {
   const pseudonyms = new Pseudonyms(key);
-  let events = new Map<string, EventCoverage>();
-
-  const watch = (judge: EventJudge): ((row: Row, faults: readonly Fault[]) => void) => {
-    const [featuresOf, magnitudesOf] = [compileFeatures(judge), compileMagnitudes(judge)];
-    const { version } = currentVersion(judge.history);
-    return (row, faults) => {
-      const aggregate = forgotten.size > 0 ? judge.aggregateId : undefined;
-      if (aggregate !== undefined && forgotten.has(pseudonyms.aggregateTag(aggregate))) return;
-      const found: EventCoverage = events.get(judge.event) ?? { coverage: new Map(), sketches: new Map() };
-      events.set(judge.event, found);
-      for (const [feature, score] of featuresOf(row, faults))
-        if (wouldKeep(found.coverage, feature, { score, row })) keep(found.coverage, feature, [{ score, row }]);
-      const hash = Number.parseInt(digest(row.eventId ?? rowIdentity(row, judge.value)).slice(0, 8), 16);
-      for (const [series, { site, log }] of magnitudesOf(judge.value)) {
-        if (isUnpublishable(site, judge.privacy)) continue;
-        if (!found.sketches.has(series))
-          found.sketches.set(series, {
-            unit: unitLabel(site.meaning),
-            version,
-            clear: judge.privacy.shows(site),
-            sample: [],
-          });
-        offer(found.sketches.get(series)?.sample ?? [], hash, Math.round(log * BINS_PER_DECADE) | 0);
-      }
-    };
-  };
-
-  const watcherOf = remembered(watch);
+  const isForgotten = (aggregate: string | undefined): boolean =>
+    forgotten.size > 0 && aggregate !== undefined && forgotten.has(pseudonyms.aggregateTag(aggregate));
+  const watcherOf = remembered((judge: EventJudge) => new Watcher(judge, isForgotten));
+  const judges = new Set<EventJudge>();
   const replayer = new Replayer(setup, {
+    skimmed: (row, value, faults, judge) => watcherOf(judge).addsNothing(row, value, faults),
     judged(row, _, faults, judge) {
-      if (judge) watcherOf(judge)(row, faults);
+      if (!judge) return faults;
+      judges.add(judge);
+      watcherOf(judge).add(row, faults);
       return faults;
     },
   });
 
   return async (part) => {
     const counts = new Counts();
-    events = new Map();
-    for await (const batch of readPart(part)) await replayer.replay(batch, counts);
-    const copyOf = remembered(detached);
-    for (const { coverage } of events.values()) {
-      prune(coverage);
-      for (const [feature, candidates] of coverage)
-        coverage.set(
-          feature,
-          candidates.map(({ score, row }) => ({ score, row: copyOf(row) })),
-        );
-    }
+    judges.clear();
+    for await (const batch of readPart(part, replayer.skimInto(counts))) await replayer.replay(batch, counts);
+    const events = new Map([...judges].map((judge) => [judge.event, watcherOf(judge).take()]));
     return { rows: counts.rows, known: counts.known, causes: counts.causes.list(), events };
   };
 }

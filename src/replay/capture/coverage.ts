@@ -1,5 +1,5 @@
 import type { Row } from "../../model/row.js";
-import { compareRows } from "../causes.js";
+import { compareRows, type Place } from "../causes.js";
 
 /** The best row may turn out impossible to redact, so there are spares. */
 const CANDIDATES = 3;
@@ -9,19 +9,27 @@ const BOUNDLESS_FAMILIES = ["shape ", "fault ", "version "];
 
 export interface Candidate {
   readonly score: number;
+  /** `timeOf` the row. */
+  readonly time: number;
   readonly row: Row;
 }
 
 /** The best rows of one event for each feature: the highest scores, then the earliest. */
 export type Coverage = Map<string, Candidate[]>;
 
+/** A number that sorts as `compareRows` does, and is far quicker to compare. */
+export function timeOf({ occurredAt }: Place): number {
+  return occurredAt === undefined ? Number.POSITIVE_INFINITY : Date.parse(occurredAt);
+}
+
 function compare(a: Candidate, b: Candidate): number {
   return a.score === b.score ? compareRows(a.row, b.row) : b.score - a.score;
 }
 
-export function wouldKeep(coverage: Coverage, feature: string, candidate: Candidate): boolean {
+export function wouldKeep(coverage: Coverage, feature: string, score: number, time: number, row: Place): boolean {
   const worst = coverage.get(feature)?.[CANDIDATES - 1];
-  return !worst || compare(candidate, worst) < 0;
+  if (worst === undefined || score !== worst.score) return worst === undefined || score > worst.score;
+  return time < worst.time || (!(time > worst.time) && compareRows(row, worst.row) < 0);
 }
 
 export function keep(coverage: Coverage, feature: string, more: readonly Candidate[]): void {

@@ -20,19 +20,56 @@ function isAbsent(value: unknown): boolean {
   return value == null || (Array.isArray(value) && value.length === 0);
 }
 
-/** Gives the features of the row that `judge` has just judged. None depends on a value that redaction hides. */
+/** Is told of each feature of a row, and of some more than once. */
+export type Note = (feature: string, score: number) => void;
+
+/** How a row was written. */
+export interface Writing {
+  readonly version: number | undefined;
+  readonly layout: string | undefined;
+  readonly isBinary: boolean;
+}
+
+export function writingOf({ reader, value }: EventJudge, row: Row): Writing {
+  const { payload, writerLayout: layout } = row;
+  const version = payload && value !== undefined ? reader.versionOf(payload, row) : undefined;
+  return { version, layout, isBinary: payload?.kind === "bytes" };
+}
+
+/** Gives the features of the row that `judge` has just judged. */
 export function compileFeatures(judge: EventJudge): (row: Row, faults: readonly Fault[]) => Features {
-  const { root, privacy, reader } = judge;
-  let features: Features = new Map();
+  let features: Features;
+  const noteAll = compileNotes(judge, (feature, score) => {
+    features.set(feature, Math.max(score, features.get(feature) ?? score));
+  });
+  return (row, faults) => {
+    features = new Map();
+    noteAll(judge.value, faults, writingOf(judge, row));
+    return features;
+  };
+}
+
+/** Tells `note` the features of a decoded value. None depends on a value that redaction hides. */
+export function compileNotes(
+  { root, privacy }: EventJudge,
+  note: Note,
+): (value: unknown, faults: readonly Fault[], writing: Writing) => void {
+  let rows = 0;
   let shape = 0;
   let lastRecord: Values | undefined;
 
-  const lacking = remembered(
-    (field: Site) => [`lacks ${field.path}`, `lacks ${field.path} though it is named`] as const,
+  const gapsOf = remembered((site: Site) =>
+    [...site.fields].map(([name, { path }]) => ({
+      name,
+      unset: `lacks ${path}`,
+      empty: `lacks ${path} though it is named`,
+    })),
   );
   const noteGaps = (site: Site, record: Values): void => {
-    for (const [name, field] of site.fields)
-      if (isAbsent(record[name])) features.set(lacking(field)[record[name] === undefined ? 0 : 1], 0);
+    for (const { name, unset, empty } of gapsOf(site)) {
+      const held = record[name];
+      if (isAbsent(held)) note(held === undefined ? unset : empty, 0);
+    }
   };
 
   const valueFeatures = (site: Site): Visit | undefined => {
@@ -44,43 +81,60 @@ export function compileFeatures(judge: EventJudge): (row: Row, faults: readonly 
       return (value) => {
         const amount = score(value);
         if (Number.isNaN(amount)) return;
-        if (Number(value) === 0) features.set(zero, 0);
-        features.set(most, Math.max(amount, features.get(most) ?? amount));
-        features.set(least, Math.max(-amount, features.get(least) ?? -amount));
+        if (Number(value) === 0) note(zero, 0);
+        note(most, amount);
+        note(least, -amount);
       };
     }
     const named = remembered((value: unknown) => `value ${path} ${value}`);
     if (shape.kind === "enum" || (shape.kind === "scalar" && shape.type === "boolean"))
-      return (value) => features.set(named(typeof value === "object" ? "unknown" : value), 0);
+      return (value) => note(named(typeof value === "object" ? "unknown" : value), 0);
     const isCurrency = holdsCurrency(site);
     return (value) => {
-      if (value === "" || isCurrency) features.set(named(currencyOf(String(value)).code), 0);
+      if (value === "" || isCurrency) note(named(currencyOf(String(value)).code), 0);
     };
   };
 
+  const lastRowWith = remembered((_feature: string) => ({ row: 0 }));
   const walk = compileWalk(root, (site) => {
     const more = valueFeatures(site);
     const has = `has ${site.path} ${site.shape.kind === "scalar" ? site.shape.type : site.shape.kind}`;
     const hash = Number.parseInt(digest(has).slice(0, 7), 16);
+    const last = lastRowWith(has);
     return (value, record) => {
-      if (!features.has(has)) shape ^= hash;
-      features.set(has, 0);
+      if (last.row !== rows) {
+        last.row = rows;
+        shape ^= hash;
+        note(has, 0);
+      }
       if (record !== lastRecord && site.holder) noteGaps(site.holder, record);
       lastRecord = record;
       more?.(value, record);
     };
   });
 
-  return (row, faults) => {
-    [features, shape, lastRecord] = [new Map(), 0, undefined];
-    for (const fault of faults) features.set(`fault ${causeKey(fault)}`, 0);
-    if (judge.value === undefined || !row.payload) return features;
-    features.set(
-      `version ${reader.versionOf(row.payload, row)} ${row.writerLayout} ${row.payload.kind === "bytes"}`,
-      0,
-    );
-    walk(judge.value);
-    return features.set(`shape ${shape}`, 0);
+  // Rows are mostly like the one before, and a name that is made anew has to be hashed anew.
+  const versionName = likeLast(
+    (version?: number, layout?: string, isBinary?: boolean) => `version ${version} ${layout} ${isBinary}`,
+  );
+  const shapeName = likeLast((hash?: number) => `shape ${hash}`);
+  return (value, faults, { version, layout, isBinary }) => {
+    rows++;
+    shape = 0;
+    lastRecord = undefined;
+    for (const fault of faults) note(`fault ${causeKey(fault)}`, 0);
+    if (value === undefined) return;
+    note(versionName(version, layout, isBinary), 0);
+    walk(value);
+    note(shapeName(shape), 0);
+  };
+}
+
+function likeLast<A, B, C>(name: (a?: A, b?: B, c?: C) => string): typeof name {
+  let last: { a?: A; b?: B; c?: C; text: string } | undefined;
+  return (a, b, c) => {
+    if (!last || last.a !== a || last.b !== b || last.c !== c) last = { a, b, c, text: name(a, b, c) };
+    return last.text;
   };
 }
 

@@ -7,11 +7,20 @@ export const SAMPLE_SIZE = 200;
  */
 export type RowSample = [hash: number, bin: number][];
 
+export function hasRoomFor(sample: RowSample, hash: number): boolean {
+  return sample.length < SAMPLE_SIZE || hash <= (sample[SAMPLE_SIZE - 1] as RowSample[number])[0];
+}
+
 export function offer(sample: RowSample, hash: number, bin: number): void {
-  if (hash > (sample[SAMPLE_SIZE - 1]?.[0] ?? hash)) return;
-  const after = sample.findLastIndex(([other]) => other <= hash);
-  const same = sample[after];
+  if (!hasRoomFor(sample, hash)) return;
+  let place = 0;
+  for (let end = sample.length; place < end; ) {
+    const middle = (place + end) >> 1;
+    if ((sample[middle] as RowSample[number])[0] < hash) place = middle + 1;
+    else end = middle;
+  }
+  const same = sample[place];
   if (same?.[0] === hash) same[1] = Math.min(same[1], bin);
-  else sample.splice(after + 1, 0, [hash, bin]);
-  sample.length = Math.min(sample.length, SAMPLE_SIZE);
+  else sample.splice(place, 0, [hash, bin]);
+  if (sample.length > SAMPLE_SIZE) sample.length = SAMPLE_SIZE;
 }

@@ -1,19 +1,24 @@
-import { parentPort, workerData } from "node:worker_threads";
+import { type MessagePort, parentPort } from "node:worker_threads";
 import type { Part } from "../../rows/index.js";
+// Nearly every job needs these, and the thread may have started before there is one.
+import "../judge.js";
+import "../tally-job.js";
 import { openJob } from "./job.js";
 import type { Reply, WorkerInput } from "./thread.js";
 import { packError, unpackHistory } from "./transfer.js";
 
-const { spec, project, histories } = workerData as WorkerInput;
-const job = await openJob(spec, { project, histories: await Promise.all(histories.map(unpackHistory)) });
+const port = parentPort as MessagePort;
 
-let previous = Promise.resolve();
-parentPort?.on("message", (part: Part) => {
-  previous = previous.then(async () => {
-    const reply: Reply = await job(part).then(
-      (result) => ({ result }),
-      (error: unknown) => ({ error: packError(error) }),
-    );
-    parentPort?.postMessage(reply);
+port.once("message", ({ spec, project, histories }: WorkerInput) => {
+  const opened = Promise.all(histories.map(unpackHistory)).then((all) => openJob(spec, { project, histories: all }));
+  let previous: Promise<unknown> = opened;
+  port.on("message", (part: Part) => {
+    previous = previous.then(async () => {
+      const reply: Reply = await (await opened)(part).then(
+        (result) => ({ result }),
+        (error: unknown) => ({ error: packError(error) }),
+      );
+      port.postMessage(reply);
+    });
   });
 });

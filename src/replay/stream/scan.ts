@@ -1,5 +1,5 @@
-import { availableParallelism } from "node:os";
 import { setImmediate } from "node:timers/promises";
+import { threadsFor } from "../../io/replay-thread.js";
 import { InputError } from "../../model/input-error.js";
 import type { Part } from "../../rows/index.js";
 import type { ReplaySetup } from "../replayer.js";
@@ -7,12 +7,6 @@ import { type Job, type JobSpec, openJob } from "./job.js";
 import type { Plan } from "./plan.js";
 import { JobThread } from "./thread.js";
 import { packHistory } from "./transfer.js";
-
-/** One core reads this much in about the time that a thread takes to start and warm up. */
-const BYTES_PER_THREAD = 16 * 2 ** 20;
-
-/** Each takes about 25 MB, and more than these would take a long run well past 200 MB. */
-const USUAL_THREADS = 4;
 
 export interface Progress {
   readonly rows: number;
@@ -31,7 +25,7 @@ export async function scan<Result extends { readonly rows: number }>(
   spec: JobSpec,
   setup: ReplaySetup,
   plan: Plan,
-  { threads = Math.min(availableParallelism(), USUAL_THREADS), onProgress }: ScanOptions,
+  { threads, onProgress }: ScanOptions,
   take: (result: Result, part: Part) => void,
 ): Promise<void> {
   const parts = plan.remaining();
@@ -52,15 +46,13 @@ export async function scan<Result extends { readonly rows: number }>(
       rows += result.rows;
       size += next.value.size;
       onProgress?.({ rows, share: total ? Math.min(1, size / total) : undefined });
-      addThreads(size / BYTES_PER_THREAD);
-      // Files are read synchronously, so let the other threads' replies in.
-      await setImmediate();
+      addThreads(threadsFor(size, threads));
     }
   };
   const start = (run: Job<unknown>): unknown => lanes.push(drain(run).catch(fail));
 
   const addThreads = (wanted: number): void => {
-    while (workers.length + 1 < Math.min(threads, wanted)) {
+    while (workers.length + 1 < wanted) {
       const worker = new JobThread({ spec, project: setup.project, histories: setup.histories.map(packHistory) });
       workers.push(worker);
       start(worker.run);
@@ -71,8 +63,16 @@ export async function scan<Result extends { readonly rows: number }>(
 
   try {
     const local = openJob(spec, setup);
-    start(async (part) => (await local)(part));
-    addThreads(isLive ? plan.parts.length : plan.bytes / BYTES_PER_THREAD);
+    start(async (part) => {
+      // Files are read synchronously, so first let the other threads' replies in, and give them their next parts.
+      await setImmediate();
+      return (await local)(part);
+    });
+    addThreads(
+      isLive
+        ? Math.min(plan.parts.length, threadsFor(Number.POSITIVE_INFINITY, threads))
+        : threadsFor(plan.bytes, threads),
+    );
     await local;
     for (let index = 0; index < lanes.length; index++) await Promise.race([failed, lanes[index]]);
     await Promise.race([failed, setImmediate()]);

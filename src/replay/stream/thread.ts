@@ -1,5 +1,4 @@
-import { Worker } from "node:worker_threads";
-import { packageFile } from "../../io/package.js";
+import { takeThread } from "../../io/replay-thread.js";
 import type { Project } from "../../model/settings.js";
 import type { Part } from "../../rows/index.js";
 import type { JobSpec } from "./job.js";
@@ -13,18 +12,14 @@ export interface WorkerInput {
 
 export type Reply = { readonly result: unknown } | { readonly error: PackedError };
 
-// Room for a batch to die young. Under a lower ceiling than the default, V8 also lets less old garbage pile up.
-const resourceLimits = { maxYoungGenerationSizeMb: 12, maxOldGenerationSizeMb: 1024 };
-
 /** A worker thread that runs a job on the parts that it is given, in order. */
 export class JobThread {
-  readonly #worker: Worker;
+  readonly #worker = takeThread();
   readonly #waiting: { resolve(result: unknown): void; reject(error: Error): void }[] = [];
   #failure: Error | undefined;
 
-  constructor(workerData: WorkerInput) {
-    // The caller's own flags, such as `--input-type` or `--eval`, would stop a worker from starting.
-    this.#worker = new Worker(packageFile("dist/replay-worker.js"), { workerData, resourceLimits, execArgv: [] });
+  constructor(input: WorkerInput) {
+    this.#worker.postMessage(input);
     this.#worker.on("message", (reply: Reply) => {
       const next = this.#waiting.shift();
       if ("error" in reply) next?.reject(unpackError(reply.error));

@@ -1,7 +1,7 @@
 import type { Row, RowOrigin } from "../../model/row.js";
 import type { Envelope } from "../../runtime/envelope.js";
 import type { Columns } from "../../runtime/envelope-columns.js";
-import { asTime, asVersion } from "../../runtime/envelope-values.js";
+import { asText, asTime, asVersion } from "../../runtime/envelope-values.js";
 import { DecodeError } from "../../runtime/errors.js";
 import { TextCache } from "../../runtime/json-bytes.js";
 import { type Skimmer, skimCursor, skimFrom } from "../../runtime/json-skim.js";
@@ -95,6 +95,18 @@ export class CellRow implements RowInPlace {
 
   get occurredAt(): string | undefined {
     return asTime(valueIn(this.#time), "");
+  }
+
+  get eventId(): string | undefined {
+    return this.#textIn(this.columns.at.eventId);
+  }
+
+  get writerLayout(): string | undefined {
+    return this.#textIn(this.columns.at.writerLayout);
+  }
+
+  #textIn(column: number): string | undefined {
+    return column < 0 ? undefined : asText(valueIn(column));
   }
 
   get origin(): RowOrigin {

@@ -1,5 +1,5 @@
 import { hasBytesAt } from "../../emit/byte-test.js";
-import { js } from "../../emit/code.js";
+import { type Code, join, js } from "../../emit/code.js";
 import { CLOSE_BRACE, OPEN_BRACE } from "../../runtime/json-buffer.js";
 import {
   byteOrLineEnd,
@@ -7,8 +7,10 @@ import {
   chunkWords,
   copyToScratch,
   digitsEnd,
+  HIGH_BITS,
   plainBytesEnd,
   SCRATCH,
+  unplainBits,
 } from "../../runtime/json-bytes.js";
 import { blanksEnd, ESCAPED_BYTES, hexUnitAt, keyEnd, valueEnd } from "../../runtime/json-skim.js";
 import {
@@ -37,21 +39,45 @@ const MAX_GAP = 200;
 /** Scans on from a place, and gives where it ends, or -1. */
 type Stretch = (start: number) => number;
 
+/** A cell of the line that a scanner is learnt from. */
+interface Sample {
+  /** All that stands between its value and the one before. */
+  readonly gap: Buffer;
+  /** That of its text, where other lines are likely to have text of just that length, as with ids and times. */
+  readonly length?: number;
+}
+
+/** Checking text of a known length takes no loop, and the next cell's place does not wait for it. */
+function stepOver(cell: number, length: number | undefined): Code {
+  const scan = js`at = scanValue(${cell}, at);`;
+  if (length === undefined) return scan;
+  const offsets = Array.from({ length: Math.ceil(length / 4) }, (_, word) => 1 + Math.min(4 * word, length - 4));
+  const stops = offsets.map((offset) => js`unplainBits(chunkWords.getInt32(at + ${offset}, true))`);
+  return js`if (chunkBytes[at + ${length + 1}] === ${QUOTE} && chunkBytes[at] === ${QUOTE} && ((${join(stops, " | ")}) & ${HIGH_BITS}) === 0) {
+hold(${cell}, ${IS_ASCII}, at + 1, at + ${length + 1});
+at += ${length + 2};
+} else ${scan}`;
+}
+
+const helpers = { chunkBytes, chunkWords, hold, scanValue, unplainBits };
 const MAX_COMPILED = 64;
 /** Kept across the parts of a file, since the engine would have to optimise each anew. */
 const compiled = new Map<string, Stretch>();
 
-/** Each of `gaps` is all that stands between a value and the one before it. Only the first `values` are followed by one. */
-function compileStretch(gaps: readonly Buffer[], firstCell: number, values: number): Stretch {
-  const steps = gaps.map((gap, index) => {
-    const next = index < values ? js`scanValue(${firstCell + index}, at + ${gap.length})` : js`at + ${gap.length}`;
-    return js`if (at < 0 || !(${hasBytesAt(gap)})) return -1;\nat = ${next};`;
-  });
+/** It takes the gaps of all these cells, but the value of none from `values` on. */
+function compileStretch(samples: readonly Sample[], firstCell: number, values: number): Stretch {
+  const key = `${firstCell} ${values} ${samples.map(({ gap }) => gap).join("")}`;
+  const known = compiled.get(key);
+  if (known) return known;
+  const steps = samples.map(
+    ({ gap, length }, index) => js`if (at < 0 || !(${hasBytesAt(gap)})) return -1;
+at += ${gap.length};
+${index < values && stepOver(firstCell + index, length)}`,
+  );
   const { text } = js`"use strict"; return (at) => {\n${steps}\nreturn at;\n};`;
+  const stretch: Stretch = new Function(...Object.keys(helpers), text)(...Object.values(helpers));
   if (compiled.size > MAX_COMPILED) compiled.clear();
-  const stretch: Stretch =
-    compiled.get(text) ?? new Function("chunkBytes", "chunkWords", "scanValue", text)(bytes, chunkWords, scanValue);
-  compiled.set(text, stretch);
+  compiled.set(key, stretch);
   return stretch;
 }
 
@@ -65,29 +91,31 @@ export class LineScanner {
 
   private constructor(
     readonly row: CellRow,
-    gaps: readonly Buffer[],
+    samples: readonly Sample[],
   ) {
     const { payload } = row;
-    this.#head = compileStretch(gaps.slice(0, payload + 1), 0, payload);
-    this.#tail = compileStretch(gaps.slice(payload + 1), payload + 1, gaps.length);
-    this.#hasPayload = payload < gaps.length;
-    this.#endsInPayload = payload === gaps.length - 1;
+    this.#head = compileStretch(samples.slice(0, payload + 1), 0, payload);
+    this.#tail = compileStretch(samples.slice(payload + 1), payload + 1, samples.length);
+    this.#hasPayload = payload < samples.length;
+    this.#endsInPayload = payload === samples.length - 1;
   }
 
   /** From the record at `start`, if it is one line, and has the row's columns in their order. */
   static like(start: number, row: CellRow): LineScanner | undefined {
-    const gaps: Buffer[] = [];
+    const samples: Sample[] = [];
     let at = start;
     for (const name of row.columns.names) {
       const value = keyEnd(blanksEnd(blanksEnd(at) + 1));
       const gap = Buffer.from(bytes.subarray(at, value));
       if (value < 0 || gap.length > MAX_GAP || gap.toString().replace(/^[^"]*|[^"]*$/g, "") !== JSON.stringify(name))
         return undefined;
-      gaps.push(gap);
       at = valueEnd(value, 0);
       if (at < 0) return undefined;
+      const length = at - value - 2;
+      const isType = samples.length === row.columns.at.eventType;
+      samples.push(bytes[value] === QUOTE && length >= 8 && length <= 64 && !isType ? { gap, length } : { gap });
     }
-    return pastRecord(at) < 0 ? undefined : new LineScanner(row, gaps);
+    return pastRecord(at) < 0 ? undefined : new LineScanner(row, samples);
   }
 
   /** Reads the line at `start`, and gives where the next begins; or -1, if the line is not of this kind. */

@@ -10,7 +10,7 @@ import { type FormatName, formatOf, loadFormat } from "./formats.js";
 import { BATCH_BYTES, type NextRecord, OpenFile } from "./open-file.js";
 import { LazyOrigin } from "./origin.js";
 
-const RANGE_BYTES = 8 * 2 ** 20;
+const RANGE_BYTES = 4 * 2 ** 20;
 const HELD_BYTES = 2 ** 20;
 
 interface Named extends Part {
