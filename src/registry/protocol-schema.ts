@@ -67,11 +67,11 @@ function withMeta(proto: string): string {
   return lacks ? `${proto}\n\nimport "confluent/meta.proto";` : proto;
 }
 
-/** The schema as files, by path. `name` names the root file, and so an unannotated JSON Schema's event. */
-export function schemaTexts(
+/** The schema as files for a loader. `name` names the root file, and so an unannotated JSON Schema's event. */
+export function schemaFiles(
   { format, text, references }: ResolvedSchema,
   name = "schema",
-): { readonly root: string; readonly texts: Record<string, string> } {
+): { readonly root: string; readonly files: SchemaFiles } {
   const paths = new Map(references.map((reference) => [reference.name, pathOf(format, reference.name)]));
   // A registry finds a `$ref` by its name alone, even a URL that the target's `$id` does not repeat.
   const redirect = (whole: string, key: string, quoted: string): string => {
@@ -86,13 +86,8 @@ export function schemaTexts(
   const texts = new Map(references.map((reference) => [pathOf(format, reference.name), linked(reference.text)]));
   let root = `${name.replace(/[^\w-]/g, "_")}${extensions[format]}`;
   while (texts.has(root)) root = root.replace(".", ".root.");
-  return { root, texts: Object.fromEntries(texts.set(root, linked(text))) };
-}
-
-/** The same, for a loader. No reference can pose as the loader's settings. */
-export function schemaFiles(schema: ResolvedSchema, name?: string): { root: string; files: SchemaFiles } {
-  const { root, texts } = schemaTexts(schema, name);
-  const kept = Object.entries(texts).filter(([path]) => !/(^|\/)buf(\.work)?\.yaml$/.test(path));
+  // No reference can pose as the loader's settings.
+  const kept = [...texts.set(root, linked(text))].filter(([path]) => !/(^|\/)buf(\.work)?\.yaml$/.test(path));
   return { root, files: memoryFiles(Object.fromEntries(kept)) };
 }
 

@@ -49,7 +49,7 @@ test("SQLite keeps every acknowledged write through kills", () => surviveKills(`
 
 test("a database that is newer, or is none, is refused and left as it is", async () => {
   const folder = project({ "notes.db": "These are notes, and not a database. ".repeat(50) });
-  await folder.run("token", "list");
+  await folder.run("token", "create", "any");
   new Libsql(`${folder.root}/outbox-registry.db`).exec("UPDATE registry_state SET format = 99");
   const refusal = async (...args) => {
     const { exit, stderr } = await folder.run("serve", "--port", "0", ...args);

@@ -40,7 +40,7 @@ export async function writeCatalog(source: CatalogSource, folder: string): Promi
   const stale = entriesIn(folder).filter(
     (path) => path.endsWith(".html") && !paths.has(path) && ownText(folder, path) !== undefined,
   );
-  const changes = new Map<string, string | undefined>(stale.map((path) => [path, undefined]));
+  const changes = new Map<string, Buffer | undefined>(stale.map((path) => [path, undefined]));
   const staleNames = new Set(stale.map((path) => path.toLowerCase()));
   for (const path of paths) {
     const text = signed(path, (await catalogPage(source, path))?.body ?? "");
@@ -52,7 +52,7 @@ export async function writeCatalog(source: CatalogSource, folder: string): Promi
         file: join(folder, path),
         fix: "Move it, or choose another folder with --out.",
       });
-    if (present !== text) changes.set(path, text);
+    if (present !== text) changes.set(path, Buffer.from(text));
   }
   writeTogether([...changes].map(([path, text]) => [join(folder, path), text]));
   for (const emptied of new Set(stale.map((path) => dirname(join(folder, path)))))

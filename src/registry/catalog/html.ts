@@ -5,11 +5,14 @@ export class Html {
 
 export type Content = Html | string | number | false | undefined | readonly Content[];
 
+const SPECIAL = /[&<>"']/g;
+
 function render(content: Content): string {
+  if (typeof content === "string")
+    return content.search(SPECIAL) < 0 ? content : content.replace(SPECIAL, (sign) => `&#${sign.charCodeAt(0)};`);
   if (content instanceof Html) return content.markup;
-  if (content === false || content === undefined) return "";
-  if (typeof content === "object") return content.map(render).join("");
-  return String(content).replace(/[&<>"']/g, (character) => `&#${character.charCodeAt(0)};`);
+  if (typeof content === "object") return content.reduce<string>((markup, part) => markup + render(part), "");
+  return typeof content === "number" ? String(content) : "";
 }
 
 const unindented = new WeakMap<TemplateStringsArray, string[]>();

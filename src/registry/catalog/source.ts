@@ -1,3 +1,4 @@
+import type { Ledger } from "../../history/ledger.js";
 import type { Consumer } from "../../model/consumer.js";
 import type { EventHistory } from "../../model/contract.js";
 import type { Mode } from "../../model/settings.js";
@@ -19,4 +20,10 @@ export interface CatalogSource {
   readonly consumers: readonly Consumer[];
   readonly objects?: ObjectModel;
   readonly mode?: Mode;
+}
+
+/** What only a ledger's markers tell of an event. */
+export function marksOf({ releases, retired }: Ledger): Pick<CatalogEvent, "withdrawals" | "retired"> {
+  const withdrawals = releases.flatMap(({ version, withdrawn }) => (withdrawn ? [[version, withdrawn] as const] : []));
+  return { withdrawals: new Map(withdrawals), retired };
 }

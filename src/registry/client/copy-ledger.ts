@@ -6,9 +6,9 @@ import { cleanText } from "../../io/text.js";
 import { type Finding, finding } from "../../model/finding.js";
 import { InputError } from "../../model/input-error.js";
 import type { Settings } from "../../model/settings.js";
+import { differing, type Texts } from "../ledger-texts.js";
 import { isLedgerFile, ledgerTree, type PublishedEvent } from "../protocol-outbox.js";
 import type { Taken } from "./build-ledger.js";
-import { differing, type Texts } from "./served-ledger.js";
 
 /** The files of a server's ledger that the project lacks. If a file that it has differs, there are none. `ledger` is set if there are any. */
 export async function copyLedger(

@@ -14,12 +14,12 @@ import type { Contract } from "../../model/contract.js";
 import { type Finding, finding, type Report } from "../../model/finding.js";
 import { InputError } from "../../model/input-error.js";
 import { eventSettings, type Project } from "../../model/settings.js";
+import { differing, ledgerTexts, type Texts } from "../ledger-texts.js";
 import { baselinesOf, type Standing } from "./baselines.js";
 import type { Registry } from "./connect.js";
 import { joinConsumers } from "./consumers.js";
 import { holdingOf } from "./holding.js";
 import { type Ids, recordedIds } from "./ids.js";
-import { differing, ledgerTexts, type Texts } from "./served-ledger.js";
 import { Naming, type NamingOptions, splitSubject } from "./subjects.js";
 
 export interface EventStanding extends Standing {

@@ -61,8 +61,11 @@ function contentOf({ owner, rejectsUnknownFields, events }: Consumer): string {
 async function faultsOf({ project, ledgers }: Gate, outbox: OutboxApi, consumer: Consumer): Promise<Finding[]> {
   const faults: Finding[] = [];
   // The gate has seen to the project's own events.
-  for (const event of Object.keys(consumer.events).filter((name) => !ledgers.some((own) => own.event === name))) {
-    const tree = ledgerTree(eventFolder(project.settings, event), (await outbox.event(event))?.files ?? {});
+  const own = new Set(ledgers.map(({ event }) => event));
+  const foreign = Object.keys(consumer.events).filter((event) => !own.has(event));
+  const served = await Promise.all(foreign.map(outbox.event));
+  for (const [index, event] of foreign.entries()) {
+    const tree = ledgerTree(eventFolder(project.settings, event), served[index]?.files ?? {});
     const ledger: Ledger = { ...(await readLedger(tree, project.settings, event, tree.paths)), pulled: {} };
     const unknown = finding(consumerRules.consumerInvalid, {
       event,

@@ -6,6 +6,7 @@ import { type Finding, finding } from "../../model/finding.js";
 import { InputError } from "../../model/input-error.js";
 import { canonicalJson } from "../../model/json.js";
 import { eventSettings } from "../../model/settings.js";
+import { differing } from "../ledger-texts.js";
 import { type CompatibilityAnswer, errorCodes } from "../protocol.js";
 import type { Registration } from "../protocol-outbox.js";
 import { PARALLEL } from "./confluent.js";
@@ -13,7 +14,6 @@ import { asEvent } from "./contents.js";
 import type { EventStanding, Gate } from "./gate.js";
 import { RegistryError } from "./http.js";
 import type { Plan, Step } from "./plan.js";
-import { differing } from "./served-ledger.js";
 
 export interface SendOptions {
   readonly dryRun?: boolean;

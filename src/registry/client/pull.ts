@@ -12,13 +12,13 @@ import { finding, type Report, reportOf } from "../../model/finding.js";
 import { InputError } from "../../model/input-error.js";
 import type { Project } from "../../model/settings.js";
 import { counted } from "../../model/words.js";
+import { ledgerTexts } from "../ledger-texts.js";
 import { buildLedger, type Taken } from "./build-ledger.js";
 import { PARALLEL } from "./confluent.js";
 import type { Registry } from "./connect.js";
 import { copyLedger } from "./copy-ledger.js";
 import { type FileText, idsFile, recordedIds, writeWithIds } from "./ids.js";
 import { type Source, sourcesOf } from "./select.js";
-import { ledgerTexts } from "./served-ledger.js";
 
 export interface PullOptions {
   readonly events?: readonly string[];

@@ -8,7 +8,7 @@ import { tokenHash } from "./tokens.js";
 const LOOPBACK_HOST = /^(localhost|127(\.\d{1,3}){3}|\[::1\])(:\d+)?$/i;
 const MAX_REMEMBERED = 1000;
 
-export function isLoopback(address: string): boolean {
+function isLoopback(address: string): boolean {
   return LOOPBACK_HOST.test(address.includes(":") ? `[${address}]` : address);
 }
 

@@ -1,4 +1,3 @@
-import type { Consumer } from "../../model/consumer.js";
 import { InputError } from "../../model/input-error.js";
 import { canonicalJson } from "../../model/json.js";
 import type { Level, RegistryMode } from "../protocol.js";
@@ -17,7 +16,7 @@ const MAX_TIME_LIMITS = 10;
 interface State {
   readonly before: Documents["event"] | undefined;
   readonly known: Documents["files"];
-  readonly consumers: readonly Consumer[];
+  readonly consumersStamp?: string;
   readonly level: Level;
   readonly mode: RegistryMode;
 }
@@ -27,7 +26,7 @@ async function observe(records: Records, event: string): Promise<State> {
   return {
     before: await records.document("event", event),
     known: (await records.document("files", event)) ?? {},
-    consumers: await records.consumers(),
+    consumersStamp: settings.global.consumersStamp,
     level: enforcedIn(settings),
     mode: modeIn(settings),
   };
@@ -44,7 +43,8 @@ export function publishEvent(
   const { files: sent, consumersComplete, assignVersions } = publication;
   return registry.change<State, EventSummary>(`event ${event}`, {
     observe: (records) => observe(records, event),
-    async decide({ before, known, consumers, level, mode }) {
+    async decide({ before, known, consumersStamp, level, mode }) {
+      const consumers = await registry.consumersAt(consumersStamp);
       const ledgerCase = { event, known, sent, consumers, mode: directionsOf(level) };
       const { findings, versions, retired, edited } = await verdictOn(registry, ledgerCase);
       requirePassage(intent, `event "${event}"`, findings);

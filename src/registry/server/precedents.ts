@@ -1,4 +1,3 @@
-import type { Consumer } from "../../model/consumer.js";
 import type { Finding } from "../../model/finding.js";
 import type { Level, RegistryMode } from "../protocol.js";
 import type { EventLink } from "../store/documents.js";
@@ -14,7 +13,7 @@ export interface Terms {
   readonly level: Level;
   readonly mode: RegistryMode;
   readonly links: readonly EventLink[];
-  readonly consumers: readonly Consumer[];
+  readonly consumersStamp?: string;
 }
 
 export async function termsOf(records: Records, subject: string): Promise<Terms> {
@@ -24,7 +23,7 @@ export async function termsOf(records: Records, subject: string): Promise<Terms>
     level: enforcedIn(settings),
     mode: modeIn(settings),
     links: settings.own.links ?? [],
-    consumers: await records.consumers(),
+    consumersStamp: settings.global.consumersStamp,
   };
 }
 
@@ -33,11 +32,13 @@ export async function termsOf(records: Records, subject: string): Promise<Terms>
  * are still there. A schema that was deleted and registered again counts where it first stood.
  */
 export async function findingsAgainst(
-  { store, pool }: Registry,
-  { subject, level, links, consumers }: Terms,
+  registry: Registry,
+  { subject, level, links, consumersStamp }: Terms,
   candidate: Candidate,
   versions: readonly VersionRow[],
 ): Promise<Finding[]> {
+  const { store, pool } = registry;
+  const consumers = versions.length > 0 ? await registry.consumersAt(consumersStamp) : "[]";
   const contracts = versions.length > 0 ? await store.read.contracts(subject) : undefined;
   const firsts = new Map(versions.toReversed().map((row) => [row.id, row]));
   const precedents = [...firsts.values()]

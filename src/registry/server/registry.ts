@@ -1,3 +1,4 @@
+import { LRUCache } from "lru-cache";
 import type { Records } from "../store/records.js";
 import type { Store } from "../store/store.js";
 import type { Transaction } from "../store/transaction.js";
@@ -18,6 +19,13 @@ export interface GatedChange<State, Result> {
 /** What every operation works with. */
 export class Registry {
   readonly candidates: Candidates;
+  /** They expire, since an instance of an older release on the same database changes no stamp. */
+  readonly #consumers = new LRUCache<string, string>({
+    max: 1,
+    ttl: 1000,
+    ignoreFetchAbort: true,
+    fetchMethod: async () => JSON.stringify(await this.store.read.consumers()),
+  });
   readonly #turns = new Map<string, Promise<unknown>>();
 
   constructor(
@@ -25,6 +33,11 @@ export class Registry {
     readonly pool: GatePool,
   ) {
     this.candidates = new Candidates(pool);
+  }
+
+  /** `Consumer[]` as JSON, no older than the stamp. Reading them for each check would cost events times consumers. */
+  consumersAt(stamp = "none"): Promise<string> {
+    return this.#consumers.forceFetch(stamp);
   }
 
   /**

@@ -1,5 +1,6 @@
 import type { Mode } from "../../model/settings.js";
 import { errorCodes, type Level, type RegistryMode } from "../protocol.js";
+import type { AuditRecord } from "../protocol-outbox.js";
 import type { Records, Settings } from "../store/records.js";
 import type { Store } from "../store/store.js";
 import { type Intent, requireRole } from "./caller.js";
@@ -41,6 +42,15 @@ export async function levelOf(records: Records, subject: string, inherit: boolea
   return { compatibilityLevel: level?.declared ?? enforcedLevel, enforcedLevel };
 }
 
+function levelChange(
+  { actor, override }: Intent,
+  target: string,
+  from: Level,
+  to: Level,
+): Omit<AuditRecord, "seq" | "at"> {
+  return { actor, action: "set-level", target, reason: override, details: { from, to } };
+}
+
 /**
  * The kafkajs client sets BACKWARD on each new subject, and fails unless it is told so afterwards. So a subject's
  * level is remembered whoever sets it, but weakens the gate only with an administrator's override.
@@ -54,10 +64,7 @@ export function setLevel(store: Store, intent: Intent, subject: string, level: L
     const to = deliberate ? transitive(level) : both(from, level);
     const kept = settings.own.level?.enforced;
     await transaction.put("level", subject, { declared: level, enforced: deliberate || to !== from ? to : kept });
-    if (deliberate || to !== from) {
-      const { actor, override: reason } = intent;
-      await transaction.audit({ actor, action: "set-level", target: subject, reason, details: { from, to } });
-    }
+    if (deliberate || to !== from) await transaction.audit(levelChange(intent, subject, from, to));
     return to;
   });
 }
@@ -70,8 +77,7 @@ export function resetLevel(store: Store, intent: Intent, subject: string): Promi
     const [from, to] = [before.enforcedLevel, enforcedIn(await transaction.settings(subject))];
     if (from === to) return before;
     requireRole(intent, "admin", "Changing the level that the gate enforces");
-    const { actor, override: reason } = intent;
-    await transaction.audit({ actor, action: "set-level", target: subject, reason, details: { from, to } });
+    await transaction.audit(levelChange(intent, subject, from, to));
     return before;
   });
 }

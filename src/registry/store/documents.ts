@@ -34,6 +34,8 @@ export interface Documents {
   event: Omit<PublishedEvent, "files">;
   files: PublishedEvent["files"];
   consumer: PublishedConsumer;
+  /** Under "": a random text that changes with any consumer. */
+  consumersStamp: string;
   /** By environment. */
   environment: Environment;
   token: TokenRecord;

@@ -34,7 +34,9 @@ export interface VersionRow extends SubjectVersion {
 
 export type KeyedVersion = VersionRow & SchemaKeys;
 
-export type Settings = Readonly<Record<"own" | "global", Partial<Pick<Documents, "level" | "mode" | "links">>>>;
+export type Settings = Readonly<
+  Record<"own" | "global", Partial<Pick<Documents, "level" | "mode" | "links" | "consumersStamp">>>
+>;
 
 export function byText(a: string, b: string): number {
   return Number(a > b) - Number(a < b);
@@ -141,7 +143,8 @@ export class Records {
   /** A subject's settings and links, and the settings of the registry as a whole, from one query. */
   async settings(subject: string): Promise<Settings> {
     const rows = await this.query<{ kind: string; name: string; body: string }>(
-      "SELECT kind, name, body FROM registry_documents WHERE kind IN ('level', 'mode', 'links') AND name IN ($1, '')",
+      `SELECT kind, name, body FROM registry_documents
+       WHERE kind IN ('level', 'mode', 'links', 'consumersStamp') AND name IN ($1, '')`,
       subject,
     );
     const of = (named: string): Settings["own"] =>

@@ -1,3 +1,4 @@
+import { randomUUID } from "node:crypto";
 import type { SubjectVersion } from "../protocol.js";
 import type { AuditRecord } from "../protocol-outbox.js";
 import type { Documents } from "./documents.js";
@@ -61,6 +62,12 @@ export class Transaction extends Records {
 
   async remove(kind: keyof Documents, name: string): Promise<void> {
     await this.query("DELETE FROM registry_documents WHERE kind = $1 AND name = $2", kind, name);
+  }
+
+  /** Without a `consumer`, removes it. */
+  async setConsumer(name: string, consumer?: Documents["consumer"]): Promise<void> {
+    await (consumer ? this.put("consumer", name, consumer) : this.remove("consumer", name));
+    await this.put("consumersStamp", "", randomUUID());
   }
 
   async audit(record: Omit<AuditRecord, "seq" | "at">): Promise<void> {

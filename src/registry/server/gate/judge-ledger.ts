@@ -2,15 +2,12 @@ import type { Baseline } from "../../../check/compare.js";
 import { currentEra, type Ledger, type Release, readLedger, versionIn } from "../../../history/ledger.js";
 import { parseMarkerFile } from "../../../history/ledger-file.js";
 import { historyRules } from "../../../history/rules.js";
-import { cleanText } from "../../../io/text.js";
-import type { Consumer } from "../../../model/consumer.js";
 import { type Finding, finding } from "../../../model/finding.js";
 import { InputError } from "../../../model/input-error.js";
-import { canonicalJson } from "../../../model/json.js";
 import { defaultSettings, type Mode } from "../../../model/settings.js";
-import { parseExactJson } from "../../../runtime/exact-json.js";
+import { differing } from "../../ledger-texts.js";
 import { type EventPublication, type EventSummary, ledgerTree } from "../../protocol-outbox.js";
-import { objections } from "./objections.js";
+import { objections, type Succession } from "./objections.js";
 
 type Files = EventPublication["files"];
 
@@ -19,7 +16,7 @@ export interface LedgerCase {
   readonly known: Files;
   readonly sent: Files;
   readonly mode?: Mode;
-  readonly consumers: readonly Consumer[];
+  readonly consumers: Succession["consumers"];
 }
 
 export interface LedgerVerdict extends Pick<EventSummary, "versions" | "retired"> {
@@ -34,19 +31,13 @@ export function openLedger(event: string, files: Files): Promise<Ledger> {
   return readLedger(tree, defaultSettings, event, tree.paths);
 }
 
-function contentOf(name: string, text: string): string {
-  return name.endsWith(".json") ? canonicalJson(parseExactJson(cleanText(text))) : cleanText(text).trim();
-}
-
 /** The errors that stand against adding the `sent` files to the `known` ones. Throws `InputError` for a corrupt file. */
 export async function judgeLedger({ event, known, sent, mode, consumers }: LedgerCase): Promise<LedgerVerdict> {
   const ledger = await openLedger(event, { ...known, ...sent });
   const { releases, retired } = ledger;
   for (const [name, text] of Object.entries(sent)) if (name.includes("withdrawn")) parseMarkerFile(name, text);
   if (releases.length === 0) throw new InputError("the files hold no version.");
-  const edited = Object.entries(known).flatMap(([name, text]) =>
-    contentOf(name, sent[name] ?? text) === contentOf(name, text) ? [] : name,
-  );
+  const edited = differing(new Map(Object.entries(known)), new Map(Object.entries(sent)));
   const findings = edited.map((name) =>
     finding(name.endsWith(".ts") ? historyRules.upcasterEdited : historyRules.versionEdited, {
       event,

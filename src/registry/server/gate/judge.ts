@@ -3,7 +3,6 @@ import { eventRemoved } from "../../../check/lifecycle.js";
 import type { Definition } from "../../../formats/format.js";
 import { schemaFormat } from "../../../formats/index.js";
 import { eventAnnotations } from "../../../model/annotations.js";
-import type { Consumer } from "../../../model/consumer.js";
 import { type Finding, finding } from "../../../model/finding.js";
 import { isJsonObject, type Json } from "../../../model/json.js";
 import type { Mode } from "../../../model/settings.js";
@@ -35,7 +34,7 @@ export interface Case {
   readonly precedents: readonly Precedent[];
   /** Absent: nothing is compared. */
   readonly mode?: Mode;
-  readonly consumers: readonly Consumer[];
+  readonly consumers: Succession["consumers"];
 }
 
 type Type = Pick<Definition, "id" | "event" | "contract">;

@@ -21,7 +21,8 @@ export interface Succession {
   readonly baselines: readonly (Omit<Baseline, "contract"> & { readonly contract: Described })[];
   /** Absent: nothing is compared. */
   readonly mode: Mode | undefined;
-  readonly consumers: readonly Consumer[];
+  /** All of the registry's, as JSON. */
+  readonly consumers: string;
   readonly label?: string;
 }
 
@@ -43,10 +44,15 @@ function digestOf(document: Json): string {
   return known;
 }
 
-/** Labels only word a finding. Names and numbers matter only to consumers. */
-function keyOf({ contract, before, baselines, mode, consumers }: Succession): string {
+const parsed = new LRUCache<string, Consumer[]>({ max: 2, memoMethod: (text) => JSON.parse(text) });
+
+function readersOf({ contract, baselines, consumers }: Succession): Consumer[] {
   const events = [...new Set([contract.event, ...baselines.map((baseline) => baseline.contract.event)])];
-  const readers = consumers.filter((consumer) => events.some((event) => consumedEvent(consumer, event)));
+  return parsed.memo(consumers).filter((consumer) => events.some((event) => consumedEvent(consumer, event)));
+}
+
+/** Labels only word a finding. Names and numbers matter only to consumers. */
+function keyOf({ contract, before, baselines, mode }: Succession, readers: readonly Consumer[]): string {
   const isRead = readers.length > 0;
   const about = ({ format, event, document }: Described): unknown => [format, digestOf(document), isRead && event];
   const held = baselines.map(({ contract: older, version, unserved = false, guardsFields = false }) => [
@@ -65,8 +71,9 @@ async function opened(described: Described): Promise<Contract> {
 
 /** The errors that stand against a version. */
 export async function objections(succession: Succession): Promise<Finding[]> {
-  const { contract, before, mode, consumers, label } = succession;
-  const key = keyOf(succession);
+  const { contract, before, mode, label } = succession;
+  const consumers = readersOf(succession);
+  const key = keyOf(succession, consumers);
   // The format's own rules also see what the document has left out.
   if (passed.get(key) && !(await schemaFormat(contract.format)).lint(contract).some(isError)) return [];
   const findings = await newFaults(contract, before);

@@ -4,6 +4,7 @@ import { latestRelease } from "../../../history/ledger.js";
 import type { Version } from "../../../model/contract.js";
 import { parseExactJson } from "../../../runtime/exact-json.js";
 import { type CatalogEvent, type CatalogPage, type CatalogSource, catalogPage } from "../../catalog/index.js";
+import { marksOf } from "../../catalog/source.js";
 import { byText, type Records } from "../../store/records.js";
 import { Store } from "../../store/store.js";
 import { openLedger } from "./judge-ledger.js";
@@ -49,9 +50,8 @@ async function sourceOf(records: Records): Promise<CatalogSource> {
 
 async function publishedHistory(records: Records, event: string): Promise<CatalogEvent> {
   const ledger = await openLedger(event, (await records.document("files", event)) ?? {});
-  const { releases, retired } = ledger;
   const today = latestRelease(ledger);
-  const versions = releases
+  const versions = ledger.releases
     .toSorted((a, b) => Number(a === today) - Number(b === today))
     .map(({ version, minReader, contract, reason, withdrawn }) => ({
       version,
@@ -60,8 +60,7 @@ async function publishedHistory(records: Records, event: string): Promise<Catalo
       reason,
       withdrawn: withdrawn !== undefined,
     }));
-  const withdrawals = releases.flatMap(({ version, withdrawn }) => (withdrawn ? [[version, withdrawn] as const] : []));
-  return { event, versions, released: true, assignVersions: [], withdrawals: new Map(withdrawals), retired };
+  return { event, versions, released: true, assignVersions: [], ...marksOf(ledger) };
 }
 
 /** Of a Protobuf file with several events, the newest version's first. */

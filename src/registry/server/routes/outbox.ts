@@ -108,7 +108,7 @@ export function outboxRoutes(app: FastifyInstance, registry: Registry): void {
     const consumer = { name: target, owner, events, rejectsUnknownFields };
     await store.write(async (transaction) => {
       if (canonicalJson(await transaction.document("consumer", target)) === canonicalJson(consumer)) return;
-      await transaction.put("consumer", target, consumer);
+      await transaction.setConsumer(target, consumer);
       await transaction.audit({ actor: request.intent.actor, action: "publish-consumer", target, details: { events } });
     });
     return consumer;
@@ -118,7 +118,7 @@ export function outboxRoutes(app: FastifyInstance, registry: Registry): void {
     const { actor, override: reason } = request.intent;
     return store.write(async (transaction) => {
       const consumer = (await transaction.document("consumer", target)) ?? missing("consumer", target);
-      await transaction.remove("consumer", target);
+      await transaction.setConsumer(target);
       await transaction.audit({ actor, action: "delete-consumer", target, reason });
       return consumer;
     });
