@@ -60,7 +60,8 @@ const card = () => ({ holder: words(2), expiry: 2600 + below(999) });
 const protobufValues = {
   ...common,
   Blob: blob,
-  Sparse: () => sparse(() => []),
+  // With every key, as pbf's values have: each side encodes the form that it decodes to.
+  Sparse: () => sparse((name) => [[name, undefined]]),
   Unions: () => ({
     steps: several(30, () => pick({ note: words(3) }, { amount: BigInt(1 + below(1e6)) }, { card: card() })),
   }),
@@ -131,7 +132,7 @@ const json = {
 const step = () => pick(["note", { note: words(3) }], ["amount", { amount: below(1e6) }], ["card", card()]);
 const jsonValues = {
   ...common,
-  Sparse: protobufValues.Sparse,
+  Sparse: () => sparse(() => []),
   Unions: () => ({ steps: several(30, step).map(([kind, rest]) => ({ kind, ...rest })) }),
   Untagged: () => ({ steps: several(30, step).map(([, rest]) => rest) }),
   Tuples: () => ({ id: id(), route: several(30, () => [below(18e5) / 1e4, -below(9e5) / 1e4, word()]) }),

@@ -17,7 +17,7 @@ interface Token {
 }
 
 const tokens: Partial<Record<JsonPlan["kind"], Token>> = {
-  string: { source: String.raw`"([^"\\\0-\x1f]*)"` },
+  string: { source: String.raw`"([^"\\\0-\x1f\ud800-\udfff]*)"` },
   integer: {
     source: String.raw`(0|-?[1-9]\d{0,15})`,
     value: (taken, module) => js`${module.runtime("json-scan", "matchedInteger")}(${taken})`,

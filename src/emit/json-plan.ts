@@ -15,7 +15,7 @@ export type JsonPlan = (TokenPlan | ConstantsPlan | ContainerPlan | AnyPlan) & {
 type ContainerPlan = ListPlan | TuplePlan | MapPlan | RecordPlan | ChoicePlan;
 
 export interface TokenPlan {
-  /** `integer` is a safe integer and `bigint` any, both in plain digits. `number` is finite and rounds no integer. */
+  /** A `string` has no lone surrogate. `integer` is a safe integer and `bigint` any, both in plain digits. `number` is finite and rounds no integer. */
   readonly kind: "string" | "integer" | "bigint" | "number" | "boolean" | "null";
   /** For `integer` and `bigint`: the digits may stand in quotes, as in ProtoJSON. */
   readonly quotable?: boolean;

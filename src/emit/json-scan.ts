@@ -8,24 +8,15 @@ import type { ModuleWriter } from "./module.js";
 
 const plans = new WeakMap<Code, JsonPlan>();
 
-/**
- * Names `(text) => value`. `fromParsed` names the decoder of parsed JSON, which takes what the plan does not cover, and
- * any text that the function named by `isSuspect` picks out.
- */
-export function textDecoder(
-  module: ModuleWriter,
-  hint: string,
-  plan: JsonPlan,
-  fromParsed: Code,
-  isSuspect?: Code,
-): Code {
+/** Names `(text) => value`. `fromParsed` names the decoder of parsed JSON, which takes what the plan does not cover. */
+export function textDecoder(module: ModuleWriter, hint: string, plan: JsonPlan, fromParsed: Code): Code {
   return module.function(plan, `${hint}FromText`, (name) => {
-    const parse = (): Code => js`${fromParsed}(${module.runtime("json-read", "parseJsonPayload")}(text))`;
-    if (plan.kind === "any") return js`function ${name}(text) {\nreturn ${parse()};\n}`;
+    if (plan.kind === "any")
+      return js`function ${name}(text) {\nreturn ${fromParsed}(${module.runtime("json-read", "parseJsonPayload")}(text));\n}`;
     plans.set(name, plan);
     const scan = js`${module.runtime("json-scan", "scanJson")}(text, ${new ScanWriter(module, plan).function(plan, hint)}, ${fromParsed})`;
     const match = matcher(module, plan, js`text`);
-    return js`function ${name}(text) {\nreturn ${isSuspect && js`${isSuspect}(text) ? ${parse()} : `}${match && js`${match} ?? `}${scan};\n}`;
+    return js`function ${name}(text) {\nreturn ${match && js`${match} ?? `}${scan};\n}`;
   });
 }
 

@@ -18,3 +18,11 @@ export function newRecord(
   const values = members.map(([, value]) => value);
   return js`new ${make}(${join(values, ", ")})`;
 }
+
+/** Runs `body` for each own `key`. Written just so, V8 reads each value by its place, and drops the test. */
+export function forEachKey(key: Code, object: Code, body: Code): Code {
+  return js`for (const ${key} in ${object}) {
+if (!Object.prototype.hasOwnProperty.call(${object}, ${key})) continue;
+${body}
+}`;
+}

@@ -147,8 +147,8 @@ export function readDouble(p: number): number {
 export function copyBytes(start: number, end: number): Uint8Array {
   const b = input.bytes;
   const size = end - start;
+  if (size > 64) return new Uint8Array(new Uint8Array(input.view.buffer, start, size));
   const copy = new Uint8Array(size);
-  if (size > 64) copy.set(new Uint8Array(b.buffer, start, size));
-  else for (let index = 0; index < size; index++) copy[index] = b[start + index] as number;
+  for (let index = 0; index < size; index++) copy[index] = b[start + index] as number;
   return copy;
 }

@@ -4,7 +4,7 @@ import { output } from "./binary-output.js";
 import { fitsUtf8 } from "./binary-values.js";
 import { HIGH_HALF, int64Word, LOW_HALF, wordHalves } from "./binary-words.js";
 import { EncodeError } from "./errors.js";
-import { unitAt, unitCount } from "./text-units.js";
+import { isSurrogatePair, unitAt, unitCount } from "./text-units.js";
 
 /** Writes 32 bits as unsigned. */
 export function writeVarint32(p: number, bits: number): number {
@@ -130,7 +130,7 @@ function writeWideUtf8(at: number, text: string, from: number, lengthShift: 0 | 
       b[p++] = 0x80 | (unit & 63);
     } else {
       const trail = ++index < count ? unitAt(text, index) : 0;
-      if (unit > 0xdbff || (trail & 0xfc00) !== 0xdc00) loneSurrogate(path);
+      if (!isSurrogatePair(unit, trail)) loneSurrogate(path);
       const point = 0x10000 + ((unit & 1023) << 10) + (trail & 1023);
       b[p++] = 0xf0 | (point >> 18);
       b[p++] = 0x80 | ((point >> 12) & 63);

@@ -40,9 +40,15 @@ export const jsonBuffer = isLittleEndian && byBuffer?.ucs2Write ? byBuffer : byU
 /** While `busy`, callers take the general path: a getter may call a codec. */
 export const jsonCursor = { at: 0, retries: 0, busy: false };
 
+/** 1 for a quote, a backslash, a control character or a surrogate. */
+export const NEEDS_CARE = new Uint8Array(2 ** 16)
+  .fill(1, 0, 32)
+  .fill(1, 34, 35)
+  .fill(1, 92, 93)
+  .fill(1, 0xd800, 0xe000);
+
 /**
- * How many of four units, read as two words, are sure to be no quote, backslash, control character or surrogate. It
- * stops at any unit from U+8000 up.
+ * How many of four units, read as two words, are sure to need no care. It stops at any unit from U+8000 up.
  */
 export function countPlainUnits(first: number, second: number): number {
   if (!isLittleEndian) return 0;

@@ -25,7 +25,9 @@ export function printAny(value: unknown, depth: number): boolean {
     return printAround(start, OPEN_BRACKET, CLOSE_BRACKET);
   }
   if (!isJsonMembers(value)) return false;
-  for (const key of Object.keys(value)) {
+  for (const key in value) {
+    // biome-ignore lint/suspicious/noPrototypeBuiltins: V8 drops this test from such a loop, but not `Object.hasOwn`
+    if (!Object.prototype.hasOwnProperty.call(value, key)) continue;
     const item = value[key];
     if (item === undefined) continue;
     if (!(printMark(COMMA) && printString(key) && printMark(COLON) && printAny(item, depth + 1))) return false;

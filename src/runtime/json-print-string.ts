@@ -1,13 +1,19 @@
-import { copyPlainUnits, JSON_CAPACITY, JSON_SPARE, jsonBuffer, jsonCursor, jsonUnits } from "./json-buffer.js";
+import {
+  copyPlainUnits,
+  JSON_CAPACITY,
+  JSON_SPARE,
+  jsonBuffer,
+  jsonCursor,
+  jsonUnits,
+  NEEDS_CARE,
+} from "./json-buffer.js";
 import { printJson } from "./json-print.js";
 import { needsNoEscape } from "./json-write.js";
-import { unitAt, unitCount } from "./text-units.js";
+import { isSurrogatePair, unitAt, unitCount } from "./text-units.js";
 
 // The engine folds a local constant into compiled code, but not an import.
 const units = jsonUnits;
 const cursor = jsonCursor;
-
-const NEEDS_CARE = new Uint8Array(2 ** 16).fill(1, 0, 32).fill(1, 34, 35).fill(1, 92, 93).fill(1, 0xd800, 0xe000);
 
 /** From this length, a native copy and a loop over whole words beat a loop over the string. */
 const LONG_STRING = 52;
@@ -56,7 +62,7 @@ function printLongString(text: string, length: number): boolean {
       for (let index = 0; index < escaped.length; index++) units[at++] = unitAt(escaped, index);
     } else {
       const trail = units[from++] as number;
-      if (unit > 0xdbff || (trail & 0xfc00) !== 0xdc00) return false;
+      if (!isSurrogatePair(unit, trail)) return false;
       units[at++] = unit;
       units[at++] = trail;
     }

@@ -7,8 +7,10 @@ import {
   jsonCursor,
   jsonUnits,
   jsonView,
+  NEEDS_CARE,
 } from "./json-buffer.js";
 import { cachedKey, keyCache } from "./key-cache.js";
+import { isSurrogatePair } from "./text-units.js";
 
 // The engine folds a local constant into compiled code, but not an import.
 const units = jsonUnits;
@@ -42,15 +44,19 @@ export function textBetween(start: number, end: number): string {
   return substring.call(source.piece, start - source.start, end - source.start);
 }
 
-const ENDS_PLAIN = new Uint8Array(2 ** 16).fill(1, 0, 32).fill(1, 34, 35).fill(1, 92, 93);
-
-/** Where the first quote, backslash or control character is. */
+/** Where the first quote, backslash, control character or lone surrogate is. */
 function plainEnd(from: number): number {
   let at = from | 0;
   for (let plain = 4; plain === 4; at = (at + plain) | 0)
     plain = countPlainUnits(view.getInt32(at << 1, true), view.getInt32(((at << 1) + 4) | 0, true));
-  while (ENDS_PLAIN[units[at] as number] === 0) at++;
-  return at;
+  return units[at] === 34 ? at : plainEndByUnit(at);
+}
+
+function plainEndByUnit(from: number): number {
+  for (let at = from; ; at += 2) {
+    while (NEEDS_CARE[units[at] as number] === 0) at++;
+    if (!isSurrogatePair(units[at] as number, units[at + 1] as number)) return at;
+  }
 }
 
 const ESCAPED = new Map(
@@ -59,6 +65,7 @@ const ESCAPED = new Map(
 
 /** The unit that the escape at `at` stands for, or less than zero if it is none. */
 function unitEscapedAt(at: number): number {
+  if (units[at] !== 92) return -1;
   const letter = units[at + 1] as number;
   if (letter !== 117) return ESCAPED.get(letter) ?? -1;
   let unit = 0;
@@ -78,11 +85,16 @@ function unescapeFrom(start: number): number {
     const plain = copyPlainUnits(from, to);
     from += plain;
     to += plain;
-    while (ENDS_PLAIN[units[from] as number] === 0) units[to++] = units[from++] as number;
-    const unit = units[from] === 92 ? unitEscapedAt(from) : -1;
+    for (const end = plainEndByUnit(from); from < end; ) units[to++] = units[from++] as number;
+    const unit = unitEscapedAt(from);
     if (unit < 0) break;
     units[to++] = unit;
     from += units[from + 1] === 117 ? 6 : 2;
+    if ((unit & 0xf800) !== 0xd800) continue;
+    const trail = unitEscapedAt(from);
+    if (!isSurrogatePair(unit, trail)) return -1;
+    units[to++] = trail;
+    from += 6;
   }
   cursor.at = from + 1;
   return units[from] === 34 ? to : -1;

@@ -29,11 +29,6 @@ export function protoJsonString(json: unknown): string {
   return fitsUtf8(json) ? json : expectedProtoJson("text with no lone surrogate");
 }
 
-/** One look at a payload's text, which spares the quick scan a look at each string. */
-export function mayHoldLoneSurrogate(text: unknown): boolean {
-  return typeof text === "string" && (!fitsUtf8(text) || (text.includes("\\u") && /\\ud[89a-f]/i.test(text)));
-}
-
 export function protoJsonBool(json: unknown): boolean {
   return typeof json === "boolean" ? json : expectedProtoJson("true or false");
 }

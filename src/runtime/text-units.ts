@@ -11,3 +11,7 @@ export function unitCount(text: string): number {
   // biome-ignore lint/style/useTemplate: the sum tells V8 the type, where a template would cost a call
   return (text + "").length;
 }
+
+export function isSurrogatePair(lead: number, trail: number): boolean {
+  return lead >> 10 === 0x36 && trail >> 10 === 0x37;
+}

@@ -38,6 +38,30 @@ test.each([
   expect(Log.encodeText({ ...empty, ...fields }) === JSON.stringify(fields)).toBe(true);
 });
 
+test("text is refused exactly if it holds a lone surrogate, written or escaped", () => {
+  const pieces = fc.constantFrom(
+    "a",
+    "abcde",
+    "語",
+    "\\n",
+    "\ud83d",
+    "\ude00",
+    "\\ud83d",
+    "\\uDE00",
+    "😀",
+    "\\ud83d\\ude00",
+  );
+  fc.assert(
+    fc.property(fc.array(pieces, { maxLength: 5 }), (parts) => {
+      const text = `{"lines":["${parts.join("")}"]}`;
+      const { lines } = JSON.parse(text);
+      if (lines[0].isWellFormed()) expect(Log.decodeText(text).lines).toEqual(lines);
+      else expect(() => Log.decodeText(text)).toThrow("lone surrogate");
+    }),
+    { seed: 1, numRuns: 1500 },
+  );
+});
+
 test("an Any, and a getter that encodes, leave what was printed before them", () => {
   const moment = { at: { seconds: 0n, nanos: 0 } };
   const held = { type_url: "x/Moment", value: Moment.encode(moment) };

@@ -2,6 +2,7 @@ import { type Code, get, join, js, literal, local } from "../../../emit/code.js"
 import type { ChoicePlan, JsonPlan, ListPlan, MapPlan, RecordPlan, TuplePlan } from "../../../emit/json-plan.js";
 import { forItem, forRest, type HeldMember, PlanWriter } from "../../../emit/json-plan-writer.js";
 import type { ModuleWriter } from "../../../emit/module.js";
+import { forEachKey } from "../../../emit/record.js";
 import { canonicalJson } from "../../../model/json.js";
 import type { Planner } from "./plan.js";
 
@@ -120,12 +121,11 @@ ${forItem(plan, js`index`, (item) => this.printItem(item, hint))}
 
   /** Prints each key that is not `skipped`, and runs `each` for its `item`. */
   private entries(each: Code, skipped?: Code): Code {
-    return js`for (const key of Object.keys(value)) {
-const item = value[key];
+    const entry = js`const item = value[key];
 if (${join([js`item === undefined`, skipped], " || ")}) continue;
 if (!(${this.printMark(",")} && ${this.helper("printString")}(key) && ${this.printMark(":")})) return false;
-${each}
-}`;
+${each}`;
+    return forEachKey(js`key`, js`value`, entry);
   }
 
   protected map({ value }: MapPlan, hint: string): Code {

@@ -13,9 +13,7 @@ const decoders = new WeakMap<Code, Code>();
 
 /** Names `(text) => value`. `fromParsed` names the full decoder. */
 export function jsonTextDecoder(module: ModuleWriter, message: Message, fromParsed: Code): Code {
-  const suspect = module.runtime("proto-json-read", "mayHoldLoneSurrogate");
-  const decoder =
-    decoders.get(fromParsed) ?? textDecoder(module, message.name, jsonPlan(module, message), fromParsed, suspect);
+  const decoder = decoders.get(fromParsed) ?? textDecoder(module, message.name, jsonPlan(module, message), fromParsed);
   decoders.set(fromParsed, decoder);
   return decoder;
 }

@@ -1,6 +1,7 @@
 // What both encoders check of a value before they write it.
 import { type Code, get, js } from "../../../emit/code.js";
 import type { ModuleWriter } from "../../../emit/module.js";
+import { forEachKey } from "../../../emit/record.js";
 import type { ProtoValueKind } from "../../../runtime/proto-errors.js";
 import { absentValue, type Element, type Field, type Message, oneofsOf } from "./model.js";
 import { oneofGuards } from "./oneofs.js";
@@ -102,9 +103,6 @@ export function forEachEntry(module: ModuleWriter, field: Field, { kind }: Scala
       ? js`const key = name;`
       : js`const key = ${module.runtime("proto-write", "parseProtoKey")}(name, ${type}, ${name});
 ${checkKind(module, kind, js`key`, name)}`;
-  return js`for (const name of Object.keys(${local})) {
-${key}
-const item = ${local}[name];
-${[checkElement(module, element, js`item`, path), write]}
-}`;
+  const item = js`const item = ${local}[name];`;
+  return forEachKey(js`name`, local, js`${[key, item, checkElement(module, element, js`item`, path), write]}`);
 }
