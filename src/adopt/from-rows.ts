@@ -5,7 +5,7 @@ import { applyPolicy } from "../check/policy.js";
 import { release } from "../check/release/release.js";
 import { waive } from "../check/waive.js";
 import { openProject, SETTINGS_FILE } from "../history/project.js";
-import { WorkingTree } from "../history/tree.js";
+import { isInside, WorkingTree } from "../history/tree.js";
 import { type Finding, isError, type Report } from "../model/finding.js";
 import { InputError } from "../model/input-error.js";
 import type { Project } from "../model/settings.js";
@@ -111,10 +111,9 @@ export async function initFromRows(given: string, { owner, cwd, ...options }: Fr
     const { events, remarks } = inferable(
       await surveyRows(source.startsWith(scratch) ? source : given, { ...options, cwd: root }),
     );
-    const layout = await chooseLayout(
-      opened,
-      events.map(({ event }) => event),
-    );
+    // A dump among the fixtures is no fixture: it is not redacted, and must not be committed with them.
+    const isAmongFixtures = isInside(opened.settings.fixtures, displayPath(source, root));
+    const layout = await chooseLayout(opened, isAmongFixtures ? [] : events.map(({ event }) => event));
     const staged = join(scratch, "project");
     mkdirSync(staged);
     const settings = new WorkingTree(root).read(SETTINGS_FILE);
@@ -140,8 +139,9 @@ export async function initFromRows(given: string, { owner, cwd, ...options }: Fr
     const gate = await startProject(root, files, () => check({ cwd: root }));
     const history = await applyPolicy(layout, replayed);
     // The source's own counts and places, rather than those of the few rows that were captured.
-    const ofFixtures = gate.findings.filter(({ id }) => !history.findings.some((found) => found.id === id));
-    const findings = [...history.findings.map(relocate), ...ofFixtures];
+    const ofSource = history.findings.filter(({ id }) => !gate.findings.some((one) => one.id === id && isError(one)));
+    const ofFixtures = gate.findings.filter(({ id }) => !ofSource.some((found) => found.id === id));
+    const findings = [...ofSource.map(relocate), ...ofFixtures];
     return {
       report: { ok: gate.ok && history.ok, findings, summary: replayed.summary },
       remarks: [...events.map((survey) => describe(draft, survey)), ...remarks, ...nextSteps(layout)],

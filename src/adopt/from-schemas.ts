@@ -1,3 +1,4 @@
+import { statSync } from "node:fs";
 import { isAbsolute, relative, resolve } from "node:path";
 import { check } from "../check/check.js";
 import { release } from "../check/release/release.js";
@@ -19,6 +20,8 @@ function listed(folders: readonly string[]): string {
 function insideProject(root: string, folder: string): string {
   const inner = cleanFolder(relative(root, resolve(root, folder)) || ".");
   if (inner.split("/")[0] === ".." || isAbsolute(inner)) throw new InputError(`${folder} is outside this folder.`);
+  if (!statSync(resolve(root, folder), { throwIfNoEntry: false })?.isDirectory())
+    throw new InputError(`there is no folder ${folder}.`, { fix: "Name the folders that hold your schemas." });
   return inner;
 }
 

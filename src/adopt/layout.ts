@@ -73,7 +73,11 @@ export function settingsFiles(chosen: Partial<Settings> = {}): NewFile[] {
 
 /** For a start from rows or a registry, which would be mixed up with what is there. */
 export function requireNoContracts(project: Project): void {
-  if (!hasLedger(project) && !hasSchemas(project)) return;
+  if (hasLedger(project))
+    throw new InputError("this project is set up already, and `init` overwrites nothing.", {
+      fix: "Run `outbox-schema capture SOURCE` for more fixtures, or start in an empty folder.",
+    });
+  if (!hasSchemas(project)) return;
   throw new InputError("this project has schemas already, and `init` overwrites nothing.", {
     fix: "Run `outbox-schema init` to release them, and `outbox-schema capture SOURCE` for fixtures; or start in an empty folder.",
   });

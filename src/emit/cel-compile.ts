@@ -8,6 +8,22 @@ import { type Code, get, join, js, literal } from "./code.js";
 
 type Variables = ReadonlyMap<string, Value>;
 
+/** A chain such as `a + b + c` nests too. Far past this, JavaScript's own parser runs out of stack. */
+const MAX_DEPTH = 500;
+const MAX_CODE_LENGTH = 1_000_000;
+
+export function tooDeep(): CelError {
+  return new CelError(`it chains or nests more than ${MAX_DEPTH} operations; split it into several.`);
+}
+
+/** The operands of `a && b && c`, in order. */
+function termsOf(chain: ASTNode): ASTNode[] {
+  const terms: ASTNode[] = [];
+  let node = chain;
+  for (; (node.op === "&&" || node.op === "||") && node.op === chain.op; node = node.args[0]) terms.push(node.args[1]);
+  return [node, ...terms.reverse()];
+}
+
 /** Turns a parsed expression into JavaScript, checking its types on the way. */
 export class Compiler {
   /** Any name that is not a variable is a field of `root`. */
@@ -23,6 +39,15 @@ export class Compiler {
   }
 
   compile(node: ASTNode): Value {
+    if (++this.scope.depth > MAX_DEPTH) throw tooDeep();
+    const value = this.#operation(node);
+    this.scope.depth--;
+    // Each use of a `cel.bind` variable repeats its code.
+    if (value.code.text.length > MAX_CODE_LENGTH) throw new CelError("it is too large; split it into several.");
+    return value;
+  }
+
+  #operation(node: ASTNode): Value {
     const { scope } = this;
     switch (node.op) {
       case "value":
@@ -57,7 +82,7 @@ export class Compiler {
         return negate(scope, this.compile(node.args));
       case "&&":
       case "||":
-        return this.#logical(node.op, ...node.args);
+        return this.#logical(node.op, termsOf(node));
       case "?:":
         return this.#choice(...node.args);
       case "==":
@@ -130,12 +155,15 @@ export class Compiler {
     return this.#read(this.scope.call("celIndex", holder.code, key.code), type, kind !== "list", holder, key);
   }
 
-  #logical(operator: "&&" | "||", leftNode: ASTNode, rightNode: ASTNode): Value {
+  /** Joined by halves, so that a long chain does not nest a function for each term. */
+  #logical(operator: "&&" | "||", terms: readonly ASTNode[]): Value {
+    if (terms.length === 1) return this.condition(terms[0] as ASTNode, `"${operator}"`);
     const { scope } = this;
+    const half = Math.ceil(terms.length / 2);
     const before = scope.calls;
-    const left = this.condition(leftNode, `"${operator}"`);
+    const left = this.#logical(operator, terms.slice(0, half));
     const safe = scope.calls === before && left.guards.length === 0;
-    const right = this.condition(rightNode, `"${operator}"`);
+    const right = this.#logical(operator, terms.slice(half));
     if (safe)
       return this.#settle(js`(${join([left.code, orAbsent(right)], ` ${operator} `)})`, { kind: "bool" }, [right]);
     const code = scope.call(

@@ -31,6 +31,8 @@ export class Scope {
   readonly paths = new Set<string>();
   /** Counts helper calls, which alone can throw. */
   calls = 0;
+  /** How many operations enclose the one being compiled. */
+  depth = 0;
   /** Some arithmetic was done in floating point. */
   rounds = false;
   #locals = 0;

@@ -1,6 +1,6 @@
 import { type ASTNode, ParseError, parse } from "@marcbachmann/cel-js";
 import type { Field, Shape } from "../model/shape.js";
-import { Compiler } from "./cel-compile.js";
+import { Compiler, tooDeep } from "./cel-compile.js";
 import { derive, orAbsent, Scope } from "./cel-scope.js";
 import { CelError, typeOf } from "./cel-types.js";
 import { type Code, join, js } from "./code.js";
@@ -42,6 +42,7 @@ function parseCel(expression: string): ASTNode {
   try {
     return parse(expression).ast;
   } catch (error) {
+    if (error instanceof RangeError) throw tooDeep();
     if (!(error instanceof ParseError)) throw error;
     const reserved = /^Reserved identifier: (\w+)/.exec(error.summary)?.[1];
     if (reserved) throw new CelError(`"${reserved}" is a reserved word in CEL; write this.${reserved}.`);

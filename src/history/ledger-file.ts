@@ -1,6 +1,8 @@
 import * as v from "valibot";
+import { MAX_JSON_DEPTH, nestsDeeperThan } from "../io/json-file.js";
 import { commonKeys, FORMAT_VERSION, parseStored, someText, versionNumber } from "../io/stored-file.js";
 import { digest } from "../model/hash.js";
+import { InputError } from "../model/input-error.js";
 import { canonicalJson, formatJson, type Json } from "../model/json.js";
 
 const versionFile = v.strictObject({
@@ -38,6 +40,14 @@ export function formatVersionFile({
   format,
   schema,
 }: VersionEntry): string {
+  // The file is one level more, and has to be read again.
+  if (nestsDeeperThan(schema, MAX_JSON_DEPTH - 1))
+    throw new InputError(
+      `the schema of ${event} nests deeper than the ledger's limit of ${MAX_JSON_DEPTH - 1} levels.`,
+      {
+        fix: "Move its inner parts to definitions, and refer to them.",
+      },
+    );
   const entry = {
     event,
     version,

@@ -1,5 +1,5 @@
 import { posix } from "node:path";
-import type * as v from "valibot";
+import * as v from "valibot";
 import { FORMAT_VERSION, parseStored } from "../io/stored-file.js";
 import { formatJson } from "../model/json.js";
 import type { Settings } from "../model/settings.js";
@@ -15,6 +15,21 @@ export interface Waiver extends WaiverTerms {
   readonly file: string;
 }
 
+// A time that does not parse would never pass, and so the waiver would never lapse.
+const exists = (date: string | undefined): boolean => date === undefined || !Number.isNaN(endOf(date));
+const NO_SUCH_TIME = "Expected a date such as 2027-03-31";
+const soundWaiver = v.pipe(
+  waiverFile,
+  v.forward(
+    v.check(({ expires }) => exists(expires), NO_SUCH_TIME),
+    ["expires"],
+  ),
+  v.forward(
+    v.check(({ rows }) => exists(rows?.until), NO_SUCH_TIME),
+    ["rows", "until"],
+  ),
+);
+
 export function waiverPath(settings: Settings, id: string): string {
   return contractsPath(settings, "waivers", `${fileNameOf(id)}.json`);
 }
@@ -24,7 +39,7 @@ export function readWaivers(tree: Tree, settings: Settings): Waiver[] {
     .list(contractsPath(settings, "waivers"))
     .filter((file) => /\.json$/i.test(file))
     .map((file) => ({
-      ...parseStored(waiverFile, file, tree.read(file) ?? ""),
+      ...parseStored(soundWaiver, file, tree.read(file) ?? ""),
       id: posix.basename(file).slice(0, -5).toLowerCase(),
       file,
     }));

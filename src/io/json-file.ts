@@ -91,7 +91,7 @@ function faultAt(text: string, { error, offset, length }: ParseError): { offset:
   return { offset, words: token === "" ? "the file ends too soon" : code.replace(/\B[A-Z]/g, " $&").toLowerCase() };
 }
 
-function nestsDeeperThan(value: unknown, levels: number): boolean {
+export function nestsDeeperThan(value: unknown, levels: number): boolean {
   if (typeof value !== "object" || value === null) return false;
   if (levels === 0) return true;
   for (const inner of Object.values(value)) if (nestsDeeperThan(inner, levels - 1)) return true;

@@ -226,5 +226,6 @@ function constantsOf(record: RecordShape): Map<string, string> {
 function discriminated(a: Shape, b: Shape): boolean {
   if (a.kind !== "record" || b.kind !== "record") return false;
   const others = constantsOf(b);
-  return [...constantsOf(a)].some(([name, value]) => (others.get(name) ?? value) !== value);
+  for (const [name, value] of constantsOf(a)) if ((others.get(name) ?? value) !== value) return true;
+  return false;
 }

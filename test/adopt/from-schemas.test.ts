@@ -83,3 +83,9 @@ test("the annotations are copied out, but not over a team's own copy", () => {
   expect(() => copyAnnotations(folder.root, "mine")).toThrow(/overwrites nothing/);
   expect(folder.read("mine/outbox/v1/annotations.proto")).toBe("edited");
 });
+
+test.each(["typo", "api/Placed.json"])("%s is refused as a folder of schemas", async (named) => {
+  const folder = project({ "api/Placed.json": schema });
+  await expect(initFromSchemas(folder.root, ["api", named])).rejects.toThrow(`there is no folder ${named}.`);
+  expect(readdirSync(folder.root)).toEqual(["api"]);
+});

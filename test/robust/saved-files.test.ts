@@ -1,6 +1,8 @@
 import { expect, test } from "vitest";
 import { diff } from "../../dist/index.js";
 import { parseConsumer } from "../../src/history/consumers.js";
+import { readWaivers } from "../../src/history/waivers.js";
+import { defaultSettings } from "../../src/model/settings.js";
 
 test.each([
   ["", "c.json:1:1: not valid JSON: the file is empty."],
@@ -23,4 +25,10 @@ test("an Avro schema may have comments, which move no position", async () => {
   };
   const { findings } = await diff(schema("string"), schema("int"), { mode: "backward" });
   expect(findings).toMatchObject([{ rule: "structure/type-changed", location: { line: 6, column: 11 } }]);
+});
+
+test("a waiver whose expiry is no time is refused, since it would hold for ever", () => {
+  const text = '{ "rule": "r", "reason": "r", "owner": "o",\n"expires": "2026-03-01T25:00Z" }';
+  const tree = { list: () => ["w.json"], read: () => text };
+  expect(() => readWaivers(tree, defaultSettings)).toThrow('w.json:2:1: "expires" is wrong.');
 });

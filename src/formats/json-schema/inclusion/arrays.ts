@@ -99,13 +99,16 @@ class ArraySearch {
   *drafts(): Generator<Draft> {
     const { counts, least, most, fixed } = this;
     if (least > most || counts.some((count) => count.least > Math.min(count.most, most))) return;
+    // Past the fixed positions only an upper count can end an array, so one that must be too long need not be walked.
+    const isEndless = least > MAX_WITNESS_ITEMS && counts.every((count) => !Number.isFinite(count.most));
+    const longest = isEndless ? fixed + 1 : MAX_WITNESS_ITEMS;
     const seen = new Set<string>();
     const drafts: Draft[] = [{ length: 0, counted: counts.map(() => 0), goal: [], answer: EMPTY }];
     for (const before of drafts) {
       if (before.length >= least && counts.every((count, index) => (before.counted[index] ?? 0) >= count.least))
         yield before;
       if (before.length >= most) continue;
-      if (before.length >= MAX_WITNESS_ITEMS) {
+      if (before.length >= longest) {
         return yield {
           ...before,
           doubt: unknown(`an array that shows the difference would have over ${MAX_WITNESS_ITEMS} items`),
@@ -137,7 +140,7 @@ class ArraySearch {
   #distinct(goal: Goal, count: number): { values: Json[]; complete: boolean } {
     const values: Json[] = [];
     while (values.length < count) {
-      this.search.spend(values.length >> 3);
+      this.search.spend(2 * values.length);
       const answer = this.search.solve(values.length === 0 ? goal : [...goal, fails({ enum: [...values] })]);
       if (answer.is !== "found") return { values, complete: answer.is === "empty" };
       values.push(answer.value);

@@ -221,6 +221,7 @@ export function* wordsOf({ within, outside, except, least, most }: Language, sea
   const machines = parts.map(({ machine }) => machine);
   const alphabet = alphabetOf(machines, except);
   const exceptions = new Set(except);
+  search.spend(except.reduce((sum, text) => sum + text.length, 0) >> 2);
   const prefixes = new Set(
     except.flatMap((text) => Array.from({ length: text.length }, (_, end) => text.slice(0, end + 1))),
   );

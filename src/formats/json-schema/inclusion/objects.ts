@@ -133,6 +133,7 @@ class ObjectSearch {
     yield* known;
     const declared = this.declaring?.flatMap(patternsIn);
     if (declared?.length === 0) return;
+    this.search.spend(2 * taken.size);
     const goal = [
       holds(STRING),
       fails({ enum: [...known] }),

@@ -49,8 +49,11 @@ export function findString(nodes: readonly Demand[], accepts: (value: string) =>
     }
     return undefined;
   };
+  const except = nodes.flatMap(({ notEnum = [] }) => notEnum.filter((value) => typeof value === "string"));
+  // The last is for a search for many different strings, which excludes one more each time.
+  const plain = [...PLAIN_SAMPLES, `a${except.length}`];
   const sample = firstAccepted(
-    formats.length > 0 ? formats.flatMap((format) => stringFormats.get(format) ?? []) : PLAIN_SAMPLES,
+    formats.length > 0 ? formats.flatMap((format) => stringFormats.get(format) ?? []) : plain,
   );
   if (sample !== undefined) return found(sample);
 
@@ -58,7 +61,7 @@ export function findString(nodes: readonly Demand[], accepts: (value: string) =>
   const language = {
     within: [...patterns.map(ofPattern), ...formats.map((format) => formatExpression(format, "all"))],
     outside: [...notPatterns.map(ofPattern), ...notFormats.map((format) => formatExpression(format, "some"))],
-    except: nodes.flatMap(({ notEnum = [] }) => notEnum.filter((value) => typeof value === "string")),
+    except,
     most,
   };
   for (const shortest of least > SHORT ? [0, SHORT, least] : [least]) {
