@@ -17,6 +17,7 @@ const bundled = [
   "fastest-levenshtein",
   "jsonc-parser",
   "signal-exit",
+  "ajv-formats",
 ];
 const external = Object.keys(manifest.dependencies)
   .filter((name) => !bundled.includes(name))

@@ -1,4 +1,5 @@
 import { canonicalJson } from "../model/json.js";
+import { sideTable } from "../model/side-table.js";
 import { type Code, join, js, literal, local } from "./code.js";
 import { matcher } from "./json-match.js";
 import { uniquePaths } from "./json-paths.js";
@@ -6,7 +7,7 @@ import type { ChoicePlan, JsonPlan, ListPlan, MapPlan, RecordPlan, TuplePlan } f
 import { forItem, forRest, PlanWriter, returnRecord } from "./json-plan-writer.js";
 import type { ModuleWriter } from "./module.js";
 
-const plans = new WeakMap<Code, JsonPlan>();
+const plans = sideTable<Code, JsonPlan>();
 
 /** Names `(text) => value`. `fromParsed` names the decoder of parsed JSON, which takes what the plan does not cover. */
 export function textDecoder(module: ModuleWriter, hint: string, plan: JsonPlan, fromParsed: Code): Code {

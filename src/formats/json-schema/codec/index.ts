@@ -4,6 +4,7 @@ import type { JsonPlan } from "../../../emit/json-plan.js";
 import { textDecoder } from "../../../emit/json-scan.js";
 import type { ModuleWriter } from "../../../emit/module.js";
 import type { Contract } from "../../../model/contract.js";
+import { sideTable } from "../../../model/side-table.js";
 import { jsonPatternEngine } from "../../../runtime/json-scalars.js";
 import type { JsonSchemaContract } from "../node.js";
 import { boundedPattern } from "./bounded-pattern.js";
@@ -23,7 +24,7 @@ interface Prepared {
   readonly plan: JsonPlan;
 }
 
-const preparations = new WeakMap<ModuleWriter, Map<Contract, Prepared>>();
+const preparations = sideTable<ModuleWriter, Map<Contract, Prepared>>();
 
 function prepare(module: ModuleWriter, contract: Contract): Prepared {
   const prepared = preparations.get(module) ?? new Map<Contract, Prepared>();

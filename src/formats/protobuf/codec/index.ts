@@ -1,6 +1,7 @@
 import type { CodecEmitter, Decoders, Encoders } from "../../../emit/codec.js";
 import type { ModuleWriter } from "../../../emit/module.js";
 import type { Contract } from "../../../model/contract.js";
+import { sideTable } from "../../../model/side-table.js";
 import type { ProtobufContract } from "../contract.js";
 import { binaryDecoder } from "./binary-decoder.js";
 import { binaryEncoder } from "./binary-encoder.js";
@@ -9,7 +10,7 @@ import { jsonEncoder } from "./json-encoder.js";
 import { jsonTextDecoder } from "./json-text-decoder.js";
 import { type Message, messageModel } from "./model.js";
 
-const models = new WeakMap<Contract, Message>();
+const models = sideTable<Contract, Message>();
 
 /** One model a contract, so that a module declares each of its functions once. */
 function modelOf(contract: Contract): Message {

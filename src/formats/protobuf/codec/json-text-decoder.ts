@@ -2,6 +2,7 @@ import { type Code, get, join, js, key } from "../../../emit/code.js";
 import type { JsonPlan, MemberPlan } from "../../../emit/json-plan.js";
 import { textDecoder } from "../../../emit/json-scan.js";
 import type { ModuleWriter } from "../../../emit/module.js";
+import { sideTable } from "../../../model/side-table.js";
 import { enumSpellings } from "./enums.js";
 import { fieldValue, messageFromJson, scalarFromJson } from "./json-decoder.js";
 import { absentValue, type Element, type Field, type Message, oneofsOf } from "./model.js";
@@ -9,7 +10,7 @@ import { countSet } from "./oneofs.js";
 import type { Scalar } from "./scalars.js";
 import { jsonForm } from "./well-known.js";
 
-const decoders = new WeakMap<Code, Code>();
+const decoders = sideTable<Code, Code>();
 
 /** Names `(text) => value`. `fromParsed` names the full decoder. */
 export function jsonTextDecoder(module: ModuleWriter, message: Message, fromParsed: Code): Code {
