@@ -41,6 +41,18 @@ test.each(["../package.json", "events/B/index.html", "events/A/v2.html", "events
   async (path) => expect(await catalogPage(sourceOf(["A"]), path)).toBeUndefined(),
 );
 
+test("a field that a new one pushes off the end of the list is not called removed", async () => {
+  const fields = Array.from({ length: 2000 }, (_, n) => [`f${n}`, { type: "string" }]);
+  const versions = [fields, [["first", { type: "string" }], ...fields]].map((entries, index) => ({
+    version: index + 1,
+    minReader: 1,
+    contract: format.open("A", { properties: Object.fromEntries(entries) }),
+  }));
+  const source = { ...sourceOf(["A"]), history: (event) => ({ event, versions, released: true, assignVersions: [] }) };
+  const { body } = await catalogPage(source, "events/A/");
+  expect([body.includes("No more than 2,000"), body.includes('class="removed"')]).toEqual([true, false]);
+});
+
 test("a recursive type, and one that doubles at each level, make pages of bounded size", async () => {
   const level = (n) => ({
     properties: { a: { $ref: `#/definitions/d${(n + 1) % 40}` }, b: { $ref: `#/definitions/d${(n + 1) % 40}` } },

@@ -114,3 +114,13 @@ test("what is not a registry, or may be our server, stops the run", async () => 
   registry.intercept = (line, response) => line === "GET /outbox/v1" && response.writeHead(502).end();
   expect(await failureOf(connect(registry.url, { env: {}, retries: 0 }))).toContain("502");
 });
+
+test("a server without lookups, or behind a proxy that refuses them, is asked name by name", async () => {
+  const registry = await foreignRegistry();
+  registry.add("s", { schema: '"int"' });
+  registry.intercept = (line, response) =>
+    line === "GET /outbox/v1" && response.end(JSON.stringify({ product: "outbox-schema", apiVersion: 1 }));
+  const { outbox, reader } = await connect(registry.url, { env: {} });
+  expect([await outbox.event("E"), await reader.entries("s")]).toMatchObject([undefined, [{ id: 1 }]]);
+  expect(registry.requests).toContain("GET /outbox/v1/events/E");
+});

@@ -1,4 +1,5 @@
 import type { FastifyInstance } from "fastify";
+import { pMapIterable } from "p-map";
 import * as v from "valibot";
 import { afterDeploy } from "../../../history/deployments.js";
 import { consumerFile } from "../../../history/file-schemas.js";
@@ -61,8 +62,10 @@ async function liveEntries(records: Records, subject: string): Promise<SchemaEnt
 async function lookUp(body: unknown, find: (named: string) => Promise<unknown>): Promise<string> {
   const answers: string[] = [];
   let characters = 0;
-  for (const named of parsed(names, body, "list of names")) {
-    const answer = JSON.stringify((isName(named) ? await find(named) : undefined) ?? null);
+  const answerTo = async (named: string): Promise<string> =>
+    JSON.stringify((isName(named) ? await find(named) : undefined) ?? null);
+  // Several at once, since PostgreSQL is a round trip away.
+  for await (const answer of pMapIterable(parsed(names, body, "list of names"), answerTo, { concurrency: 8 })) {
     characters += answer.length;
     if (characters > LOOKUP_CHARACTERS && answers.length > 0) break;
     await afterRows(answers.push(answer));
