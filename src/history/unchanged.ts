@@ -20,6 +20,16 @@ export function asReleased(tree: Tree, files: readonly string[]): SchemaRecord |
     : verified?.schema;
 }
 
+/** `asReleased`, for each event of a ledger that has such a record. */
+export function releasedRecords(tree: Tree, ledger: ReadonlyMap<string, readonly string[]>): Map<string, SchemaRecord> {
+  const known = new Map<string, SchemaRecord>();
+  for (const [event, files] of ledger) {
+    const record = asReleased(tree, files);
+    if (record) known.set(event, record);
+  }
+  return known;
+}
+
 /**
  * As `loadHistories`, but a schema that is still as it was released is not compiled, so its contract has no positions.
  * With `word`, an event may be left out if no file of it has that word.
@@ -32,11 +42,7 @@ export async function loadUnchangedHistories({ root, settings }: Project, word?:
   for (const [event, files] of ledger)
     if (word === undefined || files.some((file) => versionIn(file) && hasWord(file))) events.set(event, undefined);
   if (events.size === 0 && !schemaFiles(tree, settings).paths.some(hasWord)) return [];
-  const known = new Map<string, SchemaRecord>();
-  for (const [event, files] of ledger) {
-    const record = asReleased(tree, files);
-    if (record) known.set(event, record);
-  }
+  const known = releasedRecords(tree, ledger);
   for (const [event, { contract }] of await loadEvents(tree, settings, { known, established: new Set(ledger.keys()) }))
     if (contract) events.set(event, contract);
   return historiesOf(tree, settings, events);

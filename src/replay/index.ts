@@ -5,6 +5,7 @@ import type { Report } from "../model/finding.js";
 import { digest } from "../model/hash.js";
 import { InputError } from "../model/input-error.js";
 import { canonicalJson } from "../model/json.js";
+import { deferredHash, eventNames } from "./deferred.js";
 import { type HistoryOptions, openHistory } from "./setup.js";
 import type { ShardState } from "./shards.js";
 import { Checkpoint } from "./stream/checkpoint.js";
@@ -36,7 +37,8 @@ export async function replay(options: ReplayOptions): Promise<ReplayReport> {
   // `since` is left out: an age such as 7d is another time in each job.
   const { table, event, columns, dump } = reading;
   const files = plan.parts.filter(({ kind }) => kind === "file");
-  const schemas = [histories.map(packHistory), project.settings.objects, readRegistryIds(project)];
+  const { objects, events } = project.settings;
+  const schemas = [histories.map(packHistory), deferredHash(setup), objects, events, readRegistryIds(project)];
   const inputs = digest(canonicalJson([schemas, table, event, columns, dump, files.map(({ id, size }) => [id, size])]));
 
   const tally = new Tally();
@@ -56,7 +58,7 @@ export async function replay(options: ReplayOptions): Promise<ReplayReport> {
   }
   checkpoint.remove();
 
-  const report = tally.report(histories.length, shard === undefined);
+  const report = tally.report(eventNames(setup).length, shard === undefined);
   if (!shard) return report;
   return {
     ...report,

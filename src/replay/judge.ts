@@ -65,9 +65,8 @@ export class EventJudge {
     const { contract } = currentVersion(history);
     const shapes = history.versions.map((version) => version.contract.shape);
     const root = Site.root(contract.shape, shapes);
-    const unread = skims === "checked" ? unreadFields(root, eventAnnotations(contract)) : skims && new Set<string>();
-    const reader = await compileReader(history, unread);
-    return new EventJudge(history, reader, root, objects, meter);
+    const reader = await compileReader(history, skims && unreadIn(history, root, skims));
+    return new EventJudge(history, reader, root, objects, meter, skims && reader);
   }
 
   private constructor(
@@ -76,6 +75,7 @@ export class EventJudge {
     readonly root: Site,
     objects: ObjectModel,
     meter: Meter | undefined,
+    private skimming: EventReader | undefined,
   ) {
     const { contract } = currentVersion(history);
     this.event = history.event;
@@ -104,11 +104,16 @@ export class EventJudge {
     return this.#check(this.value, row, payload);
   }
 
+  async learnToSkim(skims: Skims): Promise<void> {
+    this.skimming ??= await compileReader(this.history, unreadIn(this.history, this.root, skims));
+    this.#skimmedVersion = Number.NaN;
+  }
+
   /** `judge`, for a row that was not built. It gives `undefined`, and meters nothing, unless the row decodes in place. */
   skim(row: RowInPlace, suffices?: Suffices): readonly Fault[] | undefined {
     if (row.schemaVersion !== this.#skimmedVersion) {
       this.#skimmedVersion = row.schemaVersion;
-      this.#skimmer = this.reader.scannerOf(row.schemaVersion);
+      this.#skimmer = this.skimming?.scannerOf(row.schemaVersion);
     }
     if (this.#skimmer === undefined) return undefined;
     this.#begin(row.date);
@@ -199,6 +204,10 @@ export class EventJudge {
     const checks = [...quantityChecks(site, this.privacy, this.#report), meter?.(site, this) ?? []].flat();
     return checks.length === 0 ? undefined : quantityVisit(site, checks);
   }
+}
+
+function unreadIn(history: EventHistory, root: Site, skims: Skims): ReadonlySet<string> {
+  return skims === "whole" ? new Set() : unreadFields(root, eventAnnotations(currentVersion(history).contract));
 }
 
 /** Written out as code for each site, which lets the engine see which function each call reaches. */

@@ -1,22 +1,23 @@
 import { readRegistryIds } from "../history/registry-ids.js";
 import type { EventHistory } from "../model/contract.js";
 import type { Row } from "../model/row.js";
-import type { Project } from "../model/settings.js";
 import { didYouMean } from "../model/suggest.js";
 import type { RowBatch, RowInPlace, Skim, Take } from "../rows/index.js";
 import { Causes, type Witness } from "./causes.js";
+import type { ProjectEvents } from "./deferred.js";
 import { EventTypes } from "./event-types.js";
 import type { Fault } from "./fault.js";
-import type { EventJudge, Meter, Suffices } from "./judge.js";
+import type { EventJudge, Meter, Skims, Suffices } from "./judge.js";
 import { remembered } from "./remembered.js";
 import { replayRules } from "./rules.js";
 
 const MAX_TYPE_LENGTH = 200;
 const MAX_REMEMBERED = 10_000;
+/** Skimming takes half as much code again. Past so many events, one gets it only once it has shown some rows. */
+const SKIMMING_AT_ONCE = 50;
+const ROWS_BEFORE_SKIMMING = 500;
 
-export interface ReplaySetup {
-  readonly project: Project;
-  readonly histories: readonly EventHistory[];
+export interface ReplaySetup extends ProjectEvents {
   /** Known types that this run skips. */
   readonly otherEvents?: readonly string[];
 }
@@ -44,6 +45,7 @@ export class Replayer {
   readonly #types: EventTypes;
   readonly #histories: ReadonlyMap<string, EventHistory>;
   readonly #judges = new Map<string, EventJudge>();
+  readonly #toTeach = new Set<EventJudge>();
   #skimmed: Counts | undefined;
   readonly #unknown = new Map<string, Fault>();
 
@@ -51,15 +53,22 @@ export class Replayer {
     private readonly setup: ReplaySetup,
     private readonly hooks: ReplayHooks,
   ) {
-    const { project, histories, otherEvents = [] } = setup;
+    const { project, histories, deferred, otherEvents = [] } = setup;
     this.#histories = new Map(histories.map((history) => [history.event, history]));
-    this.#types = new EventTypes([...this.#histories.keys(), ...otherEvents], readRegistryIds(project));
+    this.#types = new EventTypes(
+      [...this.#histories.keys(), ...(deferred?.keys() ?? []), ...otherEvents],
+      readRegistryIds(project),
+    );
+  }
+
+  get #skims(): Skims {
+    return this.hooks.skimmed ? "whole" : "checked";
   }
 
   async judgeOf(history: EventHistory): Promise<EventJudge> {
     const { objects } = this.setup.project.settings;
     const { EventJudge } = await import("./judge.js");
-    const skims = this.#skimmed && (this.hooks.skimmed ? "whole" : "checked");
+    const skims = this.#skimmed && this.#judges.size < SKIMMING_AT_ONCE ? this.#skims : undefined;
     const judge = this.#judges.get(history.event) ?? (await EventJudge.of(history, objects, this.hooks.meter, skims));
     this.#judges.set(history.event, judge);
     return judge;
@@ -74,13 +83,17 @@ export class Replayer {
     const runFrom = (start: number): number => withoutStackTraces(() => this.#run(rows, start, counts));
     for (let index = runFrom(0); index < rows.length; index = runFrom(index)) {
       const { eventType = "" } = this.#types.completed(rows[index] as Row);
-      await this.judgeOf(this.#histories.get(this.#types.named(eventType) ?? "") as EventHistory);
+      const event = this.#types.named(eventType) ?? "";
+      const history =
+        this.#histories.get(event) ?? (await (await import("./deferred.js")).historyNamed(this.setup, event));
+      await this.judgeOf(history as EventHistory);
     }
+    for (const judge of this.#toTeach) await judge.learnToSkim(this.#skims);
+    this.#toTeach.clear();
   }
 
   /**
-   * Judges rows where they lie, into `counts`, with no word to the hooks but `meter` and `skimmed`. `replay` gets the others, and all
-   * those of an event whose judge was compiled before the first call.
+   * Judges rows where they lie, into `counts`, with no word to the hooks but `meter` and `skimmed`. `replay` gets the others.
    */
   skimInto(counts: Counts): Skim {
     this.#skimmed = counts;
@@ -116,8 +129,9 @@ export class Replayer {
         continue;
       }
       const judge = this.#judges.get(event);
-      if (!judge && this.#histories.has(event)) return index;
+      if (!judge && (this.#histories.has(event) || this.setup.deferred?.has(event))) return index;
       counts.known++;
+      if (judge?.judged === ROWS_BEFORE_SKIMMING && this.#skimmed) this.#toTeach.add(judge);
       let faults: readonly Fault[] = !judge ? [] : payload ? judge.judge(row, payload) : [emptyFault(row, event)];
       faults = this.hooks.judged?.(row, event, faults, payload && judge) ?? faults;
       if (faults.length > 0) addFaults(counts, faults, row, payload && judge);

@@ -1,8 +1,8 @@
-import { loadHistories } from "../history/events.js";
 import { openProject } from "../history/project.js";
 import { InputError } from "../model/input-error.js";
 import { didYouMean } from "../model/suggest.js";
-import { eventFields, type SourceOptions } from "../rows/index.js";
+import type { SourceOptions } from "../rows/index.js";
+import { eventNames, openEvents, projectFields } from "./deferred.js";
 import { EventTypes } from "./event-types.js";
 import type { ReplaySetup } from "./replayer.js";
 import type { ScanOptions } from "./stream/scan.js";
@@ -23,17 +23,16 @@ export async function openHistory({
   dump,
 }: HistoryOptions): Promise<ReplaySetup & { readonly reading: SourceOptions }> {
   const project = openProject(cwd);
-  const histories = await loadHistories(project);
-  if (histories.length === 0)
+  const opened = await openEvents(project, event);
+  const events = eventNames(opened);
+  if (events.length === 0)
     throw new InputError("the project has no events to read rows as.", {
       fix: "Add a schema, or run `outbox-schema init`.",
     });
-  const events = histories.map((history) => history.event);
   if (event !== undefined && new EventTypes(events, {}).named(event) === undefined)
     throw new InputError(`there is no event "${event}".${didYouMean(event, events)}`);
   return {
-    project,
-    histories,
-    reading: { cwd: project.root, table, since, event, columns, dump, ...eventFields(histories) },
+    ...opened,
+    reading: { cwd: project.root, table, since, event, columns, dump, ...(await projectFields(opened)) },
   };
 }

@@ -1,17 +1,23 @@
-import type { EventHistory } from "../model/contract.js";
+import type { Contract, EventHistory } from "../model/contract.js";
 import { type Field, heldShapes, type Shape } from "../model/shape.js";
 import type { SourceOptions } from "./part.js";
 
 /** The options that tell an event's own fields, in any of its versions, from an outbox's columns. */
 export function eventFields(histories: readonly EventHistory[]): Pick<SourceOptions, "fields" | "textFields"> {
-  const namesOf = (keep: (field: Field) => boolean): Record<string, string[]> =>
-    Object.fromEntries(
-      histories.map(({ event, versions }) => {
-        const fields = versions.flatMap(({ contract }) => topFields(contract.shape));
-        return [event, [...new Set(fields.filter(keep).map(({ name }) => name))]];
-      }),
-    );
-  return { fields: namesOf(() => true), textFields: namesOf(({ shape }) => isText(shape)) };
+  const all = histories.map(
+    ({ event, versions }) => [event, fieldsOf(versions.map(({ contract }) => contract))] as const,
+  );
+  return {
+    fields: Object.fromEntries(all.map(([event, { fields }]) => [event, fields])),
+    textFields: Object.fromEntries(all.map(([event, { textFields }]) => [event, textFields])),
+  };
+}
+
+/** The same for the versions of one event. */
+export function fieldsOf(versions: readonly Contract[]): Record<"fields" | "textFields", string[]> {
+  const fields = versions.flatMap(({ shape }) => topFields(shape));
+  const namesOf = (some: readonly Field[]): string[] => [...new Set(some.map(({ name }) => name))];
+  return { fields: namesOf(fields), textFields: namesOf(fields.filter(({ shape }) => isText(shape))) };
 }
 
 function topFields(root: Shape): readonly Field[] {

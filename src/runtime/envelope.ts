@@ -88,7 +88,7 @@ export class EnvelopeReader {
     if (envelope === undefined) return undefined;
     envelope.kafka = { topic, partition, offset, key: keyText(key) };
     envelope.aggregateId ??= envelope.kafka.key;
-    if (Number(timestamp) > 0) envelope.occurredAt ??= new Date(Number(timestamp)).toISOString();
+    if (Number(timestamp) > 0) envelope.occurredAt ??= asTime(new Date(Number(timestamp)), "the timestamp");
     return envelope;
   }
 

@@ -308,6 +308,60 @@ test("a forgotten aggregate leaves, and does not come back", async () => {
   expect(stdout).toMatch(/own.jsonl:1/);
 });
 
+test("an aggregate that is forgotten while a history is being read stays out", async () => {
+  const folder = project(schemaFile("json-schema", paid()));
+  const tag = new Pseudonyms(KEY).aggregateTag("p1");
+  const profile = { formatVersion: 1, event: "Paid", sketches: {}, forgotten: [tag] };
+  const onProgress = () => folder.write({ "fixtures/Paid.profile.json": profile });
+  const { kept } = await captured(folder, rowsOf([{}, {}]), { onProgress });
+  expect(kept.map(({ eventId }) => eventId)).toEqual(["e2"]);
+});
+
+test("a run waits for another to write, and takes over the lock of one that died", async () => {
+  const LOCK = ".outbox-schema-capture.lock";
+  const folder = project({ ...schemaFile("json-schema", paid()), [LOCK]: String(process.ppid) });
+  const { texts } = await captured(schemaFile("json-schema", paid()), rowsOf([{ currency: "JPY" }]));
+  const onProgress = () =>
+    setTimeout(
+      () => folder.write({ "fixtures/Paid.captured.jsonl": texts["Paid.captured.jsonl"], [LOCK]: String(2 ** 30) }),
+      300,
+    );
+  const { kept } = await captured(folder, rowsOf([{ currency: "USD" }]), { onProgress });
+  expect(kept.map(({ payload }) => payload.currency)).toEqual(["JPY", "USD"]);
+  expect(existsSync(join(folder.root, LOCK))).toBe(false);
+});
+
+test.each([
+  ["deep", `${'{"a":'.repeat(1e5)}{}${"}".repeat(1e5)}`],
+  ["wide", JSON.stringify({ b: Array(60_000).fill("x") })],
+])("a row that is too %s is left out, and said to be", async (_, payload) => {
+  const folder = project({
+    ...jsonSchema({ a: { $ref: "#" }, b: { type: "array" } }),
+    "dump.jsonl": `{"eventType":"Paid","payload":${payload}}\n`,
+  });
+  const report = await capture({ cwd: folder.root, sources: ["dump.jsonl"] });
+  expect(summarise(report)).toContain("warning replay/not-captured 1");
+  expect(report.captured).toMatchObject([{ added: 0 }]);
+});
+
+test("what is captured depends neither on how the rows are read nor on where they are cut", async () => {
+  const currencies = ["EUR", "USD", "JPY"];
+  const payloads = amounts(3000).map((amount, index) => ({
+    amount,
+    currency: currencies[index % 3],
+    ...(index % 700 === 9 && { extra: 1 }),
+  }));
+  const rows = rowsOf(payloads, (index) => ({ occurredAt: day(((index * 7919) % 3000) / 50) }));
+  const schema = schemaFile("json-schema", paid());
+  const pieces = Array.from({ length: 30 }, (_, index) => [
+    `dumps/${100 + index}.jsonl`,
+    jsonLines(rows.slice(100 * index, 100 * index + 100)),
+  ]);
+  const cut = await captured({ ...schema, ...Object.fromEntries(pieces) }, [], { sources: ["dumps"] });
+  expect(cut.kept.length).toBeGreaterThan(3);
+  expect((await captured(schema, rows)).texts).toEqual(cut.texts);
+});
+
 test("without a key in the environment, one is kept outside the work tree", async () => {
   const folder = project({ ...schemaFile("json-schema", paid()), "dump.jsonl": jsonLines(rowsOf([{}])) });
   const run = (more) =>

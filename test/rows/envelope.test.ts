@@ -157,3 +157,7 @@ test.each([
   1767323045000000,
   new Date(1767323045000),
 ])("%j is a time", (stored) => expect(asTime(stored, "time")).toBe("2026-01-02T03:04:05.000Z"));
+
+test("a timestamp that no date can hold makes its message unreadable", () => {
+  expect(() => new EnvelopeReader().message({ timestamp: 1e18, value: "{}" })).toThrow("the timestamp is not a date");
+});

@@ -6,13 +6,24 @@ import { createServer } from "node:tls";
 import { expect, onTestFinished, test } from "vitest";
 import { parseKafkaUrl } from "../../src/io/kafka.js";
 import { planParts, readPart } from "../../src/rows/index.js";
-import { committedRecords } from "../../src/rows/kafka/log.js";
+import { committedRecords, TopicLog } from "../../src/rows/kafka/log.js";
 import { project } from "../support/cli.js";
 import { describeKafka, startKafka, useKafka } from "../support/kafka.js";
 import { collect, read, readFile } from "./support.js";
 
 describeKafka("Kafka", () => {
   const kafka = useKafka();
+
+  test("a reply without a batch is told from one with the least of batches", async () => {
+    const topic = "t".repeat(200);
+    await kafka.produce(topic, [{ partition: 0, value: null }]);
+    const log = await TopicLog.open(parseKafkaUrl(kafka.url(topic)), topic);
+    onTestFinished(() => log.close());
+    expect(await log.fetch(0, 0)).toMatchObject({ hasBatch: true });
+    // The record takes 7 bytes.
+    expect(log.lastFetch.size - topic.length - 7).toBeGreaterThanOrEqual(100);
+    expect(await log.fetch(0, 1)).toMatchObject({ hasBatch: false });
+  }, 20_000);
 
   test("a topic and its kcat dump give the same rows", async () => {
     const headers = (id) => ({ id, eventType: "OrderPaid", aggregateVersion: "3" });
@@ -113,7 +124,7 @@ test("skips aborted records and markers, and ends though compaction took the las
     if (throttled) return undefined;
     const abortedTransactions = offset <= 3 ? [{ producerId: "a", firstOffset: "0" }] : [];
     return {
-      highWatermark: "11",
+      hasBatch: true,
       abortedTransactions,
       messages: log.filter((each) => each.offset >= offset).slice(0, 2),
     };
@@ -121,6 +132,16 @@ test("skips aborted records and markers, and ends though compaction took the las
   const offsets = [];
   for await (const records of committedRecords(fetch, 0, 11)) offsets.push(...records.map(({ offset }) => offset));
   expect(offsets).toEqual(["1", "7"]);
+});
+
+test("an offset is not passed over because a broker had nothing ready", async () => {
+  const log = ["0", "1", "2"].map((offset) => ({ offset }));
+  let fetches = 0;
+  const fetch = async (offset) =>
+    ++fetches % 2 === 1 ? { hasBatch: false, messages: [] } : { hasBatch: true, messages: [log[offset]] };
+  const found = [];
+  for await (const records of committedRecords(fetch, 0, 3)) found.push(...records);
+  expect(found).toEqual(log);
 });
 
 test("a URL gives brokers, TLS and SASL", () => {

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { planParts, readPart, readRows } from "../../src/rows/index.js";
+import { planParts, readAllRows, readPart, readRows } from "../../src/rows/index.js";
 import { describePostgres, password, usePostgres } from "../support/postgres.js";
 import { collect, read, readFile } from "./support.js";
 
@@ -79,7 +79,8 @@ describePostgres("PostgreSQL", () => {
 
   test.each(["bigint", "text"])("parts by a %s key hold each row once, though rows move meanwhile", async (type) => {
     const { url, query } = await postgres.database();
-    await query(`CREATE TABLE outbox (id ${type} primary key, type text, payload jsonb, published boolean);
+    await query(`CREATE TABLE outbox (id ${type}, type text, payload jsonb, published boolean,
+      PRIMARY KEY (id) INCLUDE (published));
       INSERT INTO outbox SELECT n * 100, 'A', '{}', false FROM generate_series(1, 3000) n`);
     const parts = await planParts(url);
     const ids = [];
@@ -103,6 +104,17 @@ describePostgres("PostgreSQL", () => {
     expect((await read(url, options)).rows.map((row) => row.eventType)).toEqual(["New", "Undated"]);
     await expect(read(url, { ...options, columns: { payload: "nope" } })).rejects.toThrow('no column "nope"');
     await expect(read(url, { table: "missing" })).rejects.toThrow('there is no table "missing"');
+  });
+
+  test.each([
+    ["id bigint primary key, aggregate_id text, payload jsonb", "5, 'order-7', '{}'", "id 5"],
+    ["id text primary key, aggregate_id text, payload jsonb", "'order-7:1', 'order-7', '{}'", "row 1"],
+    ["card_number bigint primary key, amount int", "4111111111111111, 5", "row 1"],
+  ])("a row of (%s) is named by its key only if that can hold nothing private", async (columns, values, position) => {
+    const { url, query } = await postgres.database();
+    await query(`CREATE TABLE outbox (event_type text, ${columns}); INSERT INTO outbox VALUES ('A', ${values})`);
+    const [row] = await readAllRows(url, { table: "outbox" });
+    expect(row.origin).toEqual({ source: "public.outbox", position });
   });
 
   test("a flat table's columns keep their types", async () => {

@@ -1,9 +1,9 @@
-import { loadHistories } from "../../history/events.js";
 import { type Finding, type Report, reportOf } from "../../model/finding.js";
 import { InputError } from "../../model/input-error.js";
 import type { Project } from "../../model/settings.js";
-import { eventFields, readRows, type SourceOptions, sourceKind } from "../../rows/index.js";
+import { readRows, type SourceOptions, sourceKind } from "../../rows/index.js";
 import type { Health } from "../../rows/postgres/health.js";
+import { openEvents, projectFields } from "../deferred.js";
 import { loadPseudonyms, type Pseudonyms } from "../pseudonym.js";
 import { aggregateIds } from "./aggregate-ids.js";
 import { Deliveries } from "./deliveries.js";
@@ -36,19 +36,19 @@ export async function audit(
 }
 
 async function auditRows(project: Project, source: string, options: SourceOptions, ordered: boolean): Promise<Report> {
-  const histories = await loadHistories(project);
-  const withAggregateId = await aggregateIds(histories);
+  const events = await openEvents(project, options.event);
+  const withAggregateIds = aggregateIds(events);
   const deliveries = new Deliveries(ordered);
   const types = new Set<string>();
   let count = 0;
   try {
     for await (const { rows, unreadable } of readRows(source, {
-      ...eventFields(histories),
+      ...(await projectFields(events)),
       ...options,
       snapshot: true,
     })) {
-      for (const row of rows) {
-        deliveries.add(withAggregateId(row));
+      for (const row of await withAggregateIds(rows)) {
+        deliveries.add(row);
         if (row.eventType !== undefined && !types.has(row.eventType)) types.add(structuredClone(row.eventType));
       }
       for (const row of unreadable) deliveries.unreadable(row);

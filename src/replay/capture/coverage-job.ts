@@ -2,6 +2,7 @@ import { currentVersion } from "../../model/contract.js";
 import { digest } from "../../model/hash.js";
 import type { Row } from "../../model/row.js";
 import { type RowInPlace, readPart } from "../../rows/index.js";
+import { MAX_DEPTH } from "../../runtime/errors.js";
 import { type Place, plainOrigin } from "../causes.js";
 import { unitLabel } from "../drift/distributions.js";
 import { BINS_PER_DECADE } from "../drift/histogram.js";
@@ -18,6 +19,7 @@ import type { Job } from "../stream/job.js";
 import type { TallyData } from "../tally.js";
 import { type Coverage, keep, prune, timeOf, wouldKeep } from "./coverage.js";
 import { compileFeatures, compileNotes, rowIdentity, type Writing, writingOf } from "./features.js";
+import { jsonOf } from "./redactor.js";
 
 export interface CoverageOptions {
   readonly key: string;
@@ -35,9 +37,22 @@ export interface CoverageResult extends Omit<TallyData, "timelines"> {
   readonly events: Map<string, EventCoverage>;
 }
 
-/** A row that holds on to nothing of its batch, and can go to another thread. */
+/** No fixture should hold more, and finding pseudonyms for them takes long. */
+const MAX_VALUES = 50_000;
+
+function isUnwieldy(json: unknown): boolean {
+  let level = [json];
+  for (let depth = 0, values = 0; level.length > 0; depth++) {
+    values += level.length;
+    if (depth > 2 * MAX_DEPTH || values > MAX_VALUES) return true;
+    level = level.flatMap((value) => (typeof value === "object" && value !== null ? Object.values(value) : []));
+  }
+  return false;
+}
+
+/** A row that holds on to nothing of its batch, and can go to another thread. Without its payload, it is not captured. */
 function detached(row: Row): Row {
-  const { payload } = row;
+  const payload = row.payload && !isUnwieldy(jsonOf(row.payload)) ? row.payload : undefined;
   const own = payload?.kind === "bytes" ? { ...payload, bytes: Uint8Array.from(payload.bytes) } : payload;
   return structuredClone({ ...row, payload: own, origin: plainOrigin(row.origin) });
 }

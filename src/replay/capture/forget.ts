@@ -1,16 +1,16 @@
-import { rmSync } from "node:fs";
 import { resolve } from "node:path";
-import { loadHistories } from "../../history/events.js";
-import { writeAtomically } from "../../io/write.js";
+import { writeTogether } from "../../io/write.js";
 import { type Report, reportOf } from "../../model/finding.js";
 import type { Project } from "../../model/settings.js";
-import { eventFields, fixtureFiles, readAllRows } from "../../rows/index.js";
+import { fixtureFiles, readAllRows } from "../../rows/index.js";
 import { CAPTURED_SUFFIX, type CapturedLine, readCaptured } from "../captured-file.js";
 import { Causes } from "../causes.js";
+import { eventNames, openEvents, type ProjectEvents, projectFields } from "../deferred.js";
 import { formatProfile, profilePath, readProfile } from "../profile-file.js";
 import { loadPseudonyms } from "../pseudonym.js";
 import { Counts, Replayer } from "../replayer.js";
 import { replayRules } from "../rules.js";
+import { aloneWithFixtures } from "./lock.js";
 import { capturedEvents } from "./stored.js";
 
 export interface ForgetReport extends Report {
@@ -19,23 +19,27 @@ export interface ForgetReport extends Report {
 
 /** Removes the captured rows of some aggregates, and keeps later captures from adding them again. */
 export async function forget(project: Project, aggregates: readonly string[]): Promise<ForgetReport> {
-  const histories = await loadHistories(project);
+  const events = await openEvents(project);
+  return aloneWithFixtures(project.root, () => remove(events, aggregates));
+}
+
+async function remove(events: ProjectEvents, aggregates: readonly string[]): Promise<ForgetReport> {
+  const { project } = events;
+  const names = eventNames(events);
+  const reading = { cwd: project.root, ...(await projectFields(events)) };
   const pseudonyms = loadPseudonyms(project);
   const tags = aggregates.map((id) => pseudonyms.aggregateTag(id));
   const left = new Causes();
   const rule = replayRules.notForgotten;
   let lines: CapturedLine[] = [];
 
-  const replayer = new Replayer(
-    { project, histories },
-    {
-      stranger: (row) => look(row, row.aggregateId),
-      judged(row, _, faults, judge) {
-        look(row, judge ? judge.aggregateId : row.aggregateId);
-        return faults;
-      },
+  const replayer = new Replayer(events, {
+    stranger: (row) => look(row, row.aggregateId),
+    judged(row, _, faults, judge) {
+      look(row, judge ? judge.aggregateId : row.aggregateId);
+      return faults;
     },
-  );
+  });
   const look = ({ origin }: Parameters<Causes["add"]>[1], aggregate: string | undefined): void => {
     const note = lines[(origin.line ?? 0) - 1]?.note;
     if (note && note.key !== pseudonyms.fingerprint)
@@ -55,23 +59,18 @@ export async function forget(project: Project, aggregates: readonly string[]): P
   let removed = 0;
   for (const file of fixtureFiles(project)) {
     lines = file.endsWith(CAPTURED_SUFFIX) ? readCaptured(project, file) : [];
-    await replayer.replay(
-      { rows: await readAllRows(file, { cwd: project.root, ...eventFields(histories) }), unreadable: [] },
-      counts,
-    );
+    await replayer.replay({ rows: await readAllRows(file, reading), unreadable: [] }, counts);
     const staying = lines.filter(({ note }) => !tags.includes(note?.aggregate ?? ""));
     if (staying.length < lines.length) edits.set(file, staying.map(({ text }) => `${text}\n`).join(""));
     removed += lines.length - staying.length;
   }
   // `capture` reads every profile's list, so one is enough.
-  const [event = histories[0]?.event] = capturedEvents(project);
+  const [event = names[0]] = capturedEvents(project);
   if (event !== undefined) {
     const profile = readProfile(project, event);
     for (const tag of tags) profile.forgotten.add(tag);
     edits.set(profilePath(project, event), formatProfile(event, profile));
   }
-  for (const [file, text] of edits)
-    if (text === "") rmSync(resolve(project.root, file));
-    else writeAtomically(resolve(project.root, file), text);
-  return { ...reportOf(left.findings(), { events: histories.length, rows: counts.rows }), removed };
+  writeTogether([...edits].map(([file, text]) => [resolve(project.root, file), text || undefined]));
+  return { ...reportOf(left.findings(), { events: names.length, rows: counts.rows }), removed };
 }

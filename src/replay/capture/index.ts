@@ -1,11 +1,12 @@
 import { resolve } from "node:path";
-import { writeAtomically } from "../../io/write.js";
+import { writeTogether } from "../../io/write.js";
 import { currentVersion, type EventHistory } from "../../model/contract.js";
 import { type Finding, type Report, reportOf } from "../../model/finding.js";
 import { InputError } from "../../model/input-error.js";
 import { fieldsAlong } from "../../model/shape.js";
 import { capturedPath, readCaptured } from "../captured-file.js";
-import { Causes } from "../causes.js";
+import { Causes, compareText } from "../causes.js";
+import { eventNames, historyNamed, type ProjectEvents } from "../deferred.js";
 import { stillApplies } from "../drift/distributions.js";
 import { offer } from "../drift/sample.js";
 import { MIN_ROWS } from "../drift/shift.js";
@@ -20,9 +21,10 @@ import { scan } from "../stream/scan.js";
 import { Tally } from "../tally.js";
 import { keep, prune } from "./coverage.js";
 import type { CoverageResult, EventCoverage } from "./coverage-job.js";
+import { aloneWithFixtures } from "./lock.js";
 import { Redactor } from "./redactor.js";
 import { selectLines } from "./select.js";
-import { capturedEvents } from "./stored.js";
+import { forgottenTags } from "./stored.js";
 
 export interface CaptureOptions extends HistoryOptions {
   /** `Event.path` of fields to leave in the clear. It never applies to a key or a sensitive field. */
@@ -41,16 +43,17 @@ const NOT_EVENTS: readonly string[] = [
   replayRules.noRows.id,
 ];
 
-function keptPaths(keeps: readonly string[], histories: readonly EventHistory[]): Map<string, string[]> {
+async function keptPaths(keeps: readonly string[], events: ProjectEvents): Promise<Map<string, string[]>> {
   const paths = new Map<string, string[]>();
   for (const given of keeps) {
-    const history = histories.findLast(({ event }) => given.startsWith(`${event}.`));
-    const path = given.slice((history?.event.length ?? 0) + 1);
+    const event = eventNames(events).findLast((name) => given.startsWith(`${name}.`)) ?? "";
+    const history = await historyNamed(events, event);
+    const path = given.slice(event.length + 1);
     if (!history || fieldsAlong(currentVersion(history).contract.shape, path).length < path.split(".").length)
       throw new InputError(
         `--keep takes an event and one of its fields, such as OrderPlaced.lines[].sku; "${given}" is none.`,
       );
-    paths.set(history.event, [...(paths.get(history.event) ?? []), path]);
+    paths.set(event, [...(paths.get(event) ?? []), path]);
   }
   return paths;
 }
@@ -76,14 +79,42 @@ function addSketches({ sketches }: Profile, found: EventCoverage["sketches"], ju
   }
 }
 
+async function store(
+  events: ProjectEvents,
+  coverages: ReadonlyMap<string, EventCoverage>,
+  kept: ReadonlyMap<string, readonly string[]>,
+  pseudonyms: Pseudonyms,
+  omitted: Causes,
+): Promise<CaptureReport["captured"]> {
+  const { project } = events;
+  // An aggregate may have been forgotten while the history was being read.
+  const forgotten = forgottenTags(project);
+  const files: [path: string, text: string][] = [];
+  const captured: CaptureReport["captured"][number][] = [];
+  for (const [event, found] of [...coverages].sort(([a], [b]) => compareText(a, b))) {
+    const judge = await EventJudge.of((await historyNamed(events, event)) as EventHistory, project.settings.objects);
+    const redactor = await Redactor.of(judge, pseudonyms, kept.get(event) ?? []);
+    const file = capturedPath(project, event);
+    const stored = readCaptured(project, file);
+    const added = selectLines(found.coverage, stored, { judge, redactor, pseudonyms, forgotten, omitted });
+    if (added.length > 0) files.push([file, `${[...stored.map(({ text }) => text), ...added].join("\n")}\n`]);
+    captured.push({ file, added: added.length, rows: stored.length + added.length });
+    const profile = readProfile(project, event);
+    addSketches(profile, found.sketches, judge);
+    if (profile.sketches.size + profile.forgotten.size > 0)
+      files.push([profilePath(project, event), formatProfile(event, profile)]);
+  }
+  writeTogether(files.map(([file, text]) => [resolve(project.root, file), text]));
+  return captured;
+}
+
 /** Adds to the fixtures the few redacted rows, and the sketches, that cover a history. Writes nothing if it throws. */
 export async function capture(options: CaptureOptions): Promise<CaptureReport> {
   const { reading, ...setup } = await openHistory(options);
-  const { project, histories } = setup;
-  const kept = keptPaths(options.keep ?? [], histories);
+  const { project } = setup;
+  const kept = await keptPaths(options.keep ?? [], setup);
   const key = loadKey(project.root);
-  const pseudonyms = new Pseudonyms(key);
-  const forgotten = new Set(capturedEvents(project).flatMap((event) => [...readProfile(project, event).forgotten]));
+  const forgotten = forgottenTags(project);
 
   const tally = new Tally();
   const events = new Map<string, EventCoverage>();
@@ -98,27 +129,11 @@ export async function capture(options: CaptureOptions): Promise<CaptureReport> {
   });
 
   const omitted = new Causes();
-  const files = new Map<string, string>();
-  const captured: CaptureReport["captured"][number][] = [];
-  for (const history of histories) {
-    const { event } = history;
-    const found = events.get(event);
-    if (!found) continue;
-    const judge = await EventJudge.of(history, project.settings.objects);
-    const redactor = await Redactor.of(judge, pseudonyms, kept.get(event) ?? []);
-    const file = capturedPath(project, event);
-    const stored = readCaptured(project, file);
-    const added = selectLines(found.coverage, stored, { judge, redactor, pseudonyms, omitted });
-    if (added.length > 0) files.set(file, `${[...stored.map(({ text }) => text), ...added].join("\n")}\n`);
-    captured.push({ file, added: added.length, rows: stored.length + added.length });
-    const profile = readProfile(project, event);
-    addSketches(profile, found.sketches, judge);
-    if (profile.sketches.size + profile.forgotten.size > 0)
-      files.set(profilePath(project, event), formatProfile(event, profile));
-  }
-  for (const [file, text] of files) writeAtomically(resolve(project.root, file), text);
+  const captured = await aloneWithFixtures(project.root, () =>
+    store(setup, events, kept, new Pseudonyms(key), omitted),
+  );
 
-  const { findings, summary } = tally.report(histories.length, true);
+  const { findings, summary } = tally.report(eventNames(setup).length, true);
   // A row that fails is worth capturing, and `check` will fail on it. Only rows that are no events fail this command.
   const weigh = (found: Finding): Finding =>
     NOT_EVENTS.includes(found.rule) || found.severity !== "error" ? found : { ...found, severity: "warning" };

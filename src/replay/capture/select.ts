@@ -37,6 +37,7 @@ export interface Selection {
   readonly judge: EventJudge;
   readonly redactor: Redactor;
   readonly pseudonyms: Pseudonyms;
+  readonly forgotten: ReadonlySet<string>;
   /** Is told of each row that had to be left out. */
   readonly omitted: Causes;
 }
@@ -45,7 +46,7 @@ export interface Selection {
 export function selectLines(
   coverage: Coverage,
   stored: readonly CapturedLine[],
-  { judge, redactor, pseudonyms, omitted }: Selection,
+  { judge, redactor, pseudonyms, forgotten, omitted }: Selection,
 ): string[] {
   const featuresOf = compileFeatures(judge);
   const covered: Features = new Map();
@@ -62,16 +63,17 @@ export function selectLines(
     if (!row.payload) return false;
     const faults = judge.judge(row, row.payload).map(faultLabel);
     const tag = pseudonyms.tag(`row ${rowIdentity(row, judge.value)}`);
-    const aggregate = judge.aggregateId;
+    const { aggregateId } = judge;
+    const aggregate = aggregateId === undefined ? undefined : pseudonyms.aggregateTag(aggregateId);
     if (outcomes.has(tag)) return outcomes.get(tag) === true;
     outcomes.set(tag, false);
-    const copy = redactor.redact(row, row.payload);
+    const copy = forgotten.has(aggregate ?? "") ? undefined : redactor.redact(row, row.payload);
     if (!copy) return false;
     const line = lineOf(copy.row, {
       formatVersion: FORMAT_VERSION,
       key: pseudonyms.fingerprint,
       row: tag,
-      aggregate: aggregate === undefined ? undefined : pseudonyms.aggregateTag(aggregate),
+      aggregate,
       redacted: copy.redacted,
       faults: faults.length > 0 ? faults : undefined,
     });

@@ -28,6 +28,7 @@ export async function scan<Result extends { readonly rows: number }>(
   { threads, onProgress }: ScanOptions,
   take: (result: Result, part: Part) => void,
 ): Promise<void> {
+  const { project, histories, deferred } = setup;
   const parts = plan.remaining();
   const { size: total, isLive } = plan;
   const workers: JobThread[] = [];
@@ -53,7 +54,7 @@ export async function scan<Result extends { readonly rows: number }>(
 
   const addThreads = (wanted: number): void => {
     while (workers.length + 1 < wanted) {
-      const worker = new JobThread({ spec, project: setup.project, histories: setup.histories.map(packHistory) });
+      const worker = new JobThread({ spec, project, histories: histories.map(packHistory), deferred });
       workers.push(worker);
       start(worker.run);
       // A second part waits at the worker, which then never idles while this thread is busy.

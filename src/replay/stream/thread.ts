@@ -1,6 +1,7 @@
 import { takeThread } from "../../io/replay-thread.js";
 import type { Project } from "../../model/settings.js";
 import type { Part } from "../../rows/index.js";
+import type { ProjectEvents } from "../deferred.js";
 import type { JobSpec } from "./job.js";
 import { type PackedError, type PackedHistory, unpackError } from "./transfer.js";
 
@@ -8,6 +9,7 @@ export interface WorkerInput {
   readonly spec: JobSpec;
   readonly project: Project;
   readonly histories: readonly PackedHistory[];
+  readonly deferred: ProjectEvents["deferred"];
 }
 
 export type Reply = { readonly result: unknown } | { readonly error: PackedError };
@@ -33,7 +35,8 @@ export class JobThread {
     new Promise((resolve, reject) => {
       if (this.#failure) return reject(this.#failure);
       this.#waiting.push({ resolve, reject });
-      this.#worker.postMessage(part);
+      // The thread has the events' fields already.
+      this.#worker.postMessage({ ...part, options: { ...part.options, fields: undefined, textFields: undefined } });
     });
 
   async stop(): Promise<void> {

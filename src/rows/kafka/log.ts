@@ -19,13 +19,19 @@ export interface LogRecord {
 }
 
 export interface Fetched {
-  readonly highWatermark: string;
+  /** It held a batch, even if compaction had left that without records. */
+  readonly hasBatch: boolean;
   readonly messages: readonly LogRecord[];
   readonly abortedTransactions?: readonly { readonly producerId: string; readonly firstOffset: string }[];
 }
 
 const READ_COMMITTED = 1;
 const FETCH_BYTES = 2 ** 20;
+/** A broker answers at once unless it has to get the records from remote storage. */
+const FETCH_WAIT_MS = 5000;
+/** Beside the topic's name and any aborted transactions, a reply has up to 66 bytes, or with a batch 109 or more. */
+const LEAST_BYTES_WITH_BATCH = 100;
+const ABORTED_BYTES = 16;
 const ATTEMPTS = 4;
 const STALL_MS = 60_000;
 
@@ -38,15 +44,19 @@ export class TopicLog {
   private constructor(
     private readonly cluster: Cluster,
     private readonly topic: string,
+    private readonly lastFetch: { size: number },
   ) {}
 
   static async open(address: KafkaAddress, topic: string): Promise<TopicLog> {
     registerDecompressors();
-    const cluster = clusterOf(await kafkaClient(address));
+    const lastFetch = { size: 0 };
+    const cluster = clusterOf(await kafkaClient(address), (_, { apiName, size }) => {
+      if (apiName === "Fetch" && size !== undefined) lastFetch.size = size;
+    });
     try {
       await cluster.connect();
       await cluster.addTargetTopic(topic);
-      return new TopicLog(cluster, topic);
+      return new TopicLog(cluster, topic, lastFetch);
     } catch (error) {
       await cluster.disconnect();
       throw (error as { type?: string }).type === "UNKNOWN_TOPIC_OR_PARTITION"
@@ -93,10 +103,13 @@ export class TopicLog {
         const broker = await cluster.findBroker({ nodeId });
         const { responses } = await broker.fetch({
           isolationLevel: READ_COMMITTED,
-          maxWaitTime: 100,
+          maxWaitTime: FETCH_WAIT_MS,
           topics: [{ topic, partitions: [{ partition, fetchOffset: String(offset), maxBytes: FETCH_BYTES }] }],
         });
-        return responses[0]?.partitions[0];
+        const fetched: Omit<Fetched, "hasBatch"> | undefined = responses[0]?.partitions[0];
+        // kafkajs gives the same for a batch without records as for no batch, so only the reply's size tells them apart.
+        const size = this.lastFetch.size - topic.length - ABORTED_BYTES * (fetched?.abortedTransactions?.length ?? 0);
+        return fetched && { ...fetched, hasBatch: fetched.messages.length > 0 || size >= LEAST_BYTES_WITH_BATCH };
       } catch (error) {
         if ((error as Error).name === "KafkaJSOffsetOutOfRange")
           throw new Error(`partition ${partition} no longer holds offset ${offset}, which it held when reading began`);
@@ -107,13 +120,20 @@ export class TopicLog {
   }
 }
 
-function clusterOf(kafka: Kafka): Cluster {
+type Emit = (event: string, payload: { readonly apiName?: string; readonly size?: number }) => void;
+
+function clusterOf(kafka: Kafka, emit: Emit): Cluster {
   const key = Object.getOwnPropertySymbols(kafka).find(
     ({ description }) => description === "private:Kafka:createCluster",
   );
   const create = key && (kafka as unknown as Record<symbol, (options: object) => Cluster>)[key];
   if (!create) throw new Error("this version of kafkajs is not supported");
-  return create({ allowAutoTopicCreation: false, isolationLevel: READ_COMMITTED, metadataMaxAge: 300_000 });
+  return create({
+    allowAutoTopicCreation: false,
+    isolationLevel: READ_COMMITTED,
+    metadataMaxAge: 300_000,
+    instrumentationEmitter: { emit },
+  });
 }
 
 /** The committed records from `start` up to `end`, one fetch at a time. */
@@ -125,7 +145,8 @@ export async function* committedRecords(
   let progressed = Date.now();
   for (let offset = start; offset < end; ) {
     const fetched = await fetch(offset);
-    if (fetched === undefined || Number(fetched.highWatermark) <= offset) {
+    // A new leader may be behind for a moment, and remote storage may be slow. Neither means that the offset is unused.
+    if (!fetched?.hasBatch) {
       if (Date.now() - progressed > STALL_MS) throw new Error(`the broker sends nothing at offset ${offset}`);
       await sleep(100);
       continue;

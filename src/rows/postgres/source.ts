@@ -1,5 +1,6 @@
 import { quoteIdentifier } from "../../io/postgres.js";
 import { EnvelopeReader } from "../../runtime/envelope.js";
+import type { Columns } from "../../runtime/envelope-columns.js";
 import { parseExactJson } from "../../runtime/exact-json.js";
 import { Batch } from "../batch.js";
 import type { Part, RowBatch, Source } from "../part.js";
@@ -70,12 +71,17 @@ async function sharesOf(session: Session, table: Table, snapshot = false): Promi
   }));
 }
 
+/** The key that names a row in reports. Text, several columns or a flat row's field may hold the aggregate id, or a secret. */
+function shownKey(table: Table, { at, mayBeFlat }: Columns): string | undefined {
+  const [key, another] = table.columns.filter(({ key }) => key);
+  if (!key || another || mayBeFlat || key === table.columns[at.aggregateId]) return undefined;
+  return /^(?:int[248]|uuid)$/.test(key.type) ? key.name : undefined;
+}
+
 async function* read({ url, table, condition, options }: TablePart): AsyncGenerator<RowBatch> {
   const columns = columnsOf(table, options);
   const envelopes = new EnvelopeReader(options);
-  const keys = table.columns.filter(({ key }) => key);
-  // A key of several columns is likely to hold the aggregate id, which reports may not show.
-  const key = keys.length === 1 && keys[0] !== table.columns[columns.at.aggregateId] ? keys[0]?.name : undefined;
+  const key = shownKey(table, columns);
   // A flat row's fields need their JSON types.
   const selected = columns.mayBeFlat ? ["to_jsonb(t.*)"] : columns.names.map(quoteIdentifier);
   if (key !== undefined) selected.push(quoteIdentifier(key));

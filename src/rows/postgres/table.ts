@@ -17,7 +17,7 @@ export interface Table {
 const TABLES = `
   SELECT json_build_object('schema', n.nspname, 'name', c.relname, 'visible', pg_table_is_visible(c.oid),
     'columns', json_agg(json_build_object('name', a.attname, 'type', t.typname,
-      'key', coalesce(a.attnum = ANY (i.indkey), false)) ORDER BY a.attnum))
+      'key', coalesce(a.attnum = ANY ((i.indkey::int2[])[0:i.indnkeyatts - 1]), false)) ORDER BY a.attnum))
   FROM pg_class c
   JOIN pg_namespace n ON n.oid = c.relnamespace
   JOIN pg_attribute a ON a.attrelid = c.oid AND a.attnum > 0 AND NOT a.attisdropped

@@ -1,0 +1,54 @@
+// A large project's events are opened when a row needs them, which must change no result.
+import { expect, test } from "vitest";
+import { openProject } from "../../src/history/project.js";
+import { release } from "../../src/index.js";
+import { openEvents } from "../../src/replay/deferred.js";
+import { replay } from "../../src/replay/index.js";
+import { jsonLines, project } from "../support/cli.js";
+import { summarise, useOwnHome } from "./support.js";
+
+useOwnHome();
+
+const EVENTS = 110;
+const schema = (more = {}) => ({
+  type: "object",
+  "x-outbox": { key: "id" },
+  required: ["id"],
+  properties: { id: { type: "string" }, count: { type: "integer" }, ...more },
+});
+const numbers = Array.from({ length: EVENTS }, (_, index) => index);
+
+test("a project of many events gives the reports that it gives with all of them open", async () => {
+  const row = (event, index) => ({
+    eventType: `shop.E${event}`,
+    payload: { id: "x".repeat(2000), count: index % 100 ? 1 : "" },
+  });
+  const folder = project({
+    ...Object.fromEntries(numbers.map((index) => [`schemas/E${index}.json`, schema()])),
+    "schemas/E1.json": schema({ Da_ta: { type: "object" } }),
+    "dumps/all.jsonl": jsonLines([
+      ...numbers.map((event) => row(event, 1)),
+      ...Array.from({ length: 3000 }, (_, index) => row(109, index)),
+    ]),
+    "dumps/flat.jsonl": jsonLines([
+      { eventType: "E1", id: "a", Da_ta: {} },
+      { eventType: "E5", id: "a" },
+      { eventType: "E6" },
+    ]),
+    "dumps/flat.csv": "event_type,id,count\nE7,007,7\n",
+    "gap.jsonl": jsonLines(
+      [1, 3].map((aggregateVersion) => ({ eventType: "E8", aggregateVersion, payload: { id: "a" } })),
+    ),
+  });
+  const run = async (threads) => replay({ cwd: folder.root, sources: ["dumps"], threads });
+  const unreleased = await run(1);
+  expect(summarise(unreleased)).toEqual(["error replay/undecodable count 30", "error replay/undecodable id 1"]);
+
+  await release({ cwd: folder.root });
+  folder.write({ "schemas/E2.json": schema({ more: { type: "string" } }) });
+  const { histories, deferred } = await openEvents(openProject(folder.root));
+  expect([histories.map(({ event }) => event), deferred.size]).toEqual([["E1", "E2"], EVENTS - 2]);
+  expect(await run(1)).toEqual(unreleased);
+  expect(await run(2)).toEqual(unreleased);
+  expect((await folder.report("audit", "gap.jsonl")).errors).toEqual(["delivery/version-gap"]);
+}, 30_000);
