@@ -1,5 +1,6 @@
-// All of this only shortens start-up; the bundle behaves the same without it.
+// All of this is for speed; the bundle behaves the same without it.
 import { readFileSync } from "node:fs";
+import { Visitor } from "rolldown/utils";
 
 /** The modules that oclif's parser imports, but most runs never use, and where they are to be had. */
 const SELDOM_USED = {
@@ -63,4 +64,25 @@ export const fewChunks = {
     test: new RegExp(`src.(${files.join("|").replaceAll("/", ".")})\\.ts$`),
     priority: -index,
   })),
+};
+
+/**
+ * In Node 20, `{ ...a, b }` gives each result a hidden class of its own, which makes it and every later read of it
+ * seven times as slow. A literal that does not start with the spread has no such cost.
+ */
+export const steadySpreads = {
+  name: "steady-spreads",
+  transform: {
+    filter: { id: /\.ts$/, code: /\{\s*\.\.\./ },
+    handler(code) {
+      const cuts = [];
+      new Visitor({
+        ObjectExpression({ properties: [first, second] }) {
+          if (second && first.type === "SpreadElement") cuts.push(first.start);
+        },
+      }).visit(this.parse(code, { lang: "ts" }));
+      const pieces = [0, ...cuts.sort((a, b) => a - b)].map((start, index) => code.slice(start, cuts[index]));
+      return pieces.join("__proto__: Object.prototype, ");
+    },
+  },
 };
