@@ -171,6 +171,8 @@ async function measure(label, codec, make, peers, options) {
 const protobufPeersOf = protobufPeers(proto, codecs.protobuf);
 for (const [name, make] of Object.entries(protobufValues)) {
   const { binary, json } = protobufPeersOf(name);
+  // pbf writes the wrong member of a oneof that it has read.
+  if (name === "Unions") delete binary.pbf;
   if (name === "Times") delete json.protobufjs;
   await measure(`Protobuf, ${name}`, codecs.protobuf[name], make, binary);
   await measure(`ProtoJSON, ${name}`, codecs.protobuf[name], make, json, asJson);

@@ -130,10 +130,9 @@ export function keyBetween(start: number, end: number): string {
 }
 
 export function scanMapKey(): string | undefined {
-  const start = cursor.at;
-  if (units[start] !== 34) return undefined;
-  const end = plainEnd(start + 1);
-  if (units[end] !== 34) return scanEscaped(start + 1);
+  const first = cursor.at + 1;
+  const end = units[first - 1] === 34 ? plainEnd(first) : first - 1;
+  if (units[end] !== 34) return scanString();
   cursor.at = end + 1;
-  return keyBetween(start + 1, end);
+  return keyBetween(first, end);
 }

@@ -2,6 +2,7 @@
 import { type Code, get, js } from "../../../emit/code.js";
 import type { ModuleWriter } from "../../../emit/module.js";
 import { forEachKey } from "../../../emit/record.js";
+import { sideTable } from "../../../model/side-table.js";
 import type { ProtoValueKind } from "../../../runtime/proto-errors.js";
 import { absentValue, type Element, type Field, type Message, oneofsOf } from "./model.js";
 import { oneofGuards } from "./oneofs.js";
@@ -46,8 +47,19 @@ export function checkElement(module: ModuleWriter, element: Element, value: Code
   return element.is === "scalar" ? checkKind(module, element.scalar.kind, value, path) : undefined;
 }
 
+/** Both encoders of a message start alike. */
+const takings = sideTable<ModuleWriter, Map<Message, Code>>();
+
 /** Checks the variable `value` at `depth`, and takes each field into its local. Items and entries are left to check. */
 export function takeFields(module: ModuleWriter, message: Message): Code {
+  const known = takings.get(module) ?? new Map<Message, Code>();
+  takings.set(module, known);
+  const statements = known.get(message) ?? checkMessage(module, message);
+  known.set(message, statements);
+  return statements;
+}
+
+function checkMessage(module: ModuleWriter, message: Message): Code {
   const error = module.runtime("errors", "EncodeError");
   const form = jsonForm(message);
   return js`${[
