@@ -33,6 +33,7 @@ export default defineCommand({
     rename: Flags.string({
       helpValue: "OLD=NEW",
       multiple: true,
+      multipleNonGreedy: true,
       summary: "Tell the upcaster of a renamed field: its older path and its new name.",
     }),
     manual: Flags.boolean({ summary: "Write an upcaster to fill in, even if it could be derived." }),
@@ -43,9 +44,9 @@ export default defineCommand({
     if (!intent && (events.length > 0 || flags.reason || flags.rename || flags.manual)) {
       throw new InputError("events, --reason, --rename and --manual go with --breaking, --correct or --revert.");
     }
-    const renames = Object.fromEntries(
-      (flags.rename ?? []).map((pair) => [pair.split("=")[0], pair.split("=")[1] ?? ""]),
-    );
+    const malformed = flags.rename?.find((pair) => !/^[^=]+=[^=]+$/.test(pair));
+    if (malformed !== undefined) throw new InputError(`--rename takes OLD=NEW, not "${malformed}".`);
+    const renames = Object.fromEntries((flags.rename ?? []).map((pair) => pair.split("=")));
     const { release } = await import("../check/release/release.js");
     return printReport(await release({ ...flags, intent, events, renames, failOn: flags["fail-on"] }), flags);
   },

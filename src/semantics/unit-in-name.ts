@@ -45,8 +45,18 @@ function suffixCode(word: string, before: readonly string[]): string | undefined
   return unitWords.get(word) ?? (trusted ? unitSymbols.get(word) : undefined);
 }
 
+// The same names recur in each version and rule. The bound is for a server that runs for months.
+const MAX_REMEMBERED = 10_000;
+const known = new Map<string, InferredUnit | undefined>();
+
 /** The unit that a numeric field's name ends in: `timeout_ms`, `retrySeconds`, `bytes_per_second`, `cost_micros`. */
 export function unitInName(name: string): InferredUnit | undefined {
+  if (known.size > MAX_REMEMBERED) known.clear();
+  if (!known.has(name)) known.set(name, suffixUnit(name));
+  return known.get(name);
+}
+
+function suffixUnit(name: string): InferredUnit | undefined {
   const before = wordsOf(name);
   if (/^units?$/.test(before.at(-1) ?? "")) before.pop();
   const last = before.pop() ?? "";

@@ -120,7 +120,8 @@ async function oldestAbleReader(plan: Plan, contract: Contract): Promise<number>
       ...options,
       mode: "forward",
     });
-    if (changes.some(({ finding: { rule } }) => rule.startsWith("structure/"))) return version + 1;
+    const isUnable = (rule: string): boolean => rule.startsWith("structure/") || rule === semantics.fieldRemoved.id;
+    if (changes.some(({ finding: { rule } }) => isUnable(rule))) return version + 1;
   }
   return least;
 }

@@ -28,6 +28,9 @@ export class Plan {
   static async start(workspace: Workspace, surveyed: SurveyedEvent): Promise<Plan> {
     const plan = new Plan(workspace, surveyed);
     if (workspace.base) plan.#rewind();
+    // A schema defines the event again, so ending it takes another `retire`.
+    const marker = plan.files().find((file) => file.endsWith(`/${RETIRED_FILE}`));
+    if (marker && surveyed.contract) plan.writes.set(marker, undefined);
     plan.ledger = await readLedger(plan, workspace.project.settings, surveyed.event, plan.files());
     plan.findings.push(...integrityFindings(workspace, plan.ledger, undefined));
     return plan;
