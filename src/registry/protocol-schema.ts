@@ -61,10 +61,13 @@ function pathOf(format: FormatName, name: string): string {
   return `references/${digest(name).slice(0, 8)}/${name.replace(/.*\//s, "").replace(/[^\w.-]/g, "_")}${extensions[format]}`;
 }
 
+const META_OPTION = /\(\.?(confluent\.\w+_meta)\)/;
+
 /** Confluent knows its own options without their import, and Kafka Connect and Flink leave it out. */
 function withMeta(proto: string): string {
-  const lacks = /\(\.?confluent\.\w+_meta\)/.test(proto) && !proto.includes("confluent/meta.proto");
-  return lacks ? `${proto}\n\nimport "confluent/meta.proto";` : proto;
+  if (!META_OPTION.test(proto) || proto.includes("confluent/meta.proto")) return proto;
+  // The dot keeps a package such as `io.confluent.generated` from hiding them.
+  return `${proto.replace(new RegExp(META_OPTION, "g"), "(.$1)")}\n\nimport "confluent/meta.proto";`;
 }
 
 /** The schema as files for a loader. `name` names the root file, and so an unannotated JSON Schema's event. */

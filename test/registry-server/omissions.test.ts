@@ -65,6 +65,7 @@ test("Confluent's own options need no import, as Kafka Connect writes them", asy
       `message Value { ${type} n = 1 [(confluent.field_meta) = { params: [{ key: "connect.type", value: "int16" }] }]; }`,
     );
   expect(await api.register("connect", row("int32"))).toMatchObject({ schema: row("int32").schema });
+  await api.register("flink", { ...row("int32"), schema: row("int32").schema.replace("shop", "io.confluent.rows") });
   expect(await api.refused("connect", row("string"))).not.toEqual([]);
   expect(await api.get("/subjects?subjectPrefix=:.:conn")).toEqual(["connect"]);
 });
