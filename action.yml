@@ -29,8 +29,16 @@ runs:
         flags=()
         if [ -n "$AGAINST" ]; then
           ref="refs/remotes/origin/${AGAINST#refs/heads/}"
-          if ! git rev-parse --verify --quiet "$ref" >/dev/null; then
-            git fetch --quiet --no-tags --depth=1 origin "+refs/heads/${AGAINST#refs/heads/}:$ref"
+          branch="+refs/heads/${AGAINST#refs/heads/}:$ref"
+          if [ "$(git rev-parse --is-shallow-repository)" = true ]; then
+            # The base may have moved on since this commit, and what it gained must not look removed here.
+            for depth in 2 100 10000; do
+              git merge-base "$ref" HEAD >/dev/null 2>&1 && break
+              git fetch --quiet --no-tags --depth="$depth" origin "$branch"
+              git fetch --quiet --no-tags --depth="$depth" origin "$(git rev-parse HEAD)"
+            done
+          elif ! git rev-parse --verify --quiet "$ref" >/dev/null; then
+            git fetch --quiet --no-tags origin "$branch"
           fi
           flags+=(--against "${ref#refs/remotes/}")
         fi

@@ -101,11 +101,19 @@ async function breaks(
   }
   const backward = direction === "backward";
   const [writer, reader] = backward ? [older, newer] : [newer, older];
-  return (await schemaFormat(newer.format)).read(writer, reader, {
+  const [written = "both", read = "both"] = [writer, reader].map(
+    (contract) => options.encoding ?? eventAnnotations(contract).encoding,
+  );
+  const found = await (await schemaFormat(newer.format)).read(writer, reader, {
     objects: options.objects,
-    encoding: options.encoding ?? eventAnnotations(writer).encoding ?? "both",
+    encoding: written,
     labels: backward ? { writer: label, reader: own } : { writer: own, reader: label },
     newer: backward ? "reader" : "writer",
     stored: backward ? options.stored : undefined,
   });
+  // An old reader was told of one encoding, and unless it is a generated one it has no code for the other.
+  if (backward || read === "both" || read === written) return found;
+  const message = `${label} is stored only as ${read}; ${own} can write ${read === "json" ? "binary" : "json"}.`;
+  const fix = "Keep `encoding`. If every consumer already reads both, waive this.";
+  return [{ rule: structureRules.formatChanged, path: "", change: `${read} > ${written}`, message, fix }, ...found];
 }

@@ -1,6 +1,5 @@
 import { currentEra, type Ledger, latestRelease } from "../history/ledger.js";
-import { eventAnnotations } from "../model/annotations.js";
-import { type Consumer, consumedEvent } from "../model/consumer.js";
+import { type Consumer, consumedEvent, rejectsNewFields } from "../model/consumer.js";
 import type { Contract } from "../model/contract.js";
 import { type Finding, type FindingDetails, finding, type Rule } from "../model/finding.js";
 import { eventSettings } from "../model/settings.js";
@@ -80,10 +79,7 @@ export function consumerFindings(
       const message = `${name} is on v${version}, and new rows need v${minReader} or later. \`publish\` and \`can-i-deploy\` hold them until it upgrades.`;
       findings.push(about(rules.consumerBehind, consumer, { event, message, severity: "warning" }));
     }
-    const writesJson =
-      contract.format === "json-schema" ||
-      (contract.format === "protobuf" && eventAnnotations(contract).encoding !== "binary");
-    if (consumer.rejectsUnknownFields && writesJson && currentEra(ledger).includes(known)) {
+    if (rejectsNewFields(consumer, contract) && currentEra(ledger).includes(known)) {
       for (const { field, path } of align(shape, contract.shape).added) {
         const message = `${name} is on v${version}, which lacks this field, and rejects fields that it does not know.`;
         findings.push(

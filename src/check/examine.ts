@@ -15,7 +15,7 @@ import { hasSecrets, withEvidence } from "./evidence.js";
 import { eventRemoved } from "./lifecycle.js";
 import { lint } from "./lint.js";
 import type { Policy } from "./policy.js";
-import { prove } from "./prove.js";
+import { prove, proveDraftsBeforeBreaks } from "./prove.js";
 import { eventSettingFindings } from "./settings.js";
 import type { Survey, SurveyedEvent } from "./survey.js";
 
@@ -203,7 +203,10 @@ async function compatibility(
   ];
   const stored = (): NonNullable<Row["payload"]>[] =>
     contracts.some(hasSecrets) ? [] : rows.flatMap(({ payload }) => payload ?? []);
-  const proofs = await prove(workspace, { surveyed, contract, ledger, published, stored });
+  const proofs = [
+    ...(await prove(workspace, { surveyed, contract, ledger, published, stored })),
+    ...(await proveDraftsBeforeBreaks(workspace, surveyed, ledger)),
+  ];
   return proofs.flatMap((proof) => {
     const weighed = policy.weigh(
       withEvidence(proof, { rows, valuesAt: (path) => (history && replayed?.valuesAt(event, path)) ?? [] }),

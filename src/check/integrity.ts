@@ -15,6 +15,9 @@ export function integrityFindings(
   const report = (rule: Rule, file: string, message: string): void => {
     findings.push(finding(rule, { event, change: file, message, location: { file, line: 1 } }));
   };
+  const doubt = base?.position.unrelated
+    ? " If it came after this branch began, run `git fetch --unshallow`: this clone does not show that."
+    : "";
   const end = Math.max(nextVersion(ledger), merged ? nextVersion(merged) : 0);
   for (let version = 1; version < end && findings.length < MAX_FINDINGS; version++) {
     const [ours, theirs] = [releases, merged?.releases ?? []].map((list) =>
@@ -26,7 +29,7 @@ export function integrityFindings(
         rules.versionDeleted,
         file,
         theirs
-          ? `${base?.ref} has v${version}, and it is gone here.`
+          ? `${base?.ref} has v${version}, and it is gone here.${doubt}`
           : `v${version} is missing, though later versions exist.`,
       );
     else if (!ours.intact) report(rules.versionEdited, file, `v${version} does not match its checksum and file name.`);

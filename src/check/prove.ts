@@ -4,6 +4,7 @@ import type { Contract } from "../model/contract.js";
 import type { Finding } from "../model/finding.js";
 import type { Payload } from "../model/row.js";
 import { eventSettings } from "../model/settings.js";
+import { semanticsRules as semantics } from "../semantics/rules.js";
 import { type Baseline, type Change, type CompareOptions, compareWithBaselines } from "./compare.js";
 import type { SurveyedEvent } from "./survey.js";
 import { consumersOf, type Workspace } from "./workspace.js";
@@ -21,7 +22,21 @@ export interface ProofInput {
   readonly stored?: () => readonly Payload[];
   /** Versions that a registry holds. */
   readonly published?: readonly Baseline[];
+  readonly label?: CompareOptions["label"];
 }
+
+/** What a correction can set right with no row changing. */
+export const CORRECTABLE: readonly string[] = [
+  semantics.unitChanged,
+  semantics.scaleChanged,
+  semantics.currencyChanged,
+  semantics.zoneChanged,
+  semantics.meaningChanged,
+  semantics.meaningRemoved,
+  semantics.keyChanged,
+  semantics.kindChanged,
+  semantics.invariantRemoved,
+].map(({ id }) => id);
 
 export function isDraft({ merged }: SurveyedEvent, { version, pending }: Release): boolean {
   return pending ?? (merged !== undefined && !merged.releases.some((release) => release.version === version));
@@ -58,7 +73,10 @@ export function baselinesOf(workspace: Workspace, { surveyed, ledger }: Omit<Pro
       : surveyed.merged?.releases.some(({ version, withdrawn }) => version === release.version && !withdrawn),
   );
   const { mergedSchema: contract } = surveyed;
-  const merged = contract && !leftBehind ? [{ label: workspace.base?.ref ?? "", contract, guardsFields: true }] : [];
+  // Its readers are those of the base's newest version.
+  const unserved = (surveyed.merged?.releases.at(-1)?.version ?? oldestReader) < oldestReader;
+  const label = workspace.base?.ref ?? "";
+  const merged = contract && !leftBehind ? [{ label, contract, unserved, guardsFields: true }] : [];
   return [...released.reverse(), ...merged];
 }
 
@@ -73,12 +91,13 @@ function superseded(ledger: Ledger): Baseline[] {
 
 /** Every way in which an event's schema fails its earlier versions. */
 export async function prove(workspace: Workspace, input: ProofInput): Promise<Proof[]> {
-  const { surveyed, contract, ledger, stored, published = [] } = input;
+  const { surveyed, contract, ledger, stored, label, published = [] } = input;
   const options = compareOptions(workspace, contract.event);
   const baselines = baselinesOf(workspace, input);
   const changes = await compareWithBaselines(contract, [...baselines, ...published, ...superseded(ledger)], {
     ...options,
     stored,
+    label,
   });
 
   // Undoing a version is itself a change from it, and its withdrawal accepted that.
@@ -95,17 +114,38 @@ export async function prove(workspace: Workspace, input: ProofInput): Promise<Pr
       );
   }
   // A draft's waivers must still be there for reviewers to see.
-  const binding = ledger.releases.filter(
-    (release) => release.withdrawn === undefined && (release.kind === "correction" || !isDraft(surveyed, release)),
-  );
+  const binds = (release: Release, { rule }: Finding): boolean =>
+    release.withdrawn === undefined &&
+    (!isDraft(surveyed, release) || (release.kind === "correction" && CORRECTABLE.includes(rule)));
   return changes.map((change) => {
     const { baseline, finding } = change;
-    const accepted = binding.some(
-      ({ version, accepted }) => version > (baseline.version ?? 0) && accepted?.some(({ id }) => id === finding.id),
+    const accepted = ledger.releases.some(
+      (release) =>
+        release.version > (baseline.version ?? 0) &&
+        release.accepted?.some(({ id }) => id === finding.id) &&
+        binds(release, finding),
     );
     const settled = !finding.consumers && (accepted || undone.get(baseline)?.has(finding.id) === true);
     return { ...change, settled, finding: { ...finding, consumers: finding.consumers ?? whoBreaks(options, change) } };
   });
+}
+
+/** A break converts rows as they are read by the version before it. If that is a draft, nothing has proven it yet. */
+export async function proveDraftsBeforeBreaks(
+  workspace: Workspace,
+  surveyed: SurveyedEvent,
+  ledger: Ledger,
+): Promise<Proof[]> {
+  const proofs: Proof[] = [];
+  for (const { version, kind, withdrawn } of ledger.releases) {
+    const before = kind === "breaking" && withdrawn === undefined ? predecessor(ledger, version) : undefined;
+    if (!before || before.pending || !isDraft(surveyed, before)) continue;
+    const earlier = { ...ledger, releases: ledger.releases.filter((release) => release.version < version) };
+    const label = `the draft v${before.version}`;
+    for (const proof of await prove(workspace, { surveyed, contract: before.contract, ledger: earlier, label }))
+      proofs.push({ ...proof, finding: { ...proof.finding, location: { file: before.file, line: 1 } } });
+  }
+  return proofs;
 }
 
 function whoBreaks({ consumers = [] }: CompareOptions, { finding, baseline, olderPath }: Change): Finding["consumers"] {

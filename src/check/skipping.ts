@@ -36,8 +36,8 @@ export async function recall(workspace: Workspace, trusting: boolean, also?: Rea
     const files = (workspace.ledger.get(event) ?? []).filter((file) => !isVerifiedFile(file));
     // Against a base, git has told which ledger files changed, so they need not be read.
     const inputs = inputsHash(workspace, event, files, base ? "" : tree.hashAll(files));
-    if (!String(record.inputs).startsWith(inputs) || waived.has(event) || ledgerDiffers(workspace, event))
-      stale.add(event);
+    const isWaived = waived.has(event) || record.findings.some((found) => found.waived);
+    if (!String(record.inputs).startsWith(inputs) || isWaived || ledgerDiffers(workspace, event)) stale.add(event);
     for (const [file, [hash, rows, total]] of Object.entries(record.fixtures)) {
       if (!listed.has(file) || tree.hash(file) !== hash) stale.add(event);
       else if (seen.set(file, (seen.get(file) ?? 0) + rows).get(file) === total) accounted.set(file, total);

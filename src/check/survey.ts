@@ -53,7 +53,7 @@ export async function survey(workspace: Workspace, skipping: boolean, also?: Rea
   const findings: Finding[] = [];
 
   const loadBase = async (): Promise<Loaded | undefined> =>
-    base && base.changes.size > 0
+    base && !base.isUnchanged
       ? loadWhatLoads(base, base.settingsOr(settings), { known, established: new Set(baseLedger.keys()) })
       : undefined;
   const loadWorking = (established: ReadonlySet<string>): Promise<Map<string, WorkingEvent>> =>
@@ -75,6 +75,10 @@ export async function survey(workspace: Workspace, skipping: boolean, also?: Rea
   const working = lost.length === 0 ? first : await loadWorking(new Set([...released, ...lost]));
   const before = base && (loadedBase ?? working);
 
+  const loaded = [...working.values()].flatMap(({ contract, record }) => (contract ? Object.keys(record.files) : []));
+  const untracked = await base?.untracked(loaded, settings.schemas);
+  const isSame = (file: string): boolean => !base?.differs(file) && !untracked?.has(file);
+
   const events: SurveyedEvent[] = [];
   const skipped = new Map<string, Verified>();
   for (const event of [...new Set([...released, ...working.keys(), ...lost])].sort()) {
@@ -94,8 +98,7 @@ export async function survey(workspace: Workspace, skipping: boolean, also?: Rea
       record,
       merged: base && (await readLedger(base, settings, event, baseLedger.get(event))),
       mergedSchema: earlier?.contract,
-      sameSchemaFiles:
-        base !== undefined && Boolean(earlier) === Boolean(record) && !files.some((file) => base.differs(file)),
+      sameSchemaFiles: base !== undefined && Boolean(earlier) === Boolean(record) && files.every(isSame),
     });
   }
   return { workspace, memory, events, skipped, findings };

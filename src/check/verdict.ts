@@ -1,5 +1,4 @@
-import { SETTINGS_FILE } from "../history/project.js";
-import { isInside } from "../history/tree.js";
+import { contractsPath, SETTINGS_FILE } from "../history/project.js";
 import type { Finding, Report } from "../model/finding.js";
 import { strayConsumers } from "./consumers.js";
 import type { Examination } from "./examine.js";
@@ -43,8 +42,7 @@ export function verdict(
   }
   for (const [event, { findings: found, fixtures }] of skipped)
     findings.push(...(untouched(event, Object.keys(fixtures)) ? found.map(excuse) : found));
-  const fixturesSame =
-    base !== undefined && ![...base.changes.keys()].some((file) => isInside(project.settings.fixtures, file));
+  const fixturesSame = base?.changedIn(project.settings.fixtures).length === 0;
   const isOld = ({ location }: Finding): boolean =>
     fixturesSame && survey.memory.fixtures.includes(location?.file ?? "");
   findings.push(
@@ -61,9 +59,8 @@ export function verdict(
 function untouchedEvents(workspace: Workspace): (event: string, fixtures: readonly string[]) => boolean {
   const { base, tree, project } = workspace;
   if (!base || base.differs(SETTINGS_FILE)) return () => false;
-  const waivers = `${project.settings.contracts}/waivers`;
-  const changedWaivers = [...base.changes.keys()]
-    .filter((file) => isInside(waivers, file))
+  const changedWaivers = base
+    .changedIn(contractsPath(project.settings, "waivers"))
     .flatMap((file) => [base.read(file), tree.read(file)]);
   return (event, fixtures) =>
     !ledgerDiffers(workspace, event) &&

@@ -3,10 +3,13 @@ import { BaseTree } from "../history/base-tree.js";
 import { allConsumers } from "../history/consumers.js";
 import { ledgerFiles, VERIFIED_FILE } from "../history/ledger.js";
 import { contractsPath } from "../history/project.js";
+import { PULLED_FILE } from "../history/pulled.js";
+import { readRegistryIds } from "../history/registry-ids.js";
 import { WorkingTree } from "../history/tree.js";
 import { readWaivers, type Waiver } from "../history/waivers.js";
 import { type Consumer, consumedEvent } from "../model/consumer.js";
 import { digest } from "../model/hash.js";
+import { once } from "../model/once.js";
 import { eventSettings, type Project } from "../model/settings.js";
 
 /** A project's files as they are now and, under `--against`, as they were. Nothing is compiled yet. */
@@ -40,15 +43,38 @@ export async function openWorkspace(
     against === undefined ? undefined : BaseTree.open(tree, settings, against, readAhead),
     allConsumers(project),
   ]);
+  const ledger = ledgerFiles(tree, settings);
   return {
     project,
     tree,
     base,
     consumers: more?.(consumers) ?? consumers,
     waivers: readWaivers(tree, settings),
-    ledger: ledgerFiles(tree, settings),
-    baseLedger: base ? ledgerFiles(base, settings) : new Map(),
+    ledger,
+    baseLedger: base ? mergedFiles(project, base, ledger) : new Map(),
   };
+}
+
+/** The base's ledger, with what came from a registry since: those versions are in use, and so are no drafts. */
+function mergedFiles(project: Project, base: BaseTree, ledger: Workspace["ledger"]): Workspace["baseLedger"] {
+  const { contracts, schemas } = project.settings;
+  const merged = ledgerFiles(base, project.settings);
+  base.requireReadable(merged.size > 0 ? [contracts] : [contracts, ...schemas]);
+  const isPulled = (files: readonly string[]): boolean => files.some((file) => file.endsWith(`/${PULLED_FILE}`));
+  // Another project's event may be let go.
+  for (const [event, files] of merged) if (!ledger.has(event) && isPulled(files)) merged.delete(event);
+  const registries = once(() => Object.values(readRegistryIds(project)));
+  for (const [event, files] of ledger) {
+    const had = merged.get(event) ?? [];
+    if (!isPulled(files) && had.length > 0) continue;
+    const newest = isPulled(files)
+      ? Number.POSITIVE_INFINITY
+      : Math.max(0, ...registries().flatMap((ids) => Object.keys(ids[event] ?? {}).map(Number)));
+    const taken = files.filter((file) => Number(/v(\d+)[.\w]*$/.exec(file)?.[1]) <= newest && !had.includes(file));
+    base.adopt(taken);
+    if (taken.length > 0) merged.set(event, [...had, ...taken].sort());
+  }
+  return merged;
 }
 
 export function consumersOf({ consumers }: Pick<Workspace, "consumers">, event: string): Consumer[] {

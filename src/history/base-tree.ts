@@ -2,72 +2,56 @@ import { posix } from "node:path";
 import { decodeText } from "../io/text.js";
 import { InputError } from "../model/input-error.js";
 import type { Settings } from "../model/settings.js";
-import { git, gitOutput, readBlobs } from "./git.js";
-import { readSettings, SETTINGS_FILE } from "./project.js";
+import { branchPoint, type Position } from "./branch-point.js";
+import { readBlobs } from "./git.js";
+import { type Changes, changesSince, filesBeforeMove, filesIn, untrackedIn } from "./git-changes.js";
+import { contractsPath, readSettings, SETTINGS_FILE } from "./project.js";
 import { hashOf, isInside, isListed, type Tree, type WorkingTree } from "./tree.js";
-
-const SUBMODULE = "160000";
-
-/** The commit that is compared with, and the ref, which may have moved on from it. */
-interface Position {
-  readonly commit: string;
-  readonly tip: string;
-}
 
 /** The project as it is in a git commit. Only the files that differ from the working tree are read from git. */
 export class BaseTree implements Tree {
   readonly #blobs = new Map<string, Buffer>();
+  readonly #adopted = new Set<string>();
 
   private constructor(
     /** As the user named it. */
     readonly ref: string,
     readonly position: Position,
     readonly working: WorkingTree,
-    /** Each path that differs, with its object id in the commit if it is there. */
-    readonly changes: ReadonlyMap<string, string | undefined>,
-    /** Changed submodules, whose older files git cannot give. */
-    private readonly submodules: readonly string[],
+    private readonly changes: Changes,
   ) {}
 
-  /** Opens the commit where the work left `ref`, so that what `ref` gained since does not count as removed here. */
+  /** Opens the commit where the work left `ref`. `meanwhile` runs while git finds what changed. */
   static async open(working: WorkingTree, settings: Settings, ref: string, meanwhile: () => void): Promise<BaseTree> {
     const { root } = working;
     const folders = [...settings.schemas, settings.fixtures, settings.contracts, SETTINGS_FILE].map(
       (folder) => folder || ".",
     );
-    const untracked = git(root, ["ls-files", "-z", "--others", "--exclude=node_modules", "--", ...folders]);
     const position = await branchPoint(root, ref);
-    const diffing = gitOutput(root, [
-      "diff",
-      "--raw",
-      "-z",
-      "--no-abbrev",
-      "--no-renames",
-      "--relative",
-      position.commit,
-      "--",
+    const [changes] = await Promise.all([
+      changesSince(root, position.commit, folders),
+      Promise.resolve().then(meanwhile),
     ]);
-    const [listing] = await Promise.all([diffing, Promise.resolve().then(meanwhile)]);
-    const changes = new Map<string, string | undefined>(
-      (await untracked).output
-        .split("\0")
-        .filter(Boolean)
-        .map((path) => [path, undefined]),
-    );
-    const nested = [...changes.keys()].filter((path) => path.endsWith("/")).map((path) => path.slice(0, -1));
-    for (const [, was, is, id = "", path = ""] of listing.matchAll(/:(\d+) (\d+) (\w+) \w+ \w+\0([^\0]*)\0/g)) {
-      if (was === SUBMODULE || is === SUBMODULE) nested.push(path);
-      else changes.set(path, /^0+$/.test(id) ? undefined : id);
-    }
-    const base = new BaseTree(ref, position, working, changes, nested);
-    const { contracts } = base.settingsOr(settings);
-    // The ledger stays the same ledger when the settings give it another folder.
-    if (contracts !== settings.contracts) {
-      const moved = await gitOutput(root, ["ls-tree", "-r", "-z", position.commit, "--", contracts || "."]);
-      for (const [, id, path = ""] of moved.matchAll(/\d+ blob (\w+)\t([^\0]*)\0/g))
-        changes.set(posix.join(settings.contracts, posix.relative(contracts, path)), id);
-    }
+    const base = new BaseTree(ref, position, working, changes);
+    await base.#followMoves(settings);
     return base;
+  }
+
+  /** A ledger stays the same ledger when the settings give it another folder, or the whole project moves. */
+  async #followMoves(settings: Settings): Promise<void> {
+    const { working, position, changes } = this;
+    const { contracts, schemas } = this.settingsOr(settings);
+    if (contracts !== settings.contracts) {
+      for (const [path, blob] of await filesIn(working.root, position.commit, contracts))
+        changes.files.set(posix.join(settings.contracts, path), blob);
+    }
+    const ledger = contractsPath(settings, "events");
+    const had = (folder: string): boolean =>
+      working.list(folder).some((path) => !this.differs(path)) || this.list(folder).length > 0;
+    if (had(ledger) || (working.list(ledger).length === 0 && schemas.some(had))) return;
+    const files = [ledger, ...settings.schemas].flatMap((folder) => working.list(folder));
+    for (const [path, blob] of await filesBeforeMove(working.root, position.commit, files))
+      changes.files.set(path, changes.files.get(path) ?? blob);
   }
 
   /** The settings in the commit, which say where its files are; `current` if they are the same or cannot be read. */
@@ -80,35 +64,75 @@ export class BaseTree implements Tree {
     }
   }
 
-  differs(path: string): boolean {
-    const target = this.#target(path);
-    return (
-      this.changes.has(path) || this.changes.has(target) || this.submodules.some((folder) => isInside(folder, target))
+  /** Throws if a submodule holds some of these folders, and lacks the commit that it was on. */
+  requireReadable(folders: readonly string[]): void {
+    const file = this.changes.unreadable.find((submodule) =>
+      folders.map((folder) => this.#target(folder)).some((own) => isInside(own, submodule) || isInside(submodule, own)),
     );
+    if (file === undefined) return;
+    throw new InputError(`this submodule lacks the commit that ${this.ref} has it on.`, {
+      file,
+      fix: "Run `git fetch --unshallow` in it. With actions/checkout, set `fetch-depth: 0`.",
+    });
+  }
+
+  /** Counts working files as part of the commit, which lacks them. They still differ. */
+  adopt(paths: readonly string[]): void {
+    for (const path of paths) this.#adopted.add(path);
+  }
+
+  get isUnchanged(): boolean {
+    return this.changes.files.size + this.changes.nested.length === 0;
+  }
+
+  changedIn(folder: string): string[] {
+    return [...this.changes.files.keys()].filter((path) => isInside(folder, path));
+  }
+
+  /** For an untracked file outside the project's folders, see `untracked`. */
+  differs(path: string): boolean {
+    const { files, nested } = this.changes;
+    const target = this.#target(path);
+    return files.has(path) || files.has(target) || nested.some((folder) => isInside(folder, target));
+  }
+
+  /** Those of the files that git knows nothing of, such as an import from `node_modules`. They may have changed. */
+  async untracked(paths: readonly string[], folders: readonly string[]): Promise<Set<string>> {
+    const listed = new Set(this.working.hasLinks ? [] : folders.flatMap((folder) => this.working.list(folder)));
+    const targets = new Map(paths.filter((path) => !listed.has(path)).map((path) => [path, this.working.target(path)]));
+    // By folder, since a command line has no room for every file of a large project.
+    const places = new Set([...targets.values()].flatMap((target) => target?.replace(/\/[^/]*$/, "") ?? []));
+    const found = new Set(places.size > 0 ? await untrackedIn(this.working.root, [...places]) : []);
+    return new Set([...targets].flatMap(([path, target = ""]) => (found.has(target) ? path : [])));
   }
 
   list(folder: string): readonly string[] {
-    const isVisible = (path: string): boolean =>
-      isInside(folder, path) && path.slice(folder.length).split("/").every(isListed);
-    const committed = [...this.changes]
-      .filter(([path, id]) => id !== undefined && isVisible(path))
-      .map(([path]) => path);
+    const { files } = this.changes;
+    const committed = this.changedIn(folder).filter(
+      (path) => files.get(path) && path.slice(folder.length).split("/").every(isListed),
+    );
     const kept = this.working
       .list(folder)
-      .filter((path) => !this.differs(path) || this.changes.get(this.#target(path)) !== undefined);
+      .filter((path) => !this.differs(path) || files.get(this.#target(path)) || this.#adopted.has(path));
     return [...new Set([...kept, ...committed])].sort();
   }
 
   read(path: string): string | undefined {
-    if (!this.differs(path)) return this.working.read(path);
+    if (this.#isOnDisk(path)) return this.working.read(path);
     const bytes = this.#bytes(path);
     return bytes && decodeText(bytes, `${this.ref}:${path}`);
   }
 
   hash(path: string): string | undefined {
-    if (!this.differs(path)) return this.working.hash(path);
+    if (this.#isOnDisk(path)) return this.working.hash(path);
     const bytes = this.#bytes(path);
     return bytes && hashOf(bytes);
+  }
+
+  /** An ignored file is not listed, but the commit's schemas may import it, as they do a fetched dependency. */
+  #isOnDisk(path: string): boolean {
+    const { files, ignored } = this.changes;
+    return !this.differs(path) || this.#adopted.has(path) || (ignored.has(path) && !files.get(path));
   }
 
   #target(path: string): string {
@@ -116,43 +140,16 @@ export class BaseTree implements Tree {
   }
 
   #bytes(path: string): Buffer | undefined {
-    const id = this.changes.get(this.#target(path));
-    if (id !== undefined && !this.#blobs.has(id)) {
+    const blob = this.changes.files.get(this.#target(path));
+    if (blob && !this.#blobs.has(blob.id)) {
       // Starting git costs more than reading, so every changed schema and ledger file comes along.
-      const likely = [...this.changes].flatMap(([other, its]) =>
-        its && !this.#blobs.has(its) && /\.(proto|json|avsc|ts)$/.test(other) ? its : [],
+      const likely = [...this.changes.files].flatMap(([other, its]) =>
+        its?.repository === blob.repository && !this.#blobs.has(its.id) && /\.(proto|json|avsc|ts)$/.test(other)
+          ? its.id
+          : [],
       );
-      for (const [each, bytes] of readBlobs(this.working.root, [id, ...likely])) this.#blobs.set(each, bytes);
+      for (const [id, bytes] of readBlobs(blob.repository, [blob.id, ...likely])) this.#blobs.set(id, bytes);
     }
-    return this.#blobs.get(id ?? "");
+    return blob && this.#blobs.get(blob.id);
   }
-}
-
-async function branchPoint(root: string, ref: string): Promise<Position> {
-  if (ref.startsWith("-")) throw new InputError(`"${ref}" is not a git ref.`);
-  // A CI checkout often has the branch only as a remote one.
-  for (const name of [ref, `origin/${ref}`]) {
-    const [merging, plain] = await Promise.all([
-      git(root, ["merge-base", name, "HEAD", "MERGE_HEAD"]),
-      git(root, ["merge-base", name, "HEAD"]),
-    ]);
-    if (merging.ok || plain.ok) return { commit: (merging.ok ? merging : plain).output.trim(), tip: name };
-    // A shallow clone may hold both ends and nothing between them.
-    const tip = await git(root, ["rev-parse", "--verify", "--quiet", `${name}^{commit}`]);
-    if (tip.ok) return { commit: tip.output.trim(), tip: name };
-  }
-  const shallow = await git(root, ["rev-parse", "--is-shallow-repository"]);
-  if (!shallow.ok) throw new InputError(`--against ${ref} needs a git repository: ${shallow.complaint}`);
-  const branch = ref.replace(/^origin\//, "");
-  const fetch =
-    /^[\w./-]+$/.test(branch) && !/^[\da-f]{7,}$/.test(branch)
-      ? `git fetch origin ${branch}:refs/remotes/origin/${branch}`
-      : undefined;
-  if (shallow.output.trim() !== "true")
-    throw new InputError(`git does not know "${ref}".`, {
-      fix: `Check its spelling, or run \`${fetch ?? "git fetch origin"}\`.`,
-    });
-  throw new InputError(`"${ref}" is not in this shallow clone.`, {
-    fix: `Run \`${fetch ?? "git fetch --unshallow origin"}\` first. With actions/checkout, set \`fetch-depth: 0\`.`,
-  });
 }

@@ -55,7 +55,12 @@ export function eventDefinitions<D extends Definition & Referrer>(
   }
 
   const definedIn = new Map(fresh.map((definition) => [keyOf(definition, definition.id), definition.file]));
+  // A file that was not loaded may have a service, or a type that is no event, that refers to what looks like a new event.
+  const doubtful = new Set(
+    fresh.flatMap((one) => (events.has(one) && !one.annotated && !established.has(one.event) ? one.file : [])),
+  );
   const isDisturbed = (event: string, record: Kept): boolean =>
+    (doubtful.size > 0 && Object.keys(record.files).some((file) => doubtful.has(file))) ||
     (!record.annotated && !established.has(event) && !isTop(record)) ||
     [record.id, ...record.uses].some(
       (id) => !Object.hasOwn(record.files, definedIn.get(keyOf(record, id)) ?? record.file),

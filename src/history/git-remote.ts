@@ -1,10 +1,11 @@
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { join, resolve } from "node:path";
+import { join, posix, resolve } from "node:path";
 import { decodeText } from "../io/text.js";
 import { InputError } from "../model/input-error.js";
 import type { Settings } from "../model/settings.js";
 import { git, gitOutput, readBlobs } from "./git.js";
+import { filesIn } from "./git-changes.js";
 import { cleanFolder, SETTINGS_FILE } from "./project.js";
 
 function withoutPasswords(text: string): string {
@@ -33,11 +34,10 @@ export async function fetchJsonFiles(
     ]);
     if (!ok)
       throw new InputError(`cannot fetch ${ref} of ${label}: ${withoutPasswords(complaint)}`, { file: SETTINGS_FILE });
-    const listing = await gitOutput(scratch, ["ls-tree", "-r", "-z", "FETCH_HEAD", "--", cleanFolder(path) || "."]);
-    const entries = [...listing.matchAll(/blob (\w+)\t([^\0]+\.json)\0/g)].map(([, id = "", file = ""]) => ({
-      id,
-      file: `${label}/${file}`,
-    }));
+    const folder = cleanFolder(path);
+    const entries = (await filesIn(scratch, "FETCH_HEAD", folder))
+      .map(([file, { id }]) => ({ id, file: `${label}/${posix.join(folder, file)}` }))
+      .filter(({ file }) => /\.json$/i.test(file));
     // A source that lists nothing would make a complete consumer list silently wrong.
     if (entries.length === 0)
       throw new InputError(`${label} has no consumer files in ${path}.`, { file: SETTINGS_FILE });

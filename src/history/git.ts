@@ -1,9 +1,18 @@
 import { execFile, execFileSync } from "node:child_process";
 import { InputError } from "../model/input-error.js";
 
+// Git sets these for a hook. They would make any folder the top of the work tree, and every repository the hook's own.
+const OF_A_HOOK = /^GIT_(DIR|WORK_TREE|COMMON_DIR|INDEX_FILE|OBJECT_DIRECTORY|\w+_PATHSPECS)$/;
+
 const options = {
   maxBuffer: 2 ** 30,
-  env: { ...process.env, GIT_TERMINAL_PROMPT: "0", GIT_OPTIONAL_LOCKS: "0", GIT_LITERAL_PATHSPECS: "1", LC_ALL: "C" },
+  env: {
+    ...Object.fromEntries(Object.entries(process.env).filter(([name]) => !OF_A_HOOK.test(name))),
+    GIT_TERMINAL_PROMPT: "0",
+    GIT_OPTIONAL_LOCKS: "0",
+    GIT_LITERAL_PATHSPECS: "1",
+    LC_ALL: "C",
+  },
 };
 const TIME_LIMIT_MS = 120_000;
 

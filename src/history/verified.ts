@@ -1,5 +1,6 @@
 import { FORMAT_VERSION } from "../io/stored-file.js";
 import type { Finding } from "../model/finding.js";
+import { digest } from "../model/hash.js";
 import { formatJson } from "../model/json.js";
 import type { SchemaRecord } from "./schemas.js";
 
@@ -18,15 +19,20 @@ export interface Verified {
   readonly findings: readonly Finding[];
 }
 
+// Git can merge two branches' records line by line, into one that vouches for a mix that was never checked.
+function checksumOf({ schema, inputs, fixtures, identicalTo }: Verified): string {
+  return digest(JSON.stringify([schema, inputs, fixtures, identicalTo]));
+}
+
 export function formatVerified(verified: Verified): string {
-  return `${formatJson({ formatVersion: FORMAT_VERSION, ...verified })}\n`;
+  return `${formatJson({ formatVersion: FORMAT_VERSION, ...verified, checksum: checksumOf(verified) })}\n`;
 }
 
 /** Undefined for any file that cannot be used, such as one with a merge conflict: that only costs time. */
 export function parseVerified(text: string | undefined): Verified | undefined {
   try {
-    const verified = JSON.parse(text ?? "") as Verified & { formatVersion: unknown };
-    const { formatVersion, schema, fixtures, findings } = verified;
+    const verified = JSON.parse(text ?? "") as Verified & { formatVersion: unknown; checksum: unknown };
+    const { formatVersion, checksum, schema, fixtures, findings } = verified;
     const lists = [
       schema.uses,
       schema.files[schema.file],
@@ -35,6 +41,7 @@ export function parseVerified(text: string | undefined): Verified | undefined {
       ...Object.values(fixtures),
     ];
     return formatVersion === FORMAT_VERSION &&
+      checksum === checksumOf(verified) &&
       lists.every(Array.isArray) &&
       findings.every(({ message }) => typeof message === "string")
       ? verified

@@ -1,3 +1,6 @@
+import { eventAnnotations } from "./annotations.js";
+import type { Contract } from "./contract.js";
+
 /** What one consumer needs from one event. */
 export interface ConsumedEvent {
   /** The version that its code was built against. */
@@ -21,6 +24,13 @@ export interface Consumer {
 
 export function consumedEvent({ events }: Consumer, event: string): ConsumedEvent | undefined {
   return Object.hasOwn(events, event) ? events[event] : undefined;
+}
+
+/** Whether a field that it does not know makes it fail on what `writer` writes. */
+export function rejectsNewFields({ rejectsUnknownFields }: Consumer, writer: Contract): boolean {
+  const writesJson =
+    writer.format === "json-schema" || (writer.format === "protobuf" && eventAnnotations(writer).encoding !== "binary");
+  return rejectsUnknownFields && writesJson;
 }
 
 function withoutBrackets(path: string): string {

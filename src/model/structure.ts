@@ -70,7 +70,7 @@ export const structureRules = {
   formatChanged: {
     id: "structure/format-changed",
     severity: "error",
-    summary: "The event moved to another schema format.",
+    summary: "The event moved to another schema format, or to a Protobuf encoding that its readers do not expect.",
     reason: "The formats encode values differently, so neither side's decoder reads the other's bytes.",
     example: "- schemas/OrderPlaced.avsc\n+ schemas/order_placed.proto",
     fix: "Publish the new format as a new event type, or break on purpose with `release --breaking`.",

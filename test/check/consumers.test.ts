@@ -95,3 +95,40 @@ test("can-i-deploy holds a break for each environment, and remembers what was wr
   await record("--producer", "--version", "Paid=1");
   expect(await asking(...rollback)).toEqual(["delivery/cannot-read-retained"]);
 });
+
+test.each([
+  ["rejects a new field", { rejectsUnknownFields: true }, {}, paid(), paid({ memo }), ["delivery/consumer-behind"]],
+  ["reads a dropped field", {}, {}, paid({ memo }), paid(), ["delivery/consumer-behind"]],
+  ["skips a new field", {}, {}, paid(), paid({ memo }), []],
+  ["reads other fields", {}, { fields: ["id"] }, paid({ memo }), paid(), []],
+])(
+  "can-i-deploy, while a consumer's file is ahead of a deploy that %s",
+  async (_, traits, use, event, next, errors) => {
+    const shop = await released({ event, files: complete });
+    const declare = (version) =>
+      shop.write({ "contracts/consumers/a.json": { owner: "a", ...traits, events: { Paid: { version, ...use } } } });
+    const asking = async () => (await shop.report("can-i-deploy", "--env", "prod", "--producer")).errors;
+    await declare(1).run("deployed", "--env", "prod", "--consumer", "a");
+    declare(2);
+    shop.edit(next);
+    await shop.release();
+    expect(await asking()).toEqual(errors);
+    await shop.run("deployed", "--env", "prod", "--consumer", "a");
+    expect(await asking()).toEqual([]);
+  },
+);
+
+test("a consumer is not cleared for a place whose writes are not known", async () => {
+  const shop = await released({
+    event: paid({ amount: { type: "float", says: major } }),
+    files: { "fixtures/rows.jsonl": paidRows(undefined, { schemaVersion: 1 }), ...consumer("ledger", {}) },
+  });
+  const asking = async (env) => (await shop.report("can-i-deploy", "--env", env, "--consumer", "ledger")).errors;
+  expect(await asking("prod")).toEqual([]);
+  await shop.run("deployed", "--env", "prod", "--producer");
+  shop.edit(paid());
+  await shop.release("--breaking", "--reason", "Cents");
+  expect([await asking("prod"), await asking("pord")]).toEqual([[], ["delivery/cannot-read-retained"]]);
+  shop.write({ "contracts/deployments/prod/producer.json": { events: { Paid: { version: 3, highest: 3 } } } });
+  expect(await asking("prod")).toEqual(["delivery/cannot-read-retained"]);
+});

@@ -3,6 +3,8 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { check, release } from "../../dist/index.js";
 import { jsonLines, project } from "../support/cli.js";
+import { paid } from "../support/events.js";
+import { released } from "./released.js";
 
 const object = (properties, more = {}) => ({ type: "object", properties, ...more });
 const counting = (unit) => ({ type: "integer", "x-outbox": { unit } });
@@ -149,4 +151,19 @@ test("a buf.yaml deep in the schema folder cannot hide an event behind its verif
   await it.release();
   it.write({ "schemas/module/buf.yaml": "version: v1\nbuild:\n  excludes: [old]\n" });
   expect(await it.errors()).toEqual(["semantics/event-removed"]);
+});
+
+test.each([
+  ["binary", "json", ["structure/format-changed"]],
+  ["binary", undefined, ["structure/format-changed"]],
+  ["json", "binary", ["structure/format-changed"]],
+  [undefined, "binary", []],
+])("a Protobuf event stored as %s is now stored as %s", async (was, is, errors) => {
+  const shop = await released({
+    format: "protobuf",
+    event: paid({}, { encoding: was }),
+    files: { "fixtures/rows.jsonl": "" },
+  });
+  shop.edit(paid({}, { encoding: is }));
+  expect(await shop.errors()).toEqual(errors);
 });

@@ -107,3 +107,28 @@ test("a base whose schema ran ahead of its ledger still counts as a version", as
   shop.edit(paid());
   expect(await shop.errors("--against", "main")).toEqual(["semantics/field-removed memo"]);
 });
+
+test("a service's request does not become an event because its file was skipped", async () => {
+  const proto = (body) => `syntax = "proto3";\n${body}\n`;
+  const placed = (more) => proto(`import "types.proto"; message Placed { Line line = 1; ${more} }`);
+  const shop = project({
+    "schemas/types.proto": proto("message Line { int32 n = 1; } message Ask { int32 n = 1; }"),
+    "schemas/shop.proto": proto(`import "types.proto"; service Shop { rpc Get(Ask) returns (Ask); } message Opened {}`),
+    "schemas/placed.proto": placed(""),
+  });
+  await release({ cwd: shop.root });
+  shop.write({ "schemas/placed.proto": placed("string memo = 2;") });
+  const { findings } = await check({ cwd: shop.root, frozen: true });
+  expect(findings.filter(({ rule }) => rule === "history/unreleased").map(({ event }) => event)).toEqual(["Placed"]);
+});
+
+test("a waiver that names no event is looked at again too", async () => {
+  const shop = await released();
+  shop.write({ "fixtures/bad.jsonl": jsonLines([row("Paid", { id: "p", currency: "EUR", amount: "much" })]) });
+  const [{ id, rule }] = (await shop.report("check")).findings;
+  const waiver = (expires) => ({ [`contracts/waivers/${id}.json`]: { rule, reason: "r", owner: "o", expires } });
+  shop.write(waiver("2999-01-01"));
+  await shop.release();
+  shop.write(waiver("2020-01-01"));
+  expect((await shop.report("check")).exit).toBe(1);
+});

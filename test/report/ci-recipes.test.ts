@@ -3,7 +3,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { parse } from "yaml";
-import { released } from "../check/released.js";
+import { memo, released } from "../check/released.js";
 import { install, localEnv, project, repository } from "../support/cli.js";
 import { major, paid } from "../support/events.js";
 import { blocksOf } from "../support/manual.js";
@@ -23,6 +23,10 @@ async function pullRequest() {
   origin.edit(paid({ amount: { type: "long", says: major } }));
   await origin.release();
   origin.commit();
+  return { ...checkedOut(origin), base };
+}
+
+function checkedOut(origin) {
   const clone = project();
   clone.git("clone", "--depth=1", "--branch=change", `file://${origin.root}`, ".");
   install(clone);
@@ -32,7 +36,7 @@ async function pullRequest() {
       encoding: "utf8",
       env: { ...localEnv, CI: "true", ...env },
     });
-  return { ...clone, base, shell };
+  return { ...clone, shell };
 }
 
 test("the action fetches the base, and annotates what the ledger alone would hide", async () => {
@@ -41,6 +45,18 @@ test("the action fetches the base, and annotates what the ledger alone would hid
   const { status, stdout } = shell(run, { GITHUB_ACTIONS: "true", AGAINST: "main", SAMPLES: "", FAIL_ON: "warning" });
   expect([status, stdout]).toEqual([1, expect.stringContaining("::error file=schemas/Paid.json")]);
   expect(shell(run, { AGAINST: "", SAMPLES: "", FAIL_ON: "" }).status).toBe(0);
+});
+
+test("the action does not blame a change for what the base released after it", async () => {
+  const origin = await released();
+  origin.commit();
+  origin.git("branch", "change");
+  origin.edit(paid({ memo }));
+  await origin.release();
+  for (let count = 0; count < 3; count++) origin.commit();
+  const [{ run }] = parse(actionText).runs.steps;
+  const { status, stdout, stderr } = checkedOut(origin).shell(run, { AGAINST: "main", SAMPLES: "", FAIL_ON: "" });
+  expect(status, stdout + stderr).toBe(0);
 });
 
 test("the GitLab recipe does too", async () => {

@@ -1,7 +1,8 @@
 import type { Deployment } from "../../history/deployments.js";
-import { type Consumer, consumedEvent } from "../../model/consumer.js";
+import { type Consumer, consumedEvent, rejectsNewFields } from "../../model/consumer.js";
 import type { Version } from "../../model/contract.js";
 import { type Finding, finding } from "../../model/finding.js";
+import { align } from "../../semantics/align.js";
 import { consumerRules as rules } from "../rules.js";
 
 export interface EventVersions {
@@ -14,6 +15,8 @@ export interface Landscape {
   /** What messages call the place. */
   readonly environment: string;
   readonly events: ReadonlyMap<string, EventVersions>;
+  /** The versions whose schemas are at hand. */
+  readonly contracts?: ReadonlyMap<string, readonly Version[]>;
   readonly consumers: readonly Consumer[];
   readonly producer: Deployment;
   /** By consumer. */
@@ -28,20 +31,48 @@ function minReaderOf({ events }: Landscape, event: string, version: number): num
   return events.get(event)?.versions.find((known) => known.version === version)?.minReader ?? version;
 }
 
+/**
+ * The gate holds a change to what a consumer's file says, and its deploy may lag behind that file. This gives the oldest
+ * version, from the `running` one on, that neither rejects a field of `version` nor misses one.
+ */
+function oldestUnharmed(
+  landscape: Landscape,
+  consumer: Consumer,
+  event: string,
+  version: number,
+  running: number,
+): number {
+  const known = landscape.contracts?.get(event) ?? [];
+  const writer = known.find((one) => one.version === version)?.contract;
+  const { version: declared = 0, fields } = consumedEvent(consumer, event) ?? {};
+  const proven = Math.min(declared, version);
+  const unharmed = known.find((reader) => {
+    if (reader.version < running || reader.version >= proven || !writer) return false;
+    const { added, removed } = align(reader.contract.shape, writer.shape);
+    return !(added.length > 0 && rejectsNewFields(consumer, writer)) && !(removed.length > 0 && !fields);
+  });
+  return unharmed?.version ?? (writer ? proven : running);
+}
+
 /** What stands against the producer writing these versions, and the order of deploys that is safe. */
 export function producerObstacles(landscape: Landscape, versions: ReadonlyMap<string, number>): Finding[] {
   const { environment, events, consumers, producer, deployed } = landscape;
   const findings: Finding[] = [];
   const waitingFor = new Map<string, string[]>();
   for (const [event, version] of versions) {
-    const needed = minReaderOf(landscape, event, version);
-    const raised = needed > minReaderOf(landscape, event, recordOf(producer, event)?.version ?? 1);
+    const minReader = minReaderOf(landscape, event, version);
+    const raised = minReader > minReaderOf(landscape, event, recordOf(producer, event)?.version ?? 1);
     if (raised && !events.get(event)?.consumersComplete) {
-      const message = `Readers older than v${needed} cannot read v${version}, and the list of consumers is not marked complete.`;
-      findings.push(finding(rules.consumersUnknown, { event, message, change: String(needed) }));
+      const message = `Readers older than v${minReader} cannot read v${version}, and the list of consumers is not marked complete.`;
+      findings.push(finding(rules.consumersUnknown, { event, message, change: String(minReader) }));
     }
-    for (const { name, owner } of consumers.filter((consumer) => consumedEvent(consumer, event))) {
+    for (const consumer of consumers.filter((one) => consumedEvent(one, event))) {
+      const { name, owner } = consumer;
       const running = recordOf(deployed.get(name), event)?.version;
+      const needed =
+        running === undefined
+          ? minReader
+          : Math.max(minReader, oldestUnharmed(landscape, consumer, event, version, running));
       if (running === undefined ? !raised : running >= needed) continue;
       const state =
         running === undefined ? `has no recorded deploy in ${environment}` : `is on v${running} in ${environment}`;
@@ -71,13 +102,27 @@ export function consumerObstacles(
 ): Finding[] {
   const { environment, events, producer } = landscape;
   const findings = [...versions].flatMap(([event, version]) => {
-    const { highest = 0, version: current } = recordOf(producer, event) ?? {};
-    const unreadable = (events.get(event)?.versions ?? []).filter(
-      (written) => written.version <= highest && written.minReader > version,
-    );
+    // With no record, as under a misspelt name, any release may have been written.
+    const { highest = Number.POSITIVE_INFINITY, version: current } = recordOf(producer, event) ?? {};
+    const released = events.get(event)?.versions ?? [];
+    if (current !== undefined && !released.some((known) => known.version === highest)) {
+      return finding(rules.cannotReadRetained, {
+        event,
+        change: `${consumer.name} ${highest} unknown ${environment}`,
+        consumers: [consumer.name],
+        message: `v${highest} has been written in ${environment}, and is not in the ledger, so its readers are not known.`,
+        fix: "Bring the ledger up to date; in a consumer's repository, with `outbox-schema pull`.",
+      });
+    }
+    const unreadable = released.filter((written) => written.version <= highest && written.minReader > version);
     const worst = unreadable.findLast(({ withdrawn }) => !withdrawn) ?? unreadable.at(-1);
     if (!worst) return [];
-    const when = worst.version === current ? "is being written" : "has been written";
+    const when =
+      current === undefined
+        ? "may have been written"
+        : worst.version === current
+          ? "is being written"
+          : "has been written";
     const message = `v${worst.version} ${when} in ${environment}, and needs a reader on v${worst.minReader} or later; ${consumer.name} would be on v${version}.`;
     const about = {
       event,
@@ -92,7 +137,8 @@ export function consumerObstacles(
         severity: "warning",
         fix: `Make sure that its codecs were generated after v${worst.version} was withdrawn.`,
       });
-    return finding(rules.cannotReadRetained, { ...about, message });
+    const fix = `No deploy of the producer is recorded in ${environment}. Check that name, or record one with \`outbox-schema deployed\`.`;
+    return finding(rules.cannotReadRetained, { ...about, message, fix: current === undefined ? fix : undefined });
   });
   const ahead = [...versions].some(
     ([event, version]) => minReaderOf(landscape, event, version) > (recordOf(producer, event)?.version ?? 1),

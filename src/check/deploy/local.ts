@@ -49,6 +49,7 @@ export async function localSituation(
         { versions, consumersComplete: eventSettings(settings, event).consumersComplete ?? false },
       ]),
     ),
+    contracts: new Map(histories.map(({ event, versions }) => [event, versions])),
     consumers,
     producer: readDeployment(tree, deploymentPath(settings, environment)),
     deployed: new Map(

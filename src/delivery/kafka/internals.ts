@@ -2,6 +2,7 @@
 // spends several times longer on encoding a record than the relay does on all else. The version is pinned.
 import { createRequire } from "node:module";
 import type { Broker, BrokerMetadata, Cluster, Kafka } from "kafkajs";
+import { openCluster } from "../../io/kafka-cluster.js";
 
 const load = createRequire(import.meta.url);
 const PRODUCE = 0;
@@ -36,9 +37,7 @@ export interface PartitionAnswer {
 
 /** Connections, TLS, SASL and metadata, as the client is configured. */
 export function clusterOf(kafka: Kafka): Cluster {
-  const key = Object.getOwnPropertySymbols(kafka).find((symbol) => symbol.description?.endsWith(":createCluster"));
-  if (!key) throw new TypeError("expected a client of kafkajs 2");
-  const cluster = Reflect.get(kafka, key)({ allowAutoTopicCreation: true, metadataMaxAge: 300_000 }) as OpenCluster;
+  const cluster = openCluster(kafka, { allowAutoTopicCreation: true }) as OpenCluster;
   const { createBroker } = cluster.brokerPool;
   cluster.brokerPool.createBroker = (options) => {
     tolerateLeaderless(options.connectionPool);

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Cluster, Kafka } from "kafkajs";
+import type { Cluster } from "kafkajs";
 import { type KafkaAddress, kafkaClient } from "../../io/kafka.js";
+import { openCluster } from "../../io/kafka-cluster.js";
 import { registerDecompressors } from "./codecs.js";
 
 export interface LogRecord {
@@ -50,8 +51,14 @@ export class TopicLog {
   static async open(address: KafkaAddress, topic: string): Promise<TopicLog> {
     registerDecompressors();
     const lastFetch = { size: 0 };
-    const cluster = clusterOf(await kafkaClient(address), (_, { apiName, size }) => {
-      if (apiName === "Fetch" && size !== undefined) lastFetch.size = size;
+    const cluster = openCluster(await kafkaClient(address), {
+      allowAutoTopicCreation: false,
+      isolationLevel: READ_COMMITTED,
+      instrumentationEmitter: {
+        emit(_, { apiName, size }): void {
+          if (apiName === "Fetch" && size !== undefined) lastFetch.size = size;
+        },
+      },
     });
     try {
       await cluster.connect();
@@ -118,22 +125,6 @@ export class TopicLog {
       }
     }
   }
-}
-
-type Emit = (event: string, payload: { readonly apiName?: string; readonly size?: number }) => void;
-
-function clusterOf(kafka: Kafka, emit: Emit): Cluster {
-  const key = Object.getOwnPropertySymbols(kafka).find(
-    ({ description }) => description === "private:Kafka:createCluster",
-  );
-  const create = key && (kafka as unknown as Record<symbol, (options: object) => Cluster>)[key];
-  if (!create) throw new Error("this version of kafkajs is not supported");
-  return create({
-    allowAutoTopicCreation: false,
-    isolationLevel: READ_COMMITTED,
-    metadataMaxAge: 300_000,
-    instrumentationEmitter: { emit },
-  });
 }
 
 /** The committed records from `start` up to `end`, one fetch at a time. */
