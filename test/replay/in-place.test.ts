@@ -8,7 +8,7 @@ import { Counts, Replayer } from "../../src/replay/replayer.js";
 import { countLines } from "../../src/rows/files/format.js";
 import { utcDateAt } from "../../src/rows/files/utc-date.js";
 import { eventFields, planParts, readPart } from "../../src/rows/index.js";
-import { isUtcTime } from "../../src/runtime/envelope-values.js";
+import { asTime, isUtcTime } from "../../src/runtime/envelope-values.js";
 import { loadChunk } from "../../src/runtime/json-bytes.js";
 import { damage, randomSchema, randomValue, seeded } from "../json-codec/generate.js";
 import { contractOf, drafts, jsonb } from "../json-codec/support.js";
@@ -183,6 +183,16 @@ test("broken JSON in a payload makes its row unreadable, whatever its type", asy
   expect((await expectAgreement(schemaFile("json-schema", event), lines)).causes).toBe(2);
 });
 
+test.each([
+  ["rows.jsonl", '\ufeff{"eventType":"E","payload":{}}\n'.repeat(2), '{"eventType":"\xff"}\n'],
+  ["rows.csv", "eventType,payload\nE,{}\n\ufffd,{}\n", "\xff,{}\n"],
+])("a row of %s that is not UTF-8 spoils no other", async (file, good, bad) => {
+  const content = Buffer.concat([Buffer.from(good), Buffer.from(bad, "latin1")]);
+  const [part] = await planParts(file, { cwd: project({ [file]: content }).root });
+  const { value } = await readPart(part).next();
+  expect([value.rows.length, value.unreadable.length]).toEqual([2, 1]);
+});
+
 test("generated schemas and values come to the same in place", async () => {
   const random = seeded(SEED + 3);
   const schemas = Array.from({ length: 60 }, () => randomSchema(random, Object.keys(drafts).at(-1), true));
@@ -217,16 +227,24 @@ test.each([
   expect((await expectAgreement({ "schemas/E.json": schema }, lines)).causes).toBe(1);
 });
 
-test("a time in the chunk has a date exactly where its text is a time in UTC", () => {
+test("a time in the chunk has the date of its text, always if that is a time in UTC", () => {
   const random = seeded(5);
-  const times = ["2026-03-01T19:59:59.123Z", "2026-12-31 23:00:00+00", "2026-03-01T10:00:00.5+00:00"];
+  const times = [
+    "2026-03-01T19:59:59.123Z",
+    "2026-12-31 23:00:00+00",
+    "2026-03-01T10:00:00.5+00:00",
+    "2026-01-01 00:20:00.123456+02",
+    "2026-02-28T22:30:00-03:30",
+  ];
   const mutated = (time) => {
     const at = random.below(time.length);
     return time.slice(0, at) + random.pick([..."0235679:;/.-+ZT ", "", "00"]) + time.slice(at + random.below(2));
   };
   const texts = Array.from({ length: 5000 }, () => mutated(random.pick(times)));
   const dateOf = (text) => loadChunk(Buffer.from(`${text}"`)) && utcDateAt(0, text.length);
-  expect(texts.map(dateOf)).toEqual(texts.map((text) => (isUtcTime(text) ? text.slice(0, 10) : undefined)));
+  const dated = texts.filter((text) => isUtcTime(text) || dateOf(text) !== undefined);
+  expect(dated.map(dateOf)).toEqual(dated.map((text) => asTime(text, "").slice(0, 10)));
+  expect(times.slice(3).map(dateOf)).toEqual(["2025-12-31", "2026-03-01"]);
 });
 
 test("a magnitude's bin is its rounded logarithm", () => {

@@ -119,7 +119,7 @@ function parsingReader(
         throw truncated(origin);
       try {
         if (errors.length > 0) throw new DecodeError("malformed", "", "a quote inside a quoted cell is not doubled");
-        if (damaged && cells.some((cell) => cell.includes("\ufffd"))) throw new DecodeError("malformed", "", NOT_UTF8);
+        if (damaged && !isUtf8(Buffer.from(data.join(), "latin1"))) throw new DecodeError("malformed", "", NOT_UTF8);
         if (cells.length < header.length || cells.slice(header.length).some(Boolean))
           throw new DecodeError("malformed", "", `the row has ${cells.length} cells and the header ${header.length}`);
         if (cells[0] !== header[0] || cells[1] !== header[1])

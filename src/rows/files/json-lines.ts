@@ -92,23 +92,23 @@ class JsonLinesReader {
       const text = latin1();
       const { line } = reading;
       let end = text.indexOf("\n", start) + 1 || text.length;
-      const slice = (to: number): string => (raw ? text.slice(start, to) : chunk.bytes.toString("utf8", start, to));
-      let record = slice(end).trim();
-      if (record !== "") {
-        if (escapes === undefined && couldBeCopy(record)) throw ambiguous(chunk, line);
-        let parsed = parse(record, escapes, raw);
-        if (parsed === undefined && record.startsWith("{")) {
+      const slice = (to: number): RecordText => textOf(chunk.bytes.subarray(start, to), raw);
+      let record = slice(end);
+      if (record.text !== "") {
+        if (escapes === undefined && couldBeCopy(record.text)) throw ambiguous(chunk, line);
+        let parsed = parse(record, escapes);
+        if (parsed === undefined && record.text.startsWith("{")) {
           BETWEEN_RECORDS.lastIndex = start;
           if (recordsEnd <= start) recordsEnd = BETWEEN_RECORDS.test(text) ? BETWEEN_RECORDS.lastIndex : text.length;
           record = slice(recordsEnd);
-          parsed = parse(record, escapes, raw);
+          parsed = parse(record, escapes);
           end = parsed ? recordsEnd : endOfBrokenRecord(text, end);
         }
         if (parsed) {
           if (this.#add(parsed, chunk.originAt(line), batch)) scanned?.learn(parsed.value, start);
         } else if (chunk.last && end === text.length && isUnfinished(text.slice(start)))
           throw truncated(chunk.originAt(line));
-        else batch.unreadable.push({ origin: chunk.originAt(line), reason: faultOf(record) });
+        else batch.unreadable.push({ origin: chunk.originAt(line), reason: faultOf(record.text) });
       }
       reading.line += countLines(text, start, end);
       start = end;
@@ -132,10 +132,19 @@ interface Parsed {
   readonly latin1: boolean;
 }
 
-function parse(record: string, escapes: Escapes | undefined, raw: boolean): Parsed | undefined {
-  const bytes = raw ? Buffer.from(record, "latin1") : undefined;
-  const latin1 = bytes !== undefined && !isUtf8(bytes);
-  const text = bytes && !latin1 ? bytes.toString() : record;
+interface RecordText {
+  readonly text: string;
+  /** Each character stands for a byte. */
+  readonly latin1: boolean;
+}
+
+/** With `raw`, this record or another in its chunk is not UTF-8. */
+function textOf(bytes: Buffer, raw: boolean): RecordText {
+  const latin1 = raw && !isUtf8(bytes);
+  return { text: bytes.toString(latin1 ? "latin1" : "utf8").trim(), latin1 };
+}
+
+function parse({ text, latin1 }: RecordText, escapes: Escapes | undefined): Parsed | undefined {
   try {
     return { value: parseExactJson(escapes === "copy" ? (undoCopy(text) ?? "") : text), latin1 };
   } catch {
