@@ -64,6 +64,8 @@ export interface EventPublication {
   readonly files: Readonly<Record<string, string>>;
   readonly registrations: readonly Registration[];
   readonly consumersComplete: boolean;
+  /** The event is written again, so its `retired.json` goes. */
+  readonly revived?: boolean;
   readonly assignVersions?: readonly VersionAssignment[];
 }
 

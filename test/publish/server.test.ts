@@ -157,3 +157,21 @@ test("a subject that a plain client registered is pulled as from any registry", 
   expect(await cron.publish()).toMatchObject({ ok: true, warnings: ["delivery/consumer-invalid"] });
   expect(JSON.parse(cron.read("contracts/events/Job/pulled.json")).built.subject).toBe("jobs-value");
 });
+
+test("an event that was retired and is written again is live on the server, and for those who pull it", async () => {
+  const { url } = await startRegistry();
+  const [shop, cron] = [repositoryAt(url), repositoryAt(url)];
+  const isRetired = async () => {
+    expect((await shop.publish()).errors).toEqual([]);
+    await cron.pull();
+    return readdirSync(join(cron.root, "contracts/events/Job")).includes("retired.json");
+  };
+  await shop.release("avro", job("s", {}, { name: "Other" }));
+  await shop.release("avro", job());
+  expect(await isRetired()).toBe(false);
+  shop.remove("schemas/Job.avsc");
+  await shop.run("retire", "Job", "--reason", "Unused");
+  expect(await isRetired()).toBe(true);
+  await shop.release("avro", job());
+  expect(await isRetired()).toBe(false);
+});

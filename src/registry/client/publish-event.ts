@@ -152,12 +152,14 @@ export class EventPublisher {
     const sameSettings =
       canonicalJson([consumersComplete, assignVersions]) ===
       canonicalJson([served?.consumersComplete, served?.assignVersions ?? []]);
-    if (files.length === 0 && sameSettings && this.#registrations.every(isKnown)) return true;
+    const revived = (served?.retired && ledger.retired === undefined) || undefined;
+    if (files.length === 0 && sameSettings && !revived && this.#registrations.every(isKnown)) return true;
     const publication = {
       files: Object.fromEntries(files),
       registrations: this.#registrations,
       consumersComplete,
       assignVersions,
+      revived,
     };
     return this.#attempt("the ledger", undefined, async (override) => {
       await outbox.putEvent(this.event, publication, { dryRun, override });

@@ -2,7 +2,7 @@ import { posix } from "node:path";
 import pMap from "p-map";
 import { applyPolicy } from "../../check/policy.js";
 import { readConsumers } from "../../history/consumers.js";
-import { eventFolder, ledgerFiles, readLedger, versionIn } from "../../history/ledger.js";
+import { eventFolder, ledgerFiles, RETIRED_FILE, readLedger, versionIn } from "../../history/ledger.js";
 import { contractsPath } from "../../history/project.js";
 import { formatPulled, PULLED_FILE, type Pulled, parsePulled } from "../../history/pulled.js";
 import { registryRules as rules } from "../../history/registry-rules.js";
@@ -55,6 +55,7 @@ export async function pull(project: Project, registry: Registry, options: PullOp
   const { sources, findings } = await sourcesOf(registry, settings, { events: wanted, subjects, remembered });
 
   const recorded = recordedIds(project, registry.url);
+  const revivals: [path: string, text: undefined][] = [];
   const take = async (source: Source): Promise<Taken> => {
     const { event } = source;
     const [paths = [], before] = [files.get(event), markers.get(event)];
@@ -74,6 +75,8 @@ export async function pull(project: Project, registry: Registry, options: PullOp
       return { ...taken, files: [...marker({ built: { subject: source.base, minReaders } }), ...taken.files] };
     }
     const copy = await copyLedger(settings, { event, folder }, ledgerTexts(tree, paths), source.served);
+    const retirement = `${folder}/${RETIRED_FILE}`;
+    if (!copy.conflicts && !source.served.retired && paths.includes(retirement)) revivals.push([retirement, undefined]);
     const marks = copy.conflicts ? [] : marker({ assignVersions: [...(source.served.assignVersions ?? [])] });
     return { findings: copy.findings, ids: { ...recorded.get(event), ...copy.ids }, files: [...marks, ...copy.files] };
   };
@@ -81,7 +84,7 @@ export async function pull(project: Project, registry: Registry, options: PullOp
   const taken = await pMap(foreign, async (source) => [source.event, await take(source)] as const, PARALLEL);
 
   const ids = new Map(taken.map(([event, one]) => [event, one.ids]));
-  const texts = taken.flatMap(([, one]) => one.files);
+  const texts = [...taken.flatMap(([, one]) => one.files), ...revivals];
   const writes = [...texts, ...idsFile(project, registry.url, ids)];
   const wrote = writes.length > 0 && !options.dryRun;
   const opening = wanted.length + subjects.length === 0 && wrote ? [[unfinished, UNFINISHED_TEXT] as const] : [];

@@ -1,3 +1,4 @@
+import { RETIRED_FILE } from "../../history/ledger.js";
 import { InputError } from "../../model/input-error.js";
 import { canonicalJson } from "../../model/json.js";
 import type { Level, RegistryMode } from "../protocol.js";
@@ -40,10 +41,11 @@ export function publishEvent(
   publication: EventPublication,
   dryRun: boolean,
 ): Promise<EventSummary> {
-  const { files: sent, consumersComplete, assignVersions } = publication;
+  const { files: sent, consumersComplete, assignVersions, revived } = publication;
   return registry.change<State, EventSummary>(`event ${event}`, {
     observe: (records) => observe(records, event),
-    async decide({ before, known, consumersStamp, level, mode }) {
+    async decide({ before, known: stored, consumersStamp, level, mode }) {
+      const known = Object.fromEntries(Object.entries(stored).filter(([name]) => !revived || name !== RETIRED_FILE));
       const consumers = await registry.consumersAt(consumersStamp);
       const ledgerCase = { event, known, sent, consumers, mode: directionsOf(level) };
       const { findings, versions, retired, edited } = await verdictOn(registry, ledgerCase);
@@ -70,7 +72,12 @@ export function publishEvent(
             action: overridden ? "override" : "publish-event",
             target: event,
             reason: overridden ? intent.override : undefined,
-            details: { files: written, consumersComplete, accepted: overridden ? accepted(findings) : undefined },
+            details: {
+              files: written,
+              consumersComplete,
+              revived,
+              accepted: overridden ? accepted(findings) : undefined,
+            },
           });
           return after;
         },

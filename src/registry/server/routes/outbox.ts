@@ -31,6 +31,7 @@ const publication = v.object({
   files: v.record(v.pipe(v.string(), v.check(isLedgerFile, "Expected the name of a ledger file")), v.string()),
   registrations: v.array(v.object({ version: number, subject: name, id: number })),
   consumersComplete: v.boolean(),
+  revived: v.optional(v.boolean()),
   assignVersions: v.optional(v.array(v.object({ when: v.string(), version: number }))),
 });
 const declaration = v.object(v.pick(consumerFile, ["owner", "events", "rejectsUnknownFields"]).entries);
