@@ -43,20 +43,19 @@ export class EventInputs {
   }
 
   isRetired(event: string): boolean {
-    return this.#file(event, RETIRED_FILE) !== undefined;
+    return this.ledger.get(event)?.some((path) => path.endsWith(`/${RETIRED_FILE}`)) ?? false;
   }
 
   /** Of all that decides an event's files, but for its working schema and its name. */
   hash(event: string): string {
     const { project, build, role, module, released, ids, consumer } = this.plan;
-    const verified = this.#file(event, VERIFIED_FILE);
-    const files = this.ledger.get(event)?.flatMap((path) => (path === verified ? [] : [path, this.tree.hash(path)]));
+    const files = this.ledger.get(event)?.filter((path) => !path.endsWith(`/${VERIFIED_FILE}`)) ?? [];
     const own = [
       eventSettings(project.settings, event).assignVersions,
       ids.get(event),
       consumer && consumedEvent(consumer, event),
     ];
-    return digest(JSON.stringify([build, role, module, released, own, files]));
+    return digest(JSON.stringify([build, role, module, released, own, files]) + this.tree.hashAll(files));
   }
 
   /**
@@ -82,9 +81,5 @@ export class EventInputs {
       established: new Set(this.ledger.keys()),
       meanwhile,
     });
-  }
-
-  #file(event: string, name: string): string | undefined {
-    return this.ledger.get(event)?.find((path) => path.endsWith(`/${name}`));
   }
 }
