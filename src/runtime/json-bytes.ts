@@ -84,7 +84,7 @@ export function byteOrLineEnd(byte: number, from: number): number {
 }
 
 /** Sets the top bit of the first quote, backslash, control character or byte outside ASCII, and of none before it. */
-export function unplainBits(word: number): number {
+function unplainBits(word: number): number {
   // A subtraction borrows the top bit of a byte that is too small. With bit 1 flipped, a quote is just above the controls.
   return word | ((word ^ 0x02020202) - 0x21212121) | ((word ^ 0x5c5c5c5c) - 0x01010101);
 }

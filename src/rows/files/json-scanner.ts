@@ -10,7 +10,6 @@ import {
   HIGH_BITS,
   plainBytesEnd,
   SCRATCH,
-  unplainBits,
 } from "../../runtime/json-bytes.js";
 import { blanksEnd, ESCAPED_BYTES, hexUnitAt, keyEnd, valueEnd } from "../../runtime/json-skim.js";
 import {
@@ -52,14 +51,18 @@ function stepOver(cell: number, length: number | undefined): Code {
   const scan = js`at = scanValue(${cell}, at);`;
   if (length === undefined) return scan;
   const offsets = Array.from({ length: Math.ceil(length / 4) }, (_, word) => 1 + Math.min(4 * word, length - 4));
-  const stops = offsets.map((offset) => js`unplainBits(chunkWords.getInt32(at + ${offset}, true))`);
+  // This is `unplainBits`, of which the engine would not inline so many calls.
+  const stops = offsets.map(
+    (offset) =>
+      js`(word = chunkWords.getInt32(at + ${offset}, true)) | ((word ^ 0x02020202) - 0x21212121) | ((word ^ 0x5c5c5c5c) - 0x01010101)`,
+  );
   return js`if (chunkBytes[at + ${length + 1}] === ${QUOTE} && chunkBytes[at] === ${QUOTE} && ((${join(stops, " | ")}) & ${HIGH_BITS}) === 0) {
 hold(${cell}, ${IS_ASCII}, at + 1, at + ${length + 1});
 at += ${length + 2};
 } else ${scan}`;
 }
 
-const helpers = { chunkBytes, chunkWords, hold, scanValue, unplainBits };
+const helpers = { chunkBytes, chunkWords, hold, scanValue };
 const MAX_COMPILED = 64;
 /** Kept across the parts of a file, since the engine would have to optimise each anew. */
 const compiled = new Map<string, Stretch>();
@@ -74,7 +77,7 @@ function compileStretch(samples: readonly Sample[], firstCell: number, values: n
 at += ${gap.length};
 ${index < values && stepOver(firstCell + index, length)}`,
   );
-  const { text } = js`"use strict"; return (at) => {\n${steps}\nreturn at;\n};`;
+  const { text } = js`"use strict"; return (at) => {\nlet word;\n${steps}\nreturn at;\n};`;
   const stretch: Stretch = new Function(...Object.keys(helpers), text)(...Object.values(helpers));
   if (compiled.size > MAX_COMPILED) compiled.clear();
   compiled.set(key, stretch);
