@@ -10,7 +10,7 @@ import { compareMeaning } from "../../semantics/compare.js";
 import { semanticsRules as semantics } from "../../semantics/rules.js";
 import { compareWithBaselines } from "../compare.js";
 import type { Policy } from "../policy.js";
-import { baselinesOf, compareOptions, prove } from "../prove.js";
+import { baselinesOf, CORRECTABLE, compareOptions, prove } from "../prove.js";
 import type { Plan } from "./plan.js";
 
 /** A change that is meant, with the reason that reviewers and later readers get. */
@@ -22,19 +22,6 @@ export interface Intent {
   readonly manual?: boolean;
   readonly renames?: ReadonlyMap<string, string>;
 }
-
-// What a correction can set right with no row changing.
-const LABELS: readonly string[] = [
-  semantics.unitChanged,
-  semantics.scaleChanged,
-  semantics.currencyChanged,
-  semantics.zoneChanged,
-  semantics.meaningChanged,
-  semantics.meaningRemoved,
-  semantics.keyChanged,
-  semantics.kindChanged,
-  semantics.invariantRemoved,
-].map(({ id }) => id);
 
 /** The same structure, and nothing said about meaning by only one of the two, as a comment can. */
 export async function saysTheSame(a: Contract, b: Contract): Promise<boolean> {
@@ -59,7 +46,8 @@ export async function appendVersion(
   const blocking = changes.filter((change) => policy.fails(policy.weigh(change)));
   const intent = blocking.length > 0 || asked?.insisted ? (asked ?? draftIntent(plan, blocking)) : undefined;
   const accepted = changes.filter(
-    (change) => !blocking.includes(change) || intent?.kind === "breaking" || (intent && LABELS.includes(change.rule)),
+    (change) =>
+      !blocking.includes(change) || intent?.kind === "breaking" || (intent && CORRECTABLE.includes(change.rule)),
   );
 
   // With no ledger yet, the base's schema is what was deployed, so it becomes the version that is broken with.
