@@ -1,10 +1,11 @@
 import type { Contract } from "../model/contract.js";
 import { type Finding, finding } from "../model/finding.js";
-import type { Field } from "../model/shape.js";
+import { once } from "../model/once.js";
+import { allFields, type Field, heldShapes, type Shape } from "../model/shape.js";
 import { type Alignment, align, type FieldPair } from "../semantics/align.js";
 import { semanticsRules } from "../semantics/rules.js";
 
-/* What only three versions together show: an older one, the `later` ones, and the newest. */
+/* What looks like a rename and is not. Most of it takes three versions: an older one, the `later` ones, and the newest. */
 
 interface Older {
   readonly label: string;
@@ -37,7 +38,14 @@ function renamesIn(pair: FieldPair): (readonly [Member, Member])[] {
   return was.name === is.name ? values : [[was, is], ...values];
 }
 
-/** What looks like a rename from `older` is a reuse if one of the `later` versions had dropped the field or value. */
+const PLACEHOLDER = /(^|_)(UNSPECIFIED|UNKNOWN|UNDEFINED|UNSET|NOT_SET|INVALID)(_|$)/i;
+const NEUTRAL = /UNSPEC|UNKNOWN|UNDEF|UNSET|UNUSED|INVALID|(^|_)(NO|NOT|NONE|NULL|NA|DEFAULT|ZERO|EMPTY|OTHER)(_|$)/i;
+
+function nameOf(shape: Shape | undefined): string | undefined {
+  return shape && "name" in shape ? shape.name : undefined;
+}
+
+/** A Protobuf number that has another name than in `older`, where something shows that it is another thing. */
 export function reusedNumbers(newer: Contract, older: Older, { pairs }: Alignment, later: readonly Older[]): Finding[] {
   const renames = pairs.flatMap((pair) => renamesIn(pair).map(([was, is]) => ({ pair, was, is })));
   if (renames.length === 0) return [];
@@ -49,14 +57,30 @@ export function reusedNumbers(newer: Contract, older: Older, { pairs }: Alignmen
         (pair) => pair.older.field === field && enumValues(pair)[1]?.every((value) => value.number !== number),
       ),
     );
+  const olderTypes = once(
+    () => new Set(allFields(older.contract.shape).flatMap(({ field }) => heldShapes(field.shape).map(nameOf))),
+  );
+  const evidence = (pair: FieldPair, was: Member, is: Member): string | undefined => {
+    const isField = was === pair.older.field;
+    if (isField ? dropped.has(was) : lostValue(pair.older.field, was)) return ", which was later removed";
+    // Every event that left the field out holds zero.
+    if (!isField && was.number === 0 && PLACEHOLDER.test(was.name) && !NEUTRAL.test(is.name))
+      return ", which stood for no value";
+    const holders = isField
+      ? [pair.older.record, pair.newer.record]
+      : (pair.leaves[0]?.map(({ shape }) => shape) ?? []);
+    const [from, to] = holders.map(nameOf);
+    return from !== to && olderTypes().has(to) ? ` of ${from}, and ${to} was another type` : undefined;
+  };
   return renames.flatMap(({ pair, was, is }) => {
-    if (!(was === pair.older.field ? dropped.has(was) : lostValue(pair.older.field, was))) return [];
+    const why = evidence(pair, was, is);
+    if (why === undefined) return [];
     return finding(semanticsRules.numberReused, {
       event: newer.event,
       path: pair.newer.path,
       direction: "both",
       change: was.name,
-      message: `In ${older.label}, number ${was.number} was ${was.name}, which was later removed. Its stored values would be read as ${is.name}.`,
+      message: `In ${older.label}, number ${was.number} was ${was.name}${why}. Its stored values would be read as ${is.name}.`,
       location: pair.newer.field?.locate?.(),
     });
   });

@@ -1,8 +1,9 @@
-import { parse } from "@oclif/core/parser";
+import { shownAddress } from "../io/address.js";
 import { packageVersion } from "../io/package.js";
 import { InputError, messageOf } from "../model/input-error.js";
 import { didYouMean } from "../model/suggest.js";
-import type { ArgDefinitions, Command, FlagDefinitions, Input } from "./command.js";
+import type { Command } from "./command.js";
+import { flagWords, parseInput } from "./parse.js";
 
 export type Commands = Readonly<Record<string, () => Promise<{ default: unknown }>>>;
 
@@ -13,7 +14,10 @@ export async function launch(argv: readonly string[], commands: Commands): Promi
   try {
     return await dispatch(argv, commands);
   } catch (error) {
-    process.stderr.write(`error: ${messageOf(error).trim()}\n`);
+    // An address in the wrong place is quoted back by code that does not know it for one.
+    const addresses = argv.flatMap((word) => /[a-z][\w+]*:\/\/.*/is.exec(word) ?? []);
+    const reason = addresses.reduce((text, url) => text.split(url).join(shownAddress(url)), messageOf(error));
+    process.stderr.write(`error: ${reason.trim()}\n`);
     if (error instanceof InputError && error.fix) process.stderr.write(`  fix: ${error.fix}\n`);
     if (process.env.OUTBOX_SCHEMA_DEBUG) console.error(error);
     return 2;
@@ -33,26 +37,19 @@ async function dispatch([name, ...rest]: readonly string[], commands: Commands):
     return name === undefined ? 2 : 0;
   }
   const command = await load(name, commands);
-  if (rest.includes("--help") || rest.includes("-h")) {
+  if (flagWords(rest).some((word) => word === "--help" || word === "-h")) {
     const { commandHelp } = await import("./help.js");
     process.stdout.write(await commandHelp(name, command));
     return 0;
   }
-  const { flags, strict = true } = command;
-  // oclif would take an argument that was left out from standard input, which may hold rows or a git hook's lines.
-  const args = Object.fromEntries(
-    Object.entries(command.args ?? {}).map(([id, arg]) => [id, { ...arg, ignoreStdin: true }]),
-  );
-  const input = await parse(rest, { flags, args, strict }).catch((cause: unknown) => {
-    const reason = messageOf(cause).replace(/\s*See more help with --help/, "");
-    throw new InputError(reason, { fix: `See \`outbox-schema ${name} --help\`.`, cause });
-  });
-  return command.run(input as Input<FlagDefinitions, ArgDefinitions>);
+  return command.run(await parseInput(name, command, rest));
 }
 
 async function load(name: string, commands: Commands): Promise<Command> {
   const module = Object.hasOwn(commands, name) ? await commands[name]?.() : undefined;
   if (module) return module.default as Command;
-  const reason = `there is no command "${name}".${didYouMean(name, Object.keys(commands))}`;
+  const reason = name.startsWith("-")
+    ? `the command goes first, before ${name}.`
+    : `there is no command "${name}".${didYouMean(name, Object.keys(commands))}`;
   throw new InputError(reason, { fix: "See `outbox-schema --help`." });
 }

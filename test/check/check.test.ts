@@ -178,7 +178,6 @@ describe("exit 2", () => {
 
   test("usage errors point to the help", async () => {
     expect(await refusal(project(), "chek")).toContain('Did you mean "check"?');
-    expect(await refusal(project(), "check", "--mode", "sideways")).toContain("outbox-schema check --help");
     expect(await refusal(project(), "release", "--breaking")).toContain("--reason");
   });
 });

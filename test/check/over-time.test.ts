@@ -167,3 +167,17 @@ test.each([
   shop.edit(paid({}, { encoding: is }));
   expect(await shop.errors()).toEqual(errors);
 });
+
+test.each([
+  ["optional", []],
+  ["required", ["structure/enum-value-unknown x"]],
+])("an %s field that is annotated open gains a value of a closed enum", async (label, errors) => {
+  const schema = (values) => ({
+    "schemas/a.proto": `syntax = "proto2"; import "outbox/v1/annotations.proto";
+      message A { ${label} E x = 1 [(outbox.v1.field).open = true]; } enum E { ${values} }`,
+  });
+  const it = shop(schema("ONE = 1;"));
+  await it.release();
+  it.write(schema("ONE = 1; TWO = 2;"));
+  expect(await it.errors()).toEqual(errors);
+});

@@ -4,7 +4,7 @@ import { protobufRules } from "../rules.js";
 import { type FieldPair, listed, type Trial, trialOf, type Walk } from "./claim.js";
 import { undeclaredNumber } from "./leaf.js";
 import { compareReservedValues } from "./reserved.js";
-import { lacksPresence } from "./samples.js";
+import { isRequired, lacksPresence } from "./samples.js";
 
 /** Whether the reader gets each of the writer's values. */
 export function compareEnums(outer: Walk, pair: FieldPair, writer: DescEnum, reader: DescEnum): boolean {
@@ -15,7 +15,9 @@ export function compareEnums(outer: Walk, pair: FieldPair, writer: DescEnum, rea
   const jsonNumbers = new Map(reader.values.map(({ jsonName, number }) => [jsonName, number]));
   // A reader that skips a name is left with zero, unless the field has presence.
   const skipped = lacksPresence(pair.read.field) ? 0 : undefined;
-  const expectsNew = walk.newer === "writer" && walk.expectsNewValues(pair.read.field);
+  // A reader that drops the value of a required field rejects the event, whatever it expected.
+  const copes = !isRequired(pair.read.field) || (wire === "binary" && reader.open);
+  const expectsNew = walk.newer === "writer" && copes && walk.expectsNewValues(pair.read.field);
   const moved: DescEnumValue[] = [];
   const renamed: DescEnumValue[] = [];
   const unknown: DescEnumValue[] = [];

@@ -41,7 +41,7 @@ export function samplesOf(leaf: Leaf, reader?: Leaf): unknown[] {
   return range.max < 2n ** 32n ? held.map(Number) : held;
 }
 
-export function zeroOf(leaf: Leaf): unknown {
+function zeroOf(leaf: Leaf): unknown {
   return leaf.scalar === undefined ? leaf.enum?.values[0]?.number : scalarZeroValue(leaf.scalar, false);
 }
 
