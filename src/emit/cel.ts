@@ -61,11 +61,6 @@ export function celProblem(expression: string, shape: Shape): string | undefined
   }
 }
 
-/** The deepest fields that an invariant reads; none if it has a problem. */
-export function celPaths(expression: string, shape: Shape): readonly string[] {
-  return celProblem(expression, shape) ? [] : emitPredicate(new ModuleWriter(), expression, shape).paths;
-}
-
 function column(name: string, shape: Shape): Field {
   return { name, shape, optional: true, deprecated: false };
 }

@@ -1,4 +1,5 @@
 import * as v from "valibot";
+import { formatNames } from "../formats/index.js";
 import { MAX_JSON_DEPTH, nestsDeeperThan } from "../io/json-file.js";
 import { commonKeys, FORMAT_VERSION, parseStored, someText, versionNumber } from "../io/stored-file.js";
 import { digest } from "../model/hash.js";
@@ -17,7 +18,7 @@ const versionFile = v.strictObject({
   accepted: v.optional(
     v.array(v.strictObject({ id: someText, rule: someText, path: v.optional(v.string()), message: v.string() })),
   ),
-  format: v.picklist(["protobuf", "json-schema", "avro"]),
+  format: v.picklist(formatNames),
   schema: v.custom<Json>((value) => value !== undefined),
   checksum: someText,
 });

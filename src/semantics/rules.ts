@@ -106,7 +106,8 @@ export const semanticsRules = {
   numberReused: {
     id: "semantics/number-reused",
     severity: "error",
-    summary: "A field or enum value takes the Protobuf number of one that an earlier version removed.",
+    summary:
+      "A field or enum value takes the Protobuf number of another thing, such as one that an earlier version removed.",
     reason: "Stored events still carry the old field under that number, and would be read as the new one.",
     example: "  // v1: int32 hold = 16;  v2: removed\n+ int32 priority = 16;",
     fix: "Give the new field a number that was never used, and reserve the old one.",

@@ -2,7 +2,7 @@ import { Environment } from "@marcbachmann/cel-js";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { evaluate } from "../../src/codegen/evaluate.js";
-import { assignmentProblem, celPaths, celProblem, emitPredicate } from "../../src/emit/cel.js";
+import { assignmentProblem, celProblem, emitPredicate } from "../../src/emit/cel.js";
 import { ModuleWriter } from "../../src/emit/module.js";
 
 const scalar = (type, more = {}) => ({ kind: "scalar", type, ...more });
@@ -193,7 +193,7 @@ test.each([
 ])("explains %s", (expression, message) => expect(celProblem(expression, shape)).toContain(message));
 
 test("lists the deepest fields that an expression reads", () => {
-  expect(celPaths("lines.all(l, l.price > x) && has(refund.reason)", shape)).toEqual([
+  expect(emitPredicate(new ModuleWriter(), "lines.all(l, l.price > x) && has(refund.reason)", shape).paths).toEqual([
     "lines[].price",
     "x",
     "refund.reason",
