@@ -10,7 +10,7 @@ import type {
   TuplePlan,
 } from "./json-plan.js";
 import type { ModuleWriter } from "./module.js";
-import { newRecord } from "./record.js";
+import { newList, newRecord } from "./record.js";
 
 const marks = {
   "{": "OPEN_BRACE",
@@ -72,6 +72,10 @@ export abstract class PlanWriter {
   protected abstract map(plan: MapPlan, hint: string): Code;
   protected abstract choice(plan: ChoicePlan, hint: string): Code;
   protected abstract record(plan: RecordPlan): Code;
+
+  protected newList(plan: ListPlan | TuplePlan): Code {
+    return newList(this.module, plan.kind === "list" && (plan.item.kind === "number" || plan.item.kind === "integer"));
+  }
 
   protected buffer(name: string): Code {
     return this.module.runtime("json-buffer", name);

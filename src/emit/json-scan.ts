@@ -106,7 +106,7 @@ if (!${close}) return;
   protected list(plan: ListPlan | TuplePlan, hint: string): Code {
     const read = forItem(plan, js`list.length`, (item) => this.read(item, js`item`, `${hint}_item`));
     const each = js`${read}\nlist.push(item);`;
-    return js`${this.loop("[", js`const list = [];\nlet item;`, each)}\nreturn list;`;
+    return js`${this.loop("[", js`const list = ${this.newList(plan)};\nlet item;`, each)}\nreturn list;`;
   }
 
   protected map({ value }: MapPlan, hint: string): Code {

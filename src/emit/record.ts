@@ -19,6 +19,11 @@ export function newRecord(
   return js`new ${make}(${join(values, ", ")})`;
 }
 
+/** An expression for an empty array. It is a literal only for numbers, which a literal learns to hold unboxed. */
+export function newList(module: ModuleWriter, holdsNumbers: boolean): Code {
+  return holdsNumbers ? js`[]` : js`${module.runtime("binary-values", "newList")}()`;
+}
+
 /** Runs `body` for each own `key`. Written just so, V8 reads each value by its place, and drops the test. */
 export function forEachKey(key: Code, object: Code, body: Code): Code {
   return js`for (const ${key} in ${object}) {

@@ -13,3 +13,12 @@ export function plainConstructor<Make extends { prototype: unknown }>(make: Make
   make.prototype = Object.prototype;
   return make;
 }
+
+/** Empty, and of the kind that can hold any value. */
+const noItems: unknown[] = [null];
+noItems.pop();
+
+/** Once a batch of `[]` has outlived a collection, V8 makes all later ones in the old generation, at twice the cost. */
+export function newList(): unknown[] {
+  return noItems.slice();
+}

@@ -1,4 +1,5 @@
 // The fast path for JSON that is already parsed, as `pg` delivers a `jsonb` column.
+import { newList } from "./binary-values.js";
 import { MAX_FAST_DEPTH } from "./json-buffer.js";
 import { leavesToGeneralPath, setJsonMember } from "./json-read.js";
 
@@ -33,7 +34,7 @@ export function copyAny(json: unknown, depth: number): unknown {
   if (typeof json === "string" || typeof json === "boolean" || json === null || Number.isFinite(json)) return json;
   if (typeof json !== "object" || depth > MAX_FAST_DEPTH) return undefined;
   if (Array.isArray(json)) {
-    const list: unknown[] = [];
+    const list = newList();
     for (const written of json) {
       const item = copyAny(written, depth + 1);
       if (item === undefined) return undefined;

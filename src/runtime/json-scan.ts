@@ -1,5 +1,6 @@
 // Reads the JSON value at the cursor, which is never at white space. Each scanner gives `undefined` or `false` for text
 // that is unusual or wrong; the caller then starts again with `JSON.parse`.
+import { newList } from "./binary-values.js";
 import { HIGH_HALF, int64Word, LOW_HALF, wordHalves } from "./binary-words.js";
 import { JSON_CAPACITY, jsonCursor, jsonUnits, MAX_FAST_DEPTH } from "./json-buffer.js";
 import { leavesToGeneralPath, parseJsonPayload, setJsonMember } from "./json-read.js";
@@ -214,7 +215,7 @@ export function scanAny(depth: number): unknown {
 }
 
 function scanAnyItems(depth: number): unknown {
-  const list: unknown[] = [];
+  const list = newList();
   if (scanMark(93)) return list;
   do {
     const item = scanAny(depth + 1);

@@ -1,5 +1,6 @@
 import { type Code, get, join, js, key, literal, local } from "../../../emit/code.js";
 import type { ModuleWriter } from "../../../emit/module.js";
+import { newList } from "../../../emit/record.js";
 import { avroBranchFor, avroBranchName, avroLogical, avroSources } from "../../../runtime/avro-types.js";
 import { isReal, jsonKind, namesBranchInJson } from "../json-form.js";
 import {
@@ -115,7 +116,7 @@ function collection(module: ModuleWriter, { writer, reader, field }: Reading<Col
     : js`for (const [key, item] of Object.entries(json)) ${module.runtime("json-read", "setJsonMember")}(items, key, ${item});`;
   return js`${depthCheck(module.runtime("avro-read", "avroRejectDepth"))}
 if (!${isKind(module, writer, json)}) ${unexpected(module, json, isArray ? "an array" : "an object")};
-const items = ${isArray ? js`[]` : js`{}`};
+const items = ${isArray ? newList(module, ["int", "float", "double"].includes(reader.item.kind)) : js`{}`};
 ${guarded(module, itemStep(writer), loop)}
 return items;`;
 }

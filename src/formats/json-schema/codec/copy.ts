@@ -68,7 +68,7 @@ export class CopyWriter extends PlanWriter {
 
   protected list(plan: ListPlan | TuplePlan, hint: string): Code {
     return js`${this.guard(js`!Array.isArray(json)`)}
-const list = [];
+const list = ${this.newList(plan)};
 for (let item of json) {
 ${forItem(plan, js`list.length`, (item) => this.copyItem(item, hint))}
 list.push(item);

@@ -1,5 +1,6 @@
 import { type Code, get, join, js, key } from "../../../emit/code.js";
 import type { ModuleWriter } from "../../../emit/module.js";
+import { newList } from "../../../emit/record.js";
 import { messageWriter } from "./binary-encoder.js";
 import { enumFromJson } from "./enums.js";
 import { absentValue, type Element, type Field, type Message, oneofsOf } from "./model.js";
@@ -69,6 +70,7 @@ export function fieldValue(module: ModuleWriter, field: Field, json: Code, depth
   const read = module.function(field, `${field.name}FromJson`, (name) => {
     const item = elementValue(module, field.element, js`item`);
     const helper = (helperName: string): Code => module.runtime("proto-json-read", helperName);
+    const holdsNumbers = field.element.is === "scalar" && /32|float|double/.test(field.element.scalar.kind);
     const [written, empty, step, fill] = field.key
       ? [
           js`Object.entries(${helper("protoJsonObject")}(json, depth))`,
@@ -76,7 +78,12 @@ export function fieldValue(module: ModuleWriter, field: Field, json: Code, depth
           "{}",
           js`for (const [key, item] of written) ${module.runtime("json-read", "setJsonMember")}(read, ${keyValue(module, field.key)}, ${item});`,
         ]
-      : [js`${helper("protoJsonList")}(json)`, js`[]`, "[]", js`for (const item of written) read.push(${item});`];
+      : [
+          js`${helper("protoJsonList")}(json)`,
+          newList(module, holdsNumbers),
+          "[]",
+          js`for (const item of written) read.push(${item});`,
+        ];
     return js`function ${name}(json, depth) {
 const written = ${written}, read = ${empty};
 try {
