@@ -1,9 +1,11 @@
 import { type Ledger, nextVersion } from "../history/ledger.js";
-import { SETTINGS_FILE } from "../history/project.js";
+import { contractsPath, readSettings, SETTINGS_FILE } from "../history/project.js";
 import { historyRules } from "../history/rules.js";
 import { type Finding, finding } from "../model/finding.js";
+import { canonicalJson } from "../model/json.js";
 import { eventSettings, type Settings } from "../model/settings.js";
 import { didYouMean } from "../model/suggest.js";
+import type { Workspace } from "./workspace.js";
 
 function unmatched(event: string, message: string): Finding {
   return finding(historyRules.settingUnused, {
@@ -18,6 +20,41 @@ export function straySettings(settings: Settings, events: ReadonlySet<string>): 
   return Object.keys(settings.events)
     .filter((event) => !events.has(event))
     .map((event) => unmatched(event, `The settings name an event that does not exist.${didYouMean(event, events)}`));
+}
+
+/** The settings that decide what passes, each by its path. */
+function termsOf({ mode, objects, failOn, fixtures, rules, consumerSources, events }: Settings): Map<string, string> {
+  const terms: [string, unknown][] = [
+    ...Object.entries({ mode, objects, failOn, fixtures }),
+    // Their addresses may hold passwords.
+    ["the number of consumerSources", consumerSources.length],
+    ...Object.entries(rules).map(([id, severity]): [string, unknown] => [`rules.${id}`, severity]),
+    ...Object.entries(events).flatMap(([event, { topic, ...own }]) =>
+      Object.entries(own).map(([key, value]): [string, unknown] => [`events.${event}.${key}`, value]),
+    ),
+  ];
+  return new Map(terms.map(([path, value]) => [path, canonicalJson(value)]));
+}
+
+/** Under `--against`: how the change moves the terms that it is judged by. */
+export function changedTerms({ base, tree, project }: Workspace): Finding[] {
+  if (!base) return [];
+  const note = (file: string, message: string): Finding =>
+    finding(historyRules.termsChanged, { message, change: `${file} ${message}`, location: { file, line: 1 } });
+  const deleted = base
+    .changedIn(contractsPath(project.settings, "consumers"))
+    .filter((file) => tree.hash(file) === undefined)
+    .map((file) => note(file, `${base.ref} has this consumer, and nothing protects it here.`));
+  if (!base.differs(SETTINGS_FILE)) return deleted;
+  // As the file has them, with no flag laid over it.
+  const own = readSettings(tree);
+  const [before, after] = [termsOf(base.settingsOr(own)), termsOf(own)];
+  const lines = [...new Set([...before.keys(), ...after.keys()])]
+    .filter((path) => before.get(path) !== after.get(path))
+    .map(
+      (path) => `${path} is ${before.get(path) ?? "not set"} in ${base.ref}, and ${after.get(path) ?? "not set"} here.`,
+    );
+  return lines.length > 0 ? [note(SETTINGS_FILE, lines.join("\n")), ...deleted] : deleted;
 }
 
 export async function eventSettingFindings(settings: Settings, ledger: Ledger): Promise<Finding[]> {

@@ -3,7 +3,7 @@ import type { Finding, Report } from "../model/finding.js";
 import { strayConsumers } from "./consumers.js";
 import type { Examination } from "./examine.js";
 import type { Policy } from "./policy.js";
-import { straySettings } from "./settings.js";
+import { changedTerms, straySettings } from "./settings.js";
 import { ledgerDiffers } from "./skipping.js";
 import type { Survey } from "./survey.js";
 import { reportable } from "./witness-limit.js";
@@ -30,9 +30,12 @@ export function verdict(
           message: `${found.message}\nIt is the same in ${base?.ref}, so it does not fail this run.`,
         };
 
-  const findings = [...survey.findings, ...straySettings(project.settings, all), ...strayConsumers(workspace, all)].map(
-    weigh,
-  );
+  const findings = [
+    ...survey.findings,
+    ...changedTerms(workspace),
+    ...straySettings(project.settings, all),
+    ...strayConsumers(workspace, all),
+  ].map(weigh);
   for (const { event, sameSchemaFiles } of events) {
     const { findings: found = [], fixtures = {}, sampled = false } = examination.events.get(event) ?? {};
     const { findings: more, changing } = own(event);

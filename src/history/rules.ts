@@ -97,6 +97,14 @@ export const historyRules = {
     example: "contracts/waivers/3f9c01d2a7be.json, and no finding 3f9c01d2a7be",
     fix: "Delete the file.",
   },
+  termsChanged: {
+    id: "history/terms-changed",
+    severity: "note",
+    summary: "A change under review edits a setting that decides what passes, or deletes a consumer's file.",
+    reason: "It is judged by its own settings, so a finding that they hide is one that no reviewer sees.",
+    example: '  outbox-schema.json\n+ "mode": "forward"',
+    fix: "Review it with the schema changes beside it.",
+  },
   settingUnused: {
     id: "history/setting-unmatched",
     severity: "error",

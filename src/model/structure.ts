@@ -57,7 +57,7 @@ export const structureRules = {
     summary: "The reader requires a field that the writer may leave out.",
     reason: "Every event written without the field fails to decode, and stored events never gain it.",
     example: '- "required": ["id"]\n+ "required": ["id", "region"]',
-    fix: "Make a new field optional or give it a default, and keep writing a field that old readers require.",
+    fix: "Make a new field optional or give it a default. Keep writing a field that old readers require, until `oldestReader` or `release --breaking` leaves them behind.",
   },
   enumValueUnknown: {
     id: "structure/enum-value-unknown",
@@ -65,7 +65,7 @@ export const structureRules = {
     summary: "The writer can write an enum value that the reader does not know.",
     reason: "A reader that does not expect new values rejects the event or takes another value in its place.",
     example: '- "enum": ["FINAL", "HELD"]\n+ "enum": ["FINAL", "HELD", "DISPUTED"]',
-    fix: "Keep every value that was ever written. To add values, mark the field `open` before its first release.",
+    fix: "Keep every value that was ever written. To add values, release the field as `open`; once every reader has that version, set the event's `oldestReader` to it.",
   },
   formatChanged: {
     id: "structure/format-changed",

@@ -1,7 +1,7 @@
 import type { Finding, Report } from "../model/finding.js";
 import { formatLocation } from "../model/location.js";
 import { counted } from "../model/words.js";
-import { detailLines, subjectOf, summaryLine } from "./wording.js";
+import { detailLines, isForReview, subjectOf, summaryLine } from "./wording.js";
 
 // GitHub refuses a comment of more than 65,536 characters.
 const MAX_LENGTH = 60_000;
@@ -17,9 +17,9 @@ function section(found: Finding): string {
   return `**${severity}** \`${rule.replace(/[^\w/-]/g, "")}\`\n\n${fence}text\n${body}\n${fence}\n\n`;
 }
 
-/** For a pull request's comment or a job's summary. Notes are folded away, unless they are waived findings. */
+/** For a pull request's comment or a job's summary. Notes are folded away, unless they are for the reviewer. */
 export function renderMarkdown(report: Report): string {
-  const isFolded = ({ severity, waived }: Finding): boolean => severity === "note" && !waived;
+  const isFolded = (found: Finding): boolean => found.severity === "note" && !isForReview(found);
   let room = MAX_LENGTH;
   let omitted = 0;
   const fitting = (findings: readonly Finding[]): string =>

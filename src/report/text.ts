@@ -2,7 +2,7 @@ import { styleText } from "node:util";
 import type { Finding, Report, Severity } from "../model/finding.js";
 import { formatLocation } from "../model/location.js";
 import { counted } from "../model/words.js";
-import { detailLines, subjectOf, summaryLine } from "./wording.js";
+import { detailLines, isForReview, subjectOf, summaryLine } from "./wording.js";
 
 type Style = Parameters<typeof styleText>[0];
 
@@ -32,8 +32,9 @@ export function renderText(report: Report, { colour }: { readonly colour: boolea
     const tag = severity === "note" ? [] : [paint("dim", `  id: ${id}`)];
     return `${[heading.filter(Boolean).join("  "), ...lines, ...tag].join("\n")}\n\n`;
   };
+  const notes = report.findings.filter(({ severity, waived }) => severity === "note" && !waived);
   const hidden = new Set(
-    report.findings.filter(({ severity, waived }) => severity === "note" && !waived).slice(MAX_NOTES),
+    [...notes.filter(isForReview), ...notes.filter((found) => !isForReview(found))].slice(MAX_NOTES),
   );
   const rest = hidden.size === 0 ? "" : `${counted(hidden.size, "more note")}; \`--format json\` lists them all.\n\n`;
   return `${report.findings

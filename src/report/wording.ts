@@ -9,6 +9,11 @@ export function subjectOf({ event, path }: Finding): string {
   return [event, path].filter(Boolean).join(".");
 }
 
+/** A note that says what a change does on purpose, and so must not be lost among the others. */
+export function isForReview({ rule, waived }: Finding): boolean {
+  return waived !== undefined || rule === "history/released" || rule === "history/terms-changed";
+}
+
 /** All that a finding says below its heading, as plain lines. Each renderer escapes them in its own way. */
 export function detailLines({
   message,

@@ -213,3 +213,28 @@ test("oldestReader leaves out the base's readers in a full run too", async () =>
   shop.write({ "outbox-schema.json": {} });
   expect(await shop.errors("--against", "main", "--full")).toEqual(["structure/enum-value-unknown status"]);
 });
+
+test("a change that moves its own terms tells the reviewer, however many notes there are", async () => {
+  const unitless = { type: "object", properties: { n: { type: "integer" } } };
+  const others = Array.from({ length: 25 }, (_, index) => [`schemas/E${index}.json`, unitless]);
+  const shop = await released({ files: { "contracts/consumers/a.json": { owner: "a", events: {} } } });
+  shop.commit();
+  const terms = async () =>
+    (await shop.report("check", "--against", "main", "--mode", "backward")).findings
+      .filter(({ rule }) => rule === "history/terms-changed")
+      .map(({ message }) => message);
+  shop.write({ "outbox-schema.json": { generated: "out", events: { Paid: { topic: "paid" } } } });
+  expect(await terms()).toEqual([]);
+  shop.write({ "outbox-schema.json": { mode: "forward", rules: { "semantics/unit-changed": "note" } } });
+  shop.remove("contracts/consumers");
+  expect(await terms()).toEqual([
+    'mode is "full" in main, and "forward" here.\nrules.semantics/unit-changed is not set in main, and "note" here.',
+    "main has this consumer, and nothing protects it here.",
+  ]);
+  await shop.release("--breaking", "Paid", "--reason", "Another meaning");
+  shop.write(Object.fromEntries(others));
+  for (const format of ["text", "markdown"]) {
+    const [shown] = (await shop.run("check", "--against", "main", "--format", format)).stdout.split("<details>");
+    for (const words of ['"forward" here', "breaks on purpose"]) expect(shown).toContain(words);
+  }
+});

@@ -1,18 +1,25 @@
 // What the relay takes from below kafkajs's public interface. Its producer reports one error for a whole request, and
 // spends several times longer on encoding a record than the relay does on all else. The version is pinned.
-import { createRequire } from "node:module";
 import type { Broker, BrokerMetadata, Cluster, Kafka } from "kafkajs";
 import { openCluster } from "../../io/kafka-cluster.js";
+import { once } from "../../model/once.js";
 
-const load = createRequire(import.meta.url);
 const PRODUCE = 0;
 const METADATA = 3;
 const FIRST_WITH_HEADERS = 3;
 
-export const { createErrorFromCode } = load("kafkajs/src/protocol/error") as {
+interface Protocol {
   createErrorFromCode(code: number): Error & { type: string };
-};
-const { requests } = load("kafkajs/src/protocol/requests") as { requests: { Produce: unknown } };
+  readonly requests: { readonly Produce: unknown };
+}
+
+// Loaded on first use, so that a service that only appends can be bundled and loads no Kafka code.
+export const protocol = once(
+  async (): Promise<Protocol> => ({
+    ...(await import("kafkajs/src/protocol/error.js" as string)).default,
+    ...(await import("kafkajs/src/protocol/requests/index.js" as string)).default,
+  }),
+);
 
 interface Exchange {
   readonly request: { readonly apiKey: number; readonly apiVersion: number; encode(): Promise<unknown> };
@@ -63,6 +70,7 @@ function tolerateLeaderless(pool: ConnectionPool): void {
 /** Sends the body of a Produce request, which is the same in versions 3 to 8, and gives each partition's answer. */
 export async function sendProduce(broker: Broker, body: Buffer): Promise<PartitionAnswer[]> {
   const open = broker as unknown as OpenBroker;
+  const { requests } = await protocol();
   const { request, response } = open.lookupRequest(PRODUCE, requests.Produce)({ acks: -1, topicData: [] });
   if (request.apiVersion < FIRST_WITH_HEADERS) throw new Error("the broker is older than Kafka 0.11");
   const answer = (await open.connectionPool.send({

@@ -1,5 +1,5 @@
 import type { Cluster, Kafka, PartitionMetadata } from "kafkajs";
-import { clusterOf, createErrorFromCode, sendProduce } from "./internals.js";
+import { clusterOf, protocol, sendProduce } from "./internals.js";
 import { partitionFor } from "./partitioner.js";
 import { type Message, produceRequest } from "./produce-request.js";
 
@@ -63,7 +63,7 @@ export class KafkaTopic implements Topic {
         const answers = await sendProduce(broker, produceRequest(this.name, own));
         if (answers.length !== own.size) throw new Error("the broker did not answer for every partition");
         for (const { partition, errorCode } of answers)
-          if (errorCode !== 0) failures.set(partition, errorOf(errorCode));
+          if (errorCode !== 0) failures.set(partition, await errorOf(errorCode));
       } catch (error) {
         for (const partition of own.keys()) failures.set(partition, error as Error);
       }
@@ -77,7 +77,7 @@ export class KafkaTopic implements Topic {
   }
 }
 
-function errorOf(code: number): Error {
-  const error = createErrorFromCode(code);
+async function errorOf(code: number): Promise<Error> {
+  const error = (await protocol()).createErrorFromCode(code);
   return REFUSALS.has(error.type) ? new Refusal(error.message) : error;
 }
