@@ -16,11 +16,6 @@ export const registryFlags = {
   }),
 };
 
-export const deployRegistryFlag = Flags.string({
-  helpValue: "URL",
-  summary: "An outbox-schema server, which keeps the consumers and deploys of every repository.",
-});
-
 export const namingFlags = {
   topic: Flags.string({ summary: "The Kafka topic of the events that have none in the settings, for subject names." }),
   strategy: Flags.option({

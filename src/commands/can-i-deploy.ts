@@ -1,6 +1,6 @@
 import { defineCommand } from "../cli/command.js";
 import { deployFlags, deployOf } from "../cli/deploy-flags.js";
-import { connectTo, deployRegistryFlag } from "../cli/registry-flags.js";
+import { deployRegistryFlag, deployServer } from "../cli/deploy-server.js";
 import { printReport, reportFlags } from "../cli/report.js";
 
 export default defineCommand({
@@ -18,10 +18,10 @@ export default defineCommand({
     ]);
     const project = openProject();
     const deploy = deployOf(flags);
-    if (flags.registry === undefined)
-      return printReport(await canDeploy(project, await localSituation(project, deploy)), flags);
+    const registry = await deployServer(flags.registry);
+    if (!registry) return printReport(await canDeploy(project, await localSituation(project, deploy)), flags);
     const { registrySituation } = await import("../registry/client/deploy.js");
-    const situation = await registrySituation(project, await connectTo(flags.registry), deploy);
+    const situation = await registrySituation(project, registry, deploy);
     return printReport(await canDeploy(project, situation), flags);
   },
 });

@@ -1,6 +1,6 @@
 import { defineCommand } from "../cli/command.js";
 import { deployFlags, deployOf } from "../cli/deploy-flags.js";
-import { connectTo, deployRegistryFlag } from "../cli/registry-flags.js";
+import { deployRegistryFlag, deployServer } from "../cli/deploy-server.js";
 
 export default defineCommand({
   summary: "Record a deploy of the producer or of a consumer, for `can-i-deploy`.",
@@ -13,9 +13,9 @@ export default defineCommand({
       import("../check/deploy/local.js"),
     ]);
     const project = openProject();
-    if (flags.registry !== undefined) {
+    const registry = await deployServer(flags.registry);
+    if (registry) {
       const { recordInRegistry, registrySituation } = await import("../registry/client/deploy.js");
-      const registry = await connectTo(flags.registry);
       await recordInRegistry(registry, await registrySituation(project, registry, deployOf(flags)));
       process.stdout.write(`Recorded in ${registry.url}.\n`);
       return 0;

@@ -19,7 +19,10 @@ export default defineCommand({
     }),
   },
   async run({ args: { action, name = "" }, flags }) {
-    if (action !== "list" && name === "") throw new InputError(`\`token ${action}\` needs the token's name.`);
+    if (action !== "list" && name === "")
+      throw new InputError(`\`token ${action}\` needs the token's name.`, {
+        fix: `Add it, as in \`outbox-schema token ${action} payments-ci\`.`,
+      });
     if (action !== "create" && !flags.db.includes("://") && !existsSync(flags.db))
       throw new InputError("there is no such database.", { file: flags.db, fix: "Give the same --db as to `serve`." });
     const [{ withStore }, { createToken, revokeToken, tokenList }] = await Promise.all([

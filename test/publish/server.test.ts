@@ -5,8 +5,10 @@ import { expect, test } from "vitest";
 import { defaultSettings } from "../../src/model/settings.js";
 import { adoptRegistry } from "../../src/registry/client/adopt.js";
 import { codecsOf } from "../codegen/support.js";
+import { runCli } from "../support/cli.js";
 import { formats, schemaFile } from "../support/events.js";
 import { startRegistry } from "../support/registry.js";
+import { foreignRegistry } from "./foreign-registry.js";
 import { breaking, job, memo, registered, repositoryAt } from "./support.js";
 
 const require = createRequire(import.meta.url);
@@ -98,6 +100,36 @@ test("a break crosses repositories: held, pulled, upgraded, published, deployed"
     text: expect.stringContaining("-// Ours"),
   });
   expect(cron.read(upcaster)).toContain("// Ours");
+});
+
+test("deploys go by OUTBOX_REGISTRY_URL if it is an outbox-schema server, and else by the files", async () => {
+  const { url } = await startRegistry();
+  const shop = repositoryAt(url);
+  await shop.release("avro", job("s"));
+  await shop.publish();
+  const cron = repositoryAt(url, reader({ version: 1 }));
+  const run = ({ root }, registry, ...args) =>
+    runCli([...args, "--env", "production"], { cwd: root, env: { OUTBOX_REGISTRY_URL: registry } });
+  expect((await run(cron, url, "deployed", "--consumer", "cron")).stdout).toBe(`Recorded in ${url}.\n`);
+
+  shop.settings({ Job: { consumersComplete: true } });
+  await shop.release("avro", job("ms"), breaking);
+  expect(await run(shop, url, "can-i-deploy", "--producer")).toMatchObject({
+    exit: 1,
+    stdout: expect.stringContaining("cron (ops) is on v1 in production"),
+  });
+  const foreign = await foreignRegistry();
+  expect((await run(shop, foreign.url, "deployed", "--producer")).stdout).toContain("Commit contracts/deployments/");
+});
+
+test("an address below the registry's, and a consumer with no file, are told what to do", async () => {
+  const { url } = await startRegistry();
+  const shop = repositoryAt(url, reader({ version: 1 }));
+  await shop.release("avro", job("s"));
+  expect((await shop.run("pull", "--registry", `${url}/catalog`)).stderr).toContain("fix: Give the registry's own");
+  expect((await shop.run("publish", "--registry", url, "--consumer", "mail")).stderr).toContain(
+    "fix: Declare it in contracts/consumers/mail.json.",
+  );
 });
 
 test("a producer's old copy of a consumer file undoes nothing", async () => {

@@ -91,6 +91,8 @@ onBothStores(["--allow-override"], (registry) => {
         [42205, "PUT", "/config/errors", { compatibilityGroup: "major" }],
         [42205, "POST", "/subjects/errors/versions", { ...cents("x"), id: 5000 }],
         [42208, "POST", "/subjects/a%00b/versions", cents()],
+        [42208, "POST", `/subjects/${"a".repeat(256)}/versions`, cents()],
+        [42208, "POST", `/subjects/${"a".repeat(12_000)}/versions`, cents()],
       ];
       for (const [expected, ...request] of cases) expect(await code(...request), request.join(" ")).toBe(expected);
     });

@@ -8,7 +8,13 @@ export const repository = resolve(import.meta.dirname, "../..");
 export const bin = join(repository, "bin/run.js");
 
 /** The environment of a developer's terminal, whether or not the tests run in CI. */
-export const localEnv = { ...process.env, CI: undefined, GITHUB_ACTIONS: undefined, GITHUB_STEP_SUMMARY: undefined };
+export const localEnv = {
+  ...process.env,
+  CI: undefined,
+  OUTBOX_REGISTRY_URL: undefined,
+  GITHUB_ACTIONS: undefined,
+  GITHUB_STEP_SUMMARY: undefined,
+};
 
 /** Runs the built CLI. */
 export function runCli(args, { cwd = repository, env = {}, input = "" } = {}) {

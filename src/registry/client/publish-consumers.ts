@@ -2,6 +2,7 @@ import { consumerFindings } from "../../check/consumers.js";
 import { consumerRules } from "../../check/rules.js";
 import { readConsumers } from "../../history/consumers.js";
 import { eventFolder, type Ledger, readLedger } from "../../history/ledger.js";
+import { contractsPath, fileNameOf } from "../../history/project.js";
 import { registryRules as rules } from "../../history/registry-rules.js";
 import type { Consumer } from "../../model/consumer.js";
 import { type Finding, finding, isError } from "../../model/finding.js";
@@ -28,7 +29,10 @@ export async function publishConsumers(
   const declared = readConsumers(gate.project);
   const names = declared.map(({ name }) => name);
   const stray = named?.find((name) => !names.includes(name));
-  if (stray !== undefined) throw new InputError(`no consumer "${stray}" is declared here.${didYouMean(stray, names)}`);
+  if (stray !== undefined)
+    throw new InputError(`no consumer "${stray}" is declared here.${didYouMean(stray, names)}`, {
+      fix: `Declare it in ${contractsPath(gate.project.settings, "consumers", `${fileNameOf(stray)}.json`)}.`,
+    });
   const findings: Finding[] = [];
   for (const consumer of declared.filter(({ name }) => named?.includes(name) ?? true)) {
     const { name, file } = consumer;

@@ -1,4 +1,10 @@
-import { createServer, type IncomingMessage, type RequestListener, type ServerResponse } from "node:http";
+import {
+  createServer,
+  type IncomingMessage,
+  maxHeaderSize,
+  type RequestListener,
+  type ServerResponse,
+} from "node:http";
 import type { AddressInfo } from "node:net";
 import { type FastifyInstance, type FastifyRequest, fastify, LogController } from "fastify";
 import { connectionFault } from "../../io/address.js";
@@ -62,7 +68,8 @@ export class RegistryServer {
       logController: new LogController({ disableRequestLogging: true }),
       bodyLimit: MAX_BODY_BYTES,
       return503OnClosing: false,
-      routerOptions: { ignoreTrailingSlash: true, ignoreDuplicateSlashes: true, maxParamLength: 4000 },
+      // Any name that Node lets through reaches its route, which says what is wrong with it.
+      routerOptions: { ignoreTrailingSlash: true, ignoreDuplicateSlashes: true, maxParamLength: maxHeaderSize },
       frameworkErrors: (error, request, reply) => void sendError(error, request, reply as never),
       serverFactory: (route) =>
         createServer({ requestTimeout: REQUEST_MS, keepAliveTimeout: IDLE_MS }, (request, response) =>
@@ -85,7 +92,10 @@ export class RegistryServer {
         });
       const server = new RegistryServer(options, store, access);
       await server.#app.listen({ host, port }).catch((cause: unknown) => {
-        throw new InputError(`cannot listen on ${host}, port ${port}: ${connectionFault(cause)}.`, { cause });
+        throw new InputError(`cannot listen on ${host}, port ${port}: ${connectionFault(cause)}.`, {
+          cause,
+          fix: "Choose another with --host or --port.",
+        });
       });
       return server;
     } catch (error) {
