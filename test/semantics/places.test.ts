@@ -251,3 +251,49 @@ test("a record's default may grow with the record", async () => {
   expect(await errors(holding({}, a), holding({ a: 1 }, a))).toEqual([]);
   expect(await errors(holding({}, a), holding({ a: 2, b: null }, a, b))).toEqual(["default-changed x"]);
 });
+
+describe("an annotation that no comparison would see", () => {
+  const [s, ms] = [counting("s"), counting("ms")];
+  const alone = (x) => errors(json(object({ id })), json(object({ id, x })));
+  test.each(
+    Object.entries({
+      "one constant": (unit) => ({ oneOf: [{ const: 0 }, { const: 60, "x-outbox": { unit } }] }),
+      "two unions at once": (unit) => ({ anyOf: [counting(unit), id], oneOf: [{ minimum: 1 }, { maximum: -1 }] }),
+      "parts that disagree": (unit) => ({ allOf: [counting("h"), counting(unit)] }),
+    }),
+  )("is an error, so its change cannot pass: %s", async (_name, x) => {
+    expect(await alone(x("s"))).toEqual(["annotation-unread x"]);
+    expect(await errors(json(object({ x: x("s") })), json(object({ x: x("ms") })))).toEqual(["annotation-unread x"]);
+  });
+
+  test.each(
+    Object.entries({
+      "a constant's meaning": { oneOf: [{ const: "a", "x-outbox": { meaning: "paid" } }, { const: "b" }] },
+      "parts that the field settles": { allOf: [s, ms], "x-outbox": { unit: "s" } },
+      "parts that agree": { allOf: [s, s] },
+      "a branch": { anyOf: [s, { type: "null" }] },
+      "a test": { ...s, not: { const: 0, "x-outbox": { unit: "s" } } },
+      "a case of an object": object({ id }, { oneOf: [when("a", { y: s }), when("b", { y: ms })] }),
+      contains: { type: "array", contains: s },
+    }),
+  )("is not: %s", async (_name, x) => {
+    expect(await alone(x)).toEqual([]);
+  });
+});
+
+test("a format that no validator knows may not become another", async () => {
+  const of = (format) => json(object({ at: { type: "integer", format } }));
+  expect(await errors(of("unix-time"), of("unix-millis"))).toEqual(["meaning-changed at"]);
+  expect(await errors(of("unix-time"), of("Unix_Time"))).toEqual([]);
+  expect(await errors(of("int8"), of("int16"))).toEqual([]);
+  expect(await errors(of(undefined), of("unix-time"))).toEqual([]);
+});
+
+test("two Avro fields may not share an alias", async () => {
+  const field = (name, aliases) => ({ name, aliases, type: "long" });
+  const [older, newer] = [
+    avro(field("fee_ms")),
+    avro(field("fee_seconds", ["fee_ms"]), field("charge_ms", ["fee_ms"])),
+  ];
+  expect(await errors(older, newer, { mode: "backward" })).toContain("avro-invalid-name charge_ms");
+});

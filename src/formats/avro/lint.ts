@@ -40,7 +40,13 @@ export function lint(contract: Contract): Finding[] {
     if ("item" in type) queue.push([type.item, path + itemStep(type), holder]);
     if (type.kind !== "record") continue;
     const names = new Set(type.fields.map(({ name }) => name));
+    const claimed = new Map<string, Field>();
     for (const field of type.fields) {
+      for (const alias of field.aliases.filter((alias) => (claimed.get(alias) ?? field) !== field)) {
+        const message = `The alias "${alias}" is also one of ${claimed.get(alias)?.name}.`;
+        reportAt(childPath(path, field.name))(avroRules.invalidName, field, ["aliases"], message);
+      }
+      for (const alias of field.aliases) claimed.set(alias, field);
       lintField(field, names, reportAt(childPath(path, field.name)));
       queue.push([field.type, childPath(path, field.name), field]);
     }

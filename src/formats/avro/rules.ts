@@ -20,7 +20,7 @@ export const avroRules = {
   invalidName: {
     id: "schema/avro-invalid-name",
     severity: "error",
-    summary: "A name or symbol is not one that Avro allows, or an alias is the name of another field or union branch.",
+    summary: "A name or symbol is not one that Avro allows, or an alias already names another field or union branch.",
     reason: "Other Avro readers and schema registries refuse the schema, or cannot tell which field is meant.",
     example: '{ "name": "unit-price", "type": "long" }',
     fix: "Use letters, digits and _, with no digit first, and give each name to one field.",

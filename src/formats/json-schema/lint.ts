@@ -1,11 +1,12 @@
 import { type Finding, finding, type Rule } from "../../model/finding.js";
 import { childPath } from "../../model/shape.js";
 import { didYouMean, nearest } from "../../model/suggest.js";
-import type { Graph } from "./compile.js";
 import { knownFormats } from "./formats.js";
 import { eachChild, knownKeywords, remarks } from "./keywords.js";
+import type { LoadedContract } from "./load.js";
 import type { SchemaNode } from "./node.js";
 import { jsonSchemaRules } from "./rules.js";
+import { unreadAnnotations } from "./unread-annotations.js";
 
 /** Each node with the path of the shallowest value that it describes. */
 function pathsOf(root: SchemaNode): Map<SchemaNode, string> {
@@ -23,7 +24,9 @@ function pathsOf(root: SchemaNode): Map<SchemaNode, string> {
   return paths;
 }
 
-export function lintGraph(event: string, { root, skipped }: Graph): Finding[] {
+export function lint(contract: LoadedContract): Finding[] {
+  const { event, root, graph } = contract;
+  const unread = unreadAnnotations(contract);
   const findings: Finding[] = [];
   const foreign = new Set<string>();
   for (const [node, path] of pathsOf(root)) {
@@ -41,10 +44,12 @@ export function lintGraph(event: string, { root, skipped }: Graph): Finding[] {
         report(jsonSchemaRules.unknownKeyword, keyword, message, "note");
       }
     };
-    for (const { keyword, why, reason } of skipped.get(node) ?? []) {
+    for (const { keyword, why, reason } of graph.skipped.get(node) ?? []) {
       if (why === "malformed") report(jsonSchemaRules.malformedKeyword, keyword, `"${keyword}" ${reason}`);
       else report(jsonSchemaRules.ignoredKeyword, keyword, `"${keyword}" is ignored: it ${reason}`);
     }
+    const why = unread.get(node);
+    if (why) report(jsonSchemaRules.annotationUnread, "x-outbox", why);
     for (const keyword of node.extras ? Object.keys(node.extras) : []) {
       const deliberate = remarks.has(keyword) || (keyword.startsWith("x-") && !nearest(keyword, ["x-outbox"]));
       if (!deliberate) unknown(keyword, keyword, "keyword", knownKeywords);

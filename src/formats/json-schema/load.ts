@@ -8,21 +8,24 @@ import { documentOf } from "./document.js";
 import { branchesOf, constrains, draftNamed, isSchema } from "./keywords.js";
 import type { JsonSchemaContract, SchemaNode } from "./node.js";
 import { Resources, resourceOf } from "./resources.js";
-import { shapeOf } from "./shape.js";
+import { Reading, shapeOf } from "./shape.js";
 
 export interface LoadedContract extends JsonSchemaContract {
   readonly graph: Graph;
+  readonly reading: Reading;
 }
 
 function contractOf(event: string, graph: Graph, stored?: Json): LoadedContract {
   const { root } = graph;
   let document = stored;
   let shape: Shape | undefined;
+  const reading = new Reading();
   return {
     format: "json-schema",
     event,
     root,
     graph,
+    reading,
     annotations: root.annotations,
     doc: root.description,
     deprecated: root.deprecated,
@@ -32,7 +35,7 @@ function contractOf(event: string, graph: Graph, stored?: Json): LoadedContract 
       return document;
     },
     get shape(): Shape {
-      shape ??= shapeOf(root);
+      shape ??= shapeOf(root, reading);
       return shape;
     },
   };

@@ -2,6 +2,7 @@ import { eventKeys, fieldAnnotations } from "../../model/annotations.js";
 import { isJsonObject, type Json } from "../../model/json.js";
 import type { ScalarShape } from "../../model/shape.js";
 import { connectScale, connectUnit } from "../connect.js";
+import { knownFormats } from "./formats.js";
 import { conjuncts, type JsonType, type SchemaNode } from "./node.js";
 
 export function first<Key extends keyof SchemaNode>(
@@ -12,7 +13,7 @@ export function first<Key extends keyof SchemaNode>(
 }
 
 /** An event that another one embeds brings its event annotation along, which says nothing about a field. */
-function isEventAnnotation({ name, annotations }: SchemaNode): boolean {
+export function isEventAnnotation({ name, annotations }: SchemaNode): boolean {
   return (
     name !== undefined &&
     isJsonObject(annotations) &&
@@ -47,18 +48,28 @@ export function fieldDoc(nodes: readonly SchemaNode[]): string | undefined {
   return [...new Set(docs)].join("\n") || undefined;
 }
 
+const WIDTH = /^(u?int\d*|integer|u?long|u?short|float\d*|number|decimal)$/;
+
+/** A format that no validator knows still tells people how to read the value: `unix-time`, `unix-millis`. */
+function customFormat(format: string | undefined): string | undefined {
+  const plain = format?.toLowerCase().replace(/[\s_-]+/g, "-");
+  return format === undefined || knownFormats.has(format) || WIDTH.test(plain ?? "") ? undefined : plain;
+}
+
 /** What keywords that no validator asserts say of a scalar's unit and spelling. */
 export function scalarRemarks(type: JsonType, parts: readonly SchemaNode[]): Pick<ScalarShape, "implied" | "notation"> {
   const implied = type === "integer" ? connectUnit(first(parts, "title")) : undefined;
   if (implied) return { implied };
   const extras = parts.map((node) => node.extras).filter((found) => found !== undefined);
-  if (extras.length === 0) return {};
+  const format = customFormat(first(parts, "format"));
+  if (extras.length === 0 && format === undefined) return {};
   const said = (values: readonly (Json | undefined)[]): string | undefined =>
     values.find((value) => typeof value === "string")?.toLowerCase();
   const notation = {
     contentEncoding: said(extras.map(({ contentEncoding }) => contentEncoding)),
     contentMediaType: said(extras.map(({ contentMediaType }) => contentMediaType))?.split(";")[0],
     scale: said(extras.map(connectScale)),
+    format,
   };
   return Object.values(notation).some(Boolean) ? { notation } : {};
 }

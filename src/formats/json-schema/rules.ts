@@ -28,6 +28,14 @@ export const jsonSchemaRules = {
     example: '{ "type": "string", "maxLength": "64" }',
     fix: "Give the keyword a value of the kind that the message names.",
   },
+  annotationUnread: {
+    id: "schema/annotation-unread",
+    severity: "error",
+    summary: "An `x-outbox` annotation stands where no comparison would see it change.",
+    reason: "It looks like a guard on the value's meaning, and is none.",
+    example: '{ "oneOf": [{ "const": 0 }, { "const": 60, "x-outbox": { "unit": "s" } }] }',
+    fix: "Put the annotation on the field itself, beside its `allOf`, `anyOf` or `oneOf`.",
+  },
   stringNarrowed: {
     id: "structure/string-narrowed",
     severity: "error",

@@ -6,6 +6,15 @@ import { branchesOf, constrains, syntaxOf } from "./keywords.js";
 import { conjuncts, isNever, type JsonType, jsonTypes, type SchemaNode, typeAllows, typeOfValue } from "./node.js";
 import { fieldDoc, first, mergedAnnotations, ownValue, scalarRemarks, withNullableValue } from "./remarks.js";
 
+/** Whose annotations have found a place in the shapes that were made so far. */
+export class Reading {
+  readonly nodes = new Set<SchemaNode>();
+  /** Branches that became an enum's values, of which only the `meaning` counts. */
+  readonly constants = new Set<SchemaNode>();
+  /** Some combinations were left out. */
+  isPartial = false;
+}
+
 /** The schemas of one value: those that always apply, and those that apply under some condition. */
 interface Applying {
   readonly always: readonly SchemaNode[];
@@ -48,7 +57,10 @@ class ShapeBuilder {
   readonly #bare = new Map<SchemaNode, SchemaNode>();
   readonly #pending: (() => void)[] = [];
 
-  constructor(readonly root: SchemaNode) {}
+  constructor(
+    readonly root: SchemaNode,
+    readonly reading: Reading,
+  ) {}
 
   build(): Shape {
     return this.#whole([this.root]);
@@ -99,8 +111,10 @@ class ShapeBuilder {
   #shape(applying: Applying, owner?: SchemaNode): Shape {
     const [only, ...more] = [...applying.always, ...applying.sometimes];
     if (!only) return { kind: "unknown" };
-    if (more.length > 0 && this.#shapes.size > MAX_COMBINED_SHAPES)
+    if (more.length > 0 && this.#shapes.size > MAX_COMBINED_SHAPES) {
+      this.reading.isPartial = true;
       return this.#shape({ always: [only], sometimes: [] });
+    }
     // A reference with only remarks beside it shares its target's shape, when a field carries the remarks.
     const [target] = only.allOf ?? [];
     if (more.length === 0 && only === owner && target && isWrapper(only))
@@ -119,6 +133,7 @@ class ShapeBuilder {
   #describe({ always, sometimes }: Applying, owner?: SchemaNode): Shape {
     const parts = always.length === 1 ? conjuncts(always[0] as SchemaNode) : [...new Set(always.flatMap(conjuncts))];
     const annotated = parts.filter((node) => node !== owner && node !== this.root);
+    for (const node of parts) this.reading.nodes.add(node);
     const described: Described = {
       doc: first(parts, "description"),
       title: first(parts, "title"),
@@ -171,6 +186,7 @@ class ShapeBuilder {
           annotations,
           locate,
         }));
+    if (!list) for (const branch of union ?? []) this.reading.constants.add(branch);
     const filters = others.map((node) => new Set(node.enum?.map(canonicalJson)));
     const wide = parts.some(({ format }) => isWide(format));
     const decoded = wide
@@ -270,6 +286,7 @@ class ShapeBuilder {
       const owner = head?.name === undefined ? head : undefined;
       const remarks = applying.always === always ? [] : always;
       const nodes = [...always, ...sometimes].flatMap(conjuncts).flatMap(withNullableValue);
+      for (const node of [...remarks, owner ?? ANY_VALUE]) this.reading.nodes.add(node);
       fields.push({
         name,
         shape: this.#shape(applying, owner),
@@ -320,6 +337,6 @@ function scalar(type: Exclude<JsonType, "array" | "object">, format: string | un
   };
 }
 
-export function shapeOf(root: SchemaNode): Shape {
-  return new ShapeBuilder(root).build();
+export function shapeOf(root: SchemaNode, reading: Reading): Shape {
+  return new ShapeBuilder(root, reading).build();
 }
