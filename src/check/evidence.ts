@@ -1,4 +1,5 @@
 import { fieldAnnotations } from "../model/annotations.js";
+import { withoutBrackets } from "../model/consumer.js";
 import type { Contract } from "../model/contract.js";
 import type { Finding } from "../model/finding.js";
 import type { Row } from "../model/row.js";
@@ -33,7 +34,11 @@ export function withEvidence(change: Change, stored: Stored): Finding {
   const isDefault = rule === semanticsRules.defaultChanged.id;
   const rows =
     path === undefined ? stored.rows : isDefault ? stored.rows.filter((row) => !holders.has(row)) : [...holders];
-  const example = values.find(({ value }) => Number(value) !== 0) ?? values[0];
+  // Values are read under the new schema, which skips a ProtoJSON field that was renamed.
+  const isRenamed =
+    contract.format === "protobuf" && withoutBrackets(change.olderPath ?? "") !== withoutBrackets(path ?? "");
+  const faithful = isRenamed ? values.filter(({ row }) => row.payload?.kind === "bytes") : values;
+  const example = faithful.find(({ value }) => Number(value) !== 0) ?? faithful[0];
   const row = (isDefault ? undefined : example?.row) ?? rows[0];
   if (!row) return finding;
 

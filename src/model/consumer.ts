@@ -33,7 +33,7 @@ export function rejectsNewFields({ rejectsUnknownFields }: Consumer, writer: Con
   return rejectsUnknownFields && writesJson;
 }
 
-function withoutBrackets(path: string): string {
+export function withoutBrackets(path: string): string {
   return `${path.replace(/\[\]|\{\}/g, "")}.`;
 }
 

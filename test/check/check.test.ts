@@ -195,3 +195,14 @@ test("diff compares two files, each with the imports beside it", async () => {
   expect(findings[0].location).toMatchObject({ file: "new/api/b.proto", line: 2 });
   expect((await folder.run("diff", "old/api/a.proto", "old/api/a.proto")).exit).toBe(0);
 });
+
+test("a finding quotes no value that a renamed ProtoJSON field only seems to have", async () => {
+  const shop = await released({
+    format: "protobuf",
+    event: paid({ wait_ms: { type: "int" } }),
+    files: { "fixtures/rows.jsonl": paidRows([{ waitMs: 401 }]) },
+  });
+  shop.edit(paid({ wait_seconds: { type: "int" } }));
+  const { message } = (await shop.report("check")).findings.find(({ rule }) => rule === "semantics/unit-changed");
+  expect(message).toContain("1 stored row would be misread. One is event e1.");
+});

@@ -2,6 +2,7 @@ import { join } from "node:path";
 import { allConsumers } from "../../history/consumers.js";
 import { afterDeploy, deploymentPath, formatDeployment, readDeployment } from "../../history/deployments.js";
 import { loadHistories, releasedHistories } from "../../history/events.js";
+import { contractsPath, fileNameOf } from "../../history/project.js";
 import { WorkingTree } from "../../history/tree.js";
 import { writeAtomically } from "../../io/write.js";
 import type { Consumer } from "../../model/consumer.js";
@@ -62,7 +63,9 @@ export async function localSituation(
   const consumer = declared.find(({ name }) => name === deploy.consumer);
   if (deploy.consumer !== undefined && !consumer) {
     const names = declared.map(({ name }) => name);
-    throw new InputError(`no consumer "${deploy.consumer}" is declared.${didYouMean(deploy.consumer, names)}`);
+    throw new InputError(`no consumer "${deploy.consumer}" is declared.${didYouMean(deploy.consumer, names)}`, {
+      fix: `Declare it in ${contractsPath(settings, "consumers", `${fileNameOf(deploy.consumer)}.json`)}.`,
+    });
   }
   const own = consumer
     ? Object.entries(consumer.events).map(([event, { version }]) => [event, version] as const)
@@ -76,13 +79,9 @@ export async function localSituation(
       fix: "Run `outbox-schema release`, or `pull` in a consumer's repository.",
     });
   for (const [event, version] of versions) {
-    if (!landscape.events.get(event)?.versions.some((known) => known.version === version))
-      throw new InputError(
-        `${event} has no v${version}.${didYouMean(
-          event,
-          [...landscape.events.keys()].filter((other) => other !== event),
-        )}`,
-      );
+    const known = landscape.events.get(event);
+    if (!known) throw new InputError(`there is no event "${event}".${didYouMean(event, landscape.events.keys())}`);
+    if (!known.versions.some((one) => one.version === version)) throw new InputError(`${event} has no v${version}.`);
   }
   return { landscape, consumer, versions };
 }
