@@ -91,11 +91,11 @@ ${convert && js`${target} = ${convert(target)};`}`;
     return "quotable" in plan && plan.quotable ? js`${this.#helper("skimQuotable")}(${skim})` : js`${skim}()`;
   }
 
-  /** Fills `result` by running `each` for every item or member. */
+  /** Fills `result` by running `each` for every item or member. A list is no literal, for the reason that `newRecord` gives. */
   #fill(open: "[" | "{", each: Code): Code {
     const close = this.#pastMark(open === "[" ? "]" : "}");
     return js`if (depth > ${this.buffer("MAX_FAST_DEPTH")} || !${this.#pastMark(open)}) return;
-const result = ${open === "[" ? js`[]` : js`{}`};
+const result = ${open === "[" ? js`${this.module.constant("noItems", js`[]`)}.slice()` : js`{}`};
 if (${close}) return result;
 do {
 let item;
