@@ -9,8 +9,8 @@ const WRAPPER = /^google\.protobuf\.(Double|Float|U?Int(32|64)|Bool|String|Bytes
 interface Place {
   readonly path: string;
   /** The field that holds the value, and the record that declares that field. */
-  readonly field?: Field;
-  readonly holder?: Site;
+  readonly field?: Field | undefined;
+  readonly holder?: Site | undefined;
   /** From the field's own shape down to this one. */
   readonly chain: readonly Shape[];
   /** What any version, and any branch of a union, has in this place. */
