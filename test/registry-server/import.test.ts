@@ -52,6 +52,16 @@ test("import keeps ids, numbers and deletions, and the gate takes over from the 
   expect((await run([fresh, ...entries])).stdout).toBe("Imported 1 version of 7 subjects; 7 were there already.\n");
 });
 
+test("an import from an outbox-schema server says what stays behind", async () => {
+  const source = await startRegistry();
+  await apiOf(source).register("paid", cents());
+  expect(await project().run("import", source.url)).toMatchObject({
+    stdout: "Imported 1 version of 1 subject.\n",
+    stderr: expect.stringContaining("consumers, deploys and tokens are not copied"),
+  });
+  expect((await project().run("import", (await listedRegistry([entries[3]])).url)).stderr).toBe("");
+});
+
 test("live versions are read in pages, and one that the pages lack is fetched", async () => {
   const many = Array.from({ length: 510 }, (_, index) => ({ subject: "s", version: index + 1, id: 1, ...cents() }));
   const { url, requests } = await listedRegistry([...many, { ...many[0], version: 511, gone: true }]);
