@@ -1,3 +1,5 @@
+import { posix } from "node:path";
+import { formatOfPath } from "../formats/index.js";
 import type { SchemaRecord } from "../history/schemas.js";
 import { parseVerified, type Verified } from "../history/verified.js";
 import { fixtureFiles } from "../rows/fixture-files.js";
@@ -26,7 +28,7 @@ export async function recall(workspace: Workspace, trusting: boolean, also?: Rea
   const fixtures = fixtureFiles(project);
   if (!trusting) return { verified, known: new Map(), stale: new Set(), fixtures, accounted: new Map() };
   const listed = new Set(fixtures);
-  const stale = new Set(also);
+  const stale = new Set([...(also ?? []), ...overshadowed(workspace, verified)]);
   const seen = new Map<string, number>();
   const accounted = new Map<string, number>();
   // A waiver can lapse with nothing but time.
@@ -64,6 +66,21 @@ export async function recall(workspace: Workspace, trusting: boolean, also?: Rea
     fixtures,
     accounted,
   };
+}
+
+/** The events that import a Protobuf file of the same name as one that no record knows, which may now be found first. */
+function overshadowed({ tree, base, project }: Workspace, verified: Memory["verified"]): string[] {
+  const protos = project.settings.schemas
+    .flatMap((folder) => tree.list(folder))
+    .filter((path) => formatOfPath(path) === "protobuf");
+  const unknown = new Set(base ? protos.filter((path) => base.differs(path)) : protos);
+  if (unknown.size === 0) return [];
+  for (const { schema } of verified.values()) for (const path in schema.files) unknown.delete(path);
+  const names = new Set([...unknown].map((path) => posix.basename(path)));
+  if (names.size === 0) return [];
+  return [...verified].flatMap(([event, { schema }]) =>
+    Object.keys(schema.files).some((path) => path !== schema.file && names.has(posix.basename(path))) ? event : [],
+  );
 }
 
 export function ledgerDiffers({ base, ledger, baseLedger }: Workspace, event: string): boolean {

@@ -4,7 +4,7 @@ import { InputError } from "../model/input-error.js";
 import type { Settings } from "../model/settings.js";
 import { branchPoint, type Position } from "./branch-point.js";
 import { readBlobs } from "./git.js";
-import { type Changes, changesSince, filesBeforeMove, filesIn, untrackedIn } from "./git-changes.js";
+import { type Blob, type Changes, changesSince, filesBeforeMove, filesIn, untrackedIn } from "./git-changes.js";
 import { contractsPath, readSettings, SETTINGS_FILE } from "./project.js";
 import { hashOf, isInside, isListed, type Tree, type WorkingTree } from "./tree.js";
 
@@ -93,7 +93,11 @@ export class BaseTree implements Tree {
   differs(path: string): boolean {
     const { files, nested } = this.changes;
     const target = this.#target(path);
-    return files.has(path) || files.has(target) || nested.some((folder) => isInside(folder, target));
+    return (
+      files.has(path) ||
+      files.has(target) ||
+      nested.some((folder) => isInside(folder, path) || isInside(folder, target))
+    );
   }
 
   /** Those of the files that git knows nothing of, such as an import from `node_modules`. They may have changed. */
@@ -113,7 +117,7 @@ export class BaseTree implements Tree {
     );
     const kept = this.working
       .list(folder)
-      .filter((path) => !this.differs(path) || files.get(this.#target(path)) || this.#adopted.has(path));
+      .filter((path) => !this.differs(path) || this.#blobOf(path) || this.#adopted.has(path));
     return [...new Set([...kept, ...committed])].sort();
   }
 
@@ -139,8 +143,15 @@ export class BaseTree implements Tree {
     return (this.working.hasLinks ? this.working.target(path) : undefined) ?? path;
   }
 
+  #blobOf(path: string): Blob | undefined {
+    const { files, nested } = this.changes;
+    return (
+      files.get(path) ?? (nested.some((folder) => isInside(folder, path)) ? undefined : files.get(this.#target(path)))
+    );
+  }
+
   #bytes(path: string): Buffer | undefined {
-    const blob = this.changes.files.get(this.#target(path));
+    const blob = this.#blobOf(path);
     if (blob && !this.#blobs.has(blob.id)) {
       // Starting git costs more than reading, so every changed schema and ledger file comes along.
       const likely = [...this.changes.files].flatMap(([other, its]) =>

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { join, posix } from "node:path";
-import { git, gitOutput } from "./git.js";
+import { git, gitOutput, readBlobs } from "./git.js";
 
 /** A file's content in git. */
 export interface Blob {
@@ -15,13 +15,14 @@ export interface Changes {
   readonly files: Map<string, Blob | undefined>;
   /** The files among them that git ignores, so that no commit has them. */
   readonly ignored: Set<string>;
-  /** Repositories inside this one in which every file counts as changed. */
+  /** Links and inner repositories, below which every file counts as changed. */
   readonly nested: string[];
   /** The ones among them whose older files git does not have. */
   readonly unreadable: string[];
 }
 
 const SUBMODULE = "160000";
+const LINK = "120000";
 
 interface Entry {
   readonly path: string;
@@ -64,10 +65,20 @@ export async function changesSince(root: string, commit: string, folders: readon
   };
   for (const { path, modes, was } of entries) {
     if (modes[0] === SUBMODULE && was) await addSubmodule(changes, root, path, was);
-    else if (modes[1] === SUBMODULE) changes.nested.push(path);
+    else if (modes[0] === LINK && was) await addLink(changes, root, path, commit, was);
     else changes.files.set(path, was === undefined ? undefined : { repository: root, id: was });
+    if (modes[1] === LINK || (modes[1] === SUBMODULE && modes[0] !== SUBMODULE)) changes.nested.push(path);
   }
   return changes;
+}
+
+/** What the link led to in the commit stands in its place. */
+async function addLink(changes: Changes, root: string, path: string, commit: string, id: string): Promise<void> {
+  const text = String(readBlobs(root, [id]).get(id));
+  const target = posix.join(posix.dirname(path), text);
+  changes.nested.push(path);
+  if (posix.isAbsolute(text) || target.split("/")[0] === "..") return;
+  for (const [file, blob] of await filesIn(root, commit, target)) changes.files.set(posix.join(path, file), blob);
 }
 
 async function addSubmodule(changes: Changes, root: string, path: string, commit: string): Promise<void> {

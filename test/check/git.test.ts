@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync } from "node:fs";
+import { existsSync, mkdirSync, symlinkSync, unlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { project, runCli } from "../support/cli.js";
@@ -237,4 +237,20 @@ test("a change that moves its own terms tells the reviewer, however many notes t
     const [shown] = (await shop.run("check", "--against", "main", "--format", format)).stdout.split("<details>");
     for (const words of ['"forward" here', "breaks on purpose"]) expect(shown).toContain(words);
   }
+});
+
+test.each([
+  ["schemas", (folder) => folder],
+  ["schemas/Waited.json", (folder) => `../${folder}/Waited.json`],
+])("a link at %s counts as it led in the base", async (link, targetIn) => {
+  const shop = project({ "v1/Waited.json": wait("ms"), "v2/Waited.json": wait("s"), "v3/Waited.json": wait("ms") });
+  mkdirSync(join(shop.root, link, ".."), { recursive: true });
+  symlinkSync(targetIn("v1"), join(shop.root, link));
+  shop.commit();
+  const leadingTo = (folder) => {
+    unlinkSync(join(shop.root, link));
+    symlinkSync(targetIn(folder), join(shop.root, link));
+    return errorsIn(shop.root, ["check", "--against", "main"]);
+  };
+  expect([await leadingTo("v2"), await leadingTo("v3")]).toEqual([["semantics/unit-changed"], []]);
 });

@@ -132,3 +132,15 @@ test("a waiver that names no event is looked at again too", async () => {
   shop.write(waiver("2020-01-01"));
   expect((await shop.report("check")).exit).toBe(1);
 });
+
+test("a new file that an import now finds first is not skipped", async () => {
+  const state = (value) => `syntax = "proto3"; enum State { NONE = 0; ${value} = 1; }`;
+  const shop = project({
+    "state.proto": state("PAID"),
+    "schemas/paid.proto": 'syntax = "proto3"; import "state.proto"; message Paid { State state = 1; }',
+  });
+  await release({ cwd: shop.root });
+  shop.commit();
+  shop.write({ "schemas/state.proto": state("VOID") });
+  for (const against of [undefined, "main"]) expect((await check({ cwd: shop.root, against })).ok).toBe(false);
+});
