@@ -60,7 +60,7 @@ export async function eventFiles(
   }
   await beforeEmitting?.(stale.size);
   const emitted = new Map<string, Buffer>();
-  for await (const history of eachHistory(inputs.tree, plan.project.settings, stale, inputs.ledger)) {
+  for await (const history of eachHistory(inputs.tree, plan.project.settings, stale, inputs.ledger, inputs.vouched)) {
     const { event } = history;
     // Nothing writes a retired event, but its rows are still there to be read.
     const role = isRetired(event) ? "consumer" : plan.role;

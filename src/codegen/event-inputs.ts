@@ -28,6 +28,8 @@ export interface Plan {
 export class EventInputs {
   readonly tree: WorkingTree;
   readonly ledger: ReadonlyMap<string, readonly string[]>;
+  /** Version files that `working` found to be as `verified.json` has them. */
+  readonly vouched = new Set<string>();
 
   constructor(
     readonly plan: Plan,
@@ -49,13 +51,15 @@ export class EventInputs {
   /** Of all that decides an event's files, but for its working schema and its name. */
   hash(event: string): string {
     const { project, build, role, module, released, ids, consumer } = this.plan;
-    const files = this.ledger.get(event)?.filter((path) => !path.endsWith(`/${VERIFIED_FILE}`)) ?? [];
+    let files = "";
+    for (const path of this.ledger.get(event) ?? [])
+      if (!path.endsWith(`/${VERIFIED_FILE}`)) files += `${path} ${this.tree.hash(path)} `;
     const own = [
       eventSettings(project.settings, event).assignVersions,
       ids.get(event),
       consumer && consumedEvent(consumer, event),
     ];
-    return digest(JSON.stringify([build, role, module, released, own, files]) + this.tree.hashAll(files));
+    return digest(JSON.stringify([build, role, module, released, own]) + files);
   }
 
   /**
@@ -71,7 +75,8 @@ export class EventInputs {
     const wanted = new Set<string>();
     for (const event of new Set([...this.before.keys(), ...this.ledger.keys()])) {
       const released = intact.has(event) ? undefined : asReleased(this.tree, this.ledger.get(event) ?? []);
-      const record = released ?? this.before.get(event)?.schema;
+      if (released) this.vouched.add(released.file);
+      const record = released?.schema ?? this.before.get(event)?.schema;
       if (record) known.set(event, record);
       if (!intact.has(event) && !released) wanted.add(event);
     }

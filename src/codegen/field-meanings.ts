@@ -6,9 +6,10 @@ const known = sideTable<Field, ReadonlyMap<Shape, Meaning>>();
 
 /** The meaning of each value that a field holds. Types, docs and checks all ask, and reading descriptions is slow. */
 export function fieldMeanings(field: Field): ReadonlyMap<Shape, Meaning> {
-  let meanings = known.get(field);
-  if (meanings) return meanings;
-  meanings = new Map(leavesOf(field.shape).map((leaf) => [leaf.shape, meaningOf(field, leaf)]));
+  const made = known.get(field);
+  if (made) return made;
+  const meanings = new Map<Shape, Meaning>();
+  for (const leaf of leavesOf(field.shape)) meanings.set(leaf.shape, meaningOf(field, leaf));
   known.set(field, meanings);
   return meanings;
 }

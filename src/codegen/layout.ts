@@ -39,8 +39,11 @@ export function layOut(parts: readonly (Code | string)[]): Buffer {
   let end = 0;
   for (const part of parts) {
     const text = typeof part === "string" ? part : part.text;
-    // A template or a continued string, as an upcaster may have, would change with its indentation.
-    if (text === part || (text.startsWith("const ") && /`|\\\n/.test(text))) {
+    if (part === "\n") {
+      output.reserve(end + 1);
+      output.bytes[end++] = NEWLINE;
+    } else if (text === part || (text.startsWith("const ") && /`|\\\n/.test(text))) {
+      // A template or a continued string, as an upcaster may have, would change with its indentation.
       output.reserve(end + text.length * 3);
       end += output.bytes.write(text, end);
     } else {
@@ -85,7 +88,10 @@ function indentLines(size: number, start: number): number {
     for (let taken = WORD; taken === WORD; at += taken, end += taken) {
       const word = words.getInt32(at, true);
       writtenWords.setInt32(end, word, true);
-      taken = bytesBeforeNewline(word);
+      // The lowest bit that is set in `newlines` belongs to the word's first newline.
+      const differences = word ^ NEWLINES;
+      const newlines = (differences - 0x01010101) & ~differences & 0x80808080;
+      taken = newlines === 0 ? WORD : (31 - Math.clz32(newlines & -newlines)) >> 3;
     }
     while ((written[end - 1] as number) <= SPACE) end--;
     if (first === STAR || first === SLASH || !opens(written[end - 1] as number)) continue;
@@ -93,13 +99,6 @@ function indentLines(size: number, start: number): number {
     depth = own + 1;
   }
   return end;
-}
-
-/** Of a little-endian word; all four if it has none. */
-function bytesBeforeNewline(word: number): number {
-  const differences = word ^ NEWLINES;
-  const zeros = (differences - 0x01010101) & ~differences & 0x80808080;
-  return zeros === 0 ? WORD : (31 - Math.clz32(zeros & -zeros)) >> 3;
 }
 
 function isLabel(bytes: Buffer, at: number): boolean {

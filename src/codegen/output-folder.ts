@@ -41,8 +41,9 @@ export class OutputFolder {
   /** What would bring the folder up to date. Throws, with nothing done, if a file that is wanted is someone else's. */
   changes(wanted: ReadonlyMap<string, Buffer>, obsolete: readonly string[]): Changes {
     const write = new Map<string, Buffer>();
+    const exists = existsSync(this.root);
     for (const [path, bytes] of wanted) {
-      const present = this.read(path);
+      const present = exists ? this.read(path) : undefined;
       if (present && (present.equals(bytes) || hashOf(present) === hashOf(bytes))) continue;
       if (present?.length && !isGenerated(path, present))
         throw new InputError("this file was not generated, so it will not be overwritten.", {

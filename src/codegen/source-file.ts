@@ -52,7 +52,9 @@ const NAMES_A_LINE = 6;
 
 function wrapped(names: readonly string[]): string {
   if (names.length <= NAMES_A_LINE) return ` ${names.join(", ")} `;
-  return `${names.map((name, index) => (index % NAMES_A_LINE === 0 ? `\n  ${name},` : ` ${name},`)).join("")}\n`;
+  let text = "";
+  for (let at = 0; at < names.length; at++) text += `${at % NAMES_A_LINE === 0 ? "\n  " : " "}${names[at]},`;
+  return `${text}\n`;
 }
 
 export function printDeclarations(parts: readonly string[]): Buffer {

@@ -35,14 +35,22 @@ async function emitInvariants(module: ModuleWriter, contract: Contract): Promise
   });
 }
 
+function holdsText(shape: Shape): boolean {
+  return shape.kind === "scalar"
+    ? shape.type === "string"
+    : heldShapes(shape).some((held) => held.kind === "scalar" && holdsText(held));
+}
+
 /** Each field that holds a currency code, with the amounts that count in it. */
 function currencyFields({ fields }: RecordShape): Map<Field, Field[]> {
   const found = new Map<Field, Field[]>();
   for (const field of fields) {
-    const names = Array.from(fieldMeanings(field).values(), ({ currencyField }) => currencyField);
-    const holder = names.some((name) => name !== undefined) && fields.find(({ name }) => names.includes(name));
-    if (holder && heldShapes(holder.shape).some((held) => held.kind === "scalar" && held.type === "string"))
-      found.set(holder, [...(found.get(holder) ?? []), field]);
+    for (const { currencyField } of fieldMeanings(field).values()) {
+      const holder = currencyField !== undefined && fields.find(({ name }) => name === currencyField);
+      if (!holder || !holdsText(holder.shape)) continue;
+      found.get(holder)?.push(field) ?? found.set(holder, [field]);
+      break;
+    }
   }
   return found;
 }

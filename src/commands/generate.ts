@@ -44,9 +44,7 @@ export default defineCommand({
 async function generateOnce(options: GenerateOptions): Promise<number> {
   const { generateWith } = await import("../codegen/index.js");
   const result = await generateWith(options, async (events) => {
-    // The emitters are hundreds of small functions, and inlining them takes V8 a quarter of a large run's processor time.
-    // A small run would only lose by it, since any flag voids the compiled code that Node ships with.
-    if (events > 100) (await import("node:v8")).setFlagsFromString("--max-inlined-bytecode-size-cumulative=100");
+    if (events > 100) await spareOptimiser();
   });
   const changed = [...result.written, ...result.removed];
   const stale = options.check && changed.length > 0;
@@ -55,6 +53,18 @@ async function generateOnce(options: GenerateOptions): Promise<number> {
     : summary(result);
   process.stdout.write(`${lines.join("\n")}\n`);
   return stale ? 1 : 0;
+}
+
+/**
+ * The emitters are hundreds of small functions, and optimising them in full takes Node 20 a third of a large run's
+ * processor time. A small run would only lose by this, since any flag voids the compiled code that Node ships with.
+ */
+async function spareOptimiser(): Promise<void> {
+  if (!process.version.startsWith("v20.")) return;
+  const { setFlagsFromString } = await import("node:v8");
+  setFlagsFromString("--max-inlined-bytecode-size-cumulative=50 --no-polymorphic-inlining");
+  setFlagsFromString("--no-turbo-inline-array-builtins --no-turbo-loop-peeling");
+  setFlagsFromString("--semi-space-growth-factor=16 --no-parallel-scavenge");
 }
 
 function summary({ out, events, written, removed, unreleased }: GenerateResult): string[] {

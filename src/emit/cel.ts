@@ -27,7 +27,7 @@ export function emitPredicate(module: ModuleWriter, expression: string, shape: S
   const exactly = emitFunction(new Scope(module, true), ast, shape);
   const either = (name: Code): Code =>
     js`function ${name}(value) {\nreturn ${asWritten}(value) || ${exactly}(value);\n}`;
-  return { test: module.function(ast, "holds", either), paths };
+  return { test: module.function(scope, "holdsEither", either), paths };
 }
 
 function emitFunction(scope: Scope, ast: ASTNode, shape: Shape): Code {
@@ -38,9 +38,15 @@ function emitFunction(scope: Scope, ast: ASTNode, shape: Shape): Code {
   return scope.module.function(scope, "holds", (name) => js`function ${name}(value) {\n${body}\n}`);
 }
 
+// Each rule, codec and version asks for the same few.
+const parsed = new Map<string, ASTNode>();
+const MAX_REMEMBERED = 1000;
+
 function parseCel(expression: string): ASTNode {
   try {
-    return parse(expression).ast;
+    if (parsed.size > MAX_REMEMBERED) parsed.clear();
+    if (!parsed.has(expression)) parsed.set(expression, parse(expression).ast);
+    return parsed.get(expression) as ASTNode;
   } catch (error) {
     if (error instanceof RangeError) throw tooDeep();
     if (!(error instanceof ParseError)) throw error;

@@ -55,9 +55,10 @@ export async function* eachHistory(
   settings: Settings,
   events: ReadonlyMap<string, Contract | undefined>,
   files: ReadonlyMap<string, readonly string[]> = ledgerFiles(tree, settings),
+  vouched?: ReadonlySet<string>,
 ): AsyncGenerator<EventHistory> {
   for (const event of [...events.keys()].sort()) {
-    const ledger = await readLedger(tree, settings, event, files.get(event));
+    const ledger = await readLedger(tree, settings, event, files.get(event), vouched);
     const edited = ledger.releases.find(({ intact }) => !intact);
     if (edited)
       throw new InputError("this released version was edited.", {

@@ -62,9 +62,14 @@ export function formatVersionFile({
   return `${formatJson({ formatVersion: FORMAT_VERSION, ...entry, checksum: checksumOf(entry) })}\n`;
 }
 
-export function parseVersionFile(file: string, text: string): { entry: VersionEntry; intact: boolean } {
+/** One that is `vouched` for has the bytes with which it last passed, so its checksum holds. */
+export function parseVersionFile(
+  file: string,
+  text: string,
+  vouched = false,
+): { entry: VersionEntry; intact: boolean } {
   const { $schema, formatVersion, checksum, ...entry } = parseStored(versionFile, file, text, { sealed: true });
-  return { entry, intact: checksum === checksumOf(entry) };
+  return { entry, intact: vouched || checksum === checksumOf(entry) };
 }
 
 /** `v<N>.withdrawn.json` and `retired.json`. */

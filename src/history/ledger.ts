@@ -69,6 +69,7 @@ export async function readLedger(
   settings: Settings,
   event: string,
   files: readonly string[] = [],
+  vouched?: ReadonlySet<string>,
 ): Promise<Ledger> {
   const folder = files[0] ? posix.dirname(files[0]) : eventFolder(settings, event);
   const marker = (file: string): string | undefined =>
@@ -78,7 +79,7 @@ export async function readLedger(
   for (const file of files) {
     const version = versionIn(file);
     if (version === undefined) continue;
-    const { entry, intact } = parseVersionFile(file, tree.read(file) ?? "");
+    const { entry, intact } = parseVersionFile(file, tree.read(file) ?? "", vouched?.has(file));
     const placed = entry.version === version && entry.event === event;
     const withdrawn = marker(withdrawalPath(folder, version));
     releases.push(await openRelease({ ...entry, event, version }, { file, intact: intact && placed, withdrawn }));

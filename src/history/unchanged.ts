@@ -7,8 +7,8 @@ import { loadEvents, type SchemaRecord, schemaFiles } from "./schemas.js";
 import { type Tree, WorkingTree } from "./tree.js";
 import { parseVerified } from "./verified.js";
 
-/** The files that an event's newest version was released from, docs and all, if its ledger `files` know them. */
-export function asReleased(tree: Tree, files: readonly string[]): SchemaRecord | undefined {
+/** An event's newest version `file` and the `schema` files that it was released from, if its ledger `files` know them. */
+export function asReleased(tree: Tree, files: readonly string[]): { file: string; schema: SchemaRecord } | undefined {
   const path = files.find((file) => file.endsWith(`/${VERIFIED_FILE}`));
   const verified = path === undefined ? undefined : parseVerified(tree.read(path));
   const [file = "", hash] = Array.isArray(verified?.identicalTo) ? verified.identicalTo.map(String) : [];
@@ -17,14 +17,14 @@ export function asReleased(tree: Tree, files: readonly string[]): SchemaRecord |
   const withdrawal = withdrawalPath(posix.dirname(file), version);
   return files.some((other) => other === withdrawal || (versionIn(other) ?? 0) > version)
     ? undefined
-    : verified?.schema;
+    : verified && { file, schema: verified.schema };
 }
 
 /** `asReleased`, for each event of a ledger that has such a record. */
 export function releasedRecords(tree: Tree, ledger: ReadonlyMap<string, readonly string[]>): Map<string, SchemaRecord> {
   const known = new Map<string, SchemaRecord>();
   for (const [event, files] of ledger) {
-    const record = asReleased(tree, files);
+    const record = asReleased(tree, files)?.schema;
     if (record) known.set(event, record);
   }
   return known;

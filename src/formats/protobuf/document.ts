@@ -103,7 +103,15 @@ export function qualified(scope: string | undefined, name: string): string {
 }
 
 export function defaultJsonName(fieldName: string): string {
-  return fieldName.replace(/_+(.?)/g, (_, letter: string) => letter.toUpperCase());
+  let name = "";
+  let start = 0;
+  for (let end = fieldName.indexOf("_"); end >= 0; end = fieldName.indexOf("_", start)) {
+    name += fieldName.slice(start, end);
+    while (fieldName[end] === "_") end++;
+    name += fieldName.charAt(end).toUpperCase();
+    start = end + 1;
+  }
+  return name + fieldName.slice(start);
 }
 
 /** Sorted, with ranges that touch joined. */
