@@ -1,19 +1,17 @@
 import { setImmediate } from "node:timers/promises";
 import { crc32 } from "node:zlib";
 import { codecEmitter } from "../formats/index.js";
-import { eachHistory } from "../history/events.js";
 import { WorkingTree, withLineFeeds } from "../history/tree.js";
 import { consumedEvent } from "../model/consumer.js";
-import type { Contract, EventHistory } from "../model/contract.js";
 import { InputError } from "../model/input-error.js";
 import { once } from "../model/once.js";
 import { didYouMean } from "../model/suggest.js";
-import { consumerView } from "./consumer-view.js";
 import { EventInputs, type Plan } from "./event-inputs.js";
-import { emitEventModule } from "./event-module.js";
+import type { Job } from "./event-job.js";
 import { type EventEntry, filesOf } from "./manifest.js";
-import { type EventName, eventNames } from "./names.js";
+import { eventNames } from "./names.js";
 import type { OutputFolder } from "./output-folder.js";
+import { emitEvents } from "./threads.js";
 import { cel } from "./value-checks.js";
 
 export interface EventFiles {
@@ -52,20 +50,25 @@ export async function eventFiles(
   if (spoilt.length > 0) working = await inputs.working(intact);
 
   const entries = new Map<string, EventEntry>();
-  const stale = new Map<string, Contract | undefined>();
-  for (const event of events) {
+  const jobs: Job[] = [];
+  for (const [event, name] of names) {
     const [entry, now] = [intact.get(event), working.get(event)];
-    if (entry && (now ? now.contract === undefined : entry.schema === undefined)) entries.set(event, entry);
-    else stale.set(event, now?.contract);
-  }
-  await beforeEmitting?.(stale.size);
-  const emitted = new Map<string, Buffer>();
-  for await (const history of eachHistory(inputs.tree, plan.project.settings, stale, inputs.ledger, inputs.vouched)) {
-    const { event } = history;
     // Nothing writes a retired event, but its rows are still there to be read.
     const role = isRetired(event) ? "consumer" : plan.role;
-    const made = await emitEvent({ ...plan, role }, history, names.get(event) as EventName, emitted);
-    entries.set(event, { inputs: inputs.hash(event), schema: working.get(event)?.record, ...made });
+    if (entry && (now ? now.contract === undefined : entry.schema === undefined)) entries.set(event, entry);
+    else jobs.push({ event, name, role, ledgerFiles: inputs.ledger.get(event), working: now?.contract });
+  }
+  await beforeEmitting?.(jobs.length);
+  const { project, module, consumer, ids } = plan;
+  const results = await emitEvents({ project, module, consumer, ids, vouched: inputs.vouched }, inputs.tree, jobs);
+  const emitted = new Map<string, Buffer>();
+  for (const [index, { event, name }] of jobs.entries()) {
+    const result = results[index];
+    if (!result) continue;
+    const { source, types, ...facts } = result;
+    const [sourcePath, typesPath] = filesOf(name);
+    emitted.set(sourcePath, asBuffer(source)).set(typesPath, asBuffer(types));
+    entries.set(event, { inputs: inputs.hash(event), schema: working.get(event)?.record, ...name, ...facts });
   }
   return { entries: new Map([...entries].sort(([a], [b]) => (a < b ? -1 : 1))), emitted };
 }
@@ -83,23 +86,9 @@ async function editedEvents(folder: OutputFolder, entries: ReadonlyMap<string, E
   return edited;
 }
 
-async function emitEvent(
-  { consumer, role, module, ids }: Plan,
-  history: EventHistory,
-  name: EventName,
-  emitted: Map<string, Buffer>,
-): Promise<Omit<EventEntry, "inputs" | "schema">> {
-  const view = consumer ? consumerView(consumer, history) : { history };
-  const { source, types, needs } = await emitEventModule({
-    ...view,
-    ...name,
-    role,
-    module,
-    ids: ids.get(history.event) ?? {},
-  });
-  const [sourcePath, typesPath] = filesOf(name);
-  emitted.set(sourcePath, source).set(typesPath, types);
-  return { ...name, released: view.history.released, output: crc32(types, crc32(source)), needs };
+/** What another thread sends is a plain `Uint8Array`. */
+function asBuffer({ buffer, byteOffset, length }: Uint8Array): Buffer {
+  return Buffer.from(buffer, byteOffset, length);
 }
 
 function chooseEvents({ consumer, project, released }: Plan, all: readonly string[]): readonly string[] {

@@ -44,31 +44,38 @@ export async function historiesOf(
   settings: Settings,
   events: ReadonlyMap<string, Contract | undefined>,
 ): Promise<EventHistory[]> {
+  const ledger = ledgerFiles(tree, settings);
   const histories: EventHistory[] = [];
-  for await (const history of eachHistory(tree, settings, events)) histories.push(history);
+  for (const event of [...events.keys()].sort()) {
+    const history = await readHistory(tree, settings, event, { files: ledger.get(event), working: events.get(event) });
+    if (history) histories.push(history);
+  }
   return histories;
 }
 
-/** The same one at a time, so that each can be let go before the next is read. */
-export async function* eachHistory(
+interface Sources {
+  /** The event's, as `ledgerFiles` lists them. */
+  readonly files: readonly string[] | undefined;
+  readonly working: Contract | undefined;
+  readonly vouched?: ReadonlySet<string>;
+}
+
+/** `historyOf` an event whose ledger is on disk. Throws `InputError` if a version was edited. */
+export async function readHistory(
   tree: Tree,
   settings: Settings,
-  events: ReadonlyMap<string, Contract | undefined>,
-  files: ReadonlyMap<string, readonly string[]> = ledgerFiles(tree, settings),
-  vouched?: ReadonlySet<string>,
-): AsyncGenerator<EventHistory> {
-  for (const event of [...events.keys()].sort()) {
-    const ledger = await readLedger(tree, settings, event, files.get(event), vouched);
-    const edited = ledger.releases.find(({ intact }) => !intact);
-    if (edited)
-      throw new InputError("this released version was edited.", {
-        file: edited.file,
-        line: 1,
-        fix: "Restore it from git.",
-      });
-    const history = await historyOf(tree, settings, ledger, events.get(event));
-    if (history) yield history;
-  }
+  event: string,
+  { files, working, vouched }: Sources,
+): Promise<EventHistory | undefined> {
+  const ledger = await readLedger(tree, settings, event, files, vouched);
+  const edited = ledger.releases.find(({ intact }) => !intact);
+  if (edited)
+    throw new InputError("this released version was edited.", {
+      file: edited.file,
+      line: 1,
+      fix: "Restore it from git.",
+    });
+  return historyOf(tree, settings, ledger, working);
 }
 
 /** Whether two contracts differ at most in docs and layout. */

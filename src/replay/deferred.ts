@@ -1,5 +1,5 @@
 import { formatNames, schemaFormat } from "../formats/index.js";
-import { eachHistory, historiesOf } from "../history/events.js";
+import { historiesOf, readHistory } from "../history/events.js";
 import { ledgerFiles, VERIFIED_FILE, versionIn } from "../history/ledger.js";
 import { parseVersionFile } from "../history/ledger-file.js";
 import { loadEvents } from "../history/schemas.js";
@@ -60,7 +60,7 @@ export async function historyNamed(events: ProjectEvents, event: string): Promis
   const { project, histories, deferred } = events;
   if (!deferred?.has(event)) return histories.find((history) => history.event === event);
   const tree = new WorkingTree(project.root);
-  return (await eachHistory(tree, project.settings, new Map([[event, undefined]]), deferred).next()).value ?? undefined;
+  return readHistory(tree, project.settings, event, { files: deferred.get(event), working: undefined });
 }
 
 /** Tells one state of the deferred events from another. */

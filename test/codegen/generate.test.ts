@@ -216,3 +216,36 @@ test("--watch outlives a broken schema, and follows the settings", async () => {
   child.kill("SIGINT");
   expect(await once(child, "exit")).toEqual([0, null]);
 });
+
+test("a project large enough for threads gives the files and errors that one thread gives", async () => {
+  const schemaOf = (index) =>
+    [
+      [`E${index}.proto`, `syntax = "proto3";\n// Number ${index}.\nmessage E${index} { int64 wait_ms = 1; }`],
+      [
+        `E${index}.json`,
+        object({ price: { $ref: "#/$defs/money" } }, { $defs: { money: object({ cents: integer }) } }),
+      ],
+      [`E${index}.avsc`, { type: "record", name: `E${index}`, fields: [{ name: "size_kb", type: "long" }] }],
+    ][index % 3];
+  const range = (from, to) =>
+    Object.fromEntries(
+      Array.from({ length: to - from }, (_, at) => schemaOf(from + at)).map(([name, text]) => [
+        `schemas/${name}`,
+        text,
+      ]),
+    );
+  const inSteps = project(range(0, 300));
+  await inSteps.run("generate");
+  await inSteps.write(range(300, 600)).run("generate");
+  const atOnce = project(range(0, 600));
+  expect((await atOnce.run("generate")).stdout).toContain("600 events");
+  expect(filesIn(atOnce, "generated")).toEqual(filesIn(inSteps, "generated"));
+
+  const faulty = object({ id: integer }, { "x-outbox": { key: "absent" } });
+  const failing = project({ ...range(0, 600), "schemas/E550.json": faulty, "schemas/E580.json": faulty });
+  expect(await failing.run("generate")).toMatchObject({
+    exit: 2,
+    stderr: expect.stringContaining("schemas/E550.json:1"),
+  });
+  expect(readdirSync(failing.root)).not.toContain("generated");
+});

@@ -48,7 +48,7 @@ export async function findTable(session: Session, options: SourceOptions): Promi
   const found = options.table === undefined ? outboxesAmong(tables, options) : named(tables, options.table);
   if (found.length === 1 && found[0]) return found[0];
   const file = shownAddress(session.url);
-  const fix = "Name one with --table.";
+  const fix = "Name one with --table. For `check --samples`, dump its rows to a file.";
   if (found.length > 1)
     throw new InputError(`${found.map(fullName).join(" and ")} could each be the outbox.`, { file, fix });
   if (options.table === undefined) throw new InputError("no table has an outbox's columns.", { file, fix });
