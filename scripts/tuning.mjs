@@ -23,7 +23,11 @@ export const lazyOclif = {
   resolveId: { filter: { id: /^@oclif\/core\/(config|errors|handle|help|logger|ux)$/ }, handler: () => false },
   load: {
     filter: { id: /@oclif.core.lib.(flags|parser.\w+|errors.index|errors.errors.cli)\.js$/ },
-    handler: (path) => readFileSync(path, "utf8").replace(/= require\("(?:node:|[./]+(?:ux\/)?)(\w+)"\);/g, onFirstUse),
+    handler: (path) =>
+      readFileSync(path, "utf8")
+        .replace(/= require\("(?:node:|[./]+(?:ux\/)?)(\w+)"\);/g, onFirstUse)
+        // Only the deprecated `CLIError.render` wraps lines, and we never call that.
+        .replace('require("wrap-ansi")', "(text) => text"),
   },
 };
 

@@ -49,14 +49,14 @@ export async function eventFiles(
   for (const [event] of spoilt) intact.delete(event);
   if (spoilt.length > 0) working = await inputs.working(intact);
 
-  const entries = new Map<string, EventEntry>();
   const jobs: Job[] = [];
   for (const [event, name] of names) {
     const [entry, now] = [intact.get(event), working.get(event)];
+    if (entry && (now ? now.contract === undefined : entry.schema === undefined)) continue;
+    intact.delete(event);
     // Nothing writes a retired event, but its rows are still there to be read.
     const role = isRetired(event) ? "consumer" : plan.role;
-    if (entry && (now ? now.contract === undefined : entry.schema === undefined)) entries.set(event, entry);
-    else jobs.push({ event, name, role, ledgerFiles: inputs.ledger.get(event), working: now?.contract });
+    jobs.push({ event, name, role, ledgerFiles: inputs.ledger.get(event), working: now?.contract });
   }
   await beforeEmitting?.(jobs.length);
   const { project, module, consumer, ids } = plan;
@@ -68,9 +68,11 @@ export async function eventFiles(
     const { source, types, ...facts } = result;
     const [sourcePath, typesPath] = filesOf(name);
     emitted.set(sourcePath, asBuffer(source)).set(typesPath, asBuffer(types));
-    entries.set(event, { inputs: inputs.hash(event), schema: working.get(event)?.record, ...name, ...facts });
+    intact.set(event, { inputs: inputs.hash(event), schema: working.get(event)?.record, ...name, ...facts });
   }
-  return { entries: new Map([...entries].sort(([a], [b]) => (a < b ? -1 : 1))), emitted };
+  const entries = new Map<string, EventEntry>();
+  for (const event of events) if (intact.has(event)) entries.set(event, intact.get(event) as EventEntry);
+  return { entries, emitted };
 }
 
 async function editedEvents(folder: OutputFolder, entries: ReadonlyMap<string, EventEntry>): Promise<Set<string>> {

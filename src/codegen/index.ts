@@ -72,11 +72,8 @@ export async function generateWith(options: GenerateOptions, beforeEmitting?: Be
   const shared = sharedModules(entries, { module, consumes: role !== "producer", runtime });
   if (module !== enclosing) shared.set("package.json", Buffer.from(packageJson(module)));
   const after = { events: entries, shared: [...shared.keys()].sort() };
-  const kept = new Set(pathsOf(after));
-  // One of ours that is left over would make Node load the files as the other format.
-  const obsolete = [...new Set([...pathsOf(before), "package.json"])].filter((path) => !kept.has(path));
   for (const [path, bytes] of shared) emitted.set(path, bytes);
-  const changes = folder.changes(emitted, obsolete);
+  const changes = folder.changes(emitted, obsoletePaths(before, after));
   if (!options.check) {
     const manifest = formatManifest(after);
     const write = new Map(changes.write);
@@ -92,8 +89,12 @@ export async function generateWith(options: GenerateOptions, beforeEmitting?: Be
   };
 }
 
-function pathsOf({ events, shared }: Manifest): string[] {
-  return [...shared, ...[...events.values()].flatMap(filesOf)];
+function obsoletePaths(before: Manifest, after: Manifest): string[] {
+  const stems = new Set(Array.from(after.events.values(), ({ stem }) => stem));
+  const gone = [...before.events.values()].filter(({ stem }) => !stems.has(stem));
+  // A package.json of ours that is left over would make Node load the files as the other format.
+  const shared = [...new Set([...before.shared, "package.json"])].filter((path) => !after.shared.includes(path));
+  return [...shared, ...gone.flatMap(filesOf)];
 }
 
 function outputFolder({ root, settings }: Project, out = settings.generated): OutputFolder {

@@ -26,17 +26,13 @@ export function eventDefinitions<D extends Definition & Referrer>(
   kept: ReadonlyMap<string, Kept> = new Map(),
   established: ReadonlySet<string> = new Set(),
 ): EventDefinitions<D> {
-  const keyOf = ({ format }: Referrer, id: string): string => `${format} ${id}`;
-  const keptKeys = new Set([...kept.values()].map((record) => keyOf(record, `${record.id} ${record.file}`)));
-  const fresh = loaded.filter((definition) => !keptKeys.has(keyOf(definition, `${definition.id} ${definition.file}`)));
-  const referrers = new Map<string, Referrer[]>();
-  for (const referrer of [...kept.values(), ...fresh]) {
-    for (const id of referrer.uses) {
-      const key = keyOf(referrer, id);
-      if (id !== referrer.id) referrers.get(key)?.push(referrer) ?? referrers.set(key, [referrer]);
-    }
-  }
-  const referrersOf = (definition: Referrer): Referrer[] => referrers.get(keyOf(definition, definition.id)) ?? [];
+  const keptIn = groupBy(kept.values(), ({ file }) => [file]);
+  const fresh = loaded.filter(
+    ({ format, id, file }) => !keptIn.get(file)?.some((one) => one.format === format && one.id === id),
+  );
+  const referrers = groupBy<Referrer>([...kept.values(), ...fresh], ({ uses }) => uses);
+  const referrersOf = ({ format, id }: Referrer): Referrer[] =>
+    referrers.get(id)?.filter((other) => other.format === format && other.id !== id) ?? [];
 
   // Of types that only refer to each other, the first stands for them all.
   const events = new Set<Referrer>([...kept.values(), ...fresh.filter(({ annotated }) => annotated)]);
@@ -54,7 +50,11 @@ export function eventDefinitions<D extends Definition & Referrer>(
     taken.add(definition.event);
   }
 
-  const definedIn = new Map(fresh.map((definition) => [keyOf(definition, definition.id), definition.file]));
+  const freshById = groupBy(fresh, ({ id }) => [id]);
+  const isDefinedElsewhere = (record: Kept, id: string): boolean => {
+    const definition = freshById.get(id)?.findLast(({ format }) => format === record.format);
+    return definition !== undefined && !Object.hasOwn(record.files, definition.file);
+  };
   // A file that was not loaded may have a service, or a type that is no event, that refers to what looks like a new event.
   const doubtful = new Set(
     fresh.flatMap((one) => (events.has(one) && !one.annotated && !established.has(one.event) ? one.file : [])),
@@ -62,11 +62,16 @@ export function eventDefinitions<D extends Definition & Referrer>(
   const isDisturbed = (event: string, record: Kept): boolean =>
     (doubtful.size > 0 && Object.keys(record.files).some((file) => doubtful.has(file))) ||
     (!record.annotated && !established.has(event) && !isTop(record)) ||
-    [record.id, ...record.uses].some(
-      (id) => !Object.hasOwn(record.files, definedIn.get(keyOf(record, id)) ?? record.file),
-    );
+    isDefinedElsewhere(record, record.id) ||
+    record.uses.some((id) => isDefinedElsewhere(record, id));
   return {
     events: fresh.filter((definition) => events.has(definition)),
     disturbed: [...kept].filter(([event, record]) => isDisturbed(event, record)).map(([event]) => event),
   };
+}
+
+function groupBy<T>(items: Iterable<T>, keysOf: (item: T) => readonly string[]): Map<string, T[]> {
+  const groups = new Map<string, T[]>();
+  for (const item of items) for (const key of keysOf(item)) groups.get(key)?.push(item) ?? groups.set(key, [item]);
+  return groups;
 }

@@ -42,11 +42,16 @@ export interface Knowledge {
 
 const NOT_SCHEMAS = [SETTINGS_FILE, "package.json", "package-lock.json", "tsconfig.json"];
 
+const nameOf = (path: string): string => path.slice(path.lastIndexOf("/") + 1);
+
 export function schemaFiles(tree: Tree, { schemas, fixtures, contracts, generated }: Settings): SchemaFiles {
-  const isOwn = (folder: string, path: string): boolean =>
-    !NOT_SCHEMAS.includes(posix.basename(path)) &&
-    ![fixtures, contracts, generated].some((other) => isInside(other, path) && !isInside(other, folder));
-  const paths = new Set(schemas.flatMap((folder) => tree.list(folder).filter((path) => isOwn(folder, path))));
+  const ownFiles = (folder: string): string[] => {
+    const others = [fixtures, contracts, generated].filter((other) => other !== folder && isInside(folder, other));
+    return tree
+      .list(folder)
+      .filter((path) => !NOT_SCHEMAS.includes(nameOf(path)) && !others.some((other) => isInside(other, path)));
+  };
+  const paths = new Set(schemas.flatMap(ownFiles));
   return { folders: schemas, paths: [...paths], read: (path) => tree.read(path) };
 }
 
@@ -60,9 +65,12 @@ export async function loadEvents(
   const files = schemaFiles(tree, settings);
   const steering = steeringFiles(files).flatMap((path) => (tree.hash(path) ? [path, tree.hash(path)] : []));
   const loader = digest(JSON.stringify([packageVersion(), settings.schemas, steering]));
-  const holds = (record: SchemaRecord): boolean =>
-    record.loader === loader && Object.entries(record.files).every(([path, [hash]]) => tree.hash(path) === hash);
-  const kept = new Map([...known].filter(([event, record]) => !wanted.has(event) && holds(record)));
+  const holds = ({ files: hashes }: SchemaRecord): boolean =>
+    Object.keys(hashes).every((path) => tree.hash(path) === hashes[path]?.[0]);
+  const kept = new Map<string, SchemaRecord>();
+  known.forEach((record, event) => {
+    if (record.loader === loader && !wanted.has(event) && holds(record)) kept.set(event, record);
+  });
 
   const roots = unaccounted(files.paths, known, kept);
   const definitions = (await Promise.all(formatNames.map((name) => loadFormat(name, files, roots, knowledge)))).flat();
@@ -100,7 +108,7 @@ function steeringFiles({ folders, paths }: SchemaFiles): string[] {
   );
   return [
     ...above.flatMap((folder) => loaderSettings.map((name) => posix.join(folder, name))),
-    ...paths.filter((path) => loaderSettings.some((name) => path.endsWith(`/${name}`))),
+    ...paths.filter((path) => path.includes("/") && loaderSettings.includes(nameOf(path))),
   ];
 }
 
@@ -127,7 +135,7 @@ function unaccounted(
   const keptIn = countBy(kept.values(), ({ file }) => file);
   const accounted = new Set<string>();
   for (const { files } of kept.values()) {
-    for (const [path, [, events]] of Object.entries(files)) if (events === (keptIn.get(path) ?? 0)) accounted.add(path);
+    for (const path of Object.keys(files)) if (files[path]?.[1] === (keptIn.get(path) ?? 0)) accounted.add(path);
   }
   // A type that a changed event used to refer to may now be an event itself.
   for (const [event, { files }] of known)

@@ -128,7 +128,7 @@ describePostgres("PostgreSQL", () => {
     await query("CREATE TABLE a_outbox (type text, payload text); CREATE TABLE b_outbox (LIKE a_outbox)");
     await expect(read(url)).rejects.toMatchObject({
       message: expect.stringContaining("a_outbox and public.b_outbox"),
-      fix: "Name one with --table.",
+      fix: "Name one with --table. For `check --samples`, dump its rows to a file.",
     });
   });
 
