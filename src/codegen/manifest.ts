@@ -41,8 +41,8 @@ export function formatManifest({ events, shared }: Manifest): string {
   return `{"formatVersion": 1,\n"shared": ${JSON.stringify(shared)},\n"events": [\n\n${all.join(",\n\n")}\n\n]}\n`;
 }
 
-const STRING = String.raw`"(?:[^"\\\p{Cc}]|\\["\\bfnrt]|\\u[\da-f]{4})*"`;
-const ENTRY_START = new RegExp(`^\\[(${STRING}),"(\\w+)",`, "u");
+const STRING = String.raw`"(?:[^"\\\0-\x1f]|\\["\\bfnrt]|\\u[\da-f]{4})*"`;
+const ENTRY_START = new RegExp(`^\\[(${STRING}),"(\\w+)",`);
 
 /** Takes each line that is whole, whatever became of the others. */
 export function parseManifest(file: string, text = ""): Manifest {

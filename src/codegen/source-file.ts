@@ -1,4 +1,5 @@
-import { type Code, js, literal } from "../emit/code.js";
+import { type Code, js } from "../emit/code.js";
+import { quoted } from "../model/json.js";
 import { layOut } from "./layout.js";
 
 export type ModuleFormat = "esm" | "commonjs";
@@ -39,22 +40,24 @@ export function printReExports(paths: readonly string[], format: ModuleFormat): 
 }
 
 function printImport(path: string, bindings: readonly Binding[], format: ModuleFormat, hot = false): string {
-  const from = literal(path).text;
-  const names = (renamed: string): string =>
-    wrapped(bindings.map(([outer, local]) => (local === undefined ? outer : outer + renamed + local)));
-  if (format === "commonjs") return `const {${names(": ")}} = require(${from});`;
-  if (!hot) return `import {${names(" as ")}} from ${from};`;
+  const from = quoted(path);
+  if (format === "commonjs") return `const {${listed(bindings, ": ")}} = require(${from});`;
+  if (!hot) return `import {${listed(bindings, " as ")}} from ${from};`;
   // V8 treats a module's constants as constants, but not the bindings that it imports.
-  return `import * as $runtime from ${from};\nconst {${names(": ")}} = $runtime;`;
+  return `import * as $runtime from ${from};\nconst {${listed(bindings, ": ")}} = $runtime;`;
 }
 
 const NAMES_A_LINE = 6;
 
-function wrapped(names: readonly string[]): string {
-  if (names.length <= NAMES_A_LINE) return ` ${names.join(", ")} `;
+function listed(bindings: readonly Binding[], renamed: string): string {
+  const wraps = bindings.length > NAMES_A_LINE;
   let text = "";
-  for (let at = 0; at < names.length; at++) text += `${at % NAMES_A_LINE === 0 ? "\n  " : " "}${names[at]},`;
-  return `${text}\n`;
+  for (let at = 0; at < bindings.length; at++) {
+    const binding = bindings[at] as Binding;
+    const name = binding[1] === undefined ? binding[0] : binding[0] + renamed + binding[1];
+    text += `${at > 0 ? "," : ""}${wraps && at % NAMES_A_LINE === 0 ? "\n  " : " "}${name}`;
+  }
+  return text + (wraps ? ",\n" : " ");
 }
 
 export function printDeclarations(parts: readonly string[]): Buffer {

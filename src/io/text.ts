@@ -20,5 +20,6 @@ export function decodeText(bytes: Uint8Array, file: string): string {
 }
 
 export function cleanText(text: string): string {
-  return text.replace(/^\ufeff/, "").replace(/\r\n?/g, "\n");
+  const body = text.startsWith("\ufeff") ? text.slice(1) : text;
+  return body.includes("\r") ? body.replace(/\r\n?/g, "\n") : body;
 }
