@@ -21,7 +21,11 @@ test("the library loads pg and kafkajs, and nothing of the CLI", () => {
       files.add(join(dirname(file), path));
   }
   expect(sources).toContain("src/delivery/relay/relay.ts");
-  expect(sources.filter((path) => !/^src\/(?:delivery|model|runtime)\/|fastest-levenshtein/.test(path))).toEqual([]);
+  expect(
+    sources.filter(
+      (path) => !/^src\/(?:(?:delivery|model|runtime)\/|io\/kafka-cluster\.ts$)|fastest-levenshtein/.test(path),
+    ),
+  ).toEqual([]);
 });
 
 test("sql and debezium choose bytes for a project with a binary event, and print no password", async () => {
