@@ -332,3 +332,11 @@ test("more roots than one compiler takes keep their order, and still may not sha
     "z.proto:1:20: M0 is also declared in M0.proto",
   );
 });
+
+test("an event may hold a type of descriptor.proto", async () => {
+  const text = `syntax = "proto3"; import "google/protobuf/descriptor.proto";
+message M { google.protobuf.UninterpretedOption.NamePart part = 1; }`;
+  const [definition] = await load({ "a.proto": text });
+  expect(definition.uses).toEqual(["google.protobuf.UninterpretedOption.NamePart"]);
+  expect(messageDescriptor(definition.contract()).fields[0].message.fields).toHaveLength(2);
+});

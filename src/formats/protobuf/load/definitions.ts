@@ -1,5 +1,5 @@
 import { availableParallelism } from "node:os";
-import type { FileDescriptorSetJson } from "@bufbuild/protobuf/wkt";
+import type { FileDescriptorProtoJson, FileDescriptorSetJson } from "@bufbuild/protobuf/wkt";
 import { eventAnnotations } from "../../../model/annotations.js";
 import { InputError } from "../../../model/input-error.js";
 import { once } from "../../../model/once.js";
@@ -24,6 +24,7 @@ import { isExcluded, readWorkspace } from "./workspace.js";
 /** Roots are compiled this many at a time, which bounds the compiler's memory and output. */
 const BATCH_SIZE = 500;
 const MAX_COMPILERS = 4;
+const DESCRIPTORS = "google/protobuf/descriptor.proto";
 
 /** A project's copies of these are there to be imported, and hold no events. */
 const DEPENDENCY =
@@ -81,21 +82,35 @@ class Batch {
   readonly #files = new Map<string, CompiledFile>();
   readonly #types = new Map<string, AnyType>();
   readonly #homes = new Map<Declared, CompiledFile>();
+  /** Every annotation imports this large file and few events hold its types, so it is read on first use. */
+  #descriptors: FileDescriptorProtoJson | undefined;
 
   constructor(roots: readonly Source[], sources: readonly Source[], image: FileDescriptorSetJson) {
     this.#roots = roots;
     const byName = new Map(sources.map((source) => [source.name, source]));
     for (const proto of image.file ?? []) {
-      const name = proto.name ?? "";
-      const file = new CompiledFile(proto, byName.get(name));
-      this.#files.set(name, file);
-      for (const type of file.types) {
-        this.#types.set(`.${type.name}`, type);
-        for (const declared of [type, ...(isMessageType(type) ? type.fields : type.values)])
-          this.#homes.set(declared, file);
-      }
-      for (const { field } of file.extensions) this.#homes.set(field, file);
+      if (proto.name === DESCRIPTORS) this.#descriptors = proto;
+      else this.#add(proto, byName.get(proto.name ?? ""));
     }
+  }
+
+  #add(proto: FileDescriptorProtoJson, source?: Source): void {
+    const file = new CompiledFile(proto, source);
+    this.#files.set(proto.name ?? "", file);
+    for (const type of file.types) {
+      this.#types.set(`.${type.name}`, type);
+      for (const declared of [type, ...(isMessageType(type) ? type.fields : type.values)])
+        this.#homes.set(declared, file);
+    }
+    for (const { field } of file.extensions) this.#homes.set(field, file);
+  }
+
+  #typeOf(reference: string): AnyType | undefined {
+    if (this.#descriptors && reference.startsWith(".") && !this.#types.has(reference)) {
+      this.#add(this.#descriptors);
+      this.#descriptors = undefined;
+    }
+    return this.#types.get(reference);
   }
 
   /** The types that are there for a service or as an option. */
@@ -170,7 +185,7 @@ class Batch {
       extended.set(reference, whole);
       originals.set(whole, type);
     }
-    return { originals, typeOf: (reference) => extended.get(reference) ?? this.#types.get(reference) };
+    return { originals, typeOf: (reference) => extended.get(reference) ?? this.#typeOf(reference) };
   }
 }
 
