@@ -37,7 +37,7 @@ for (const [state, cwd] of Object.entries({ released: root, "not released": draf
     contenders[`${state}, ${work}`] = () => match(cli(["generate"], { cwd }).stdout, expected);
   }
 }
-const { buf: theirs, ...ours } = await interleave(contenders, { rounds: 3, before: (name) => prepare[name]() });
+const { buf: theirs, ...ours } = await interleave(contenders, { rounds: 7, before: (name) => prepare[name]() });
 for (const cwd of [root, draft]) strictEqual(readdirSync(join(cwd, "generated/events")).length, EVENTS * 2);
 strictEqual(readdirSync(join(peer, "generated/shop/v1")).length, EVENTS * 2 + 2);
 printTable(
