@@ -1,5 +1,6 @@
 import { digest } from "../../model/hash.js";
-import { canonicalJson, isJsonObject } from "../../model/json.js";
+import { canonicalJson, isJsonObject, type JsonObject } from "../../model/json.js";
+import { formatLimits } from "./format-limits.js";
 import { type Constraint, eachChild, syntaxOf } from "./keywords.js";
 import type { SchemaNode } from "./node.js";
 
@@ -133,7 +134,10 @@ export function fingerprintOf(root: SchemaNode): string {
   const counts = (field: string, value: unknown): boolean =>
     field === "annotations" || field === "default" || (field === "deprecated" && value === true);
   return new Identities({
-    other: (field, value) => (counts(field, value) ? canonicalJson(value) : undefined),
+    other(field, value): string | undefined {
+      if (field === "extras") return formatLimits(value as JsonObject).join() || undefined;
+      return counts(field, value) ? canonicalJson(value) : undefined;
+    },
     shorten: digest,
   }).of(root);
 }

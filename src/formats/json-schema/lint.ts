@@ -1,28 +1,12 @@
 import { type Finding, finding, type Rule } from "../../model/finding.js";
-import { childPath } from "../../model/shape.js";
 import { didYouMean, nearest } from "../../model/suggest.js";
+import { FORMAT_LIMIT } from "./format-limits.js";
 import { knownFormats } from "./formats.js";
-import { eachChild, knownKeywords, remarks } from "./keywords.js";
+import { knownKeywords, remarks } from "./keywords.js";
 import type { LoadedContract } from "./load.js";
-import type { SchemaNode } from "./node.js";
+import { pathsOf } from "./paths.js";
 import { jsonSchemaRules } from "./rules.js";
 import { unreadAnnotations } from "./unread-annotations.js";
-
-/** Each node with the path of the shallowest value that it describes. */
-function pathsOf(root: SchemaNode): Map<SchemaNode, string> {
-  const paths = new Map([[root, ""]]);
-  for (const [node, path] of paths) {
-    const add = (child: SchemaNode | undefined, at: string): unknown =>
-      !child || paths.has(child) || paths.set(child, at);
-    for (const [name, child] of node.properties ?? []) add(child, childPath(path, name));
-    for (const child of node.prefixItems ?? []) add(child, `${path}[]`);
-    for (const child of node.patternProperties?.values() ?? []) add(child, `${path}{}`);
-    add(node.items, `${path}[]`);
-    add(node.additionalProperties, `${path}{}`);
-    eachChild(node, (child) => add(child, path));
-  }
-  return paths;
-}
 
 export function lint(contract: LoadedContract): Finding[] {
   const { event, root, graph } = contract;
@@ -51,7 +35,10 @@ export function lint(contract: LoadedContract): Finding[] {
     const why = unread.get(node);
     if (why) report(jsonSchemaRules.annotationUnread, "x-outbox", why);
     for (const keyword of node.extras ? Object.keys(node.extras) : []) {
-      const deliberate = remarks.has(keyword) || (keyword.startsWith("x-") && !nearest(keyword, ["x-outbox"]));
+      const deliberate =
+        remarks.has(keyword) ||
+        FORMAT_LIMIT.test(keyword) ||
+        (keyword.startsWith("x-") && !nearest(keyword, ["x-outbox"]));
       if (!deliberate) unknown(keyword, keyword, "keyword", knownKeywords);
     }
     if (node.format !== undefined && !knownFormats.has(node.format))
