@@ -1,3 +1,4 @@
+import { countBy } from "../model/groups.js";
 import { digest } from "../model/hash.js";
 
 /** Words that cannot name a type and a value, and names that generated files need for themselves. */
@@ -43,22 +44,16 @@ const DEVICE = /^(con|prn|aux|nul|com\d|lpt\d)$/i;
 export function eventNames(events: readonly string[]): Map<string, EventName> {
   const marked = (name: string, event: string): string => `${name}_${digest(event).slice(0, 6)}`;
   const wanted = events.map((event) => [event, isUsableName(event) ? event : pascalCase(event)] as const);
-  const uses = count(wanted.map(([, name]) => name));
+  const uses = countBy(wanted, ([, name]) => name);
   const identifiers = wanted.map(([event, name]) => {
     const free = isUsableName(name) && (name === event || uses.get(name) === 1);
     return [event, free ? name : marked(name, event)] as const;
   });
-  const folded = count(identifiers.map(([, name]) => name.toLowerCase()));
+  const folded = countBy(identifiers, ([, name]) => name.toLowerCase());
   return new Map(
     identifiers.map(([event, identifier]) => {
       const free = folded.get(identifier.toLowerCase()) === 1 && !DEVICE.test(identifier);
       return [event, { identifier, stem: free ? identifier : marked(identifier, event) }];
     }),
   );
-}
-
-function count(names: readonly string[]): Map<string, number> {
-  const counts = new Map<string, number>();
-  for (const name of names) counts.set(name, (counts.get(name) ?? 0) + 1);
-  return counts;
 }

@@ -1,4 +1,5 @@
 import { type ASTNode, ParseError, parse } from "@marcbachmann/cel-js";
+import { remembered } from "../model/remembered.js";
 import type { Field, Shape } from "../model/shape.js";
 import { Compiler, tooDeep } from "./cel-compile.js";
 import { derive, orAbsent, Scope } from "./cel-scope.js";
@@ -39,14 +40,11 @@ function emitFunction(scope: Scope, ast: ASTNode, shape: Shape): Code {
 }
 
 // Each rule, codec and version asks for the same few.
-const parsed = new Map<string, ASTNode>();
-const MAX_REMEMBERED = 1000;
+const parsed = remembered((expression: string) => parse(expression).ast, 1000);
 
 function parseCel(expression: string): ASTNode {
   try {
-    if (parsed.size > MAX_REMEMBERED) parsed.clear();
-    if (!parsed.has(expression)) parsed.set(expression, parse(expression).ast);
-    return parsed.get(expression) as ASTNode;
+    return parsed(expression);
   } catch (error) {
     if (error instanceof RangeError) throw tooDeep();
     if (!(error instanceof ParseError)) throw error;

@@ -1,3 +1,4 @@
+import { addTo } from "../model/groups.js";
 import { canonicalJson } from "../model/json.js";
 import { hasBytesAt } from "./byte-test.js";
 import { type Code, join, js, literal, local } from "./code.js";
@@ -142,7 +143,7 @@ ${read}
 at = ${cursor};
 break member;
 }`;
-        byFirstWord.set(text.readInt32LE(), [...(byFirstWord.get(text.readInt32LE()) ?? []), branch]);
+        addTo(byFirstWord, text.readInt32LE(), branch);
       }
     }
     const missing = members

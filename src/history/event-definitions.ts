@@ -1,5 +1,6 @@
 import type { Definition } from "../formats/format.js";
 import type { FormatName } from "../model/contract.js";
+import { addTo, groupBy } from "../model/groups.js";
 
 interface Referrer {
   readonly format: FormatName;
@@ -26,11 +27,12 @@ export function eventDefinitions<D extends Definition & Referrer>(
   kept: ReadonlyMap<string, Kept> = new Map(),
   established: ReadonlySet<string> = new Set(),
 ): EventDefinitions<D> {
-  const keptIn = groupBy(kept.values(), ({ file }) => [file]);
+  const keptIn = groupBy(kept.values(), ({ file }) => file);
   const fresh = loaded.filter(
     ({ format, id, file }) => !keptIn.get(file)?.some((one) => one.format === format && one.id === id),
   );
-  const referrers = groupBy<Referrer>([...kept.values(), ...fresh], ({ uses }) => uses);
+  const referrers = new Map<string, Referrer[]>();
+  for (const referrer of [...kept.values(), ...fresh]) for (const id of referrer.uses) addTo(referrers, id, referrer);
   const referrersOf = ({ format, id }: Referrer): Referrer[] =>
     referrers.get(id)?.filter((other) => other.format === format && other.id !== id) ?? [];
 
@@ -50,7 +52,7 @@ export function eventDefinitions<D extends Definition & Referrer>(
     taken.add(definition.event);
   }
 
-  const freshById = groupBy(fresh, ({ id }) => [id]);
+  const freshById = groupBy(fresh, ({ id }) => id);
   const isDefinedElsewhere = (record: Kept, id: string): boolean => {
     const definition = freshById.get(id)?.findLast(({ format }) => format === record.format);
     return definition !== undefined && !Object.hasOwn(record.files, definition.file);
@@ -68,10 +70,4 @@ export function eventDefinitions<D extends Definition & Referrer>(
     events: fresh.filter((definition) => events.has(definition)),
     disturbed: [...kept].filter(([event, record]) => isDisturbed(event, record)).map(([event]) => event),
   };
-}
-
-function groupBy<T>(items: Iterable<T>, keysOf: (item: T) => readonly string[]): Map<string, T[]> {
-  const groups = new Map<string, T[]>();
-  for (const item of items) for (const key of keysOf(item)) groups.get(key)?.push(item) ?? groups.set(key, [item]);
-  return groups;
 }

@@ -3,6 +3,7 @@ import type { Definition, SchemaFiles } from "../formats/format.js";
 import { formatNames, formatOfPath, loaderSettings, schemaFormat } from "../formats/index.js";
 import { packageVersion } from "../io/package.js";
 import type { Contract, FormatName } from "../model/contract.js";
+import { countBy } from "../model/groups.js";
 import { digest } from "../model/hash.js";
 import { InputError } from "../model/input-error.js";
 import type { Settings } from "../model/settings.js";
@@ -141,10 +142,4 @@ function unaccounted(
   for (const [event, { files }] of known)
     if (!kept.has(event)) for (const path of Object.keys(files)) accounted.delete(path);
   return paths.filter((path) => !accounted.has(path));
-}
-
-function countBy<T>(items: Iterable<T>, keyOf: (item: T) => string): Map<string, number> {
-  const counts = new Map<string, number>();
-  for (const item of items) counts.set(keyOf(item), (counts.get(keyOf(item)) ?? 0) + 1);
-  return counts;
 }

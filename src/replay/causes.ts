@@ -1,4 +1,5 @@
 import { type Finding, finding, type Rule, type Severity } from "../model/finding.js";
+import { BoundedMap } from "../model/remembered.js";
 import type { Row, RowOrigin } from "../model/row.js";
 import { counted } from "../model/words.js";
 import { auditRules } from "./audit/rules.js";
@@ -73,7 +74,7 @@ export class Causes {
   readonly #limits = new Map<string, string>();
 
   /** Most faults that come often are one object, and a key takes long to make. */
-  readonly #byFault = new Map<Fault, Cause>();
+  readonly #byFault = new BoundedMap<Fault, Cause>(MAX_CAUSES_PER_RULE);
 
   add(fault: Fault, row: Witness): void {
     if (this.count(fault, row)) this.addExample(fault, row);
@@ -107,7 +108,6 @@ export class Causes {
     const { rule, event, path, change, severity, fix } = fault;
     const key = causeKey(fault);
     const cause = this.#cause({ key, rule: rule.id, event, path, change, severity, fix, count: 0, examples: [] });
-    if (this.#byFault.size > MAX_CAUSES_PER_RULE) this.#byFault.clear();
     this.#byFault.set(fault, cause);
     return cause;
   }

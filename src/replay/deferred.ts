@@ -6,10 +6,10 @@ import { loadEvents } from "../history/schemas.js";
 import { WorkingTree } from "../history/tree.js";
 import { releasedRecords } from "../history/unchanged.js";
 import type { Contract, EventHistory } from "../model/contract.js";
+import { remembered } from "../model/remembered.js";
 import type { Project } from "../model/settings.js";
 import { eventFields, fieldsOf, type SourceOptions } from "../rows/index.js";
 import { COLUMN_NAMES } from "../runtime/envelope-layouts.js";
-import { remembered } from "./remembered.js";
 
 /** So many events load in about the time that the command takes to start. */
 const ALWAYS_LOADED = 100;

@@ -1,7 +1,6 @@
 import type { RegistryIds } from "../history/registry-ids.js";
+import { BoundedMap } from "../model/remembered.js";
 import type { Row } from "../model/row.js";
-
-const MAX_REMEMBERED = 10_000;
 
 /** The parts of a Java or .NET class name, or of a URN. */
 function segments(name: string): string {
@@ -11,7 +10,7 @@ function segments(name: string): string {
 /** Tells which of the project's events a row is. */
 export class EventTypes {
   readonly #known: ReadonlySet<string>;
-  readonly #byName = new Map<string, string | null>();
+  readonly #byName = new BoundedMap<string, string | null>();
   /** `null` where two registries gave one id to different events. */
   readonly #byId = new Map<number, { event: string; version: number | undefined } | null>();
 
@@ -41,7 +40,6 @@ export class EventTypes {
   named(type: string): string | undefined {
     let event = this.#byName.get(type);
     if (event === undefined) {
-      if (this.#byName.size > MAX_REMEMBERED) this.#byName.clear();
       event = this.#known.has(type) ? type : this.#byTail(type);
       this.#byName.set(structuredClone(type), event && structuredClone(event));
     }

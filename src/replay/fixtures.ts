@@ -1,4 +1,5 @@
 import type { Finding } from "../model/finding.js";
+import { remembered } from "../model/remembered.js";
 import type { Row } from "../model/row.js";
 import { eventFields, readAllRows } from "../rows/index.js";
 import { CAPTURED_SUFFIX, type CaptureNote, readCaptured } from "./captured-file.js";
@@ -6,7 +7,6 @@ import { currencyReader } from "./currency.js";
 import { type Fault, faultLabel } from "./fault.js";
 import type { EventJudge } from "./judge.js";
 import { isUnpublishable } from "./quantities.js";
-import { remembered } from "./remembered.js";
 import type { Replayed } from "./replayed.js";
 import { Counts, Replayer, type ReplaySetup } from "./replayer.js";
 import { replayRules } from "./rules.js";

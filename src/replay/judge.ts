@@ -4,6 +4,7 @@ import { eventAnnotations } from "../model/annotations.js";
 import { currentVersion, type EventHistory } from "../model/contract.js";
 import type { Rule } from "../model/finding.js";
 import { isJsonObject } from "../model/json.js";
+import { BoundedMap } from "../model/remembered.js";
 import type { Payload, Row } from "../model/row.js";
 import type { ObjectModel } from "../model/structure.js";
 import type { RowInPlace } from "../rows/index.js";
@@ -22,7 +23,6 @@ import { unreadFields } from "./unread.js";
 import { compileVisit, type Visit } from "./walk.js";
 
 const NO_FAULTS: readonly Fault[] = [];
-const MAX_REMEMBERED = 10_000;
 const NO_RECORD = {};
 /** The undeclared properties of the row that is being judged. */
 const skipped = new Set<string>();
@@ -59,7 +59,7 @@ export class EventJudge {
   readonly #hasInvariants: boolean;
   #skimmedVersion: number | undefined = Number.NaN;
   #skimmer: Skimmer | undefined;
-  readonly #undeclared = new Map<string, Fault | undefined>();
+  readonly #undeclared = new BoundedMap<string, Fault | undefined>();
 
   static async of(history: EventHistory, objects: ObjectModel, meter?: Meter, skims?: Skims): Promise<EventJudge> {
     const { contract } = currentVersion(history);
@@ -188,7 +188,6 @@ export class EventJudge {
   }
 
   #reportUndeclared(paths: Set<string>): void {
-    if (this.#undeclared.size > MAX_REMEMBERED) this.#undeclared.clear();
     for (const path of paths) {
       if (!this.#undeclared.has(path)) {
         const copy = structuredClone(path);

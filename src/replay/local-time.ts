@@ -1,3 +1,5 @@
+import { BoundedMap } from "../model/remembered.js";
+
 const LOCAL = /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d)(?::\d\d(?:\.\d+)?)?)?$/;
 const DAY_MS = 86_400_000;
 const MAX_CACHED_DAYS = 20_000;
@@ -21,7 +23,7 @@ function offsetsIn(zone: string): (instant: number) => number {
 export function localTimeProblems(zone: string): (text: string) => string | undefined {
   let offsetAt: ((instant: number) => number) | undefined;
   /** The offsets a day before and after each date; `Intl` is too slow to ask for every row. */
-  const offsets = new Map<number, readonly number[]>();
+  const offsets = new BoundedMap<number, readonly number[]>(MAX_CACHED_DAYS);
   let lastValid: string | undefined;
 
   const problem = (text: string): string | undefined => {
@@ -32,7 +34,6 @@ export function localTimeProblems(zone: string): (text: string) => string | unde
     if (Number.isNaN(wall) || new Date(day).getUTCDate() !== Number(date.slice(8))) return "is not in the calendar";
     if (time === undefined) return undefined;
     offsetAt ??= offsetsIn(zone);
-    if (offsets.size > MAX_CACHED_DAYS) offsets.clear();
     const around = offsets.get(day) ?? [offsetAt(day - DAY_MS), offsetAt(day + 2 * DAY_MS)];
     offsets.set(day, around);
     const exists = around[0] === around[1] || around.some((offset) => offsetAt?.(wall - offset) === offset);

@@ -1,7 +1,7 @@
+import { remembered } from "../model/remembered.js";
 import { currencyReader, currencySite } from "./currency.js";
 import type { EventJudge } from "./judge.js";
 import { isIdentifier, type Privacy } from "./privacy.js";
-import { remembered } from "./remembered.js";
 import type { Site } from "./site.js";
 import { compileWalk } from "./walk.js";
 

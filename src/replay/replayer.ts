@@ -1,5 +1,6 @@
 import { readRegistryIds } from "../history/registry-ids.js";
 import type { EventHistory } from "../model/contract.js";
+import { BoundedMap, remembered } from "../model/remembered.js";
 import type { Row } from "../model/row.js";
 import { didYouMean } from "../model/suggest.js";
 import type { RowBatch, RowInPlace, Skim, Take } from "../rows/index.js";
@@ -8,11 +9,9 @@ import type { ProjectEvents } from "./deferred.js";
 import { EventTypes } from "./event-types.js";
 import type { Fault } from "./fault.js";
 import type { EventJudge, Meter, Skims, Suffices } from "./judge.js";
-import { remembered } from "./remembered.js";
 import { replayRules } from "./rules.js";
 
 const MAX_TYPE_LENGTH = 200;
-const MAX_REMEMBERED = 10_000;
 /** Skimming takes half as much code again. Past so many events, one gets it only once it has shown some rows. */
 const SKIMMING_AT_ONCE = 50;
 const ROWS_BEFORE_SKIMMING = 500;
@@ -47,7 +46,7 @@ export class Replayer {
   readonly #judges = new Map<string, EventJudge>();
   readonly #toTeach = new Set<EventJudge>();
   #skimmed: Counts | undefined;
-  readonly #unknown = new Map<string, Fault>();
+  readonly #unknown = new BoundedMap<string, Fault>();
 
   constructor(
     private readonly setup: ReplaySetup,
@@ -148,7 +147,6 @@ export class Replayer {
     }
     const known = this.#unknown.get(eventType);
     if (known) return known;
-    if (this.#unknown.size > MAX_REMEMBERED) this.#unknown.clear();
     const type = structuredClone(eventType);
     const event = type.slice(0, MAX_TYPE_LENGTH);
     const message = `No schema declares the event type "${event}".${didYouMean(event, this.#types.known)}`;

@@ -1,3 +1,4 @@
+import { remembered } from "../model/remembered.js";
 import { isMoney } from "../model/units.js";
 import { asEpoch, type InferredUnit, prefixScales, unitSymbols, unitWords } from "./unit-words.js";
 
@@ -45,16 +46,8 @@ function suffixCode(word: string, before: readonly string[]): string | undefined
   return unitWords.get(word) ?? (trusted ? unitSymbols.get(word) : undefined);
 }
 
-// The same names recur in each version and rule. The bound is for a server that runs for months.
-const MAX_REMEMBERED = 10_000;
-const known = new Map<string, InferredUnit | undefined>();
-
 /** The unit that a numeric field's name ends in: `timeout_ms`, `retrySeconds`, `bytes_per_second`, `cost_micros`. */
-export function unitInName(name: string): InferredUnit | undefined {
-  if (known.size > MAX_REMEMBERED) known.clear();
-  if (!known.has(name)) known.set(name, suffixUnit(name));
-  return known.get(name);
-}
+export const unitInName = remembered(suffixUnit, 10_000);
 
 function suffixUnit(name: string): InferredUnit | undefined {
   const before = wordsOf(name);

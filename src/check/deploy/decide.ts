@@ -2,6 +2,7 @@ import type { Deployment } from "../../history/deployments.js";
 import { type Consumer, consumedEvent, rejectsNewFields } from "../../model/consumer.js";
 import type { Version } from "../../model/contract.js";
 import { type Finding, finding } from "../../model/finding.js";
+import { addTo } from "../../model/groups.js";
 import { align } from "../../semantics/align.js";
 import { consumerRules as rules } from "../rules.js";
 
@@ -87,7 +88,7 @@ export function producerObstacles(landscape: Landscape, versions: ReadonlyMap<st
           consumers: [name],
         }),
       );
-      waitingFor.set(name, [...(waitingFor.get(name) ?? []), `${event} v${needed}`]);
+      addTo(waitingFor, name, `${event} v${needed}`);
     }
   }
   const steps = [...waitingFor].map(([name, upgrades]) => `${name}, on ${upgrades.join(" and ")} or later`);

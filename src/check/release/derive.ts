@@ -1,6 +1,7 @@
 import { type Code, get, js, key, literal, local } from "../../emit/code.js";
 import type { Contract } from "../../model/contract.js";
 import type { Finding } from "../../model/finding.js";
+import { addTo } from "../../model/groups.js";
 import {
   allFields,
   childPath,
@@ -52,8 +53,7 @@ export function derive(older: Contract, newer: Contract, { findings, renames, ty
   const troubles = new Map<Field, string[]>();
   for (const { rule, path = "", direction } of findings) {
     const field = fieldAt(newer.shape, path);
-    if (field && direction !== "forward" && !HARMLESS.includes(rule))
-      troubles.set(field, [...(troubles.get(field) ?? []), rule]);
+    if (field && direction !== "forward" && !HARMLESS.includes(rule)) addTo(troubles, field, rule);
   }
   const renamed = new Map([...renames].map(([path, name]) => [fieldAt(older.shape, path), name]));
   const helpers: Code[] = [];

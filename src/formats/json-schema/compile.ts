@@ -1,4 +1,5 @@
 import { posix } from "node:path";
+import { addTo } from "../../model/groups.js";
 import { InputError } from "../../model/input-error.js";
 import { isJsonObject, type JsonObject } from "../../model/json.js";
 import { branchesOf, coreKeywords, type Draft, introducedIn, isSchema } from "./keywords.js";
@@ -93,7 +94,7 @@ class Compiler {
     new KeywordReader(schema, node, {
       draft,
       child: (...keys) => this.#node(keys.reduce(inside, place), scope),
-      skip: (skipped) => this.skipped.set(node, [...(this.skipped.get(node) ?? []), skipped]),
+      skip: (skipped) => addTo(this.skipped, node, skipped),
     }).read();
     for (const keyword of draft >= 2019 ? ["$dynamicRef", "$recursiveRef", "$ref"] : ["$ref"]) {
       const reference = schema[keyword];

@@ -2,6 +2,7 @@ import { readFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { posix } from "node:path";
 import { JsonFile, type JsonPath } from "../../io/json-file.js";
+import { addTo } from "../../model/groups.js";
 import { InputError } from "../../model/input-error.js";
 import { canonicalJson, isJsonObject, type Json, type JsonObject } from "../../model/json.js";
 import type { SchemaFiles } from "../format.js";
@@ -236,7 +237,7 @@ export class Resources {
       for (const path of this.files?.paths ?? []) {
         const file = /\.json$|(^|\/)[^.]+$/i.test(path) ? this.#openIfJson(path) : undefined;
         for (const resource of file ? [file, ...file.index.embedded] : []) {
-          this.#byId.set(resource.uri, [...(this.#byId.get(resource.uri) ?? []), resource]);
+          addTo(this.#byId, resource.uri, resource);
         }
       }
     }

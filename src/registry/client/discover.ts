@@ -3,6 +3,7 @@ import { saysTheSame } from "../../check/release/append.js";
 import { registryRules as rules } from "../../history/registry-rules.js";
 import type { Contract } from "../../model/contract.js";
 import { type Finding, finding } from "../../model/finding.js";
+import { groupBy } from "../../model/groups.js";
 import { InputError } from "../../model/input-error.js";
 import { didYouMean } from "../../model/suggest.js";
 import { contextOf, type SchemaEntry } from "../protocol.js";
@@ -70,9 +71,10 @@ export async function eventBases(reader: RegistryReader, except: ReadonlySet<str
 export async function discover(reader: RegistryReader, bases: readonly string[]): Promise<Discovery> {
   const found = await pMap(new Set(bases), (base) => eventsUnder(reader, base), PARALLEL);
   const findings = found.flatMap((one) => one.findings);
-  const byName = new Map<string, FoundEvent[]>();
-  for (const one of found.flatMap(({ events }) => events))
-    byName.set(one.event, [...(byName.get(one.event) ?? []), one]);
+  const byName = groupBy(
+    found.flatMap(({ events }) => events),
+    ({ event }) => event,
+  );
   const events = [...byName].flatMap(([event, rivals]) => {
     const [longest, ...others] = rivals.sort((a, b) => b.versions.length - a.versions.length) as [
       FoundEvent,

@@ -1,4 +1,5 @@
 import type { Contract } from "../../model/contract.js";
+import { countBy } from "../../model/groups.js";
 import { isJsonObject } from "../../model/json.js";
 import { eventSettings, type Settings } from "../../model/settings.js";
 
@@ -28,15 +29,14 @@ export function recordName({ format, document }: Contract): string | undefined {
 
 /** The subjects of one project's events. */
 export class Naming {
-  readonly #eventsByTopic = new Map<string | undefined, number>();
+  readonly #eventsByTopic: ReadonlyMap<string | undefined, number>;
 
   constructor(
     private readonly settings: Settings,
     readonly events: ReadonlySet<string>,
     readonly options: NamingOptions,
   ) {
-    for (const topic of [...events].map((event) => this.topicOf(event)))
-      this.#eventsByTopic.set(topic, (this.#eventsByTopic.get(topic) ?? 0) + 1);
+    this.#eventsByTopic = countBy(events, (event) => this.topicOf(event));
   }
 
   topicOf(event: string): string | undefined {

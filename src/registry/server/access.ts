@@ -1,4 +1,5 @@
 import type { IncomingHttpHeaders } from "node:http";
+import { BoundedMap } from "../../model/remembered.js";
 import { errorCodes } from "../protocol.js";
 import type { Store } from "../store/store.js";
 import { type Caller, LOOPBACK } from "./caller.js";
@@ -21,7 +22,7 @@ function tokenIn(authorization: string): string {
 
 /** Who may come in, as the store's tokens stood at one epoch. */
 export class Access {
-  readonly #byHeader = new Map<string, Caller>();
+  readonly #byHeader = new BoundedMap<string, Caller>(MAX_REMEMBERED);
 
   private constructor(
     readonly epoch: number,
@@ -54,7 +55,7 @@ export class Access {
     const remembered = this.#byHeader.get(authorization);
     if (remembered) return remembered;
     const caller = this.tokens.get(tokenHash(tokenIn(authorization)));
-    if (caller && this.#byHeader.size < MAX_REMEMBERED) this.#byHeader.set(authorization, caller);
+    if (caller) this.#byHeader.set(authorization, caller);
     return caller;
   }
 

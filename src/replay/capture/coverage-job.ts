@@ -1,5 +1,6 @@
 import { currentVersion } from "../../model/contract.js";
 import { digest } from "../../model/hash.js";
+import { remembered } from "../../model/remembered.js";
 import type { Row } from "../../model/row.js";
 import { type RowInPlace, readPart } from "../../rows/index.js";
 import { MAX_DEPTH } from "../../runtime/errors.js";
@@ -12,7 +13,6 @@ import type { EventJudge } from "../judge.js";
 import type { Sketch } from "../profile-file.js";
 import { Pseudonyms } from "../pseudonym.js";
 import { compileMagnitudes, isUnpublishable, type Magnitude } from "../quantities.js";
-import { remembered } from "../remembered.js";
 import { Counts, Replayer, type ReplaySetup } from "../replayer.js";
 import type { Site } from "../site.js";
 import type { Job } from "../stream/job.js";

@@ -1,10 +1,10 @@
 import { digest } from "../../model/hash.js";
 import { canonicalJson } from "../../model/json.js";
+import { remembered } from "../../model/remembered.js";
 import type { Row } from "../../model/row.js";
 import { currencyOf, holdsCurrency } from "../currency.js";
 import { causeKey, type Fault } from "../fault.js";
 import type { EventJudge } from "../judge.js";
-import { remembered } from "../remembered.js";
 import type { Site } from "../site.js";
 import { compileWalk, type Values, type Visit } from "../walk.js";
 

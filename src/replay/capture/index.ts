@@ -2,6 +2,7 @@ import { resolve } from "node:path";
 import { writeTogether } from "../../io/write.js";
 import { currentVersion, type EventHistory } from "../../model/contract.js";
 import { type Finding, type Report, reportOf } from "../../model/finding.js";
+import { addTo } from "../../model/groups.js";
 import { InputError } from "../../model/input-error.js";
 import { fieldsAlong } from "../../model/shape.js";
 import { capturedPath, readCaptured } from "../captured-file.js";
@@ -53,7 +54,7 @@ async function keptPaths(keeps: readonly string[], events: ProjectEvents): Promi
       throw new InputError(
         `--keep takes an event and one of its fields, such as OrderPlaced.lines[].sku; "${given}" is none.`,
       );
-    paths.set(event, [...(paths.get(event) ?? []), path]);
+    addTo(paths, event, path);
   }
   return paths;
 }

@@ -1,4 +1,5 @@
 import type { Finding } from "../../model/finding.js";
+import { addTo } from "../../model/groups.js";
 import { InputError } from "../../model/input-error.js";
 import type { Project } from "../../model/settings.js";
 import { sourceKind } from "../../rows/index.js";
@@ -20,7 +21,7 @@ export function findDrift(
   const scenarios = new Map<string | undefined, Replayed[]>();
   for (const fixture of decoded(fixtures)) {
     const { eventId } = fixture.row;
-    if (eventId !== undefined) scenarios.set(eventId, [...(scenarios.get(eventId) ?? []), fixture]);
+    if (eventId !== undefined) addTo(scenarios, eventId, fixture);
   }
   const compare = compileScenarios(judge);
   const changes = new Causes();

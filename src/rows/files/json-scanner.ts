@@ -1,5 +1,6 @@
 import { hasBytesAt } from "../../emit/byte-test.js";
 import { type Code, join, js } from "../../emit/code.js";
+import { BoundedMap } from "../../model/remembered.js";
 import { CLOSE_BRACE, OPEN_BRACE } from "../../runtime/json-buffer.js";
 import {
   byteOrLineEnd,
@@ -65,7 +66,7 @@ at += ${length + 2};
 const helpers = { chunkBytes, chunkWords, hold, scanValue };
 const MAX_COMPILED = 64;
 /** Kept across the parts of a file, since the engine would have to optimise each anew. */
-const compiled = new Map<string, Stretch>();
+const compiled = new BoundedMap<string, Stretch>(MAX_COMPILED);
 
 /** It takes the gaps of all these cells, but the value of none from `values` on. */
 function compileStretch(samples: readonly Sample[], firstCell: number, values: number): Stretch {
@@ -79,7 +80,6 @@ ${index < values && stepOver(firstCell + index, length)}`,
   );
   const { text } = js`"use strict"; return (at) => {\nlet word;\n${steps}\nreturn at;\n};`;
   const stretch: Stretch = new Function(...Object.keys(helpers), text)(...Object.values(helpers));
-  if (compiled.size > MAX_COMPILED) compiled.clear();
   compiled.set(key, stretch);
   return stretch;
 }

@@ -1,5 +1,6 @@
 import { fullFormats } from "ajv-formats/dist/formats.js";
 import { canonicalJson, type Json, type JsonObject } from "../../../model/json.js";
+import { remembered } from "../../../model/remembered.js";
 import { boundedPattern } from "../codec/bounded-pattern.js";
 import { integerFormats, stringFormats } from "../formats.js";
 import { type Numeric, patternFlags, type SchemaNode, typeAllows, typeOfValue } from "../node.js";
@@ -7,18 +8,11 @@ import { isMultiple } from "./decimal.js";
 import { facetsOf, isLocal } from "./facets.js";
 import { cached, type Demand } from "./goal.js";
 
-const MAX_REMEMBERED_PATTERNS = 1000;
-const patterns = new Map<string, { test(text: string): boolean }>();
+const compiled = remembered((pattern: string) => boundedPattern(pattern, patternFlags(pattern)), 1000);
 
 /** Throws `CodecError` for a match that takes too long. */
 export function matches(pattern: string, text: string): boolean {
-  let test = patterns.get(pattern);
-  if (!test) {
-    if (patterns.size >= MAX_REMEMBERED_PATTERNS) patterns.clear();
-    test = boundedPattern(pattern, patternFlags(pattern));
-    patterns.set(pattern, test);
-  }
-  return test.test(text);
+  return compiled(pattern).test(text);
 }
 
 export function hasFormat(format: string, text: string): boolean {

@@ -1,5 +1,6 @@
 import { createRequire } from "node:module";
 import type { CharSet, Concatenation, Element, NFA, NoParent } from "refa";
+import { BoundedMap } from "../../../model/remembered.js";
 import { type Search, Undecidable } from "./goal.js";
 
 export interface Expression {
@@ -159,13 +160,12 @@ function buildMatcher({ source, flags }: Expression, generous: boolean): Matcher
   return [...matcher, { machine: machine([], [sequence(elements.slice(index))], generous), wanted: true }];
 }
 
-const matchers = new Map<string, Matcher>();
+const matchers = new BoundedMap<string, Matcher>(MAX_REMEMBERED_EXPRESSIONS);
 
 function matcherOf(expression: Expression, generous: boolean): Matcher {
   const key = `${generous}/${expression.flags}/${expression.source}`;
   let matcher = matchers.get(key);
   if (!matcher || matcher.some(({ machine }) => machine.size > MAX_NFA_STATES)) {
-    if (matchers.size >= MAX_REMEMBERED_EXPRESSIONS) matchers.clear();
     try {
       matcher = buildMatcher(expression, generous);
     } catch (cause) {

@@ -1,5 +1,6 @@
 import { type Code, js, local } from "../../../emit/code.js";
 import { fieldAnnotations } from "../../../model/annotations.js";
+import { countBy } from "../../../model/groups.js";
 import {
   type EnumType,
   type FieldDeclaration,
@@ -111,8 +112,7 @@ function fieldModel(field: FieldDeclaration, element: Element, jsonKeys: Field["
 
 /** proto2 lets two fields share a JSON name. Each then goes by its own name, so that neither is read as the other. */
 function jsonKeysOf(fields: readonly FieldDeclaration[]): (field: FieldDeclaration) => Field["jsonKeys"] {
-  const uses = new Map<string, number>();
-  for (const jsonName of fields.map(jsonNameOf)) uses.set(jsonName, (uses.get(jsonName) ?? 0) + 1);
+  const uses = countBy(fields, jsonNameOf);
   return (field) => {
     const [name, jsonName] = [field.name, jsonNameOf(field)];
     if (name === jsonName || uses.get(jsonName) !== 1) return [name];

@@ -1,6 +1,7 @@
 import { availableParallelism } from "node:os";
 import type { FileDescriptorProtoJson, FileDescriptorSetJson } from "@bufbuild/protobuf/wkt";
 import { eventAnnotations } from "../../../model/annotations.js";
+import { addTo } from "../../../model/groups.js";
 import { InputError } from "../../../model/input-error.js";
 import { once } from "../../../model/once.js";
 import type { Definition, SchemaFiles } from "../../format.js";
@@ -167,7 +168,7 @@ class Batch {
   #view(sources: readonly Source[]): View {
     const added = new Map<string, FieldDeclaration[]>();
     for (const { extendee, field } of sources.flatMap(({ name }) => this.#files.get(name)?.extensions ?? [])) {
-      if (!extendee.startsWith(".google.protobuf.")) added.set(extendee, [...(added.get(extendee) ?? []), field]);
+      if (!extendee.startsWith(".google.protobuf.")) addTo(added, extendee, field);
     }
     const extended = new Map<string, AnyType>();
     const originals = new Map<Declared, Declared>();
