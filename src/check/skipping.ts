@@ -1,9 +1,10 @@
 import { posix } from "node:path";
 import { formatOfPath } from "../formats/index.js";
+import { isVerifiedFile } from "../history/ledger.js";
 import type { SchemaRecord } from "../history/schemas.js";
 import { parseVerified, type Verified } from "../history/verified.js";
 import { fixtureFiles } from "../rows/fixture-files.js";
-import { inputsHash, isVerifiedFile, type Workspace } from "./workspace.js";
+import { inputsHash, type Workspace } from "./workspace.js";
 
 /** What the `verified.json` files tell before any schema is compiled. */
 export interface Memory {

@@ -1,7 +1,7 @@
 import { formatOfPath } from "../formats/index.js";
 import { BaseTree } from "../history/base-tree.js";
 import { allConsumers } from "../history/consumers.js";
-import { ledgerFiles, VERIFIED_FILE } from "../history/ledger.js";
+import { ledgerFiles } from "../history/ledger.js";
 import { contractsPath } from "../history/project.js";
 import { PULLED_FILE } from "../history/pulled.js";
 import { readRegistryIds } from "../history/registry-ids.js";
@@ -79,10 +79,6 @@ function mergedFiles(project: Project, base: BaseTree, ledger: Workspace["ledger
 
 export function consumersOf({ consumers }: Pick<Workspace, "consumers">, event: string): Consumer[] {
   return consumers.filter((consumer) => consumedEvent(consumer, event));
-}
-
-export function isVerifiedFile(path: string): boolean {
-  return path.endsWith(`/${VERIFIED_FILE}`);
 }
 
 /** Hashes all that decides an event's findings, beside its schema and fixtures. It ends in the ledger files' `contents` hash. */

@@ -1,4 +1,4 @@
-import { ledgerFiles, RETIRED_FILE, VERIFIED_FILE, versionIn } from "../history/ledger.js";
+import { isVerifiedFile, ledgerFiles, RETIRED_FILE, versionIn } from "../history/ledger.js";
 import { type Knowledge, loadEvents, type SchemaRecord, type WorkingEvent } from "../history/schemas.js";
 import { WorkingTree } from "../history/tree.js";
 import { asReleased } from "../history/unchanged.js";
@@ -53,7 +53,7 @@ export class EventInputs {
     const { project, build, role, module, released, ids, consumer } = this.plan;
     let files = "";
     for (const path of this.ledger.get(event) ?? [])
-      if (!path.endsWith(`/${VERIFIED_FILE}`)) files += `${path} ${this.tree.hash(path)} `;
+      if (!isVerifiedFile(path)) files += `${path} ${this.tree.hash(path)} `;
     const own = [
       eventSettings(project.settings, event).assignVersions,
       ids.get(event),

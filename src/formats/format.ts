@@ -23,6 +23,8 @@ export interface Definition {
   readonly annotated: boolean;
   /** Only an annotation, or being asked for by name, makes it an event: a nested type, or a service's request. */
   readonly auxiliary: boolean;
+  /** The file whose service or option makes it auxiliary. */
+  readonly supports?: string;
   /** It is a file of several events, read as one schema. Only `diff` compares it, and nothing else counts it. */
   readonly whole?: boolean;
   /** The ids of all definitions that it reaches, however indirectly. */

@@ -8,10 +8,16 @@ interface Referrer {
   readonly file: string;
   readonly annotated: boolean;
   readonly uses: readonly string[];
+  /** A list of paths or, in a kept record, an object that has them as keys. */
+  readonly files: object;
 }
 
-interface Kept extends Referrer {
-  readonly files: object;
+/** A definition that is no event only as long as something else refers to it. */
+export interface HeldBack {
+  readonly id: string;
+  readonly file: string;
+  /** The files of one such referrer. */
+  readonly by: readonly string[];
 }
 
 export interface EventDefinitions<D> {
@@ -19,12 +25,13 @@ export interface EventDefinitions<D> {
   readonly events: D[];
   /** Kept events that the loaded definitions may change, so that they must be loaded too. */
   readonly disturbed: string[];
+  readonly heldBack: HeldBack[];
 }
 
 /** An event has an event annotation or, lacking one, no other schema refers to it. */
 export function eventDefinitions<D extends Definition & Referrer>(
   loaded: readonly D[],
-  kept: ReadonlyMap<string, Kept> = new Map(),
+  kept: ReadonlyMap<string, Referrer> = new Map(),
   established: ReadonlySet<string> = new Set(),
 ): EventDefinitions<D> {
   const keptIn = groupBy(kept.values(), ({ file }) => file);
@@ -38,8 +45,9 @@ export function eventDefinitions<D extends Definition & Referrer>(
 
   // Of types that only refer to each other, the first stands for them all.
   const events = new Set<Referrer>([...kept.values(), ...fresh.filter(({ annotated }) => annotated)]);
-  const isTop = (definition: Referrer): boolean =>
-    referrersOf(definition).every((other) => !events.has(other) && definition.uses.includes(other.id));
+  const holdersOf = (definition: Referrer): Referrer[] =>
+    referrersOf(definition).filter((other) => events.has(other) || !definition.uses.includes(other.id));
+  const isTop = (definition: Referrer): boolean => holdersOf(definition).length === 0;
   for (const definition of fresh) if (!definition.auxiliary && isTop(definition)) events.add(definition);
 
   const taken = new Set([
@@ -53,7 +61,7 @@ export function eventDefinitions<D extends Definition & Referrer>(
   }
 
   const freshById = groupBy(fresh, ({ id }) => id);
-  const isDefinedElsewhere = (record: Kept, id: string): boolean => {
+  const isDefinedElsewhere = (record: Referrer, id: string): boolean => {
     const definition = freshById.get(id)?.findLast(({ format }) => format === record.format);
     return definition !== undefined && !Object.hasOwn(record.files, definition.file);
   };
@@ -61,12 +69,22 @@ export function eventDefinitions<D extends Definition & Referrer>(
   const doubtful = new Set(
     fresh.flatMap((one) => (events.has(one) && !one.annotated && !established.has(one.event) ? one.file : [])),
   );
-  const isDisturbed = (event: string, record: Kept): boolean =>
+  const isDisturbed = (event: string, record: Referrer): boolean =>
     (doubtful.size > 0 && Object.keys(record.files).some((file) => doubtful.has(file))) ||
     (!record.annotated && !established.has(event) && !isTop(record)) ||
     isDefinedElsewhere(record, record.id) ||
     record.uses.some((id) => isDefinedElsewhere(record, id));
+  const heldBack = fresh.flatMap((definition) => {
+    const { id, file, auxiliary, supports } = definition;
+    if (events.has(definition) || (auxiliary && supports === undefined)) return [];
+    if (supports !== undefined) return { id, file, by: [supports] };
+    const holders = holdersOf(definition);
+    const { files } =
+      holders.find((holder) => holder.file === file) ?? holders.reduce((a, b) => (a.file <= b.file ? a : b));
+    return { id, file, by: Array.isArray(files) ? files : Object.keys(files) };
+  });
   return {
+    heldBack,
     events: fresh.filter((definition) => events.has(definition)),
     disturbed: [...kept].filter(([event, record]) => isDisturbed(event, record)).map(([event]) => event),
   };

@@ -46,6 +46,10 @@ export function withdrawalPath(folder: string, version: number): string {
   return `${folder}/v${version}.withdrawn.json`;
 }
 
+export function isVerifiedFile(path: string): boolean {
+  return path.endsWith(`/${VERIFIED_FILE}`);
+}
+
 /** The version that a path holds, if it is a version file. */
 export function versionIn(path: string): number | undefined {
   const digits = /\/v([1-9]\d*)\.json$/.exec(path)?.[1];

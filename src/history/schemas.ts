@@ -3,11 +3,11 @@ import type { Definition, SchemaFiles } from "../formats/format.js";
 import { formatNames, formatOfPath, loaderSettings, schemaFormat } from "../formats/index.js";
 import { packageVersion } from "../io/package.js";
 import type { Contract, FormatName } from "../model/contract.js";
-import { countBy } from "../model/groups.js";
+import { countBy, groupBy } from "../model/groups.js";
 import { digest } from "../model/hash.js";
 import { InputError } from "../model/input-error.js";
 import type { Settings } from "../model/settings.js";
-import { eventDefinitions } from "./event-definitions.js";
+import { eventDefinitions, type HeldBack } from "./event-definitions.js";
 import { SETTINGS_FILE } from "./project.js";
 import { isInside, type Tree } from "./tree.js";
 
@@ -20,9 +20,14 @@ export interface SchemaRecord {
   readonly uses: readonly string[];
   /** The tool's version and the settings that steer loading. */
   readonly loader: string;
-  /** Each file's hash, and how many events it defines. */
-  readonly files: Readonly<Record<string, readonly [hash: string, events: number]>>;
+  readonly files: Readonly<Record<string, FileRecord>>;
 }
+
+/**
+ * A file's hash and, unless it was only imported, how many events it defines. That count rests on the `referrers`: the
+ * hashes of other files, without which more of its types would be events.
+ */
+type FileRecord = readonly [hash: string, events?: number, referrers?: Readonly<Record<string, string>>];
 
 export interface WorkingEvent {
   readonly record: SchemaRecord;
@@ -73,18 +78,24 @@ export async function loadEvents(
     if (record.loader === loader && !wanted.has(event) && holds(record)) kept.set(event, record);
   });
 
-  const roots = unaccounted(files.paths, known, kept);
+  const roots = unaccounted(tree, files.paths, known, kept);
   const definitions = (await Promise.all(formatNames.map((name) => loadFormat(name, files, roots, knowledge)))).flat();
-  const { events, disturbed } = eventDefinitions(definitions, kept, established);
+  const { events, disturbed, heldBack } = eventDefinitions(definitions, kept, established);
   if (disturbed.length > 0)
     return loadEvents(tree, settings, { ...knowledge, wanted: new Set([...wanted, ...disturbed]) });
 
   const eventsIn = countBy([...kept.values(), ...events], ({ file }) => file);
+  const heldIn = groupBy(heldBack, ({ file }) => file);
+  const loaded = new Set(roots);
   const found = new Map<string, WorkingEvent>([...kept].map(([event, record]) => [event, { record }]));
   const spellings = new Map([...kept].map(([event, record]) => [event.toLowerCase(), record]));
   for (const definition of events) {
     const { format, id, event, file, annotated, uses } = definition;
-    const hashes = definition.files.toSorted().map((path) => [path, [tree.hash(path), eventsIn.get(path) ?? 0]]);
+    const hashes = definition.files.toSorted().map((path) => {
+      const count = loaded.has(path) ? [eventsIn.get(path) ?? 0] : [];
+      const referrers = outsideReferrers(definition, heldIn.get(path)).map((other) => [other, tree.hash(other)]);
+      return [path, [tree.hash(path), ...count, ...(referrers.length > 0 ? [Object.fromEntries(referrers)] : [])]];
+    });
     const record = { format, id, file, annotated, uses: uses.toSorted(), loader, files: Object.fromEntries(hashes) };
     const contract = definition.contract();
     const rival = spellings.get(event.toLowerCase());
@@ -100,6 +111,13 @@ export async function loadEvents(
     found.set(event, { record, contract });
   }
   return found;
+}
+
+/** The files, beside an event's own, that keep some types from being events. */
+function outsideReferrers({ uses, files }: Definition, heldBack: readonly HeldBack[] = []): string[] {
+  const used = new Set(uses);
+  const referrers = new Set(heldBack.flatMap(({ id, by }) => (used.has(id) ? [] : by)));
+  return [...referrers].filter((path) => !files.includes(path)).sort();
 }
 
 /** Where a loader's own settings may be: in, above or below a schema folder. */
@@ -129,14 +147,20 @@ async function loadFormat(
 
 /** The files that may define an event other than the `kept` ones. */
 function unaccounted(
+  tree: Tree,
   paths: readonly string[],
   known: ReadonlyMap<string, SchemaRecord>,
   kept: ReadonlyMap<string, SchemaRecord>,
 ): string[] {
   const keptIn = countBy(kept.values(), ({ file }) => file);
   const accounted = new Set<string>();
+  const areUnchanged = (hashes: Readonly<Record<string, string>>): boolean =>
+    Object.keys(hashes).every((path) => tree.hash(path) === hashes[path]);
   for (const { files } of kept.values()) {
-    for (const path of Object.keys(files)) if (files[path]?.[1] === (keptIn.get(path) ?? 0)) accounted.add(path);
+    for (const path of Object.keys(files)) {
+      const record = files[path];
+      if (record?.[1] === (keptIn.get(path) ?? 0) && (!record[2] || areUnchanged(record[2]))) accounted.add(path);
+    }
   }
   // A type that a changed event used to refer to may now be an event itself.
   for (const [event, { files }] of known)

@@ -2,14 +2,14 @@ import { posix } from "node:path";
 import type { Contract, EventHistory } from "../model/contract.js";
 import type { Project } from "../model/settings.js";
 import { historiesOf } from "./events.js";
-import { ledgerFiles, VERIFIED_FILE, versionIn, withdrawalPath } from "./ledger.js";
+import { isVerifiedFile, ledgerFiles, versionIn, withdrawalPath } from "./ledger.js";
 import { loadEvents, type SchemaRecord, schemaFiles } from "./schemas.js";
 import { type Tree, WorkingTree } from "./tree.js";
 import { parseVerified } from "./verified.js";
 
 /** An event's newest version `file` and the `schema` files that it was released from, if its ledger `files` know them. */
 export function asReleased(tree: Tree, files: readonly string[]): { file: string; schema: SchemaRecord } | undefined {
-  const path = files.find((file) => file.endsWith(`/${VERIFIED_FILE}`));
+  const path = files.find(isVerifiedFile);
   const verified = path === undefined ? undefined : parseVerified(tree.read(path));
   const [file = "", hash] = Array.isArray(verified?.identicalTo) ? verified.identicalTo.map(String) : [];
   const version = versionIn(file);

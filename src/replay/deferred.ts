@@ -1,6 +1,6 @@
 import { formatNames, schemaFormat } from "../formats/index.js";
 import { historiesOf, readHistory } from "../history/events.js";
-import { ledgerFiles, VERIFIED_FILE, versionIn } from "../history/ledger.js";
+import { isVerifiedFile, ledgerFiles, versionIn } from "../history/ledger.js";
 import { parseVersionFile } from "../history/ledger-file.js";
 import { loadEvents } from "../history/schemas.js";
 import { WorkingTree } from "../history/tree.js";
@@ -65,7 +65,7 @@ export async function historyNamed(events: ProjectEvents, event: string): Promis
 
 /** Tells one state of the deferred events from another. */
 export function deferredHash({ project, deferred }: ProjectEvents): string {
-  const files = [...(deferred?.values() ?? [])].flat().filter((file) => !file.endsWith(`/${VERIFIED_FILE}`));
+  const files = [...(deferred?.values() ?? [])].flat().filter((file) => !isVerifiedFile(file));
   return files.length === 0 ? "" : new WorkingTree(project.root).hashAll(files);
 }
 

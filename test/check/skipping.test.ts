@@ -1,5 +1,5 @@
 import fc from "fast-check";
-import { expect, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { check, release } from "../../dist/index.js";
 import { jsonLines, project } from "../support/cli.js";
 import { paid } from "../support/events.js";
@@ -143,4 +143,75 @@ test("a new file that an import now finds first is not skipped", async () => {
   shop.commit();
   shop.write({ "schemas/state.proto": state("VOID") });
   for (const against of [undefined, "main"]) expect((await check({ cwd: shop.root, against })).ok).toBe(false);
+});
+
+describe("a type becomes an event when the last thing that refers to it goes", () => {
+  const proto = (body) => `syntax = "proto3";\nimport "types.proto";\n${body}\n`;
+  const types = {
+    "schemas/types.proto": 'syntax = "proto3"; message Line { int32 n = 1; } message Ask { int32 n = 1; }',
+    "schemas/placed.proto": proto("message Placed { Line line = 1; }"),
+  };
+  const service = "service Shop { rpc Get(Ask) returns (Ask); }";
+  const unreleased = async (shop, more) =>
+    (await check({ cwd: shop.root, frozen: true, ...more })).findings.flatMap(({ rule, event }) =>
+      rule === "history/unreleased" ? event : [],
+    );
+
+  test.each([
+    ["a service", service],
+    ["a service's request", "message Query { Ask ask = 1; } service Shop { rpc Get(Query) returns (Query); }"],
+    ["a nested type", "message Space { message Inner { Ask ask = 1; } }"],
+    [
+      "an option",
+      'import "google/protobuf/descriptor.proto"; extend google.protobuf.FieldOptions { Ask ask = 50000; }',
+    ],
+  ])("%s", async (_, body) => {
+    const shop = project({ ...types, "schemas/shop.proto": proto(body) });
+    await release({ cwd: shop.root });
+    shop.commit();
+    expect(await unreleased(shop)).toEqual([]);
+    shop.write({ "schemas/shop.proto": proto("") });
+    expect(await unreleased(shop)).toEqual(["Ask"]);
+    shop.remove("schemas/shop.proto");
+    expect(await unreleased(shop)).toEqual(["Ask"]);
+    expect(await unreleased(shop, { against: "main" })).toEqual(
+      await unreleased(shop, { against: "main", full: true }),
+    );
+  });
+
+  test("a service, after a release that only imported the type's file", async () => {
+    const shop = project({ ...types, "schemas/shop.proto": proto(service) });
+    await release({ cwd: shop.root });
+    shop.write({ "schemas/paid.proto": proto("message Paid { Line line = 1; }") });
+    await release({ cwd: shop.root });
+    shop.remove("schemas/shop.proto");
+    expect(await unreleased(shop)).toEqual(["Ask"]);
+  });
+
+  test("an Avro event that has no record", async () => {
+    const shop = project({
+      "schemas/types.avsc": [record("Line", []), record("Ask", [])],
+      "schemas/placed.avsc": record("Placed", [{ name: "line", type: "Line" }]),
+      "schemas/asked.avsc": record("Asked", [{ name: "ask", type: "Ask" }]),
+    });
+    await release({ cwd: shop.root });
+    for (const path of ["schemas/asked.avsc", "contracts/events/Asked"]) shop.remove(path);
+    expect(await unreleased(shop)).toEqual(["Ask"]);
+  });
+
+  test("two events, each on a branch of its own", async () => {
+    const asking = (name, body) => ({ [`schemas/${name}.proto`]: proto(`message ${name} { ${body} }`) });
+    const field = "Ask ask = 1 [deprecated = true];";
+    const shop = project({ ...types, ...asking("Left", field), ...asking("Right", field) });
+    await release({ cwd: shop.root });
+    shop.commit();
+    for (const name of ["Left", "Right"]) {
+      shop.git("checkout", "-b", name, "main");
+      shop.write(asking(name, 'reserved 1; reserved "ask";'));
+      expect((await release({ cwd: shop.root })).ok).toBe(true);
+      shop.commit();
+    }
+    shop.git("merge", "Left");
+    expect(await unreleased(shop)).toEqual(["Ask"]);
+  });
 });

@@ -1,11 +1,18 @@
-import { type Ledger, RETIRED_FILE, type Release, readLedger, versionIn } from "../../history/ledger.js";
+import {
+  isVerifiedFile,
+  type Ledger,
+  RETIRED_FILE,
+  type Release,
+  readLedger,
+  versionIn,
+} from "../../history/ledger.js";
 import { parseVersionFile, type VersionEntry } from "../../history/ledger-file.js";
 import { historyRules } from "../../history/rules.js";
 import { type Finding, finding } from "../../model/finding.js";
 import { InputError } from "../../model/input-error.js";
 import { integrityFindings } from "../integrity.js";
 import type { SurveyedEvent } from "../survey.js";
-import { isVerifiedFile, type Workspace } from "../workspace.js";
+import type { Workspace } from "../workspace.js";
 
 /** What `release` is about to do to one event's folder. */
 export class Plan {

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { latestRelease, VERIFIED_FILE, versionIn } from "../../history/ledger.js";
+import { isVerifiedFile, latestRelease, VERIFIED_FILE, versionIn } from "../../history/ledger.js";
 import { openProject, overriding } from "../../history/project.js";
 import { historyRules } from "../../history/rules.js";
 import { hashOf } from "../../history/tree.js";
@@ -17,7 +17,7 @@ import { type Examined, examine } from "../examine.js";
 import { Policy } from "../policy.js";
 import { survey } from "../survey.js";
 import { verdict } from "../verdict.js";
-import { inputsHash, isVerifiedFile, openWorkspace, type Workspace } from "../workspace.js";
+import { inputsHash, openWorkspace, type Workspace } from "../workspace.js";
 import { appendVersion, type Intent } from "./append.js";
 import { requireUpToDate } from "./branch.js";
 import { Plan } from "./plan.js";

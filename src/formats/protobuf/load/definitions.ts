@@ -39,7 +39,7 @@ export async function loadDefinitions(files: SchemaFiles, paths: readonly string
     .map((path) => sources.root(path));
   const batches = await compileInBatches(roots);
 
-  const notEvents = new Set(batches.flatMap((batch) => batch.supportingTypes()));
+  const notEvents = new Map(batches.flatMap((batch) => batch.supportingTypes()));
   const byId = new Map<string, Definition>();
   for (const batch of batches) {
     for (const definition of batch.definitions(notEvents, workspace.configFiles)) {
@@ -54,7 +54,7 @@ export async function loadDefinitions(files: SchemaFiles, paths: readonly string
 /** The definitions of one file, from an image that holds only it and what it imports. */
 export function definitionsIn(root: Source, image: FileDescriptorSetJson): Definition[] {
   const batch = new Batch([root], withImports([root]), image);
-  return [...batch.definitions(new Set(batch.supportingTypes()), [])];
+  return [...batch.definitions(new Map(batch.supportingTypes()), [])];
 }
 
 async function compileInBatches(roots: readonly Source[]): Promise<Batch[]> {
@@ -114,15 +114,14 @@ class Batch {
     return this.#types.get(reference);
   }
 
-  /** The types that are there for a service or as an option. */
-  supportingTypes(): string[] {
-    return [...this.#files.values()].flatMap((file) => [
-      ...file.serviceTypes,
-      ...file.extensions.map(({ field }) => field.type),
-    ]);
+  /** The types that are there for a service or as an option, each with the file of that. */
+  supportingTypes(): [type: string, file: string][] {
+    return [...this.#files.values()].flatMap(({ serviceTypes, extensions, path }) =>
+      [...serviceTypes, ...extensions.map(({ field }) => field.type)].map((type): [string, string] => [type, path]),
+    );
   }
 
-  *definitions(notEvents: ReadonlySet<string>, configFiles: readonly string[]): Generator<Definition> {
+  *definitions(notEvents: ReadonlyMap<string, string>, configFiles: readonly string[]): Generator<Definition> {
     for (const root of this.#roots) {
       const file = this.#files.get(root.name);
       if (!file) continue;
@@ -141,12 +140,14 @@ class Batch {
         );
         const nested = type.name.includes(".", file.package ? file.package.length + 1 : 0);
         const namespace = type.fields.length === 0 && holders.has(type.name);
+        const supports = nested || namespace ? undefined : notEvents.get(`.${type.name}`);
         yield {
           id: type.name,
           event,
           file: root.path,
           annotated: type.annotations !== undefined,
-          auxiliary: nested || namespace || notEvents.has(`.${type.name}`),
+          auxiliary: nested || namespace || supports !== undefined,
+          supports,
           get uses(): readonly string[] {
             return uses();
           },

@@ -58,6 +58,7 @@ interface Scope {
 
 /** The declarations of one compiled file, read from its descriptor as JSON, in which options come resolved. */
 export class CompiledFile {
+  readonly path: string;
   readonly package: string | undefined;
   /** In declaration order, each before those nested in it. */
   readonly types: AnyType[] = [];
@@ -72,6 +73,7 @@ export class CompiledFile {
   /** The compiler's own files have no `source`. */
   constructor(proto: FileDescriptorProtoJson, source: Source | undefined) {
     const path = source?.path ?? proto.name ?? "";
+    this.path = path;
     this.#source = source;
     this.package = proto.package;
     const folder = BUILT_IN.exec(proto.package ?? "")?.[0].replace(".", "/");
