@@ -77,6 +77,10 @@ const siblings = (source) => [
   ...new Set([...source.matchAll(/(?:from |import\()"\.\/(.+?)\.js"/g)].map(([, name]) => name)),
 ];
 
+// The runtime imports nothing, so it is told the names of the formats here.
+const formatNames = readdirSync("src/formats").filter((name) => !name.includes("."));
+const withFormats = (types) => types.replace("FormatName = string", `FormatName = "${formatNames.join('" | "')}"`);
+
 const files = {};
 for (const source of sources) {
   const name = source.replace(/\.ts$/, "");
@@ -85,7 +89,7 @@ for (const source of sources) {
     format: "esm",
     target: "es2022",
   });
-  const types = readFileSync(`${declarations}/${name}.d.ts`, "utf8");
+  const types = withFormats(readFileSync(`${declarations}/${name}.d.ts`, "utf8"));
   files[name] = {
     esm: withConstantFunctions(print(code, source, formats.esm)),
     commonjs: print(code, source, formats.commonjs),

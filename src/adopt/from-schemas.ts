@@ -2,6 +2,7 @@ import { statSync } from "node:fs";
 import { isAbsolute, relative, resolve } from "node:path";
 import { check } from "../check/check.js";
 import { release } from "../check/release/release.js";
+import { schemaPatterns } from "../formats/index.js";
 import { cleanFolder, openProject, SETTINGS_FILE } from "../history/project.js";
 import { loadEvents, type WorkingEvent } from "../history/schemas.js";
 import { isInside, WorkingTree } from "../history/tree.js";
@@ -69,7 +70,7 @@ export async function initFromSchemas(cwd: string, folders: readonly string[] = 
   const named = configured ? project.settings.schemas : folders.map((folder) => insideProject(root, folder));
   const { schemas, events } = named.length > 0 ? await eventsIn(project, named) : await discoverEvents(project);
   if (events.size === 0)
-    throw new InputError(`there are no event schemas (*.proto, *.json, *.avsc) in ${listed(named) || "this folder"}.`, {
+    throw new InputError(`there are no event schemas (${schemaPatterns}) in ${listed(named) || "this folder"}.`, {
       fix: "Infer them from your outbox with `outbox-schema init --from postgres://user@host/database`, which also takes a dump, a Kafka topic or a registry's URL. If you have some, name their folder: `outbox-schema init FOLDER`.",
     });
 

@@ -1,3 +1,4 @@
+import { schemaPatterns } from "../formats/index.js";
 import { sameSchema } from "../history/events.js";
 import { type Ledger, latestRelease, readLedger } from "../history/ledger.js";
 import { openProject, overriding } from "../history/project.js";
@@ -138,7 +139,7 @@ async function standing(
 export function requireEvents({ workspace, events, skipped }: Survey): void {
   if (events.length + skipped.size > 0) return;
   const folders = workspace.project.settings.schemas.map((folder) => `${folder || "."}/`).join(", ");
-  throw new InputError(`there are no event schemas (*.proto, *.json, *.avsc) in ${folders}.`, {
+  throw new InputError(`there are no event schemas (${schemaPatterns}) in ${folders}.`, {
     fix: "Run `outbox-schema init`, or run this in the project's folder.",
   });
 }

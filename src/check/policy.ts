@@ -24,7 +24,8 @@ export class Policy {
 
   static async of(settings: Settings, waivers: readonly Waiver[]): Promise<Policy> {
     for (const id of Object.keys(settings.rules)) {
-      const known = (await import("./catalog.js")).allRules.map((rule) => rule.id);
+      const { allRules } = await import("./catalog.js");
+      const known = (await allRules()).map((rule) => rule.id);
       if (!known.includes(id))
         throw new InputError(`there is no rule "${id}".${didYouMean(id, known)}`, { file: SETTINGS_FILE });
     }

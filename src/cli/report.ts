@@ -29,7 +29,7 @@ const renderers = {
       import("../report/sarif.js"),
       import("../check/catalog.js"),
     ]);
-    return renderSarif(report, allRules, projectFolder());
+    return renderSarif(report, await allRules(), projectFolder());
   },
   junit: async (report) => (await import("../report/junit.js")).renderJunit(report),
 } satisfies Record<string, (report: Report) => Promise<string>>;

@@ -1,5 +1,6 @@
 import { Code, docComment, get, join, js, literal } from "../emit/code.js";
 import { ModuleWriter } from "../emit/module.js";
+import { formatFacts } from "../formats/index.js";
 import { eventAnnotations } from "../model/annotations.js";
 import { type Contract, currentVersion, type EventHistory, type FormatName } from "../model/contract.js";
 import { InputError } from "../model/input-error.js";
@@ -82,7 +83,7 @@ function infoOf({ history, ids }: EventJob): Code {
 /** The encodings that the gate proves for an event. */
 function encodingsOf(contract: Contract): { binary: boolean; text: boolean } {
   const { encoding } = contract.format === "protobuf" ? eventAnnotations(contract) : {};
-  return { binary: contract.format !== "json-schema" && encoding !== "json", text: encoding !== "binary" };
+  return { binary: formatFacts[contract.format].hasBinary && encoding !== "json", text: encoding !== "binary" };
 }
 
 async function emitProducer(module: ModuleWriter, history: EventHistory, info: Code): Promise<Code[]> {

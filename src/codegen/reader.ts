@@ -1,6 +1,7 @@
 import { join, js } from "../emit/code.js";
 import { skimmerFor } from "../emit/json-skim.js";
 import { ModuleWriter } from "../emit/module.js";
+import { codecEmitter } from "../formats/index.js";
 import { eventAnnotations } from "../model/annotations.js";
 import { type Contract, currentVersion, type EventHistory } from "../model/contract.js";
 import type { Payload } from "../model/row.js";
@@ -45,8 +46,9 @@ export async function compileReader(history: EventHistory, unread?: ReadonlySet<
     js`[${table}, ${today.text}, ${unread && skimmerFor(module, today.text, unread)}]`,
   );
   const current = currentVersion(history);
-  // Only Avro has a decoder for each version that wrote.
-  const alike = current.contract.format === "avro" ? [current] : (erasOf(history)[0]?.members ?? []);
+  // A format with layouts has a decoder for each version that wrote.
+  const { layouts } = await codecEmitter(current.contract.format);
+  const alike = layouts ? [current] : (erasOf(history)[0]?.members ?? []);
   const direct = new Set(alike.map(({ version }) => version));
   const isDirect = (version: number | undefined): boolean =>
     !history.foreignNumbers && (version === undefined ? unambiguous : direct.has(version));

@@ -14,10 +14,11 @@ export default defineCommand({
       import("../check/catalog.js"),
       import("../report/rule-text.js"),
     ]);
-    const named = allRules.filter(({ id }) => id === wanted || id.endsWith(`/${wanted}`));
-    const rules = named.length > 0 ? named : allRules.filter(({ id }) => id.startsWith(wanted));
+    const all = await allRules();
+    const named = all.filter(({ id }) => id === wanted || id.endsWith(`/${wanted}`));
+    const rules = named.length > 0 ? named : all.filter(({ id }) => id.startsWith(wanted));
     if (rules.length === 0) {
-      const ids = allRules.flatMap(({ id }) => id.split("/").slice(1).concat(id));
+      const ids = all.flatMap(({ id }) => id.split("/").slice(1).concat(id));
       throw new InputError(`there is no rule "${wanted}".${didYouMean(wanted, ids)}`, {
         fix: "`outbox-schema explain` lists them.",
       });

@@ -1,32 +1,75 @@
 import type { CodecEmitter } from "../emit/codec.js";
-import type { FormatName } from "../model/contract.js";
+import type { Rule } from "../model/finding.js";
 import { once } from "../model/once.js";
 import type { SchemaFormat } from "./format.js";
 
-interface Registration {
+/** What is known of a format without loading any of its code. */
+export interface FormatFacts {
+  /** What people call it. */
+  readonly title: string;
   readonly extension: string;
-  readonly schema: () => Promise<{ readonly format: SchemaFormat }>;
-  readonly codec: () => Promise<{ readonly emitter: CodecEmitter }>;
+  /** Its name in Confluent's protocol. */
+  readonly schemaType: string;
+  /** Its schemas are JSON, so a registry drops their layout. */
+  readonly isJson: boolean;
+  /** Its payloads have a binary form beside their JSON one. */
+  readonly hasBinary: boolean;
+  /** Files beside the schemas, or at the project's root, that change how schemas load. */
+  readonly loaderSettings?: readonly string[];
 }
 
-// A format is loaded only when a schema uses it, and its emitter only when codecs are needed.
-const formats: Record<FormatName, Registration> = {
-  protobuf: {
+interface Registration extends FormatFacts {
+  schema(): Promise<{ readonly format: SchemaFormat }>;
+  codec(): Promise<{ readonly emitter: CodecEmitter }>;
+  /** The rules that only it reports. */
+  rules?(): Promise<Readonly<Record<string, Rule>>>;
+}
+
+/** A format is loaded only when a schema uses it, and its emitter only when codecs are needed. */
+function registered(format: Registration): Registration {
+  return { ...format, schema: once(format.schema), codec: once(format.codec) };
+}
+
+/** By the name of each one's folder. */
+const formats = {
+  protobuf: registered({
+    title: "Protobuf",
     extension: ".proto",
-    schema: once(() => import("./protobuf/index.js")),
-    codec: once(() => import("./protobuf/codec/index.js")),
-  },
-  "json-schema": {
+    schemaType: "PROTOBUF",
+    isJson: false,
+    hasBinary: true,
+    loaderSettings: ["buf.yaml", "buf.work.yaml"],
+    schema: () => import("./protobuf/index.js"),
+    codec: () => import("./protobuf/codec/index.js"),
+    rules: async () => (await import("./protobuf/rules.js")).protobufRules,
+  }),
+  "json-schema": registered({
+    title: "JSON Schema",
     extension: ".json",
-    schema: once(() => import("./json-schema/index.js")),
-    codec: once(() => import("./json-schema/codec/index.js")),
-  },
-  avro: {
+    schemaType: "JSON",
+    isJson: true,
+    hasBinary: false,
+    schema: () => import("./json-schema/index.js"),
+    codec: () => import("./json-schema/codec/index.js"),
+    rules: async () => (await import("./json-schema/rules.js")).jsonSchemaRules,
+  }),
+  avro: registered({
+    title: "Avro",
     extension: ".avsc",
-    schema: once(() => import("./avro/index.js")),
-    codec: once(() => import("./avro/codec/index.js")),
-  },
+    schemaType: "AVRO",
+    isJson: true,
+    hasBinary: true,
+    schema: () => import("./avro/index.js"),
+    codec: () => import("./avro/codec/index.js"),
+    rules: async () => (await import("./avro/rules.js")).avroRules,
+  }),
 };
+
+export type FormatName = keyof typeof formats;
+
+export const formatNames = Object.keys(formats) as FormatName[];
+
+export const formatFacts: Readonly<Record<FormatName, FormatFacts>> = formats;
 
 export async function schemaFormat(name: FormatName): Promise<SchemaFormat> {
   return (await formats[name].schema()).format;
@@ -36,16 +79,16 @@ export async function codecEmitter(name: FormatName): Promise<CodecEmitter> {
   return (await formats[name].codec()).emitter;
 }
 
-export const formatNames = Object.keys(formats) as FormatName[];
-
-export const extensions = Object.fromEntries(formatNames.map((name) => [name, formats[name].extension])) as Record<
-  FormatName,
-  string
->;
-
-export function formatOfPath(path: string): FormatName | undefined {
-  return formatNames.find((name) => path.toLowerCase().endsWith(extensions[name]));
+export function formatRules(): Promise<Readonly<Record<string, Rule>>[]> {
+  return Promise.all(formatNames.map((name) => formats[name].rules?.() ?? {}));
 }
 
-/** Files beside the schemas, or at the project's root, that change how schemas load. */
-export const loaderSettings: readonly string[] = ["buf.yaml", "buf.work.yaml"];
+export function formatOfPath(path: string): FormatName | undefined {
+  const lower = path.toLowerCase();
+  return formatNames.find((name) => lower.endsWith(formats[name].extension));
+}
+
+/** For messages: `*.proto, *.json, …`. */
+export const schemaPatterns = formatNames.map((name) => `*${formats[name].extension}`).join(", ");
+
+export const loaderSettings: readonly string[] = formatNames.flatMap((name) => formats[name].loaderSettings ?? []);

@@ -1,4 +1,5 @@
 import { posix } from "node:path";
+import { formatOfPath } from "../formats/index.js";
 import { decodeText } from "../io/text.js";
 import { InputError } from "../model/input-error.js";
 import type { Settings } from "../model/settings.js";
@@ -155,7 +156,9 @@ export class BaseTree implements Tree {
     if (blob && !this.#blobs.has(blob.id)) {
       // Starting git costs more than reading, so every changed schema and ledger file comes along.
       const likely = [...this.changes.files].flatMap(([other, its]) =>
-        its?.repository === blob.repository && !this.#blobs.has(its.id) && /\.(proto|json|avsc|ts)$/.test(other)
+        its?.repository === blob.repository &&
+        !this.#blobs.has(its.id) &&
+        (formatOfPath(other) || other.endsWith(".ts"))
           ? its.id
           : [],
       );

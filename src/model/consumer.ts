@@ -28,9 +28,9 @@ export function consumedEvent({ events }: Consumer, event: string): ConsumedEven
 
 /** Whether a field that it does not know makes it fail on what `writer` writes. */
 export function rejectsNewFields({ rejectsUnknownFields }: Consumer, writer: Contract): boolean {
-  const writesJson =
-    writer.format === "json-schema" || (writer.format === "protobuf" && eventAnnotations(writer).encoding !== "binary");
-  return rejectsUnknownFields && writesJson;
+  const onlyBinary =
+    writer.format === "avro" || (writer.format === "protobuf" && eventAnnotations(writer).encoding === "binary");
+  return rejectsUnknownFields && !onlyBinary;
 }
 
 export function withoutBrackets(path: string): string {

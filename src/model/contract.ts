@@ -1,8 +1,10 @@
+// biome-ignore lint/style/noRestrictedImports: only a type, so that a format is named in one place.
+import type { FormatName } from "../formats/index.js";
 import type { Json } from "./json.js";
 import type { Locate } from "./location.js";
 import type { Shape } from "./shape.js";
 
-export type FormatName = "protobuf" | "json-schema" | "avro";
+export type { FormatName };
 
 /** One version of one event. Each format extends it with its own compiled form. */
 export interface Contract {

@@ -1,11 +1,11 @@
 import type { Definition, SchemaFiles } from "../formats/format.js";
-import { extensions, schemaFormat } from "../formats/index.js";
+import { formatFacts, loaderSettings, schemaFormat } from "../formats/index.js";
 import { memoryFiles } from "../formats/memory-files.js";
 import { eventDefinitions } from "../history/event-definitions.js";
 import type { FormatName } from "../model/contract.js";
 import { digest } from "../model/hash.js";
 import { InputError } from "../model/input-error.js";
-import { formatOfType, type SchemaBody, type SchemaReference } from "./protocol.js";
+import { formatOfBody, type SchemaBody, type SchemaReference } from "./protocol.js";
 
 export const MAX_REFERENCES = 500;
 
@@ -50,7 +50,7 @@ export async function resolveSchema(
     }
   }
   const references = [...texts].map(([name, text]) => ({ name, text }));
-  return { format: formatOfType[body.schemaType ?? "AVRO"], text: body.schema, references };
+  return { format: formatOfBody(body), text: body.schema, references };
 }
 
 const PLAIN_PATH = /^(?!\.)[\w.-]+(\/(?!\.)[\w.-]+)*$/;
@@ -58,7 +58,7 @@ const JSON_REFERENCE = /("\$ref"\s*:\s*)("(?:[^"\\\n]|\\["\\/]|\\u[\da-f]{4})*")
 
 function pathOf(format: FormatName, name: string): string {
   if (format === "protobuf" || (format === "json-schema" && PLAIN_PATH.test(name))) return name;
-  return `references/${digest(name).slice(0, 8)}/${name.replace(/.*\//s, "").replace(/[^\w.-]/g, "_")}${extensions[format]}`;
+  return `references/${digest(name).slice(0, 8)}/${name.replace(/.*\//s, "").replace(/[^\w.-]/g, "_")}${formatFacts[format].extension}`;
 }
 
 const META_OPTION = /\(\.?(confluent\.\w+_meta)\)/;
@@ -87,10 +87,12 @@ export function schemaFiles(
     return format === "json-schema" ? source.replace(JSON_REFERENCE, redirect) : source;
   };
   const texts = new Map(references.map((reference) => [pathOf(format, reference.name), linked(reference.text)]));
-  let root = `${name.replace(/[^\w-]/g, "_")}${extensions[format]}`;
+  let root = `${name.replace(/[^\w-]/g, "_")}${formatFacts[format].extension}`;
   while (texts.has(root)) root = root.replace(".", ".root.");
   // No reference can pose as the loader's settings.
-  const kept = [...texts.set(root, linked(text))].filter(([path]) => !/(^|\/)buf(\.work)?\.yaml$/.test(path));
+  const kept = [...texts.set(root, linked(text))].filter(
+    ([path]) => !loaderSettings.includes(path.replace(/.*\//s, "")),
+  );
   return { root, files: memoryFiles(Object.fromEntries(kept)) };
 }
 

@@ -1,4 +1,4 @@
-import type { FormatName } from "../model/contract.js";
+import { type FormatName, formatFacts, formatNames } from "../formats/index.js";
 import type { Finding } from "../model/finding.js";
 
 /** The Confluent Schema Registry's wire types, which the server and the client share. */
@@ -7,19 +7,12 @@ export const MEDIA_TYPE = "application/vnd.schemaregistry.v1+json";
 /** The wire format has four bytes for an id. */
 export const MAX_NUMBER = 2 ** 31 - 1;
 
-export type SchemaType = "AVRO" | "JSON" | "PROTOBUF";
+export const schemaTypes = formatNames.map((name) => formatFacts[name].schemaType).sort();
 
-export const schemaTypeOf: Readonly<Record<FormatName, SchemaType>> = {
-  avro: "AVRO",
-  "json-schema": "JSON",
-  protobuf: "PROTOBUF",
-};
-
-export const formatOfType: Readonly<Record<SchemaType, FormatName>> = {
-  AVRO: "avro",
-  JSON: "json-schema",
-  PROTOBUF: "protobuf",
-};
+/** Each body is held to `schemaTypes` where it is read. */
+export function formatOfBody({ schemaType = "AVRO" }: SchemaBody): FormatName {
+  return formatNames.find((name) => formatFacts[name].schemaType === schemaType) as FormatName;
+}
 
 export interface SubjectVersion {
   readonly subject: string;
@@ -34,7 +27,7 @@ export interface SchemaReference extends SubjectVersion {
 export interface SchemaBody {
   readonly schema: string;
   /** Absent means Avro. */
-  readonly schemaType?: SchemaType;
+  readonly schemaType?: string;
   readonly references?: readonly SchemaReference[];
   /** These two are stored and returned, and never interpreted. */
   readonly metadata?: Readonly<Record<string, unknown>>;

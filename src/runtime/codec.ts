@@ -5,10 +5,13 @@ export type Bytes = typeof globalThis extends { Buffer: { alloc(size: number): i
   ? Allocated
   : Uint8Array;
 
+// The build puts the names of the formats in place of `string`.
+export type FormatName = string;
+
 /** What every codec says about its event. */
 export interface EventInfo<Type extends string = string> {
   readonly eventType: Type;
-  readonly format: "protobuf" | "json-schema" | "avro";
+  readonly format: FormatName;
   /** The version that it writes, and that it reads into. */
   readonly schemaVersion: number;
   /** The oldest version that can read what it writes. */

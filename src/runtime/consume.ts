@@ -59,7 +59,7 @@ function unknownEvent(type: string | undefined): DecodeError {
 }
 
 /** Fills in the envelope's version where its schema id tells it. */
-function readPayload({ eventType, format, schemaIds, reader: { versions } }: Codec, envelope: Envelope): unknown {
+function readPayload({ eventType, schemaIds, reader: { versions } }: Codec, envelope: Envelope): unknown {
   const { payload, schemaId } = envelope;
   if (payload === undefined) throw new DecodeError("malformed", "", "the record has no payload");
   if (versions.isNamed(envelope) || schemaId === undefined) return versions.read(payload, envelope);
@@ -78,7 +78,7 @@ function readPayload({ eventType, format, schemaIds, reader: { versions } }: Cod
     "",
     `schema id ${schemaId} is no version of ${eventType} that this code knows`,
   );
-  if (format !== "avro" || payload.kind !== "bytes" || payload.framed !== undefined) throw unknown;
+  if (!versions.mayLookFramed || payload.kind !== "bytes" || payload.framed !== undefined) throw unknown;
   try {
     return versions.read(framed(false), envelope);
   } catch {

@@ -8,7 +8,7 @@ export type StoredPayload =
   | { readonly kind: "value"; readonly value: unknown };
 
 export interface PayloadDecoders<T> {
-  readonly format: "protobuf" | "json-schema" | "avro";
+  readonly format: string;
   readonly binary?: (bytes: Uint8Array) => T;
   readonly text: (text: string) => T;
   readonly value: (json: unknown) => T;
@@ -80,6 +80,11 @@ export function jsonWithin(bytes: Uint8Array): StoredPayload | undefined {
   if (JSON_OBJECT.test(text)) return { kind: "text", text };
   const inner = JSON_STRING.test(text) ? unquote(text) : undefined;
   return inner === undefined ? undefined : unwrapText(inner);
+}
+
+/** Whether the format's own bytes can begin as Confluent's framing does. Neither JSON nor Protobuf begins with a zero. */
+export function mayLookFramed({ format, binary }: PayloadDecoders<unknown>): boolean {
+  return binary !== undefined && format !== "protobuf";
 }
 
 /** Runs the decoder that fits the payload, past any Confluent framing. Throws `DecodeError`. */

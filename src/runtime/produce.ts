@@ -33,7 +33,7 @@ export function kafkaRecord(writer: Writer, value: unknown, options: KafkaOption
     if (column !== undefined) headers[name] = String(column);
   }
   // A registry's clients take a framed value to be in the schema's own encoding.
-  const framable = typeof encoded !== "string" || writer.info.format === "json-schema";
+  const framable = typeof encoded !== "string" || !(writer.binary || writer.indexes);
   const { schemaId = framable ? recordedId(writer.info) : null } = options;
   if (schemaId === null) return { key, headers, value: bufferOf(encoded) };
   if (!framable) throw misuse("schemaId", "cannot frame the JSON form of a Protobuf or Avro event");

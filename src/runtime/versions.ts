@@ -1,7 +1,7 @@
 import { isByteArray } from "./binary-values.js";
 import { CodecError, ConversionError, DecodeError } from "./errors.js";
 import { parseJsonPayload } from "./json-read.js";
-import { decodePayload, jsonWithin, type PayloadDecoders, type StoredPayload } from "./payload.js";
+import { decodePayload, jsonWithin, mayLookFramed, type PayloadDecoders, type StoredPayload } from "./payload.js";
 import { sameValue } from "./same.js";
 import type { Written } from "./written.js";
 
@@ -35,11 +35,13 @@ const ANY_JSON: PayloadDecoders<unknown> = { format: "json-schema", text: parseJ
 
 /** Chooses the decoder for each payload of one event, and refuses where the choice would be a guess. */
 export class Versions {
+  readonly mayLookFramed: boolean;
   readonly #table: VersionTable;
   readonly #byNumber = new Map<number | undefined, Reading>();
 
   constructor(table: VersionTable) {
     this.#table = table;
+    this.mayLookFramed = mayLookFramed(table.readings[0]);
     for (const reading of table.readings) for (const version of reading.versions) this.#byNumber.set(version, reading);
     if (table.readings.length === 1) this.#byNumber.set(undefined, table.readings[0]);
   }
@@ -49,9 +51,7 @@ export class Versions {
     const named = numbered(typeof written === "object" ? (written ?? {}) : { schemaVersion: written });
     if (typeof payload === "string") return this.read({ kind: "text", text: payload }, named);
     if (!isByteArray(payload)) return this.read({ kind: "value", value: parsedJson(payload) }, named);
-    // Only Avro's own bytes can look like Confluent's framing.
-    const framed = this.#table.readings[0].format === "avro" ? false : undefined;
-    return this.read({ kind: "bytes", bytes: payload, framed }, named);
+    return this.read({ kind: "bytes", bytes: payload, framed: this.mayLookFramed ? false : undefined }, named);
   }
 
   /** Today's value. Throws `DecodeError`. */

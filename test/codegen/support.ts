@@ -3,7 +3,7 @@ import { createRequire } from "node:module";
 import { join } from "node:path";
 import { expect } from "vitest";
 import { generate } from "../../src/codegen/index.js";
-import { extensions, schemaFormat } from "../../src/formats/index.js";
+import { formatFacts, schemaFormat } from "../../src/formats/index.js";
 import { memoryFiles } from "../../src/formats/memory-files.js";
 import { formatVersionFile } from "../../src/history/ledger-file.js";
 import { project, repository } from "../support/cli.js";
@@ -26,7 +26,7 @@ export async function ledger(event, format, versions) {
   let minReader = 1;
   for (const [index, { schema, kind, upcaster }] of versions.entries()) {
     const version = index + 1;
-    const path = event + extensions[format];
+    const path = event + formatFacts[format].extension;
     const source = memoryFiles({ [path]: typeof schema === "string" ? schema : JSON.stringify(schema) });
     const definitions = await (await schemaFormat(format)).load(source, [path]);
     const { document } = definitions.find((definition) => definition.event === event).contract();

@@ -1,18 +1,13 @@
+import { formatFacts } from "../../formats/index.js";
 import { eventAnnotations } from "../../model/annotations.js";
 import { type Consumer, consumedEvent } from "../../model/consumer.js";
-import { currentVersion, type FormatName } from "../../model/contract.js";
+import { currentVersion } from "../../model/contract.js";
 import { consumerLink, fieldTable } from "./field-table.js";
 import { type Content, type Html, html } from "./html.js";
 import { commas, facts, layout, prose, tag } from "./layout.js";
 import { UP } from "./paths.js";
 import type { CatalogEvent } from "./source.js";
 import { timeline } from "./timeline.js";
-
-export const formatTitles: Record<FormatName, string> = {
-  protobuf: "Protobuf",
-  "json-schema": "JSON Schema",
-  avro: "Avro",
-};
 
 export function consumersOf(event: string, consumers: readonly Consumer[]): Consumer[] {
   return consumers.filter((consumer) => consumedEvent(consumer, event));
@@ -41,7 +36,7 @@ export function eventPage(history: CatalogEvent, all: readonly Consumer[]): Html
       ${retired && html`<blockquote>Retired: ${prose(retired)}</blockquote>`}
       ${facts({
         Owner: owner,
-        Format: formatTitles[contract.format],
+        Format: formatFacts[contract.format].title,
         Version: `v${version}`,
         Key: key && html`<code>${key}</code>`,
         Kind: kind === "snapshot" ? "Snapshot: the latest wins" : "Delta: every one counts",

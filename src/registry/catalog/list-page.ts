@@ -1,7 +1,8 @@
+import { formatFacts } from "../../formats/index.js";
 import { eventAnnotations } from "../../model/annotations.js";
 import { currentVersion } from "../../model/contract.js";
 import { counted } from "../../model/words.js";
-import { consumersOf, eventTags, formatTitles } from "./event-page.js";
+import { consumersOf, eventTags } from "./event-page.js";
 import { consumerLink } from "./field-table.js";
 import { type Content, type Html, html } from "./html.js";
 import { commas, layout, prose, table } from "./layout.js";
@@ -22,7 +23,7 @@ async function cellsOf(source: CatalogSource, event: string): Promise<Content[]>
   return [
     html`<a href="${eventPath(event)}">${event}</a> ${eventTags(history)}${contract.doc && html`<p class="faint">${prose(firstSentence(contract.doc))}</p>`}`,
     eventAnnotations(contract).owner,
-    formatTitles[contract.format],
+    formatFacts[contract.format].title,
     `v${version}`,
     commas(consumersOf(event, source.consumers).map((consumer) => consumerLink(consumer, ""))),
   ];

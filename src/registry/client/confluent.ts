@@ -9,6 +9,7 @@ import {
   type SchemaBody,
   type SchemaEntry,
   type SubjectVersion,
+  schemaTypes,
 } from "../protocol.js";
 import { findingsAnswer, Http, ignoring, RegistryError, route } from "./http.js";
 
@@ -31,7 +32,7 @@ const id = v.pipe(v.number(), v.integer(), v.minValue(0));
 const place = { subject: v.string(), version: versionNumber };
 const body = {
   schema: v.string(),
-  schemaType: absent(v.picklist(["AVRO", "JSON", "PROTOBUF"])),
+  schemaType: absent(v.picklist(schemaTypes)),
   references: absent(v.array(v.object({ name: v.string(), ...place }))),
   metadata: absent(v.record(v.string(), v.unknown())),
   ruleSet: absent(v.record(v.string(), v.unknown())),

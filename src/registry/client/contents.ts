@@ -55,7 +55,7 @@ export async function contentsOf(
 
 /** Confluent's way to put several types on one topic is a union of references. Undefined for any other schema. */
 function referredBranches({ schema, schemaType = "AVRO", references = [] }: SchemaBody): SchemaReference[] | undefined {
-  if (schemaType === "PROTOBUF") return undefined;
+  if (schemaType !== "AVRO" && schemaType !== "JSON") return undefined;
   const root = JSON.parse(schema.trim());
   const named = (name: unknown): SchemaReference[] => references.filter((reference) => reference.name === name);
   if (schemaType === "AVRO") return Array.isArray(root) ? root.flatMap(named) : undefined;

@@ -1,4 +1,5 @@
 import { saysTheSame } from "../../check/release/append.js";
+import { formatFacts } from "../../formats/index.js";
 import { sameSchema } from "../../history/events.js";
 import type { Ledger, Release } from "../../history/ledger.js";
 import type { Contract } from "../../model/contract.js";
@@ -109,7 +110,10 @@ async function printedMatches(
   };
   for (const release of belonging) {
     const text = (await printer.text(release.contract)).trim();
-    keep(release, byText.get(text) ?? (release.format === "protobuf" ? undefined : byText.get(withoutSpaces(text))));
+    keep(
+      release,
+      byText.get(text) ?? (formatFacts[release.format].isJson ? byText.get(withoutSpaces(text)) : undefined),
+    );
   }
   // Confluent reprints what it stores, and only it knows how.
   for (const release of belonging.filter(({ version }) => !matches.has(version))) {

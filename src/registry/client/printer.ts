@@ -1,9 +1,9 @@
 import { readFileSync } from "node:fs";
-import { schemaFormat } from "../../formats/index.js";
+import { formatFacts, schemaFormat } from "../../formats/index.js";
 import { packageFile } from "../../io/package.js";
 import type { Contract } from "../../model/contract.js";
 import { InputError } from "../../model/input-error.js";
-import { type SchemaBody, type SchemaEntry, schemaTypeOf } from "../protocol.js";
+import type { SchemaBody, SchemaEntry } from "../protocol.js";
 import { ANNOTATIONS } from "../protocol-schema.js";
 import type { RegistryClient } from "./confluent.js";
 import { ignoring } from "./http.js";
@@ -39,7 +39,7 @@ export class Printer {
     const { format } = contract;
     const schema = await this.text(contract);
     // Old registries know only Avro, and refuse the key.
-    const body = { schema, schemaType: format === "avro" ? undefined : schemaTypeOf[format] };
+    const body = { schema, schemaType: format === "avro" ? undefined : formatFacts[format].schemaType };
     if (format !== "protobuf" || !schema.includes(`\nimport "${ANNOTATIONS}";`)) return body;
     const entry = await annotations();
     return entry && { ...body, references: [{ name: ANNOTATIONS, subject: ANNOTATIONS, version: entry.version }] };

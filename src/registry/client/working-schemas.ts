@@ -1,5 +1,5 @@
 import { posix } from "node:path";
-import { extensions, schemaFormat } from "../../formats/index.js";
+import { formatFacts, schemaFormat } from "../../formats/index.js";
 import { memoryFiles } from "../../formats/memory-files.js";
 import { sameSchema } from "../../history/events.js";
 import { fileNameOf } from "../../history/project.js";
@@ -38,7 +38,7 @@ export async function workingSchemas(
 }
 
 function fileOf({ event, format }: Contract): string {
-  return fileNameOf(event) + extensions[format];
+  return fileNameOf(event) + formatFacts[format].extension;
 }
 
 function printed(events: readonly Working[], options?: { enclosed: boolean }): Promise<FileText[]> {

@@ -1,7 +1,7 @@
 import type { FastifyRequest } from "fastify";
 import * as v from "valibot";
 import { canonicalJson, isJsonObject } from "../../model/json.js";
-import { errorCodes, MAX_NUMBER, type SchemaBody } from "../protocol.js";
+import { errorCodes, MAX_NUMBER, type SchemaBody, schemaTypes } from "../protocol.js";
 import type { Role } from "../protocol-outbox.js";
 import { MAX_REFERENCES } from "../protocol-schema.js";
 import type { Intent } from "./caller.js";
@@ -61,7 +61,7 @@ const schemaRequest = v.object({
     v.string(),
     v.check((text) => text.trim() !== "" && !text.includes("\0"), "Expected a schema's text"),
   ),
-  schemaType: v.nullish(v.picklist(["AVRO", "JSON", "PROTOBUF"]), "AVRO"),
+  schemaType: v.nullish(v.picklist(schemaTypes), "AVRO"),
   references: v.nullish(
     v.pipe(
       v.array(

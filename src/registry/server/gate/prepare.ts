@@ -1,5 +1,5 @@
 import type { Definition } from "../../../formats/format.js";
-import { schemaFormat } from "../../../formats/index.js";
+import { formatFacts, schemaFormat } from "../../../formats/index.js";
 import type { FileDescriptor } from "../../../formats/protobuf/load/file-descriptor.js";
 import { JsonFile } from "../../../io/json-file.js";
 import { cleanText } from "../../../io/text.js";
@@ -72,9 +72,10 @@ export async function prepare(schema: ResolvedSchema): Promise<PreparedSchema> {
   const text = cleanText(schema.text);
   const definitions = await definitionsOf(schema, UNNAMED);
   const format = await schemaFormat(schema.format);
+  const { isJson } = formatFacts[schema.format];
   return {
-    text: withoutSpaces(text),
-    content: digest(canonicalJson(new JsonFile(UNNAMED, text).value)),
+    text: isJson ? withoutSpaces(text) : text,
+    content: digest(isJson ? canonicalJson(new JsonFile(UNNAMED, text).value) : text),
     wire: digest(definitions.events.map((event) => format.fingerprint(event.contract())).join()),
     bare: false,
     contracts: formatJson(stored(schema.format, definitions)),

@@ -1,5 +1,5 @@
 import type { FastifyInstance, FastifyRequest } from "fastify";
-import { formatOfType, type SchemaEntry } from "../../protocol.js";
+import { type SchemaEntry, schemaTypes } from "../../protocol.js";
 import type { VersionRow } from "../../store/records.js";
 import type { Store } from "../../store/store.js";
 import { flag, paged, parameter, prefixed, visible, wantsSerialized, wholeNumber } from "../requests.js";
@@ -26,7 +26,7 @@ export function schemaRoutes(app: FastifyInstance, { read: records }: Store, cac
     for (const row of paged(request, rows)) await afterRows(entries.push(await entryOf(records, row, false)));
     return entries;
   });
-  app.get("/schemas/types", async () => Object.keys(formatOfType));
+  app.get("/schemas/types", async () => schemaTypes);
   app.get("/schemas/ids/:id", async (request) => answer(request, idIn(request)));
   app.get(
     "/schemas/ids/:id/schema",
