@@ -93,6 +93,7 @@ export async function examine(
       ...ready.findings,
       ...(replayFindings.get(event) ?? []),
       ...rowCoverage(ready, fixtures, replayed),
+      ...(await conversions(survey, ready, replayed?.rowsOf(event) ?? [])),
     ].map((found) => policy.weigh(found));
     findings.push(...(await compatibility(survey, ready, policy, replayed)));
     events.set(event, { findings, fixtures, sampled: replayed?.sampled.has(event) ?? false });
@@ -160,7 +161,9 @@ function upcastersOf(history: EventHistory | undefined): { file: string; javascr
 function rowCoverage({ subject, history }: Prepared, fixtures: object, replayed: FixtureReplay | undefined): Finding[] {
   const { event, contract } = subject.surveyed;
   const rows = replayed?.rowsOf(event) ?? [];
-  const unproven = upcastersOf(history)
+  // The producer's gate proved what was pulled from its ledger, and only the producer has the rows.
+  const { pulled } = subject.ledger;
+  const unproven = upcastersOf(pulled && !pulled.built ? undefined : history)
     .filter(
       ({ file, before }) =>
         before > 0 &&
@@ -184,6 +187,14 @@ function rowCoverage({ subject, history }: Prepared, fixtures: object, replayed:
       location: contract.locate?.(),
     }),
   ];
+}
+
+/** Holds the upcasters to the units of the released versions, whatever the working schema now says. */
+async function conversions({ workspace }: Survey, { subject, history }: Prepared, rows: Row[]): Promise<Finding[]> {
+  const { ledger, files } = subject;
+  if (rows.length === 0 || ledger.pulled || upcastersOf(history).length === 0) return [];
+  const released = await historyOf(files, workspace.project.settings, ledger, undefined);
+  return released ? (await import("../replay/upcast-units.js")).misconvertedUnits(released, rows) : [];
 }
 
 async function compatibility(

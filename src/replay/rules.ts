@@ -27,6 +27,14 @@ export const replayRules = {
     example: "v1-to-v2.ts: (old) => ({ ...old, amount: undefined })",
     fix: "Change the upcaster so that it handles these rows.",
   },
+  upcastMisconverts: {
+    id: "replay/upcast-misconverts",
+    severity: "error",
+    summary: "An upcaster converts a field by another factor than its two units call for.",
+    reason: "Its result is a valid event, so every old row would be misread with no error.",
+    example: "v1: km, v2: m\nv1-to-v2.ts: distance: old.distance * 100",
+    fix: "Correct the upcaster; `tools.minorUnits` gives a currency's factor. If the older unit was only a wrong label, use `release --correct`, or waive this.",
+  },
   unknownVersion: {
     id: "replay/unknown-version",
     severity: "error",
@@ -65,7 +73,7 @@ export const replayRules = {
     summary: "An amount is finer than its currency's minor unit.",
     reason: "Fractions in a field of minor units are the usual trace of major units written into it.",
     example: 'unit: money.minor\nrow:  {"amount": 49.59, "currency": "EUR"}',
-    fix: "Fix the producer. If the field is meant to hold fractions of a minor unit, declare its `scale`.",
+    fix: "Fix the producer. For finer amounts, count whole fractions and declare their `scale`, or give a price per item a unit of its own, such as `{EUR}/L`.",
   },
   epochUnit: {
     id: "replay/epoch-unit",

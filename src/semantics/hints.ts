@@ -14,6 +14,7 @@ import { type InferredUnit, unitSymbols, unitWords } from "./unit-words.js";
 const WEAK_WORDS = new Map(
   Object.entries({
     pounds: "[lb_av]",
+    bar: "bar",
     fraction: "1",
     ratio: "1",
     minor: "money.minor",
@@ -25,6 +26,9 @@ const SCALES = new Map(Object.entries({ tenths: 1, hundredths: 2, thousandths: 3
 const SINGULAR = /^(second|minute|hour|day|week|month|year|bit|foot|degree)$/;
 const EXAMPLES = /\b(?:e\.g\.|i\.e\.|for example|such as|example:).*?(?:\)|\. |$)/gi;
 const WORD = /(?:\b([a-z]+) of (?:an? )?|(\d[\d.,]* ?))?([a-z]+)/gi;
+// "Degrees" alone fits any temperature, and would hide a change of the word after it.
+const DEGREES_OF = /\bdegrees? (?=celsius|celcius|centigrade|fahrenheit|kelvin)/gi;
+const TEMPERATURE_LETTER = /[°º] ?([CF])\b|\(([CF])\)/g;
 const CURRENCY = /(?:\b[Ii]n |\()([A-Z]{3})\b|\b([Dd]ollars|[Ee]uros)\b/g;
 
 // In a name, these codes are far more often words.
@@ -43,12 +47,16 @@ function currenciesInProse(description: string): string[] {
 
 /** Every unit that a description mentions, outside its examples and quantities. */
 export function hintsInProse(description: string): InferredUnit[] {
-  const text = plainProse(description).replace(EXAMPLES, " ");
+  const text = plainProse(description)
+    .replace(EXAMPLES, " ")
+    .replace(DEGREES_OF, "")
+    .replace(TEMPERATURE_LETTER, " deg$1$2 ");
   const hints = [...text.matchAll(WORD)].flatMap(([, part = "", number, written = ""]): InferredUnit[] => {
     const word = written.toLowerCase();
     const scale = SCALES.get(part.toLowerCase());
     if (number || (SINGULAR.test(word) && scale === undefined)) return [];
-    const symbol = written.length > 1 && !/^(us|min)$/.test(word) ? unitSymbols.get(written) : undefined;
+    const symbol =
+      (written.length > 1 && !/^(us|min)$/.test(word)) || written === text ? unitSymbols.get(written) : undefined;
     const unit = unitWords.get(word) ?? WEAK_WORDS.get(word) ?? symbol;
     return unit ? [{ unit, scale }] : [];
   });

@@ -195,3 +195,55 @@ test("a merged upcaster may be repaired, with a warning, and may not import code
   shop.write({ [UPCASTER]: `import { sep } from "node:path";\nconsole.log(sep);\n${derived}` });
   expect((await shop.run("check")).stderr).toContain("v1-to-v2.ts:1: an upcaster cannot import code");
 });
+
+describe("an upcaster that is written by hand", () => {
+  const converting = (shop, field, code) =>
+    shop.write({ [UPCASTER]: `export default (old: any, tools: any) => ({ ...old, ${field}: ${code} });` });
+  const wait = (unit, more) => paid({ wait: { type: "long", says: { unit, ...more } } });
+  const waits = stored([1500, 61_400, 90_000, 0].map((wait) => ({ amount: 1, wait })));
+
+  test.each(formats)("must use each currency's factor, in %s", async (format) => {
+    const shop = await released({ format, event: inMajor, files: stored(majorRows.slice(0, 2)) });
+    shop.edit(paid());
+    await shop.release(...breaking);
+    converting(shop, "amount", "BigInt(Math.round(old.amount * 100))");
+    const { errors, findings } = await shop.report("check");
+    expect(errors).toEqual(["replay/upcast-misconverts amount"]);
+    expect(findings[0].message).toContain("1 stored value must be multiplied by 1.");
+  });
+
+  test("may round, and must convert", async () => {
+    const shop = await released({ event: wait("ms"), files: waits });
+    shop.edit(wait("s"));
+    await shop.release(...breaking, "--manual");
+    converting(shop, "wait", "old.wait");
+    expect(await shop.errors()).toEqual(["replay/upcast-misconverts wait"]);
+    converting(shop, "wait", "old.wait / 1000n");
+    expect(await shop.errors()).toEqual([]);
+    // The converted rows would be taken for minutes.
+    shop.edit(wait("min"));
+    expect((await shop.report("release", "--correct", "--reason", "Minutes")).errors).toEqual([
+      "replay/upcast-misconverts wait",
+    ]);
+  });
+
+  test("is free where the field's meaning changed too", async () => {
+    const shop = await released({ event: wait("ms", { meaning: "queued" }), files: waits });
+    shop.edit(wait("s", { meaning: "total" }));
+    await shop.release(...breaking, "--manual");
+    converting(shop, "wait", "old.wait / 1000n + 30n");
+    expect(await shop.errors()).toEqual([]);
+  });
+});
+
+test("a consumer needs no rows for an upcaster that it pulled from the producer's ledger", async () => {
+  const shop = await released({ files: stored([{ amount: 1 }]) });
+  shop.edit(paid({ region: { type: "string" } }));
+  await shop.release(...breaking);
+  shop.write({ [UPCASTER]: shop.read(UPCASTER).replace('tools.todo("region")', '"EU"') });
+  for (const folder of ["fixtures", "schemas"]) shop.remove(folder);
+  shop.write({ "contracts/events/Paid/pulled.json": {} });
+  expect(await shop.errors()).toEqual([]);
+  shop.write({ "contracts/events/Paid/pulled.json": { built: { subject: "paid", minReaders: { 1: 1, 2: 2 } } } });
+  expect(await shop.errors()).toEqual(["history/upcaster-unproven"]);
+});

@@ -190,9 +190,16 @@ describe("publish", () => {
     const shop = repositoryAt(url, {}, { OUTBOX_REGISTRY_TOKEN: "abc" });
     await shop.release("json-schema", job("s"));
     await shop.release("json-schema", { ...job(null), name: "Plain" });
+    shop.write({
+      "schemas/timed.proto":
+        'syntax = "proto3"; import "google/protobuf/timestamp.proto"; message Timed { google.protobuf.Timestamp at = 1; }',
+    });
     await shop.release("protobuf", { ...job("s"), name: "Proto" });
     const notes = (await shop.publish()).findings.filter(({ rule }) => rule === "delivery/client-cannot-load");
-    expect(notes.map(({ message }) => message)).toEqual([expect.stringMatching(/cannot load Job: .*x-outbox/)]);
+    expect(notes.map(({ message }) => message).sort()).toEqual([
+      expect.stringMatching(/cannot load Job: .*x-outbox/),
+      expect.stringMatching(/cannot load Timed: .*Timestamp/),
+    ]);
   });
 });
 

@@ -93,4 +93,9 @@ describeKafka("Kafka", () => {
     await kafka.produce("payments", messages);
     await expectFaultsFrom(kafka.url("payments"));
   });
+
+  test("an empty topic is no failed export", async () => {
+    const { root: cwd } = project(schemaFile("json-schema", paid()));
+    expect(summarise(await replay({ cwd, sources: [kafka.url("quiet")] }))).toEqual(["warning replay/no-rows"]);
+  });
 });

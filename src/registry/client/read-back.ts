@@ -51,7 +51,10 @@ export async function readBack(http: Http, ids: ReadonlyMap<string, number>): Pr
       timer = setTimeout(done, http.timeoutMs, true);
     });
     try {
-      if ((await Promise.race([client.getSchema(id), late])) === true) isSilent = true;
+      const schema = await Promise.race([client.getSchema(id), late]);
+      if (schema === true) isSilent = true;
+      // It looks for a message's types only as it decodes, and then lacks those of an import such as Timestamp's.
+      else (schema as { message?: { resolveAll(): unknown } }).message?.resolveAll();
     } catch (error) {
       // A request that failed says nothing about the schema.
       if (error instanceof Error && "status" in error) return;

@@ -137,7 +137,7 @@ function isSteady(days: readonly Histogram[]): boolean {
 export function scaleChanges({ event, path, currency, unit, clear, days: byDate }: Timeline): Finding[] {
   if (isSteady(Object.values(byDate))) return [];
   const days = Object.entries(byDate).sort(([a], [b]) => compareText(a, b));
-  const changes = changesIn(days, unit?.startsWith("money.") ?? false);
+  const changes = changesIn(days, currency !== "" || (unit?.startsWith("money.") ?? false));
   return changes.map(({ day, shift, before, after }, index) => {
     const affected = days.slice(day, Math.max(day + 1, changes[index + 1]?.day ?? days.length));
     const [first, last] = [affected[0]?.[0], affected.at(-1)?.[0]];

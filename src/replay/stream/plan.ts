@@ -1,5 +1,5 @@
 import { InputError } from "../../model/input-error.js";
-import { type Part, planParts, type SourceOptions, subdivide } from "../../rows/index.js";
+import { type Part, planParts, type SourceOptions, sourceKind, subdivide } from "../../rows/index.js";
 
 /** The `index`th of `count` jobs, from 1. */
 export interface Shard {
@@ -21,6 +21,8 @@ export class Plan {
   private constructor(
     readonly parts: readonly Part[],
     private readonly shard: Shard,
+    /** A table or a topic, whose parts may differ from one plan to the next. An empty topic has none. */
+    readonly isLive: boolean,
   ) {}
 
   static async of(
@@ -33,12 +35,8 @@ export class Plan {
     const parts = planned.flatMap((ofSource, index) =>
       ofSource.map((part) => (part.kind === "file" ? part : { ...part, id: `${index} ${part.id}` })),
     );
-    return new Plan([...new Map(parts.map((part) => [part.id, part])).values()], shard);
-  }
-
-  /** A table or a topic, whose parts may differ from one plan to the next. */
-  get isLive(): boolean {
-    return this.parts.some(({ kind }) => kind !== "file");
+    const isLive = sources.some((source) => sourceKind(source) !== "file");
+    return new Plan([...new Map(parts.map((part) => [part.id, part])).values()], shard, isLive);
   }
 
   /** A table can be drained and a period quiet, but files with no row at all are an export that failed. */

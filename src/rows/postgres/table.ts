@@ -51,7 +51,11 @@ export async function findTable(session: Session, options: SourceOptions): Promi
   const fix = "Name one with --table. For `check --samples`, dump its rows to a file.";
   if (found.length > 1)
     throw new InputError(`${found.map(fullName).join(" and ")} could each be the outbox.`, { file, fix });
-  if (options.table === undefined) throw new InputError("no table has an outbox's columns.", { file, fix });
+  if (options.table === undefined)
+    throw new InputError("no table has an outbox's columns.", {
+      file,
+      fix: "If they have other names, give those, as in --column payload=content. For a table of flat rows, use --table.",
+    });
   const hint = didYouMean(
     options.table,
     tables.flatMap((table) => [table.name, fullName(table)]),

@@ -1,0 +1,123 @@
+import { compileReader } from "../codegen/reader.js";
+import type { EventHistory, Version } from "../model/contract.js";
+import { type Finding, finding } from "../model/finding.js";
+import type { Row } from "../model/row.js";
+import type { Field } from "../model/shape.js";
+import { conversion, describeUnit } from "../model/units.js";
+import { counted } from "../model/words.js";
+import { DecodeError } from "../runtime/errors.js";
+import { align } from "../semantics/align.js";
+import { type Meaning, meaningOf } from "../semantics/meaning.js";
+import { countsTheSame, unitOf } from "../semantics/same-unit.js";
+import { currencyReader } from "./currency.js";
+import { replayRules } from "./rules.js";
+import { Site } from "./site.js";
+import { compileLeaves, type Leaf } from "./walk.js";
+
+/** An upcaster may round, but a wrong factor is off by far more. */
+const TOLERANCE = 0.05;
+
+/** Where a break changed a field's unit and nothing else about it, the factor is known, and the upcaster is held to it. */
+export async function misconvertedUnits(history: EventHistory, rows: readonly Row[]): Promise<Finding[]> {
+  const standing = history.versions.filter(({ withdrawn }) => !withdrawn);
+  const findings: Finding[] = [];
+  for (const [index, { upcaster }] of standing.entries()) {
+    // A later correction says what the upcaster's result is taken for.
+    const next = standing.findIndex((later, at) => at > index && later.upcaster);
+    const [older, newer] = [standing[index - 1], standing.at(next < 0 ? -1 : next - 1)];
+    if (upcaster && older && newer) findings.push(...(await acrossBreak(history, rows, older, newer, upcaster.file)));
+  }
+  return findings;
+}
+
+interface Votes {
+  readonly was: Site;
+  readonly is: Site;
+  readonly factor: number;
+  right: number;
+  wrong: number;
+}
+
+async function acrossBreak(
+  history: EventHistory,
+  rows: readonly Row[],
+  older: Version,
+  newer: Version,
+  file: string,
+): Promise<Finding[]> {
+  const successors = new Map<Field | undefined, Field | undefined>();
+  for (const { older: was, newer: is, leaves } of align(older.contract.shape, newer.contract.shape).pairs)
+    if (leaves.some(([from, to]) => onlyUnitDiffers(meaningOf(was.field, from), meaningOf(is.field, to))))
+      successors.set(was.field, is.field);
+  if (successors.size === 0) return [];
+
+  const { versionOf } = await compileReader(history);
+  const [before, after] = await Promise.all([numbersAs(history, older), numbersAs(history, newer)]);
+  const tallies = new Map<string, Votes>();
+  for (const row of rows) {
+    const version = (row.payload && versionOf(row.payload, row)) ?? older.version;
+    if (version >= newer.minReader) continue;
+    const results = after(row, version);
+    for (const { site: was, value, record } of before(row, version)) {
+      const converted = results.filter(
+        ({ site }) => successors.has(was.field) && site.field === successors.get(was.field),
+      );
+      const is = converted[0]?.site;
+      if (!is) continue;
+      const factor = factorOf(was.meaning, is.meaning, currencyReader(was)(record).code);
+      const expected = Number(value) * factor;
+      if (!expected) continue;
+      const key = `${is.path} ${factor}`;
+      const votes = tallies.get(key) ?? { was, is, factor, right: 0, wrong: 0 };
+      tallies.set(key, votes);
+      votes[converted.some((leaf) => isNear(Number(leaf.value), expected)) ? "right" : "wrong"]++;
+    }
+  }
+  // It may also mend some rows that were written wrong, so most must be off.
+  return [...tallies.values()]
+    .filter(({ right, wrong }) => wrong > right)
+    .map(({ was, is, factor, wrong }) => {
+      const [from, to] = [was, is].map(({ meaning }) => describeUnit(meaning.unit ?? "", meaning.scale));
+      const times = Number(factor.toPrecision(6));
+      return finding(replayRules.upcastMisconverts, {
+        event: history.event,
+        path: is.path,
+        change: `v${older.version} ${from} > ${to} by ${times}`,
+        message: `v${older.version} counts ${from} and v${newer.version} counts ${to}, so ${counted(wrong, "stored value")} must be multiplied by ${times}. The upcaster gives something else.`,
+        location: { file, line: 1 },
+      });
+    });
+}
+
+function onlyUnitDiffers(was: Meaning, is: Meaning): boolean {
+  const kept = (["label", "currency", "zone"] as const).every((key) => (was[key] ?? is[key]) === is[key]);
+  return kept && was.unit !== undefined && is.unit !== undefined && !countsTheSame(was, is);
+}
+
+/** `NaN` if no factor converts the one into the other. */
+function factorOf(was: Meaning, is: Meaning, currency: string): number {
+  const [from, to] = [was, is].map((meaning) => unitOf({ ...meaning, currency: currency || is.currency }));
+  const ratio = from && to && conversion(from, to);
+  return ratio ? Number(ratio.times) / Number(ratio.per) : Number.NaN;
+}
+
+function isNear(value: number, expected: number): boolean {
+  const error = Math.abs(value - expected);
+  return error <= Math.abs(expected) * TOLERANCE || (Number.isInteger(value) && error < 1);
+}
+
+/** The numbers in a row of some version, as a reader of `last` gets them. None if it cannot read the row. */
+async function numbersAs(history: EventHistory, last: Version): Promise<(row: Row, version: number) => Leaf[]> {
+  const earlier = history.versions.filter((version) => version !== last && version.minReader <= last.minReader);
+  const { read } = await compileReader({ ...history, versions: [...earlier, last], assignVersions: [] });
+  const { shape } = last.contract;
+  const leavesOf = compileLeaves(Site.root(shape, [shape]));
+  return ({ payload }, schemaVersion) => {
+    try {
+      return payload ? leavesOf(read(payload, { schemaVersion })).filter(({ site }) => site.isNumber) : [];
+    } catch (error) {
+      if (error instanceof DecodeError) return [];
+      throw error;
+    }
+  };
+}
