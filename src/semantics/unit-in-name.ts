@@ -12,7 +12,12 @@ const INSTANT_WORDS = /^(epoch|unix|at)$/;
 const NOT_A_SUFFIX = /^(second|minute|hour|day|week|month|year|bit|byte|degree|meter|foot|cent)$/;
 const SAFE_SYMBOLS = /^(ms|ns|kb|mb|gb|tb|mm|cm|km|mg|kg|ml|lb|oz|ft|deg|rad)$/;
 const TIME_SYMBOLS = /^(s|us|h|hr|nano)$/;
-const SIZED_BY = { m: /^(distance|length|height|width|depth|altitude|radius)$/, g: /^(weight|mass)$/ };
+const SIZED_BY = new Map([
+  ["m", /^(distance|length|height|width|depth|altitude|radius)$/],
+  // In Kubernetes, `memory_mi` counts mebibytes.
+  ["mi", /^(distance|length|radius|range|trip|odometer|mileage|visibility|speed)$/],
+  ["g", /^(weight|mass)$/],
+]);
 
 export function wordsOf(name: string): string[] {
   const spaced = name
@@ -39,7 +44,7 @@ export function barePrefixScale(words: readonly string[]): number | undefined {
 
 function suffixCode(word: string, before: readonly string[]): string | undefined {
   if (NOT_A_SUFFIX.test(word)) return undefined;
-  const context = word === "m" || word === "g" ? SIZED_BY[word] : TIME_SYMBOLS.test(word) ? TIME_WORDS : undefined;
+  const context = TIME_SYMBOLS.test(word) ? TIME_WORDS : SIZED_BY.get(word);
   const trusted = context
     ? before.some((earlier) => context.test(earlier))
     : SAFE_SYMBOLS.test(word) && before.length > 0;

@@ -86,6 +86,8 @@ describe("inference", () => {
       sizeKiB: "KiBy",
       latency_us: "us",
       distance_m: "m",
+      distance_mi: "[mi_i]",
+      memory_mi: undefined,
       population_us: undefined,
       duration_min: undefined,
       birth_year: undefined,
