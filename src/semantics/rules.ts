@@ -1,6 +1,7 @@
 import type { Rule } from "../model/finding.js";
 
-const NEW_FIELD = "Add a new field and keep writing this one, or use `release --breaking`. If only the label was wrong: `release --correct`.";
+const NEW_FIELD =
+  "Add a new field and keep writing this one, or use `release --breaking`. If only the label was wrong: `release --correct`.";
 
 export const semanticsRules = {
   unitChanged: {

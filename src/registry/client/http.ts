@@ -182,7 +182,7 @@ async function limitedText(body: AsyncIterable<Uint8Array>, url: string): Promis
   for await (const chunk of body) {
     size += chunk.length;
     if (size > MAX_ANSWER_BYTES)
-      throw new InputError(`the answer from ${url} is over the limit of ${MAX_ANSWER_BYTES / 2 ** 20} MB.`);
+      throw new RegistryError(`the answer from ${url} is over the limit of ${MAX_ANSWER_BYTES / 2 ** 20} MB.`, 413);
     chunks.push(chunk);
   }
   return Buffer.concat(chunks).toString();

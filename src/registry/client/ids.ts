@@ -1,9 +1,9 @@
 import { join } from "node:path";
 import { formatRegistryIds, readRegistryIds, registryIdsPath } from "../../history/registry-ids.js";
+import { exclusively } from "../../io/lock.js";
 import { writeTogether } from "../../io/write.js";
 import { canonicalJson } from "../../model/json.js";
 import type { Project } from "../../model/settings.js";
-import { exclusively } from "./lock.js";
 
 /** By event, then version. */
 export type Ids = ReadonlyMap<string, Readonly<Record<string, number>>>;
@@ -29,7 +29,7 @@ export async function writeWithIds(
   ids: Ids,
   files: readonly (readonly [path: string, text: string | undefined])[] = [],
 ): Promise<void> {
-  await exclusively(project.root, () =>
+  await exclusively(join(project.root, ".outbox-schema.lock"), () =>
     writeTogether([...files, ...idsFile(project, url, ids)].map(([path, text]) => [join(project.root, path), text])),
   );
 }

@@ -94,7 +94,7 @@ export class OutboxApi {
     return this.#call("POST", route`/environments/${name}/deploys`, deployment, record);
   }
 
-  /** Names that are asked for together share a request, if the server has that call. */
+  /** Names that are asked for together share a request, if the server has that call and its answer is not too large. */
   #lookup<T>(
     kind: string,
     answer: v.GenericSchema<unknown, T>,
@@ -105,7 +105,7 @@ export class OutboxApi {
       const found: (T | undefined)[] = [];
       while (found.length < names.length) {
         const more = await this.#call("POST", `/lookup/${kind}`, answers, names.slice(found.length)).catch(
-          ignoring(403, 404, 405),
+          ignoring(403, 404, 405, 413),
         );
         if (!more) return pMap(names, alone, PARALLEL);
         found.push(...more.map((one) => one ?? undefined));

@@ -42,7 +42,10 @@ class Thread {
       else if (message.kind !== "ready") this.#settle?.(message);
       if (!this.alive) this.#killChildren();
     });
-    this.#worker.on("error", ({ message }) => this.#lose(message)).on("exit", () => this.#lose("it was stopped"));
+    this.#worker.on("error", ({ code, message }: NodeJS.ErrnoException) =>
+      this.#lose(code === "ERR_WORKER_OUT_OF_MEMORY" ? `it reached its limit of ${HEAP_MEGABYTES} MB` : message),
+    );
+    this.#worker.on("exit", () => this.#lose("it was stopped"));
   }
 
   async run(message: TaskMessage, limitMs: number): Promise<unknown> {
