@@ -2,9 +2,14 @@ import type { RegistryIds } from "../history/registry-ids.js";
 import { BoundedMap } from "../model/remembered.js";
 import type { Row } from "../model/row.js";
 
+const ASSEMBLY = /, [\w.]+(?:, \w+=[^,]*)*$/;
+
 /** The parts of a Java or .NET class name, or of a URN. */
 function segments(name: string): string {
-  return `.${name.trim().replace(/[:$+/]/g, ".")}`;
+  return `.${name
+    .trim()
+    .replace(ASSEMBLY, "")
+    .replace(/[:$+/]/g, ".")}`;
 }
 
 /** Tells which of the project's events a row is. */

@@ -166,6 +166,14 @@ export const driftRules = {
     example: "- amount: p10 1,200   p50 4,900   p90 18,000\n+ amount: p10 12      p50 49      p90 180",
     fix: "Keep writing the old unit, and put the new one in a new field.",
   },
+  notCompared: {
+    id: "drift/not-compared",
+    severity: "note",
+    summary: "An event's samples were compared with nothing.",
+    reason: "They decode, but a change of scale in them would pass unseen.",
+    example: "samples.jsonl: 5 rows, with random event ids",
+    fix: "Name each sample's scenario and record it once into fixtures/, or give 30 samples and `capture` as many rows.",
+  },
   scaleChanged: {
     id: "drift/scale-changed",
     severity: "error",

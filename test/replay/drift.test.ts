@@ -43,10 +43,13 @@ describe("distributions", () => {
   });
 
   test("each side needs 30 rows, of one currency", async () => {
-    expect(await drift(priced(amounts(30)), asNew(priced(amounts(30, 100))))).toHaveLength(1);
-    expect(await drift(priced(amounts(29)), asNew(priced(amounts(30, 100))))).toEqual([]);
-    expect(await drift(priced(amounts(30)), asNew(priced(amounts(29, 100))))).toEqual([]);
-    expect(await drift(priced(amounts(60)), asNew(priced(amounts(60, 100), { currency: "IDR" })))).toEqual([]);
+    expect(await drift(priced(amounts(30)), asNew(priced(amounts(30, 100))))).toEqual([
+      "error drift/scale-shifted amount 30",
+    ]);
+    const unseen = ["note drift/not-compared"];
+    expect(await drift(priced(amounts(29)), asNew(priced(amounts(30, 100))))).toEqual(unseen);
+    expect(await drift(priced(amounts(30)), asNew(priced(amounts(29, 100))))).toEqual(unseen);
+    expect(await drift(priced(amounts(60)), asNew(priced(amounts(60, 100), { currency: "IDR" })))).toEqual(unseen);
   });
 
   test("a field without a unit only warns", async () => {
@@ -79,7 +82,7 @@ describe("distributions", () => {
       "samples.jsonl": asNew([{ currency: "EURO" }]),
     });
     const { findings } = await replayed(folder, ["samples.jsonl"]);
-    expect(new Set(findings.map(({ id }) => id)).size).toBe(2);
+    expect(new Set(findings.filter(({ severity }) => severity === "error").map(({ id }) => id)).size).toBe(2);
   });
 });
 

@@ -223,3 +223,9 @@ test("sensitive values reach no finding", async () => {
   expect(JSON.stringify(result.findings)).not.toMatch(/7351|QQQ/);
   expect(result.valuesAt("Paid", "amount")).toEqual([]);
 });
+
+test("a .NET class name may carry its assembly", async () => {
+  const types = ["Shop.Paid, Shop.Events", "Shop.Paid, Shop, Version=1.0.0.0, Culture=neutral", "Shop.Sent, Shop.Paid"];
+  const rows = rowsOf([{}, {}, {}], (index) => ({ eventType: types[index] }));
+  expect(summarise(await replayed(withRows("json-schema", paid(), rows)))).toEqual(["warning replay/unknown-event 1"]);
+});

@@ -42,15 +42,18 @@ function seriesOf(judge: EventJudge, values: readonly unknown[]): Map<string, Se
 export function shiftedScales(
   judge: EventJudge,
   { fixtures, profile, samples }: { fixtures: readonly unknown[]; profile: Profile; samples: readonly unknown[] },
-): Finding[] {
+): { findings: Finding[]; tooFewRows: boolean } {
+  const sampled = seriesOf(judge, samples);
+  let compared = false;
   const stored = seriesOf(judge, fixtures);
   const causes = new Map<string, { first: Series; direction: string; lines: string[]; count: number }>();
-  for (const [key, series] of [...seriesOf(judge, samples)].sort(([a], [b]) => compareText(a, b))) {
+  for (const [key, series] of [...sampled].sort(([a], [b]) => compareText(a, b))) {
     const { site, currency, logs } = series;
     const sketch = profile.sketches.get(key);
     const sketched = sketch && stillApplies(sketch, unitLabel(site.meaning), judge) ? sketch.sample : [];
     const history = [...(stored.get(key)?.logs ?? []), ...sketched.map(([, bin]) => bin / BINS_PER_DECADE)];
     if (history.length < MIN_ROWS || logs.length < MIN_ROWS) continue;
+    compared = true;
     const [before, after] = [quantilesOf(history), quantilesOf(logs)];
     const shift = shiftBetween(before, after, isMoney(site.meaning.unit));
     if (!shift) continue;
@@ -65,7 +68,7 @@ export function shiftedScales(
       `The samples' ${subject} are ${describeShift(shift)} than history's${shown ? `: ${describeQuantiles(before, after)}` : ""}.`,
     );
   }
-  return [...causes.values()].map(({ first: { site }, direction, lines, count }) =>
+  const findings = [...causes.values()].map(({ first: { site }, direction, lines, count }) =>
     finding(driftRules.scaleShifted, {
       event: judge.event,
       path: site.path,
@@ -76,4 +79,5 @@ export function shiftedScales(
       count,
     }),
   );
+  return { findings, tooFewRows: sampled.size > 0 && !compared };
 }

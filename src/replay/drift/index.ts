@@ -1,4 +1,4 @@
-import type { Finding } from "../../model/finding.js";
+import { type Finding, finding } from "../../model/finding.js";
 import { addTo } from "../../model/groups.js";
 import { InputError } from "../../model/input-error.js";
 import type { Project } from "../../model/settings.js";
@@ -7,8 +7,10 @@ import { Causes } from "../causes.js";
 import type { EventJudge } from "../judge.js";
 import { readProfile } from "../profile-file.js";
 import type { Replayed } from "../replayed.js";
+import { driftRules } from "../rules.js";
 import { shiftedScales } from "./distributions.js";
 import { compileScenarios } from "./scenarios.js";
+import { MIN_ROWS } from "./shift.js";
 
 /** Compares one event's samples with its history: row by row where event ids match, and by distribution otherwise. */
 export function findDrift(
@@ -36,7 +38,10 @@ export function findDrift(
   // Captured rows were picked for being extreme, and the sketches already stand for them.
   const typical = decoded(fixtures).flatMap(({ value, note }) => (note ? [] : [value]));
   const profile = readProfile(project, judge.event);
-  return [...changes.findings(), ...shiftedScales(judge, { fixtures: typical, profile, samples: unmatched })];
+  const { findings, tooFewRows } = shiftedScales(judge, { fixtures: typical, profile, samples: unmatched });
+  if (!tooFewRows || unmatched.length < decoded(samples).length) return [...changes.findings(), ...findings];
+  const message = `No sample has a fixture's event id, and no field has ${MIN_ROWS} values both in the samples and in history.`;
+  return [finding(driftRules.notCompared, { event: judge.event, message })];
 }
 
 export function noSamples(source: string): InputError {
