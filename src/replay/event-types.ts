@@ -1,15 +1,12 @@
 import type { RegistryIds } from "../history/registry-ids.js";
 import { BoundedMap } from "../model/remembered.js";
 import type { Row } from "../model/row.js";
-
-const ASSEMBLY = /, [\w.]+(?:, \w+=[^,]*)*$/;
+import { ASSEMBLY } from "../runtime/envelope-columns.js";
 
 /** The parts of a Java or .NET class name, or of a URN. */
 function segments(name: string): string {
-  return `.${name
-    .trim()
-    .replace(ASSEMBLY, "")
-    .replace(/[:$+/]/g, ".")}`;
+  const bare = name.trim().replace(ASSEMBLY, "");
+  return `.${bare.replace(/[:$+/]/g, ".")}`;
 }
 
 /** Tells which of the project's events a row is. */

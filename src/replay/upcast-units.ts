@@ -7,8 +7,8 @@ import { conversion, describeUnit } from "../model/units.js";
 import { counted } from "../model/words.js";
 import { DecodeError } from "../runtime/errors.js";
 import { align } from "../semantics/align.js";
-import { type Meaning, meaningOf } from "../semantics/meaning.js";
-import { countsTheSame, unitOf } from "../semantics/same-unit.js";
+import { isInferred, type Meaning, meaningOf } from "../semantics/meaning.js";
+import { countsTheSame, fitsLoosely, unitOf } from "../semantics/same-unit.js";
 import { currencyReader } from "./currency.js";
 import { replayRules } from "./rules.js";
 import { Site } from "./site.js";
@@ -57,15 +57,14 @@ async function acrossBreak(
   for (const row of rows) {
     const version = (row.payload && versionOf(row.payload, row)) ?? older.version;
     if (version >= newer.minReader) continue;
-    const results = after(row, version);
-    for (const { site: was, value, record } of before(row, version)) {
-      const converted = results.filter(
-        ({ site }) => successors.has(was.field) && site.field === successors.get(was.field),
-      );
-      const is = converted[0]?.site;
-      if (!is) continue;
-      const factor = factorOf(was.meaning, is.meaning, currencyReader(was)(record).code);
-      const expected = Number(value) * factor;
+    const [stored, results] = [before(row, version), after(row, version)];
+    for (const [field, successor] of successors) {
+      const old = stored.find(({ site, value }) => site.field === field && Number(value) !== 0);
+      const converted = results.filter(({ site }) => site.field === successor);
+      const [was, is] = [old?.site, converted[0]?.site];
+      if (!old || !was || !is) continue;
+      const factor = factorOf(was.meaning, is.meaning, currencyReader(was)(old.record).code);
+      const expected = Number(old.value) * factor;
       if (!expected) continue;
       const key = `${is.path} ${factor}`;
       const votes = tallies.get(key) ?? { was, is, factor, right: 0, wrong: 0 };
@@ -91,7 +90,8 @@ async function acrossBreak(
 
 function onlyUnitDiffers(was: Meaning, is: Meaning): boolean {
   const kept = (["label", "currency", "zone"] as const).every((key) => (was[key] ?? is[key]) === is[key]);
-  return kept && was.unit !== undefined && is.unit !== undefined && !countsTheSame(was, is);
+  const same = countsTheSame(was, is) || (isInferred(was) && fitsLoosely(was, is));
+  return kept && !same && was.unit !== undefined && is.unit !== undefined;
 }
 
 /** `NaN` if no factor converts the one into the other. */

@@ -218,12 +218,14 @@ export function envelopeOf(found: RoleValues, options: EnvelopeOptions, qualifie
 }
 
 const QUALIFIED = /[.:$+]/;
+/** What .NET puts after a class name. */
+export const ASSEMBLY = /, [\w.]+(?:, \w+=[^,]*)*$/;
 
 /** `com.shop.OrderPaid` and `urn:message:Shop:OrderPaid` name the event `OrderPaid`, unless an event has that very name. */
 function knownType(type: string, { fields }: EnvelopeOptions, qualified: boolean): string {
   if (!QUALIFIED.test(type)) return type;
   const full = type.split(";");
-  const short = full.map((name) => name.split(QUALIFIED).at(-1) ?? name);
+  const short = full.map((name) => name.replace(ASSEMBLY, "").split(QUALIFIED).at(-1) ?? name);
   const known = fields && [...full, ...short].find((name) => Object.hasOwn(fields, name));
   return known ?? (qualified ? short[0] : undefined) ?? type;
 }

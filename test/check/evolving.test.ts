@@ -227,6 +227,18 @@ describe("an upcaster that is written by hand", () => {
     ]);
   });
 
+  test.each([
+    [{ doc: "In gigabytes" }, "GiBy", "old.level"],
+    [{ says: { unit: "Cel" } }, "K", "old.level + 273.15"],
+  ])("is held to no factor from %j to %s", async (was, unit, code) => {
+    const level = (more) => paid({ level: { type: "float", ...more } });
+    const shop = await released({ event: level(was), files: stored([{ amount: 1, level: 20.5 }]) });
+    shop.edit(level({ says: { unit } }));
+    await shop.release("Paid", ...breaking);
+    converting(shop, "level", code);
+    expect(await shop.errors()).toEqual([]);
+  });
+
   test("is free where the field's meaning changed too", async () => {
     const shop = await released({ event: wait("ms", { meaning: "queued" }), files: waits });
     shop.edit(wait("s", { meaning: "total" }));
