@@ -2,8 +2,8 @@ import { join } from "node:path";
 import { allConsumers } from "../history/consumers.js";
 import { eventFolder, ledgerFiles, RETIRED_FILE } from "../history/ledger.js";
 import { formatMarkerFile } from "../history/ledger-file.js";
-import { loadEvents } from "../history/schemas.js";
 import { WorkingTree } from "../history/tree.js";
+import { loadChangedEvents } from "../history/unchanged.js";
 import { writeAtomically } from "../io/write.js";
 import { consumedEvent } from "../model/consumer.js";
 import { InputError } from "../model/input-error.js";
@@ -13,10 +13,10 @@ import { didYouMean } from "../model/suggest.js";
 /** Records that an event is written no more, and gives the record's path. Its versions stay, so its rows still read. */
 export async function retire(project: Project, event: string, reason: string): Promise<string> {
   const tree = new WorkingTree(project.root);
-  const released = new Set(ledgerFiles(tree, project.settings).keys());
+  const ledger = ledgerFiles(tree, project.settings);
   if (reason.trim() === "") throw new InputError("retiring an event needs a reason.");
-  if (!released.has(event)) {
-    throw new InputError(`no event "${event}" is released.${didYouMean(event, released)}`, {
+  if (!ledger.has(event)) {
+    throw new InputError(`no event "${event}" is released.${didYouMean(event, ledger.keys())}`, {
       fix: "Release it before you delete its schema, so that its rows still read.",
     });
   }
@@ -26,7 +26,7 @@ export async function retire(project: Project, event: string, reason: string): P
       fix: "Take it out of their consumer files once they have stopped.",
     });
   }
-  const defined = (await loadEvents(tree, project.settings, { established: released })).get(event);
+  const defined = (await loadChangedEvents(tree, project.settings, ledger)).get(event);
   if (defined)
     throw new InputError(`${event} is still defined here.`, {
       file: defined.record.file,

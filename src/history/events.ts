@@ -11,6 +11,7 @@ import {
   type Release,
   readLedger,
   rolledBackTo,
+  type StoredRelease,
 } from "./ledger.js";
 import { loadEvents } from "./schemas.js";
 import { type Tree, WorkingTree } from "./tree.js";
@@ -25,16 +26,6 @@ export async function loadHistories(project: Project): Promise<EventHistory[]> {
     tree,
     project.settings,
     new Map([...files.keys(), ...working.keys()].map((event) => [event, working.get(event)?.contract])),
-  );
-}
-
-/** Every released event, from the ledger alone. */
-export function releasedHistories({ root, settings }: Project): Promise<EventHistory[]> {
-  const tree = new WorkingTree(root);
-  return historiesOf(
-    tree,
-    settings,
-    new Map([...ledgerFiles(tree, settings).keys()].map((event) => [event, undefined])),
   );
 }
 
@@ -68,14 +59,13 @@ export async function readHistory(
   { files, working, vouched }: Sources,
 ): Promise<EventHistory | undefined> {
   const ledger = await readLedger(tree, settings, event, files, vouched);
-  const edited = ledger.releases.find(({ intact }) => !intact);
-  if (edited)
-    throw new InputError("this released version was edited.", {
-      file: edited.file,
-      line: 1,
-      fix: "Restore it from git.",
-    });
+  requireIntact(ledger.releases);
   return historyOf(tree, settings, ledger, working);
+}
+
+export function requireIntact(releases: readonly StoredRelease[]): void {
+  const file = releases.find(({ intact }) => !intact)?.file;
+  if (file) throw new InputError("this released version was edited.", { file, line: 1, fix: "Restore it from git." });
 }
 
 /** Whether two contracts differ at most in docs and layout. */

@@ -1,6 +1,7 @@
 import { posix } from "node:path";
 import { schemaFormat } from "../formats/index.js";
 import type { Contract } from "../model/contract.js";
+import { addTo } from "../model/groups.js";
 import { InputError, messageOf } from "../model/input-error.js";
 import type { Settings } from "../model/settings.js";
 import { parseMarkerFile, parseVersionFile, type VersionEntry } from "./ledger-file.js";
@@ -11,12 +12,15 @@ import type { Tree } from "./tree.js";
 export const VERIFIED_FILE = "verified.json";
 export const RETIRED_FILE = "retired.json";
 
-export interface Release extends VersionEntry {
+export interface StoredRelease extends VersionEntry {
   readonly file: string;
   /** Its content matches its checksum and its file's name. */
   readonly intact: boolean;
   /** Why it was withdrawn, if it was. */
   readonly withdrawn?: string;
+}
+
+export interface Release extends StoredRelease {
   readonly contract: Contract;
   /** `release` is about to write it. */
   readonly pending?: boolean;
@@ -62,7 +66,7 @@ export function ledgerFiles(tree: Tree, settings: Settings): Map<string, string[
   const byFolder = new Map<string, string[]>();
   for (const path of tree.list(top)) {
     const folder = path.slice(top.length + 1, path.lastIndexOf("/"));
-    if (folder !== "" && !folder.includes("/")) byFolder.get(folder)?.push(path) ?? byFolder.set(folder, [path]);
+    if (folder !== "" && !folder.includes("/")) addTo(byFolder, folder, path);
   }
   return new Map([...byFolder].map(([folder, paths]) => [nameOfFile(folder), paths]));
 }
@@ -76,38 +80,48 @@ export async function readLedger(
   vouched?: ReadonlySet<string>,
 ): Promise<Ledger> {
   const folder = files[0] ? posix.dirname(files[0]) : eventFolder(settings, event);
-  const marker = (file: string): string | undefined =>
-    files.includes(file) ? parseMarkerFile(file, tree.read(file) ?? "") : undefined;
   const pulled = `${folder}/${PULLED_FILE}`;
   const releases: Release[] = [];
-  for (const file of files) {
-    const version = versionIn(file);
-    if (version === undefined) continue;
-    const { entry, intact } = parseVersionFile(file, tree.read(file) ?? "", vouched?.has(file));
-    const placed = entry.version === version && entry.event === event;
-    const withdrawn = marker(withdrawalPath(folder, version));
-    releases.push(await openRelease({ ...entry, event, version }, { file, intact: intact && placed, withdrawn }));
-  }
+  for (const stored of storedReleases(tree, event, files, vouched)) releases.push(await openRelease(stored));
   return {
     event,
     folder,
-    releases: releases.sort((a, b) => a.version - b.version),
-    retired: marker(`${folder}/${RETIRED_FILE}`),
+    releases,
+    retired: reasonIn(tree, files, `${folder}/${RETIRED_FILE}`),
     pulled: files.includes(pulled) ? parsePulled(pulled, tree.read(pulled) ?? "") : undefined,
   };
 }
 
-async function openRelease(
-  entry: VersionEntry,
-  state: Pick<Release, "file" | "intact" | "withdrawn">,
-): Promise<Release> {
-  const format = await schemaFormat(entry.format);
+/** The releases in an event's `files`, oldest first, with no schema opened. */
+export function storedReleases(
+  tree: Pick<Tree, "read">,
+  event: string,
+  files: readonly string[],
+  vouched?: ReadonlySet<string>,
+): StoredRelease[] {
+  const releases = files.flatMap((file) => {
+    const version = versionIn(file);
+    if (version === undefined) return [];
+    const { entry, intact } = parseVersionFile(file, tree.read(file) ?? "", vouched?.has(file));
+    const placed = entry.version === version && entry.event === event;
+    const withdrawn = reasonIn(tree, files, withdrawalPath(posix.dirname(file), version));
+    return { ...entry, event, version, file, intact: intact && placed, withdrawn };
+  });
+  return releases.sort((a, b) => a.version - b.version);
+}
+
+function reasonIn(tree: Pick<Tree, "read">, files: readonly string[], marker: string): string | undefined {
+  return files.includes(marker) ? parseMarkerFile(marker, tree.read(marker) ?? "") : undefined;
+}
+
+async function openRelease(stored: StoredRelease): Promise<Release> {
+  const format = await schemaFormat(stored.format);
   try {
-    return { ...entry, ...state, contract: format.open(entry.event, entry.schema) };
+    return { ...stored, contract: format.open(stored.event, stored.schema) };
   } catch (cause) {
     const fix = "Restore the file from git; a released version is never edited.";
     throw new InputError(`the released schema is corrupt: ${messageOf(cause)}`, {
-      file: state.file,
+      file: stored.file,
       line: 1,
       fix,
       cause,

@@ -1,9 +1,9 @@
 import { posix } from "node:path";
 import type { Contract, EventHistory } from "../model/contract.js";
-import type { Project } from "../model/settings.js";
+import type { Project, Settings } from "../model/settings.js";
 import { historiesOf } from "./events.js";
 import { isVerifiedFile, ledgerFiles, versionIn, withdrawalPath } from "./ledger.js";
-import { loadEvents, type SchemaRecord, schemaFiles } from "./schemas.js";
+import { loadEvents, type SchemaRecord, schemaFiles, type WorkingEvent } from "./schemas.js";
 import { type Tree, WorkingTree } from "./tree.js";
 import { parseVerified } from "./verified.js";
 
@@ -30,6 +30,15 @@ export function releasedRecords(tree: Tree, ledger: ReadonlyMap<string, readonly
   return known;
 }
 
+/** Every event that the schemas define. One that is still as it was released is not compiled, and has no `contract`. */
+export function loadChangedEvents(
+  tree: Tree,
+  settings: Settings,
+  ledger: ReadonlyMap<string, readonly string[]>,
+): Promise<Map<string, WorkingEvent>> {
+  return loadEvents(tree, settings, { known: releasedRecords(tree, ledger), established: new Set(ledger.keys()) });
+}
+
 /**
  * As `loadHistories`, but a schema that is still as it was released is not compiled, so its contract has no positions.
  * With `word`, an event may be left out if no file of it has that word.
@@ -42,8 +51,7 @@ export async function loadUnchangedHistories({ root, settings }: Project, word?:
   for (const [event, files] of ledger)
     if (word === undefined || files.some((file) => versionIn(file) && hasWord(file))) events.set(event, undefined);
   if (events.size === 0 && !schemaFiles(tree, settings).paths.some(hasWord)) return [];
-  const known = releasedRecords(tree, ledger);
-  for (const [event, { contract }] of await loadEvents(tree, settings, { known, established: new Set(ledger.keys()) }))
+  for (const [event, { contract }] of await loadChangedEvents(tree, settings, ledger))
     if (contract) events.set(event, contract);
   return historiesOf(tree, settings, events);
 }

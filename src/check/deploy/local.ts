@@ -1,17 +1,15 @@
 import { join } from "node:path";
 import { allConsumers } from "../../history/consumers.js";
 import { afterDeploy, deploymentPath, formatDeployment, readDeployment } from "../../history/deployments.js";
-import { loadHistories, releasedHistories } from "../../history/events.js";
 import { contractsPath, fileNameOf } from "../../history/project.js";
-import { WorkingTree } from "../../history/tree.js";
 import { writeAtomically } from "../../io/write.js";
 import type { Consumer } from "../../model/consumer.js";
-import { currentVersion, type EventHistory } from "../../model/contract.js";
 import { type Report, reportOf } from "../../model/finding.js";
 import { InputError } from "../../model/input-error.js";
-import { eventSettings, type Project } from "../../model/settings.js";
+import type { Project } from "../../model/settings.js";
 import { didYouMean } from "../../model/suggest.js";
 import { applyPolicy } from "../policy.js";
+import { Checkout } from "./checkout.js";
 import { consumerObstacles, type Landscape, producerObstacles } from "./decide.js";
 
 export interface Deploy {
@@ -37,20 +35,14 @@ export async function localSituation(
 ): Promise<Situation> {
   const { settings } = project;
   const { environment } = deploy;
-  const tree = new WorkingTree(project.root);
-  const [histories, consumers] = await Promise.all([
-    deploy.consumer === undefined ? loadHistories(project) : releasedHistories(project),
-    allConsumers(project),
-  ]);
+  const checkout = new Checkout(project);
+  const { tree, ledger } = checkout;
+  const consumers = await allConsumers(project);
+  // A consumer that only a registry knows may read any event.
+  const reads = consumers.find(({ name }) => name === deploy.consumer)?.events;
   const local: Landscape = {
     environment,
-    events: new Map(
-      histories.map(({ event, versions }) => [
-        event,
-        { versions, consumersComplete: eventSettings(settings, event).consumersComplete ?? false },
-      ]),
-    ),
-    contracts: new Map(histories.map(({ event, versions }) => [event, versions])),
+    events: checkout.versionsOf(reads ? Object.keys({ ...reads, ...deploy.versions }) : ledger.keys()),
     consumers,
     producer: readDeployment(tree, deploymentPath(settings, environment)),
     deployed: new Map(
@@ -69,7 +61,7 @@ export async function localSituation(
   }
   const own = consumer
     ? Object.entries(consumer.events).map(([event, { version }]) => [event, version] as const)
-    : producerVersions(histories.filter(({ pulled }) => !pulled));
+    : await checkout.written(local.events);
   const versions = new Map([
     ...own.filter(([event]) => landscape.events.has(event)),
     ...Object.entries(deploy.versions ?? {}),
@@ -80,19 +72,15 @@ export async function localSituation(
     });
   for (const [event, version] of versions) {
     const known = landscape.events.get(event);
-    if (!known) throw new InputError(`there is no event "${event}".${didYouMean(event, landscape.events.keys())}`);
+    if (!known) {
+      const names = [...landscape.events.keys(), ...ledger.keys()];
+      throw new InputError(`there is no event "${event}".${didYouMean(event, names)}`);
+    }
     if (!known.versions.some((one) => one.version === version)) throw new InputError(`${event} has no v${version}.`);
   }
-  return { landscape, consumer, versions };
-}
-
-function producerVersions(histories: readonly EventHistory[]): (readonly [string, number])[] {
-  const unreleased = histories.find(({ released }) => !released);
-  if (unreleased)
-    throw new InputError(`the schema of ${unreleased.event} is not released.`, {
-      fix: "Run `outbox-schema release` first.",
-    });
-  return histories.map((history) => [history.event, currentVersion(history).version]);
+  if (consumer) return { landscape, consumer, versions };
+  const read = new Set(landscape.consumers.flatMap(({ events }) => Object.keys(events)));
+  return { landscape: { ...landscape, contracts: await checkout.contractsOf(read) }, versions };
 }
 
 export function canDeploy(project: Project, { landscape, consumer, versions }: Situation): Promise<Report> {

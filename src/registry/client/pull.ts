@@ -6,8 +6,8 @@ import { eventFolder, ledgerFiles, RETIRED_FILE, readLedger, versionIn } from ".
 import { contractsPath } from "../../history/project.js";
 import { formatPulled, PULLED_FILE, type Pulled, parsePulled } from "../../history/pulled.js";
 import { registryRules as rules } from "../../history/registry-rules.js";
-import { loadEvents } from "../../history/schemas.js";
 import { WorkingTree } from "../../history/tree.js";
+import { loadChangedEvents } from "../../history/unchanged.js";
 import { finding, type Report, reportOf } from "../../model/finding.js";
 import { InputError } from "../../model/input-error.js";
 import type { Project } from "../../model/settings.js";
@@ -42,7 +42,7 @@ export async function pull(project: Project, registry: Registry, options: PullOp
     if (file !== undefined) markers.set(event, parsePulled(file, tree.read(file) ?? ""));
     else if (paths.some(versionIn)) released.push(event);
   }
-  const own = new Set([...released, ...(await loadEvents(tree, settings)).keys()]);
+  const own = new Set([...released, ...(await loadChangedEvents(tree, settings, files)).keys()]);
   const clash = named.find((event) => own.has(event));
   if (clash !== undefined) throw new InputError(`${clash} is this project's own event, so it cannot be pulled.`);
 

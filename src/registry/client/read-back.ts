@@ -7,6 +7,7 @@ import type { Ajv } from "ajv";
 import pMap from "p-map";
 import { registryRules as rules } from "../../history/registry-rules.js";
 import { type Finding, finding } from "../../model/finding.js";
+import { addTo } from "../../model/groups.js";
 import { messageOf } from "../../model/input-error.js";
 import { PARALLEL } from "./confluent.js";
 import type { Http } from "./http.js";
@@ -59,7 +60,7 @@ export async function readBack(http: Http, ids: ReadonlyMap<string, number>): Pr
       // A request that failed says nothing about the schema.
       if (error instanceof Error && "status" in error) return;
       const fault = http.redacted(messageOf(error));
-      eventsByFault.get(fault)?.push(event) ?? eventsByFault.set(fault, [event]);
+      addTo(eventsByFault, fault, event);
     } finally {
       clearTimeout(timer);
       client.cache.clear();

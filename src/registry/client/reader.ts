@@ -1,3 +1,4 @@
+import { addTo } from "../../model/groups.js";
 import { InputError } from "../../model/input-error.js";
 import { contextOf, type SchemaBody, type SchemaEntry, type SubjectVersion } from "../protocol.js";
 import type { RegistryClient } from "./confluent.js";
@@ -25,7 +26,7 @@ export class RegistryReader {
   ) {
     const split = subjects.map((subject) => ({ subject, ...splitSubject(subject) }));
     for (const { subject, base } of split.sort((a, b) => a.minReader - b.minReader))
-      this.families.get(base)?.push(subject) ?? this.families.set(base, [subject]);
+      addTo(this.families, base, subject);
   }
 
   /** The live versions, oldest first. */

@@ -1,3 +1,4 @@
+import { groupBy } from "../../model/groups.js";
 import { InputError } from "../../model/input-error.js";
 import { gathering } from "../gathering.js";
 import { isDescriptor, type ResolvedSchema } from "../protocol-schema.js";
@@ -24,11 +25,7 @@ export function preparer(pool: GatePool): (schema: ResolvedSchema) => Promise<Pr
     });
   const gathered = gathering(
     async (schemas: ResolvedSchema[]) => {
-      const groups = new Map<string, ResolvedSchema[]>();
-      for (const schema of schemas) {
-        const key = JSON.stringify(schema.references);
-        groups.get(key)?.push(schema) ?? groups.set(key, [schema]);
-      }
+      const groups = groupBy(schemas, ({ references }) => JSON.stringify(references));
       const prepared = new Map<ResolvedSchema | undefined, PreparedSchema | undefined>();
       const run = async (group: ResolvedSchema[]): Promise<void> => {
         for (const [index, one] of (await together(group)).entries()) prepared.set(group[index], one);

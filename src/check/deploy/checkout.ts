@@ -1,0 +1,62 @@
+import { readHistory, requireIntact } from "../../history/events.js";
+import { ledgerFiles, storedReleases } from "../../history/ledger.js";
+import { PULLED_FILE } from "../../history/pulled.js";
+import { WorkingTree } from "../../history/tree.js";
+import { loadChangedEvents } from "../../history/unchanged.js";
+import type { Version } from "../../model/contract.js";
+import { InputError } from "../../model/input-error.js";
+import { eventSettings, type Project } from "../../model/settings.js";
+import type { EventVersions } from "./decide.js";
+
+/** A project's ledger as a deploy needs it: the numbers of versions, and a schema only where one is asked for. */
+export class Checkout {
+  readonly tree: WorkingTree;
+  readonly ledger: ReadonlyMap<string, readonly string[]>;
+
+  constructor(private readonly project: Project) {
+    this.tree = new WorkingTree(project.root);
+    this.ledger = ledgerFiles(this.tree, project.settings);
+  }
+
+  /** Those of the `events` that have a release which stands. */
+  versionsOf(events: Iterable<string>): Map<string, EventVersions> {
+    const found = new Map<string, EventVersions>();
+    for (const event of [...events].sort()) {
+      const releases = storedReleases(this.tree, event, this.ledger.get(event) ?? []);
+      requireIntact(releases);
+      const versions = releases.map(({ version, minReader, withdrawn }) => ({
+        version,
+        minReader,
+        withdrawn: withdrawn !== undefined,
+      }));
+      const { consumersComplete = false } = eventSettings(this.project.settings, event);
+      if (versions.some(({ withdrawn }) => !withdrawn)) found.set(event, { versions, consumersComplete });
+    }
+    return found;
+  }
+
+  async contractsOf(events: Iterable<string>): Promise<Map<string, readonly Version[]>> {
+    const found = new Map<string, readonly Version[]>();
+    for (const event of events) {
+      const sources = { files: this.ledger.get(event), working: undefined };
+      found.set(event, (await readHistory(this.tree, this.project.settings, event, sources))?.versions ?? []);
+    }
+    return found;
+  }
+
+  /** The version that the producer writes of each event. Throws `InputError` if a schema is not released. */
+  async written(events: ReadonlyMap<string, EventVersions>): Promise<(readonly [string, number])[]> {
+    const { tree, ledger } = this;
+    const { settings } = this.project;
+    const isOwn = (event: string): boolean => !ledger.get(event)?.some((file) => file.endsWith(`/${PULLED_FILE}`));
+    for (const [event, { contract: working }] of await loadChangedEvents(tree, settings, ledger)) {
+      if (!working || !isOwn(event)) continue;
+      if (!(await readHistory(tree, settings, event, { files: ledger.get(event), working }))?.released)
+        throw new InputError(`the schema of ${event} is not released.`, { fix: "Run `outbox-schema release` first." });
+    }
+    return [...events].flatMap(([event, { versions }]) => {
+      const latest = versions.findLast(({ withdrawn }) => !withdrawn);
+      return latest && isOwn(event) ? [[event, latest.version] as const] : [];
+    });
+  }
+}
