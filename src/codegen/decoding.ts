@@ -1,7 +1,7 @@
 import { Code, join, js, literal } from "../emit/code.js";
 import type { CodecEmitter, Decoders } from "../emit/codec.js";
 import type { ModuleWriter } from "../emit/module.js";
-import { codecEmitter } from "../formats/index.js";
+import { codecEmitter, formatFacts } from "../formats/index.js";
 import { eventAnnotations } from "../model/annotations.js";
 import type { Contract, EventHistory, FormatName } from "../model/contract.js";
 import { InputError } from "../model/input-error.js";
@@ -29,8 +29,15 @@ export interface Decoding {
   readonly supersedes: boolean;
 }
 
+/** Names the decoder that `emit` writes into a module. A decoder of text comes with that of parsed JSON. */
+export type Declare = (emit: (module: ModuleWriter) => Code, fromParsed?: Code) => Code;
+
 /** Writes all that reads any version of an event as today's type. `generate` and replay both run this. */
-export async function emitDecoding(module: ModuleWriter, history: EventHistory): Promise<Decoding> {
+export async function emitDecoding(
+  module: ModuleWriter,
+  history: EventHistory,
+  declare: Declare = (emit) => emit(module),
+): Promise<Decoding> {
   const emitters = await emittersFor(history);
   const eras = erasOf(history);
   const readings = eras.flatMap((era) => {
@@ -40,7 +47,7 @@ export async function emitDecoding(module: ModuleWriter, history: EventHistory):
     const groups = emitter.layouts ? [era.head, ...others].map((member) => [member]) : [era.members];
     return groups.map((members) => {
       const writer = (emitter.layouts ? (members[0] ?? era.head) : era.head).contract;
-      const decoders = emitter.decoders(module, writer, era.head.contract);
+      const decoders = declareDecoders(declare, emitter, writer, era.head.contract);
       const indexes = emitter.messageIndexes?.(writer);
       const fields = [
         js`versions: ${literal(members.map(({ version }) => version))}`,
@@ -58,7 +65,7 @@ export async function emitDecoding(module: ModuleWriter, history: EventHistory):
   });
   const [{ head }] = eras as [Era];
   const { layouts } = emitters(head.contract);
-  const byLayout = layouts?.decoder(module, head.contract);
+  const byLayout = layouts && declare((into) => layouts.decoder(into, head.contract));
   const table = [
     js`event: ${history.event}`,
     js`current: ${head.version}`,
@@ -81,6 +88,16 @@ export async function emitDecoding(module: ModuleWriter, history: EventHistory):
       eras.length === 1 &&
       history.assignVersions.length === 0 &&
       history.versions.every(({ contract }) => layouts?.supersedes(head.contract, contract)),
+  };
+}
+
+function declareDecoders(declare: Declare, emitter: CodecEmitter, writer: Contract, reader: Contract): Decoders {
+  const decodersIn = (module: ModuleWriter): Decoders => emitter.decoders(module, writer, reader);
+  const value = declare((module) => decodersIn(module).value);
+  return {
+    value,
+    binary: formatFacts[writer.format].hasBinary ? declare((module) => decodersIn(module).binary as Code) : undefined,
+    text: declare((module) => decodersIn(module).text, value),
   };
 }
 

@@ -11,6 +11,7 @@ import { emitDecoding } from "./decoding.js";
 import { erasOf } from "./eras.js";
 import { evaluate } from "./evaluate.js";
 import { exemptRows } from "./invariant-history.js";
+import { lazyDecoders } from "./lazy-decoders.js";
 
 export interface Invariant {
   readonly expression: string;
@@ -29,26 +30,39 @@ export interface EventReader {
   read(payload: Payload, written: Written): unknown;
   /** `read`, for JSON text. */
   readText(text: string, written: Written): unknown;
-  /** What `skimFrom` takes to read that version as `readText` does, if there is such a scan. */
-  scannerOf(version: number | undefined): Scan | undefined;
+  /**
+   * Compiles what `skimFrom` takes to read a version as `readText` does, if there is such a scan. It may leave out the
+   * text of fields that are named in `unread`.
+   */
+  scanners(unread: ReadonlySet<string>): (version: number | undefined) => Scan | undefined;
   /** The version that the row names, or else that the settings assign to it. */
   versionOf(payload: Payload, written: Written): number | undefined;
   /** Today's, less any that does not compile. */
   readonly invariants: readonly Invariant[];
 }
 
-/** With `unread` the reader has scanners, which may leave out the text of fields with those names. */
-export async function compileReader(history: EventHistory, unread?: ReadonlySet<string>): Promise<EventReader> {
+interface Compiled {
+  readonly versions: Versions;
+  /** Reads today's version. */
+  readonly text: (text: string) => unknown;
+  readonly unambiguous: boolean;
+}
+
+/** Each decoder is compiled when a row first needs it. */
+async function compileVersions(history: EventHistory): Promise<Compiled> {
   const module = new ModuleWriter();
-  const { versions: table, today, unambiguous } = await emitDecoding(module, history);
-  const [versions, text, scan] = evaluate<[Versions, (text: string) => unknown, Scan?]>(
-    module,
-    js`[${table}, ${today.text}, ${unread && skimmerFor(module, today.text, unread)}]`,
-  );
+  const { declare, functions } = lazyDecoders();
+  const { versions: table, today, unambiguous } = await emitDecoding(module, history, declare);
+  const [versions, text] = evaluate<[Versions, Compiled["text"]]>(module, js`[${table}, ${today.text}]`, functions);
+  return { versions, text, unambiguous };
+}
+
+export async function compileReader(history: EventHistory): Promise<EventReader> {
+  const { versions, text, unambiguous } = await compileVersions(history);
   const current = currentVersion(history);
   // A format with layouts has a decoder for each version that wrote.
-  const { layouts } = await codecEmitter(current.contract.format);
-  const alike = layouts ? [current] : (erasOf(history)[0]?.members ?? []);
+  const emitter = await codecEmitter(current.contract.format);
+  const alike = emitter.layouts ? [current] : (erasOf(history)[0]?.members ?? []);
   const direct = new Set(alike.map(({ version }) => version));
   const isDirect = (version: number | undefined): boolean =>
     !history.foreignNumbers && (version === undefined ? unambiguous : direct.has(version));
@@ -57,7 +71,12 @@ export async function compileReader(history: EventHistory, unread?: ReadonlySet<
     read: (payload, written) => versions.read(payload, written),
     readText: (payload, written) =>
       isDirect(written.schemaVersion) ? text(payload) : versions.read({ kind: "text", text: payload }, written),
-    scannerOf: (version) => (isDirect(version) ? scan : undefined),
+    scanners(unread): ReturnType<EventReader["scanners"]> {
+      const own = new ModuleWriter();
+      const skimmer = skimmerFor(own, emitter.decoders(own, current.contract, current.contract).text, unread);
+      const scan = skimmer && evaluate<Scan>(own, skimmer);
+      return (version) => (isDirect(version) ? scan : undefined);
+    },
     versionOf: (payload, written) => versions.versionOf(payload, written),
     invariants: await compileInvariants(history),
   };
@@ -65,14 +84,13 @@ export async function compileReader(history: EventHistory, unread?: ReadonlySet<
 
 /** Reads payloads as exactly one version, with no upcasting. */
 export async function compileDecoder(contract: Contract): Promise<(payload: Payload) => unknown> {
-  const module = new ModuleWriter();
   const alone = {
     event: contract.event,
     versions: [{ version: 1, minReader: 1, contract }],
     released: true,
     assignVersions: [],
   };
-  const versions = evaluate<Versions>(module, (await emitDecoding(module, alone)).versions);
+  const { versions } = await compileVersions(alone);
   return (payload) => versions.read(payload, {});
 }
 

@@ -1,10 +1,11 @@
 import type { Contract } from "../model/contract.js";
+import { once } from "../model/once.js";
 import type { Code } from "./code.js";
 import type { ModuleWriter } from "./module.js";
 
 /**
  * The names of generated functions from a payload to a validated, plain value (docs/values.md). Each throws
- * `DecodeError`, with the field's path, and nothing else.
+ * `DecodeError`, with the field's path, and nothing else. A function is written when its name is first read.
  */
 export interface Decoders {
   /** `(bytes: Uint8Array) => value`, with no framing. Absent for JSON Schema. */
@@ -13,6 +14,24 @@ export interface Decoders {
   readonly text: Code;
   /** `(json: unknown) => value`, for parsed JSON, in which a large integer is a `bigint`. It leaves `json` unchanged. */
   readonly value: Code;
+}
+
+/** `Decoders`, from what writes each. */
+export function decodersOf(write: { value(): Code; text(value: Code): Code; binary?(): Code }): Decoders {
+  const value = once(write.value);
+  const text = once(() => write.text(value()));
+  const binary = write.binary && once(write.binary);
+  return {
+    get value(): Code {
+      return value();
+    },
+    get binary(): Code | undefined {
+      return binary?.();
+    },
+    get text(): Code {
+      return text();
+    },
+  };
 }
 
 /** The names of generated functions from a value to a payload. Each validates, and throws `EncodeError`. */

@@ -39,9 +39,6 @@ export type Meter = (site: Site, judge: EventJudge) => QuantityCheck | undefined
 /** Says whether a row that decoded in place needs no more than to be counted. Its value is whole. */
 export type Suffices = (row: RowInPlace, value: unknown, faults: readonly Fault[], judge: EventJudge) => boolean;
 
-/** What a judge can `skim`, which takes more code: all of each value, or only what its own checks read. */
-export type Skims = "whole" | "checked";
-
 /** Says what is wrong with rows of one event: decoding, invariants and plausible values. */
 export class EventJudge {
   readonly event: string;
@@ -59,14 +56,14 @@ export class EventJudge {
   readonly #hasInvariants: boolean;
   #skimmedVersion: number | undefined = Number.NaN;
   #skimmer: Skimmer | undefined;
+  #scannerOf: ReturnType<EventReader["scanners"]> | undefined;
   readonly #undeclared = new BoundedMap<string, Fault | undefined>();
 
-  static async of(history: EventHistory, objects: ObjectModel, meter?: Meter, skims?: Skims): Promise<EventJudge> {
+  static async of(history: EventHistory, objects: ObjectModel, meter?: Meter): Promise<EventJudge> {
     const { contract } = currentVersion(history);
     const shapes = history.versions.map((version) => version.contract.shape);
     const root = Site.root(contract.shape, shapes);
-    const reader = await compileReader(history, skims && unreadIn(history, root, skims));
-    return new EventJudge(history, reader, root, objects, meter, skims && reader);
+    return new EventJudge(history, await compileReader(history), root, objects, meter);
   }
 
   private constructor(
@@ -75,7 +72,6 @@ export class EventJudge {
     readonly root: Site,
     objects: ObjectModel,
     meter: Meter | undefined,
-    private skimming: EventReader | undefined,
   ) {
     const { contract } = currentVersion(history);
     this.event = history.event;
@@ -104,16 +100,15 @@ export class EventJudge {
     return this.#check(this.value, row, payload);
   }
 
-  async learnToSkim(skims: Skims): Promise<void> {
-    this.skimming ??= await compileReader(this.history, unreadIn(this.history, this.root, skims));
-    this.#skimmedVersion = Number.NaN;
-  }
-
-  /** `judge`, for a row that was not built. It gives `undefined`, and meters nothing, unless the row decodes in place. */
+  /**
+   * `judge`, for a row that was not built. It gives `undefined`, and meters nothing, unless the row decodes in place.
+   * One judge is always given a `suffices`, or never.
+   */
   skim(row: RowInPlace, suffices?: Suffices): readonly Fault[] | undefined {
     if (row.schemaVersion !== this.#skimmedVersion) {
       this.#skimmedVersion = row.schemaVersion;
-      this.#skimmer = this.skimming?.scannerOf(row.schemaVersion);
+      this.#scannerOf ??= this.reader.scanners(suffices ? new Set() : this.#unreadFields());
+      this.#skimmer = this.#scannerOf(row.schemaVersion);
     }
     if (this.#skimmer === undefined) return undefined;
     this.#begin(row.date);
@@ -126,6 +121,10 @@ export class EventJudge {
   recall(row: Row): void {
     this.row = row;
     this.value = row.payload && this.#decode(row, row.payload);
+  }
+
+  #unreadFields(): ReadonlySet<string> {
+    return unreadFields(this.root, eventAnnotations(currentVersion(this.history).contract));
   }
 
   #decode(row: Row, payload: Payload): unknown {
@@ -203,10 +202,6 @@ export class EventJudge {
     const checks = [...quantityChecks(site, this.privacy, this.#report), meter?.(site, this) ?? []].flat();
     return checks.length === 0 ? undefined : quantityVisit(site, checks);
   }
-}
-
-function unreadIn(history: EventHistory, root: Site, skims: Skims): ReadonlySet<string> {
-  return skims === "whole" ? new Set() : unreadFields(root, eventAnnotations(currentVersion(history).contract));
 }
 
 /** Written out as code for each site, which lets the engine see which function each call reaches. */

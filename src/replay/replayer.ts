@@ -1,6 +1,6 @@
 import { readRegistryIds } from "../history/registry-ids.js";
 import type { EventHistory } from "../model/contract.js";
-import { BoundedMap, remembered } from "../model/remembered.js";
+import { BoundedMap } from "../model/remembered.js";
 import type { Row } from "../model/row.js";
 import { didYouMean } from "../model/suggest.js";
 import type { RowBatch, RowInPlace, Skim, Take } from "../rows/index.js";
@@ -8,11 +8,11 @@ import { Causes, type Witness } from "./causes.js";
 import type { ProjectEvents } from "./deferred.js";
 import { EventTypes } from "./event-types.js";
 import type { Fault } from "./fault.js";
-import type { EventJudge, Meter, Skims, Suffices } from "./judge.js";
+import type { EventJudge, Meter, Suffices } from "./judge.js";
 import { replayRules } from "./rules.js";
 
 const MAX_TYPE_LENGTH = 200;
-/** Skimming takes half as much code again. Past so many events, one gets it only once it has shown some rows. */
+/** Skimming takes code of its own. Past so many events, one gets it only once it has shown some rows. */
 const SKIMMING_AT_ONCE = 50;
 const ROWS_BEFORE_SKIMMING = 500;
 
@@ -44,7 +44,8 @@ export class Replayer {
   readonly #types: EventTypes;
   readonly #histories: ReadonlyMap<string, EventHistory>;
   readonly #judges = new Map<string, EventJudge>();
-  readonly #toTeach = new Set<EventJudge>();
+  /** One function for all parts, since compiled code that has called another is thrown away. */
+  readonly #takes = new Map<EventJudge, Take>();
   #skimmed: Counts | undefined;
   readonly #unknown = new BoundedMap<string, Fault>();
 
@@ -60,15 +61,10 @@ export class Replayer {
     );
   }
 
-  get #skims(): Skims {
-    return this.hooks.skimmed ? "whole" : "checked";
-  }
-
   async judgeOf(history: EventHistory): Promise<EventJudge> {
     const { objects } = this.setup.project.settings;
     const { EventJudge } = await import("./judge.js");
-    const skims = this.#skimmed && this.#judges.size < SKIMMING_AT_ONCE ? this.#skims : undefined;
-    const judge = this.#judges.get(history.event) ?? (await EventJudge.of(history, objects, this.hooks.meter, skims));
+    const judge = this.#judges.get(history.event) ?? (await EventJudge.of(history, objects, this.hooks.meter));
     this.#judges.set(history.event, judge);
     return judge;
   }
@@ -87,8 +83,6 @@ export class Replayer {
         this.#histories.get(event) ?? (await (await import("./deferred.js")).historyNamed(this.setup, event));
       await this.judgeOf(history as EventHistory);
     }
-    for (const judge of this.#toTeach) await judge.learnToSkim(this.#skims);
-    this.#toTeach.clear();
   }
 
   /**
@@ -98,23 +92,24 @@ export class Replayer {
     this.#skimmed = counts;
     return (eventType) => {
       const judge = eventType === undefined ? undefined : this.#judges.get(this.#types.named(eventType) ?? "");
-      return judge && this.#takeFor(judge);
+      if (!judge) return undefined;
+      const isWorthIt = this.#takes.size < SKIMMING_AT_ONCE || judge.judged >= ROWS_BEFORE_SKIMMING;
+      if (isWorthIt && !this.#takes.has(judge)) this.#takes.set(judge, this.#takeFor(judge));
+      return this.#takes.get(judge);
     };
   }
 
-  /** One function for all parts, since compiled code that has called another is thrown away. */
-  readonly #takeFor = remembered(
-    (judge: EventJudge): Take =>
-      (row) => {
-        const faults = judge.skim(row, this.hooks.skimmed);
-        if (faults === undefined) return false;
-        const counts = this.#skimmed as Counts;
-        counts.rows++;
-        counts.known++;
-        if (faults.length > 0) addSkimmedFaults(counts, faults, row, judge);
-        return true;
-      },
-  );
+  #takeFor(judge: EventJudge): Take {
+    return (row) => {
+      const faults = judge.skim(row, this.hooks.skimmed);
+      if (faults === undefined) return false;
+      const counts = this.#skimmed as Counts;
+      counts.rows++;
+      counts.known++;
+      if (faults.length > 0) addSkimmedFaults(counts, faults, row, judge);
+      return true;
+    };
+  }
 
   /** Stops at the first row whose judge is not compiled yet, and gives its index. */
   #run(rows: readonly Row[], start: number, counts: Counts): number {
@@ -130,7 +125,6 @@ export class Replayer {
       const judge = this.#judges.get(event);
       if (!judge && (this.#histories.has(event) || this.setup.deferred?.has(event))) return index;
       counts.known++;
-      if (judge?.judged === ROWS_BEFORE_SKIMMING && this.#skimmed) this.#toTeach.add(judge);
       let faults: readonly Fault[] = !judge ? [] : payload ? judge.judge(row, payload) : [emptyFault(row, event)];
       faults = this.hooks.judged?.(row, event, faults, payload && judge) ?? faults;
       if (faults.length > 0) addFaults(counts, faults, row, payload && judge);

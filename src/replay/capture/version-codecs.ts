@@ -4,6 +4,7 @@ import { js } from "../../emit/code.js";
 import { ModuleWriter } from "../../emit/module.js";
 import { codecEmitter } from "../../formats/index.js";
 import type { EventHistory, Version } from "../../model/contract.js";
+import { once } from "../../model/once.js";
 import type { Payload } from "../../model/row.js";
 import { Site } from "../site.js";
 
@@ -14,21 +15,28 @@ export interface VersionCodec extends Version {
   encode(value: unknown, binary: boolean): Payload;
 }
 
+type Encoders = [(value: unknown) => string, ((value: unknown) => Uint8Array)?];
+
 /** Today's first, then the newest first. */
 export async function versionCodecs({ versions }: EventHistory): Promise<VersionCodec[]> {
   const shapes = versions.map(({ contract }) => contract.shape);
   const compile = async (version: Version): Promise<VersionCodec> => {
     const { contract } = version;
-    const module = new ModuleWriter();
-    const encoders = (await codecEmitter(contract.format)).encoders(module, contract);
-    type Encoders = [(value: unknown) => string, ((value: unknown) => Uint8Array)?];
-    const [text, bytes] = evaluate<Encoders>(module, js`[${encoders.text}, ${encoders.binary}]`);
+    const emitter = await codecEmitter(contract.format);
+    // Few rows have to be encoded anew.
+    const encoders = once(() => {
+      const module = new ModuleWriter();
+      const { text, binary } = emitter.encoders(module, contract);
+      return evaluate<Encoders>(module, js`[${text}, ${binary}]`);
+    });
     return {
       ...version,
       root: Site.root(contract.shape, shapes),
       decode: await compileDecoder(contract),
-      encode: (value, binary) =>
-        binary && bytes ? { kind: "bytes", bytes: bytes(value) } : { kind: "text", text: text(value) },
+      encode(value, binary): Payload {
+        const [text, bytes] = encoders();
+        return binary && bytes ? { kind: "bytes", bytes: bytes(value) } : { kind: "text", text: text(value) };
+      },
     };
   };
   return Promise.all(versions.toReversed().map(compile));

@@ -1,4 +1,4 @@
-import type { CodecEmitter, Decoders } from "../../../emit/codec.js";
+import { type CodecEmitter, type Decoders, decodersOf } from "../../../emit/codec.js";
 import { textDecoder } from "../../../emit/json-scan.js";
 import { rootOf } from "../schema.js";
 import { describeLayout, extendsLayout, layoutDecoder } from "./layout.js";
@@ -11,12 +11,11 @@ import { textEncoder } from "./write-json.js";
 export const emitter: CodecEmitter = {
   decoders(module, written, read): Decoders {
     const [writer, reader] = [rootOf(written), rootOf(read)];
-    const value = valueDecoder(module, writer, reader);
-    return {
-      binary: binaryDecoder(module, writer, reader),
-      text: textDecoder(module, read.event, jsonPlan(module, { writer, reader }), value),
-      value,
-    };
+    return decodersOf({
+      value: () => valueDecoder(module, writer, reader),
+      binary: () => binaryDecoder(module, writer, reader),
+      text: (value) => textDecoder(module, read.event, jsonPlan(module, { writer, reader }), value),
+    });
   },
   encoders: (module, contract) => ({
     binary: binaryEncoder(module, rootOf(contract)),

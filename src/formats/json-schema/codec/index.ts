@@ -1,5 +1,5 @@
 import { type Code, js } from "../../../emit/code.js";
-import type { CodecEmitter, Decoders, Encoders } from "../../../emit/codec.js";
+import { type CodecEmitter, type Decoders, decodersOf, type Encoders } from "../../../emit/codec.js";
 import type { JsonPlan } from "../../../emit/json-plan.js";
 import { textDecoder } from "../../../emit/json-scan.js";
 import type { ModuleWriter } from "../../../emit/module.js";
@@ -43,12 +43,13 @@ function prepare(module: ModuleWriter, contract: Contract): Prepared {
 export const emitter: CodecEmitter = {
   decoders(module, _writer, reader): Decoders {
     const { rule, plan, planner } = prepare(module, reader);
-    const value = module.function(reader, `${reader.event}FromValue`, (name) => {
-      const copy = (): Code => new CopyWriter(module, planner).function(plan, reader.event);
-      const fast = plan.kind !== "any" && js`${module.runtime("json-copy", "copyJson")}(json, ${copy()}) ?? `;
-      return js`function ${name}(json) {\nreturn ${fast}${module.runtime("json-values", "decodeJsonValue")}(${rule}, json);\n}`;
-    });
-    return { value, text: textDecoder(module, reader.event, plan, value) };
+    const value = (): Code =>
+      module.function(reader, `${reader.event}FromValue`, (name) => {
+        const copy = (): Code => new CopyWriter(module, planner).function(plan, reader.event);
+        const fast = plan.kind !== "any" && js`${module.runtime("json-copy", "copyJson")}(json, ${copy()}) ?? `;
+        return js`function ${name}(json) {\nreturn ${fast}${module.runtime("json-values", "decodeJsonValue")}(${rule}, json);\n}`;
+      });
+    return decodersOf({ value, text: (general) => textDecoder(module, reader.event, plan, general) });
   },
 
   encoders(module, contract): Encoders {

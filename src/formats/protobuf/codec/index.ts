@@ -1,4 +1,4 @@
-import type { CodecEmitter, Decoders, Encoders } from "../../../emit/codec.js";
+import { type CodecEmitter, type Decoders, decodersOf, type Encoders } from "../../../emit/codec.js";
 import type { ModuleWriter } from "../../../emit/module.js";
 import type { Contract } from "../../../model/contract.js";
 import { sideTable } from "../../../model/side-table.js";
@@ -22,8 +22,11 @@ function modelOf(contract: Contract): Message {
 export const emitter: CodecEmitter = {
   decoders(module: ModuleWriter, _writer: Contract, reader: Contract): Decoders {
     const message = modelOf(reader);
-    const value = jsonDecoder(module, message);
-    return { binary: binaryDecoder(module, message), text: jsonTextDecoder(module, message, value), value };
+    return decodersOf({
+      value: () => jsonDecoder(module, message),
+      binary: () => binaryDecoder(module, message),
+      text: (value) => jsonTextDecoder(module, message, value),
+    });
   },
 
   encoders(module: ModuleWriter, contract: Contract): Encoders {
