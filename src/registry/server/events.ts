@@ -23,10 +23,10 @@ interface State {
 }
 
 async function observe(records: Records, event: string): Promise<State> {
-  const settings = await records.settings(GLOBAL);
+  const [settings, stored] = await Promise.all([records.settings(GLOBAL), records.event(event)]);
   return {
-    before: await records.document("event", event),
-    known: (await records.document("files", event)) ?? {},
+    before: stored.event,
+    known: stored.files ?? {},
     consumersStamp: settings.global.consumersStamp,
     level: enforcedIn(settings),
     mode: modeIn(settings),
@@ -106,9 +106,12 @@ function merged(known: readonly Registration[], sent: readonly Registration[]): 
 
 /** Consumers count an event's versions, and this tells the subject's gate which of its own those are. */
 async function link(transaction: Transaction, event: string, { subject, version, id }: Registration): Promise<void> {
-  if (!(await transaction.versions(subject)).some((held) => held.id === id))
+  const [versions, links = []] = await Promise.all([
+    transaction.versions(subject),
+    transaction.document("links", subject),
+  ]);
+  if (!versions.some((held) => held.id === id))
     throw new InputError(`v${version} is said to be schema ${id} of "${subject}", which is not registered there.`);
-  const links = (await transaction.document("links", subject)) ?? [];
   if (!links.some((known) => known.event === event && known.version === version && known.id === id))
     await transaction.put("links", subject, [...links, { event, version, id }]);
 }

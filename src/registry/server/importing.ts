@@ -27,10 +27,10 @@ export async function importVersion(transaction: Transaction, row: VersionRow, s
   const { subject, version, id } = row;
   const refuse = (why: string): RegistryError =>
     new RegistryError(errorCodes.notPermitted, `Version ${version} of "${subject}" has the id ${id}, but ${why}.`);
-  const taken = await transaction.keysOf(id);
+  const [taken, versions] = await Promise.all([transaction.keysOf(id), transaction.versions(subject)]);
   if (taken && taken.identity !== schema.identity && taken.spelling !== schema.spelling)
     throw refuse("that id stands for another schema here");
-  const held = (await transaction.versions(subject)).find((known) => known.version === version);
+  const held = versions.find((known) => known.version === version);
   if (held && held.id !== id) throw refuse(`here it has the id ${held.id}`);
   if (taken && schema.contracts !== undefined && !(await transaction.isLoaded(id)))
     await transaction.mendSchema(id, schema);

@@ -66,11 +66,12 @@ interface State {
 }
 
 async function observe(records: Records, subject: string, body: SchemaBody): Promise<State> {
-  return {
-    versions: await records.versions(subject),
-    targets: await targetsOf(records, body),
-    terms: await termsOf(records, subject),
-  };
+  const [versions, targets, terms] = await Promise.all([
+    records.versions(subject),
+    targetsOf(records, body),
+    termsOf(records, subject),
+  ]);
+  return { versions, targets, terms };
 }
 
 /** A deleted version may come back unchecked, as a live one may be sent again: the gate never stopped counting it. */
@@ -110,8 +111,7 @@ export async function register(
         async commit(transaction) {
           const id =
             state.versions.find(({ identity }) => identity === candidate.identity)?.id ??
-            (await transaction.idWith("identity", candidate.identity)) ??
-            (await transaction.highestId()) + 1;
+            (await transaction.idFor(candidate.identity));
           if (Math.max(id, version) > MAX_NUMBER)
             throw new RegistryError(errorCodes.notPermitted, `No id or version is left below ${MAX_NUMBER}.`);
           const row = { subject, version, id, deleted: 0 } as const;

@@ -8,7 +8,10 @@ export interface Database {
   readonly name: string;
   /** Sees only what was committed. */
   readonly read: Query;
-  /** A durable transaction that excludes every other writer, in any process. The caller runs one at a time. */
+  /**
+   * A durable transaction that excludes every other writer, in any process. The caller runs one at a time. Its
+   * statements run in the order of their calls, and one that gives no rows may fail only the transaction.
+   */
   write<T>(work: (query: Query) => Promise<T>): Promise<T>;
   close(): Promise<void>;
 }

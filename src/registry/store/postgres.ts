@@ -21,6 +21,25 @@ function queryOn(connection: pg.Pool | pg.PoolClient): Query {
     (await connection.query(sql, values).catch(failed)).rows as Row[];
 }
 
+/** Waits only for what gives rows, since every other writer waits out each round trip too. */
+async function pipelined<T>(query: Query, work: (query: Query) => Promise<T>): Promise<T> {
+  let sent: Promise<unknown> = Promise.resolve();
+  let failure: unknown;
+  const send = <Row>(sql: string, ...values: Value[]): Promise<Row[]> => {
+    const answer = query<Row>(sql, ...values);
+    sent = answer.catch((error: unknown) => {
+      failure ??= error;
+    });
+    return sql.startsWith("SELECT") ? answer : Promise.resolve([]);
+  };
+  const [outcome] = await Promise.allSettled([work(send)]);
+  await sent;
+  // What follows a failed statement fails too, and does not say why.
+  if (failure) throw failure;
+  if (outcome.status === "rejected") throw outcome.reason;
+  return outcome.value;
+}
+
 export async function openPostgres(url: string): Promise<Database> {
   await (await connectPostgres(url)).end();
   const pool = new pg.Pool({
@@ -29,6 +48,7 @@ export async function openPostgres(url: string): Promise<Database> {
     connectionTimeoutMillis: 5000,
     query_timeout: LOCK_WAIT_MS + 5000,
     keepAlive: true,
+    pipeline: true,
   });
   // A dropped connection also fails its query, which is where it is reported.
   pool.on("error", () => {}).on("connect", (client) => client.on("error", () => {}));
@@ -41,7 +61,7 @@ export async function openPostgres(url: string): Promise<Database> {
       let broken = false;
       try {
         await query(BEGIN);
-        const result = await work(query);
+        const result = await pipelined(query, work);
         await query("COMMIT");
         return result;
       } catch (error) {

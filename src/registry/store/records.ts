@@ -47,6 +47,10 @@ function inOrder<Row extends SubjectVersion>(rows: Row[]): Row[] {
   return rows.sort((a, b) => byText(a.subject, b.subject) || a.version - b.version);
 }
 
+function byKind(rows: readonly { kind: string; body: string }[]): Partial<Documents> {
+  return Object.fromEntries(rows.map(({ kind, body }) => [kind, JSON.parse(body)]));
+}
+
 /** Every question that the registry asks of its database. */
 export class Records {
   constructor(protected readonly query: Query) {}
@@ -71,13 +75,19 @@ export class Records {
     return (await this.query("SELECT id FROM registry_schemas WHERE id = $1 AND contracts IS NOT NULL", id)).length > 0;
   }
 
-  async idWith(key: "identity" | "guid", value: string): Promise<number | undefined> {
-    const sql = `SELECT id FROM registry_schemas WHERE ${key} = $1 ORDER BY body IS NULL, id LIMIT 1`;
-    return (await this.query<{ id: number }>(sql, value))[0]?.id;
+  async idOfGuid(guid: string): Promise<number | undefined> {
+    const sql = "SELECT id FROM registry_schemas WHERE guid = $1 ORDER BY body IS NULL, id LIMIT 1";
+    return (await this.query<{ id: number }>(sql, guid))[0]?.id;
   }
 
-  async highestId(): Promise<number> {
-    return (await this.query<{ id: number | null }>("SELECT MAX(id) AS id FROM registry_schemas"))[0]?.id ?? 0;
+  /** The id that a schema has, or else the next one. */
+  async idFor(identity: string): Promise<number> {
+    const [row] = await this.query<Record<"own" | "highest", number | null>>(
+      `SELECT (SELECT id FROM registry_schemas WHERE identity = $1 ORDER BY body IS NULL, id LIMIT 1) AS own,
+       (SELECT MAX(id) FROM registry_schemas) AS highest`,
+      identity,
+    );
+    return row?.own ?? (row?.highest ?? 0) + 1;
   }
 
   /** The `contracts` of a subject's schemas, by id. */
@@ -140,6 +150,12 @@ export class Records {
     return row && JSON.parse(row.body);
   }
 
+  /** An event's summary and files, as they stood at one moment. */
+  async event(name: string): Promise<Partial<Pick<Documents, "event" | "files">>> {
+    const sql = "SELECT kind, body FROM registry_documents WHERE kind IN ('event', 'files') AND name = $1";
+    return byKind(await this.query(sql, name));
+  }
+
   /** A subject's settings and links, and the settings of the registry as a whole, from one query. */
   async settings(subject: string): Promise<Settings> {
     const rows = await this.query<{ kind: string; name: string; body: string }>(
@@ -147,8 +163,7 @@ export class Records {
        WHERE kind IN ('level', 'mode', 'links', 'consumersStamp') AND name IN ($1, '')`,
       subject,
     );
-    const of = (named: string): Settings["own"] =>
-      Object.fromEntries(rows.filter(({ name }) => name === named).map(({ kind, body }) => [kind, JSON.parse(body)]));
+    const of = (named: string): Settings["own"] => byKind(rows.filter(({ name }) => name === named));
     return { own: of(subject), global: of("") };
   }
 

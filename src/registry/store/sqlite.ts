@@ -41,6 +41,15 @@ function queryOn(connection: Connection): Query {
   };
 }
 
+function oneAtATime(query: Query): Query {
+  let last: Promise<unknown> = Promise.resolve();
+  return <Row>(sql: string, ...values: Value[]): Promise<Row[]> => {
+    const answer = last.then(() => query<Row>(sql, ...values));
+    last = answer.catch(() => {});
+    return answer;
+  };
+}
+
 export async function openSqlite(file: string): Promise<Database> {
   // An absolute path, since libsql would take some other names for a server's address or for memory.
   const path = resolve(file);
@@ -49,7 +58,7 @@ export async function openSqlite(file: string): Promise<Database> {
   if (!existsSync(path)) closeSync(openSync(path, "a", 0o600));
   // The writer waits for the disk on another thread, while reads go on.
   const [writer, reader] = [new AsyncLibsql(path, {}), new Libsql(path)];
-  const query = queryOn(writer);
+  const query = oneAtATime(queryOn(writer));
   await query("PRAGMA journal_mode = WAL");
   await query("PRAGMA synchronous = FULL");
   return {

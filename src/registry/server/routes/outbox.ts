@@ -49,9 +49,8 @@ async function environmentNamed(records: Records, named: string): Promise<Enviro
 }
 
 async function eventNamed(records: Records, event: string): Promise<PublishedEvent | undefined> {
-  // In this order the files hold every version that the summary lists.
-  const summary = await records.document("event", event);
-  return summary && { ...summary, files: (await records.document("files", event)) ?? {} };
+  const { event: summary, files = {} } = await records.event(event);
+  return summary && { ...summary, files };
 }
 
 async function liveEntries(records: Records, subject: string): Promise<SchemaEntry[]> {

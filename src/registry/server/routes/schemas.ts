@@ -10,7 +10,7 @@ export function schemaRoutes(app: FastifyInstance, { read: records }: Store, cac
   const idIn = (request: FastifyRequest): number => wholeNumber(parameter(request, "id")) ?? schemaNotFound();
   const idOfGuid = async (request: FastifyRequest): Promise<number> => {
     const guid = parameter(request, "guid")?.toLowerCase() ?? "";
-    return (/^[\da-f-]{36}$/.test(guid) ? await records.idWith("guid", guid) : undefined) ?? schemaNotFound();
+    return (/^[\da-f-]{36}$/.test(guid) ? await records.idOfGuid(guid) : undefined) ?? schemaNotFound();
   };
   const answer = async (request: FastifyRequest, id: number): Promise<Buffer> =>
     Buffer.from(await cache.load(id, wantsSerialized(request)), "latin1");
