@@ -13,5 +13,5 @@ test("docs/registry.md", async () => {
   await apiOf(old).ok("PUT", "/mode", { mode: "IMPORT" });
   await apiOf(old).register("paid", { ...cents(), id: 100 });
   const replace = { "http://127.0.0.1:8081": registry.url, "https://old-registry.example.com": old.url };
-  expect(await runPage("docs/registry.md", folder, { replace })).toBe(7);
+  expect(await runPage("docs/registry.md", folder, { replace })).toBe(8);
 });

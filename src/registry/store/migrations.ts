@@ -22,6 +22,15 @@ const MIGRATIONS: readonly (readonly string[])[] = [
   ],
 ];
 
+/** The tables that hold data in today's format, each with its primary key. */
+export const TABLES: Readonly<Record<string, readonly string[]>> = {
+  registry_schemas: ["id"],
+  registry_versions: ["subject", "version"],
+  registry_references: ["subject", "version", "referrer"],
+  registry_documents: ["kind", "name"],
+  registry_audit: ["seq"],
+};
+
 export function requireKnownFormat(database: Database, format: number): void {
   if (format <= MIGRATIONS.length) return;
   throw new InputError(

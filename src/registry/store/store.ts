@@ -1,9 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { connectionFault, shownAddress } from "../../io/address.js";
-import { InputError } from "../../model/input-error.js";
 import { gathering } from "../gathering.js";
 import { type Database, type Query, StorageError } from "./database.js";
-import { migrate, requireKnownFormat } from "./migrations.js";
+import { requireKnownFormat } from "./migrations.js";
+import { openDatabase } from "./open.js";
 import { Records } from "./records.js";
 import { Transaction } from "./transaction.js";
 
@@ -37,24 +36,9 @@ export class Store {
     this.read = new Records(database.read);
   }
 
-  /** Opens a SQLite file or a PostgreSQL URL, and brings it to today's format. Throws `InputError`. */
+  /** Throws `InputError`. */
   static async open(location: string): Promise<Store> {
-    const isUrl = /^\w[\w+]+:\/\//.test(location);
-    const file = isUrl ? shownAddress(location) : location;
-    if (isUrl && !/^postgres(ql)?:/.test(location))
-      throw new InputError("the database is a SQLite file or a postgres:// URL.", { file });
-    let database: Database | undefined;
-    try {
-      database = isUrl
-        ? await (await import("./postgres.js")).openPostgres(location)
-        : await (await import("./sqlite.js")).openSqlite(location);
-      await migrate(database);
-      return new Store(database);
-    } catch (cause) {
-      await database?.close();
-      if (cause instanceof InputError) throw cause;
-      throw new InputError(`the database cannot be opened: ${connectionFault(cause)}.`, { file, cause });
-    }
+    return new Store(await openDatabase(location));
   }
 
   /** Whether `epoch` may be relied on. The lease is renewed early, so that steady traffic never waits for it. */
