@@ -1,4 +1,4 @@
-// Writes dist/runtime.json: each file of src/runtime as `generate` copies it out, and an id for this build.
+// Writes dist/runtime-<module format>.json: each file of src/runtime as `generate` copies it out, and an id for this build.
 import { execFileSync } from "node:child_process";
 import { createHash } from "node:crypto";
 import { readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
@@ -102,4 +102,11 @@ rmSync(declarations, { recursive: true });
 
 const build = createHash("sha256").update(JSON.stringify(files));
 for (const name of readdirSync("dist").toSorted()) if (name.endsWith(".js")) build.update(readFileSync(`dist/${name}`));
-writeFileSync("dist/runtime.json", JSON.stringify({ build: build.digest("hex").slice(0, 32), files }));
+const id = build.digest("hex").slice(0, 32);
+for (const format of Object.keys(formats)) {
+  const own = Object.entries(files).map(([name, { types, imports, typeImports, ...sources }]) => [
+    name,
+    { source: sources[format], types, imports, typeImports },
+  ]);
+  writeFileSync(`dist/runtime-${format}.json`, JSON.stringify({ build: id, files: Object.fromEntries(own) }));
+}

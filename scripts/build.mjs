@@ -3,7 +3,7 @@ import { execFileSync } from "node:child_process";
 import { readdirSync, readFileSync, rmSync } from "node:fs";
 import { basename } from "node:path";
 import { build } from "rolldown";
-import { fewChunks, lazyOclif, steadySpreads } from "./tuning.mjs";
+import { celParserAlone, fewChunks, lazyBuiltins, lazyOclif, steadySpreads } from "./tuning.mjs";
 
 const manifest = JSON.parse(readFileSync("package.json", "utf8"));
 const sources = readdirSync("src", { recursive: true }).map((path) => path.replaceAll("\\", "/"));
@@ -30,7 +30,7 @@ const bundle = (paths, codeSplitting) =>
     external,
     resolve: { mainFields: ["module", "main"] },
     transform: { target: "node20.19" },
-    plugins: [lazyOclif, steadySpreads],
+    plugins: [lazyOclif, celParserAlone, steadySpreads, codeSplitting && lazyBuiltins],
     checks: { ineffectiveDynamicImport: false },
     preserveEntrySignatures: "allow-extension",
     output: { dir: "dist", codeSplitting, comments: false, minifyInternalExports: false },

@@ -31,6 +31,32 @@ export const lazyOclif = {
   },
 };
 
+const CEL_PARSER = `
+import { createRegistry } from "./registry.js";
+import { registerMacros } from "./macros.js";
+import { createOptions } from "./options.js";
+import { Parser } from "./parser.js";
+export { ParseError } from "./errors.js";
+const registry = createRegistry({ enableOptionalTypes: false });
+registerMacros(registry);
+export const parse = (expression) => ({ ast: new Parser(createOptions().limits, registry).parse(expression) });`;
+
+/** We compile CEL ourselves, so the library's interpreter, which sets itself up as it loads, is left out. */
+export const celParserAlone = {
+  name: "cel-parser-alone",
+  load: { filter: { id: /cel-js.lib.index\.js$/ }, handler: () => CEL_PARSER },
+};
+
+/** To import one of Node's own modules is to read each of its exports, and so to load all that it would load on demand. */
+export const lazyBuiltins = {
+  name: "lazy-builtins",
+  renderChunk: (code) =>
+    code.replace(
+      /^import \{([^}]*)\} from ("node:[\w/]+");$/gm,
+      (_, names, id) => `const {${names.replaceAll(" as ", ": ")}} = process.getBuiltinModule(${id});`,
+    ),
+};
+
 /** Code that is needed together. Each file brings what it imports, unless a chunk above has that. */
 const CHUNKS = {
   cli: ["cli/launch", "cli/report", "cli/gate-flags", "commands/check", "commands/generate"],

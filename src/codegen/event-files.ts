@@ -1,6 +1,7 @@
 import { setImmediate } from "node:timers/promises";
 import { crc32 } from "node:zlib";
 import { codecEmitter } from "../formats/index.js";
+import { hasSameFiles } from "../history/schemas.js";
 import { WorkingTree, withLineFeeds } from "../history/tree.js";
 import { consumedEvent } from "../model/consumer.js";
 import { InputError } from "../model/input-error.js";
@@ -10,7 +11,6 @@ import { EventInputs, type Plan } from "./event-inputs.js";
 import type { Job } from "./event-job.js";
 import { type EventEntry, filesOf } from "./manifest.js";
 import { eventNames } from "./names.js";
-import type { OutputFolder } from "./output-folder.js";
 import { emitEvents } from "./threads.js";
 import { cel } from "./value-checks.js";
 
@@ -31,12 +31,17 @@ export async function eventFiles(
   beforeEmitting?: BeforeEmitting,
 ): Promise<EventFiles> {
   const inputs = new EventInputs(plan, before);
-  const intact = new Map([...before].filter(([event, entry]) => entry.inputs === inputs.hash(event)));
-  const findEdited = once(() => editedEvents(plan.folder, intact));
-  let working = await inputs.working(intact, (format) => {
-    void Promise.allSettled([findEdited(), codecEmitter(format), cel()]);
+  const intact = new Map(before);
+  // Only what decides which schemas to compile is looked at first. The rest is read while the compiler runs.
+  before.forEach(({ schema, inputs: hash }, event) => {
+    const changed = schema !== undefined && !hasSameFiles(inputs.tree, schema);
+    if (changed ? hash !== inputs.hash(event) : !hash.startsWith(inputs.terms(event))) intact.delete(event);
   });
-  const edited = await findEdited();
+  const findStale = once(() => staleEvents(inputs, intact));
+  let working = await inputs.working(intact, (format) => {
+    void Promise.allSettled([findStale(), codecEmitter(format), cel()]);
+  });
+  const stale = await findStale();
   const isRetired = (event: string): boolean => !working.has(event) && inputs.isRetired(event);
   const events = chooseEvents(plan, [...new Set([...inputs.released(), ...working.keys()])].sort()).filter(
     (event) => plan.role !== "producer" || !isRetired(event),
@@ -44,7 +49,7 @@ export async function eventFiles(
   const names = eventNames(events);
   const spoilt = [...intact].filter(([event, { identifier, stem }]) => {
     const name = names.get(event);
-    return name && (edited.has(event) || name.identifier !== identifier || name.stem !== stem);
+    return name && (stale.has(event) || name.identifier !== identifier || name.stem !== stem);
   });
   for (const [event] of spoilt) intact.delete(event);
   if (spoilt.length > 0) working = await inputs.working(intact);
@@ -75,17 +80,21 @@ export async function eventFiles(
   return { entries, emitted };
 }
 
-async function editedEvents(folder: OutputFolder, entries: ReadonlyMap<string, EventEntry>): Promise<Set<string>> {
-  const edited = new Set<string>();
-  if (entries.size === 0) return edited;
-  const output = new WorkingTree(folder.root);
+/** The events whose inputs, the schema aside, or whose files are not as their entries say. */
+async function staleEvents(inputs: EventInputs, entries: ReadonlyMap<string, EventEntry>): Promise<Set<string>> {
+  const stale = new Set<string>();
+  if (entries.size === 0) return stale;
+  const output = new WorkingTree(inputs.plan.folder.root);
+  const isWritten = (entry: EventEntry): boolean => {
+    const bytes = output.concatenated(filesOf(entry));
+    return crc32(bytes) === entry.output || crc32(withLineFeeds(bytes)) === entry.output;
+  };
   // Lets the compiler start first.
   await setImmediate();
-  for (const [event, entry] of entries) {
-    const bytes = output.concatenated(filesOf(entry));
-    if (crc32(bytes) !== entry.output && crc32(withLineFeeds(bytes)) !== entry.output) edited.add(event);
-  }
-  return edited;
+  entries.forEach((entry, event) => {
+    if (entry.inputs !== inputs.hash(event) || !isWritten(entry)) stale.add(event);
+  });
+  return stale;
 }
 
 /** What another thread sends is a plain `Uint8Array`. */

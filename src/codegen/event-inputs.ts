@@ -1,9 +1,10 @@
 import { isVerifiedFile, ledgerFiles, RETIRED_FILE, versionIn } from "../history/ledger.js";
 import { type Knowledge, loadEvents, type SchemaRecord, type WorkingEvent } from "../history/schemas.js";
-import { WorkingTree } from "../history/tree.js";
+import { nameOf, WorkingTree } from "../history/tree.js";
 import { asReleased } from "../history/unchanged.js";
 import { type Consumer, consumedEvent } from "../model/consumer.js";
 import { digest } from "../model/hash.js";
+import { remembered } from "../model/remembered.js";
 import { eventSettings, type Project } from "../model/settings.js";
 import type { Role } from "./event-module.js";
 import type { EventEntry } from "./manifest.js";
@@ -23,6 +24,9 @@ export interface Plan {
   /** Tells this build of the tool from any other. */
   readonly build: string;
 }
+
+// Most events have the same terms, and ledger files of the same names.
+const shortDigest = remembered((text: string) => digest(text).slice(0, 12), 1000);
 
 /** What each event's code is made from. */
 export class EventInputs {
@@ -48,18 +52,18 @@ export class EventInputs {
     return this.ledger.get(event)?.some((path) => path.endsWith(`/${RETIRED_FILE}`)) ?? false;
   }
 
-  /** Of all that decides an event's files, but for its working schema and its name. */
+  /** Of all that decides an event's files, but for its working schema and its name. It starts with `terms`. */
   hash(event: string): string {
+    const files = this.ledger.get(event)?.filter((path) => !isVerifiedFile(path)) ?? [];
+    return `${this.terms(event)}${shortDigest(files.map(nameOf).join())}${this.tree.hashAll(files)}`;
+  }
+
+  /** The part of `hash` that takes no file to know. */
+  terms(event: string): string {
     const { project, build, role, module, released, ids, consumer } = this.plan;
-    let files = "";
-    for (const path of this.ledger.get(event) ?? [])
-      if (!isVerifiedFile(path)) files += `${path} ${this.tree.hash(path)} `;
-    const own = [
-      eventSettings(project.settings, event).assignVersions,
-      ids.get(event),
-      consumer && consumedEvent(consumer, event),
-    ];
-    return digest(JSON.stringify([build, role, module, released, own]) + files);
+    const { assignVersions } = eventSettings(project.settings, event);
+    const own = [assignVersions, ids.get(event), consumer && consumedEvent(consumer, event)];
+    return shortDigest(`${build} ${role} ${module} ${released} ${JSON.stringify(own)}`);
   }
 
   /**

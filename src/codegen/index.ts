@@ -61,7 +61,7 @@ export async function generateWith(options: GenerateOptions, beforeEmitting?: Be
       file: folder.label(bystander),
       fix: "Choose a folder of its own with --out.",
     });
-  const runtime = readRuntime();
+  const runtime = readRuntime(module);
   const manifestText = folder.read(MANIFEST_FILE)?.toString();
   const before = parseManifest(folder.label(MANIFEST_FILE), manifestText);
   const ids = chooseSchemaIds(project, options.registry);

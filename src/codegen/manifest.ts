@@ -1,6 +1,7 @@
 import type { SchemaRecord } from "../history/schemas.js";
 import { digest } from "../model/hash.js";
 import { InputError } from "../model/input-error.js";
+import { remembered } from "../model/remembered.js";
 import type { Needs } from "./event-module.js";
 
 export const MANIFEST_FILE = ".outbox-schema.json";
@@ -30,15 +31,28 @@ const lines = new WeakMap<EventEntry, string>();
 
 const checksumOf = (text: string): string => digest(text).slice(0, 12);
 
-function lineOf(event: string, { needs, ...entry }: EventEntry): string {
-  const text = JSON.stringify({ ...entry, needs });
-  return `[${JSON.stringify(event)},"${checksumOf(text)}",${text}]`;
-}
-
-/** One line an event, with a checksum of its own, so that git merges the file and a bad merge is harmless. */
+/**
+ * One line an event, with a checksum of its own, so that git merges the file and a bad merge is harmless. Most events
+ * have the same needs, so each kind has a line too, and an event names it by its checksum.
+ */
 export function formatManifest({ events, shared }: Manifest): string {
-  const all = Array.from(events, ([event, entry]) => lines.get(entry) ?? lineOf(event, entry));
-  return `{"formatVersion": 1,\n"shared": ${JSON.stringify(shared)},\n"events": [\n\n${all.join(",\n\n")}\n\n]}\n`;
+  const kinds = new Map<string, string>();
+  const kindOf = remembered((needs: Needs) => {
+    const text = JSON.stringify(needs);
+    const checksum = checksumOf(text);
+    kinds.set(checksum, `"${checksum}": ${text}`);
+    return checksum;
+  });
+  const all = Array.from(events, ([event, entry]) => {
+    const needs = kindOf(entry.needs);
+    const known = lines.get(entry);
+    if (known !== undefined) return known;
+    const text = JSON.stringify({ ...entry, needs });
+    return `[${JSON.stringify(event)},"${checksumOf(text)}",${text}]`;
+  });
+  const apart = (parts: readonly string[]): string => `\n\n${parts.join(",\n\n")}\n\n`;
+  const needs = apart([...kinds.values()].sort());
+  return `{"formatVersion": 1,\n"shared": ${JSON.stringify(shared)},\n"needs": {${needs}},\n"events": [${apart(all)}]}\n`;
 }
 
 const STRING = String.raw`"(?:[^"\\\0-\x1f]|\\["\\bfnrt]|\\u[\da-f]{4})*"`;
@@ -53,30 +67,27 @@ export function parseManifest(file: string, text = ""): Manifest {
     });
   const events = new Map<string, EventEntry>();
   const shared: string[] = [];
-  const needsByText = new Map<string, Needs>();
+  const kinds = new Map<unknown, Needs>();
   for (const written of text.split("\n")) {
-    if (written.startsWith('"shared":')) shared.push(...(written.match(/[^"]+\.(?:js|ts|json)(?=")/g) ?? []));
-    const [start, event = "", checksum] = ENTRY_START.exec(written) ?? [];
-    if (start === undefined) continue;
+    if (written.startsWith('"')) {
+      if (written.startsWith('"shared":')) shared.push(...(written.match(/[^"]+\.(?:js|ts|json)(?=")/g) ?? []));
+      const [, checksum, json = ""] = /^"(\w+)": (\{.*\})/.exec(written) ?? [];
+      if (checksumOf(json) === checksum) kinds.set(checksum, JSON.parse(json));
+    }
+    const start = ENTRY_START.exec(written);
+    if (!start) continue;
     const line = written.slice(0, written.lastIndexOf("]") + 1);
-    const json = line.slice(start.length, -1);
-    if (checksumOf(json) !== checksum) continue;
-    const entry = parseEntry(json, needsByText);
-    events.set(JSON.parse(event), entry);
+    const json = line.slice(start[0].length, -1);
+    if (checksumOf(json) !== start[2]) continue;
+    const entry = JSON.parse(json) as { -readonly [Key in keyof EventEntry]: EventEntry[Key] };
+    const needs = kinds.get(entry.needs);
+    // Without its needs, an entry still tells which files are ours.
+    if (needs) entry.needs = needs;
+    else entry.inputs = "";
+    events.set(JSON.parse(start[1] as string), entry);
     lines.set(entry, line);
   }
   return { events, shared };
-}
-
-const NEEDS = ',"needs":';
-
-/** Most events have the same needs, which come last and are parsed once. */
-function parseEntry(json: string, needsByText: Map<string, Needs>): EventEntry {
-  const at = json.lastIndexOf(NEEDS);
-  if (at < 0) return JSON.parse(json);
-  const text = json.slice(at + NEEDS.length, -1);
-  if (!needsByText.has(text)) needsByText.set(text, JSON.parse(text));
-  return Object.assign(JSON.parse(`${json.slice(0, at)}}`), { needs: needsByText.get(text) });
 }
 
 /** The paths of an event's code and types. */

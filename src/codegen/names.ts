@@ -43,17 +43,20 @@ const DEVICE = /^(con|prn|aux|nul|com\d|lpt\d)$/i;
  */
 export function eventNames(events: readonly string[]): Map<string, EventName> {
   const marked = (name: string, event: string): string => `${name}_${digest(event).slice(0, 6)}`;
-  const wanted = events.map((event) => [event, isUsableName(event) ? event : pascalCase(event)] as const);
-  const uses = countBy(wanted, ([, name]) => name);
-  const identifiers = wanted.map(([event, name]) => {
-    const free = isUsableName(name) && (name === event || uses.get(name) === 1);
-    return [event, free ? name : marked(name, event)] as const;
+  const wanted = new Map<string, string>();
+  for (const event of events) if (!isUsableName(event)) wanted.set(event, pascalCase(event));
+  const uses = countBy(wanted.size > 0 ? events : [], (event) => wanted.get(event) ?? event);
+  const identifiers = events.map((event) => {
+    const name = wanted.get(event);
+    if (name === undefined) return event;
+    return isUsableName(name) && uses.get(name) === 1 ? name : marked(name, event);
   });
-  const folded = countBy(identifiers, ([, name]) => name.toLowerCase());
-  return new Map(
-    identifiers.map(([event, identifier]) => {
-      const free = folded.get(identifier.toLowerCase()) === 1 && !DEVICE.test(identifier);
-      return [event, { identifier, stem: free ? identifier : marked(identifier, event) }];
-    }),
-  );
+  const folded = countBy(identifiers, (name) => name.toLowerCase());
+  const names = new Map<string, EventName>();
+  events.forEach((event, index) => {
+    const identifier = identifiers[index] as string;
+    const free = folded.get(identifier.toLowerCase()) === 1 && !DEVICE.test(identifier);
+    names.set(event, { identifier, stem: free ? identifier : marked(identifier, event) });
+  });
+  return names;
 }

@@ -17,11 +17,11 @@ import { emitUnits } from "./units.js";
 /** What `scripts/build-runtime.mjs` writes. */
 export interface Runtime {
   readonly build: string;
-  readonly files: Record<string, Record<ModuleFormat | "types", string> & Record<"imports" | "typeImports", string[]>>;
+  readonly files: Record<string, Record<"source" | "types", string> & Record<"imports" | "typeImports", string[]>>;
 }
 
-export function readRuntime(): Runtime {
-  return JSON.parse(readFileSync(packageFile("dist/runtime.json"), "utf8")) as Runtime;
+export function readRuntime(module: ModuleFormat): Runtime {
+  return JSON.parse(readFileSync(packageFile(`dist/runtime-${module}.json`), "utf8")) as Runtime;
 }
 
 /** By event type. */
@@ -48,7 +48,7 @@ export function sharedModules(events: Events, options: SharedOptions): Map<strin
   const typed = new Set(["errors", "units", "codec"]);
   for (const name of used) {
     const file = runtimeFile(runtime, name);
-    files.set(`runtime/${name}.js`, Buffer.from(`${HEADER}\n${file[module]}`));
+    files.set(`runtime/${name}.js`, Buffer.from(`${HEADER}\n${file.source}`));
     for (const imported of file.imports) used.add(imported);
   }
   for (const name of typed) {

@@ -63,7 +63,7 @@ async function spareOptimiser(): Promise<void> {
   if (!process.version.startsWith("v20.")) return;
   const { setFlagsFromString } = await import("node:v8");
   setFlagsFromString("--max-inlined-bytecode-size-cumulative=50 --no-polymorphic-inlining");
-  setFlagsFromString("--no-turbo-inline-array-builtins --no-turbo-loop-peeling");
+  setFlagsFromString("--no-turbo-inline-array-builtins --no-turbo-loop-peeling --interrupt-budget=700000");
   setFlagsFromString("--semi-space-growth-factor=16 --no-parallel-scavenge");
 }
 

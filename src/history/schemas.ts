@@ -9,7 +9,7 @@ import { InputError } from "../model/input-error.js";
 import type { Settings } from "../model/settings.js";
 import { eventDefinitions, type HeldBack } from "./event-definitions.js";
 import { SETTINGS_FILE } from "./project.js";
-import { isInside, type Tree } from "./tree.js";
+import { isInside, nameOf, type Tree } from "./tree.js";
 
 /** What an event's schema was built from. It is plain JSON, so a later run can tell that nothing changed. */
 export interface SchemaRecord {
@@ -48,8 +48,6 @@ export interface Knowledge {
 
 const NOT_SCHEMAS = [SETTINGS_FILE, "package.json", "package-lock.json", "tsconfig.json"];
 
-const nameOf = (path: string): string => path.slice(path.lastIndexOf("/") + 1);
-
 export function schemaFiles(tree: Tree, { schemas, fixtures, contracts, generated }: Settings): SchemaFiles {
   const ownFiles = (folder: string): string[] => {
     const others = [fixtures, contracts, generated].filter((other) => other !== folder && isInside(folder, other));
@@ -59,6 +57,11 @@ export function schemaFiles(tree: Tree, { schemas, fixtures, contracts, generate
   };
   const paths = new Set(schemas.flatMap(ownFiles));
   return { folders: schemas, paths: [...paths], read: (path) => tree.read(path) };
+}
+
+export function hasSameFiles(tree: Tree, { files }: SchemaRecord): boolean {
+  for (const path in files) if (tree.hash(path) !== files[path]?.[0]) return false;
+  return true;
 }
 
 /** Every event that the schemas define, by type, compiling only what `knowledge` does not account for. */
@@ -71,11 +74,9 @@ export async function loadEvents(
   const files = schemaFiles(tree, settings);
   const steering = steeringFiles(files).flatMap((path) => (tree.hash(path) ? [path, tree.hash(path)] : []));
   const loader = digest(JSON.stringify([packageVersion(), settings.schemas, steering]));
-  const holds = ({ files: hashes }: SchemaRecord): boolean =>
-    Object.keys(hashes).every((path) => tree.hash(path) === hashes[path]?.[0]);
   const kept = new Map<string, SchemaRecord>();
   known.forEach((record, event) => {
-    if (record.loader === loader && !wanted.has(event) && holds(record)) kept.set(event, record);
+    if (record.loader === loader && !wanted.has(event) && hasSameFiles(tree, record)) kept.set(event, record);
   });
 
   const roots = unaccounted(tree, files.paths, known, kept);

@@ -17,6 +17,10 @@ export function isInside(folder: string, path: string): boolean {
   return folder === "" || path === folder || path.startsWith(`${folder}/`);
 }
 
+export function nameOf(path: string): string {
+  return path.slice(path.lastIndexOf("/") + 1);
+}
+
 export function isListed(name: string): boolean {
   return !name.startsWith(".") && name !== "node_modules";
 }

@@ -41,6 +41,11 @@ test("after any change, the folder is as a fresh run would write it", async () =
   const broken = await ledger("B", "json-schema", [v1, { ...v1, kind: "breaking", upcaster: "(old) => old" }]);
   const ids = { formatVersion: 1, registries: { "http://localhost:8081": { B: { 2: 9 } } } };
   const typed = (type) => object({ count: integer }, { "x-outbox": { type } });
+  const editManifest = (edit) => {
+    const text = folder.read("generated/.outbox-schema.json");
+    expect(edit(text)).not.toBe(text);
+    folder.write({ "generated/.outbox-schema.json": edit(text) });
+  };
   let options = {};
   const steps = [
     [() => {}, "A B"],
@@ -59,6 +64,8 @@ test("after any change, the folder is as a fresh run would write it", async () =
     [() => folder.remove("generated/events/B.d.ts"), "B"],
     [() => folder.remove("generated/runtime"), ""],
     [() => folder.write({ "generated/.outbox-schema.json": "<<<<<<< ours" }), ""],
+    [() => editManifest((text) => text.replace(/^"\w+": \{"format".*/m, "")), ""],
+    [() => editManifest((text) => text.replace('"runtime":["', '"runtime":["same","')), ""],
     [() => folder.write({ "schemas/C.json": typed("c.d") }), "CD"],
     [() => folder.write({ "schemas/D.json": typed("CD") }), /^CD CD_\w+$/],
     [() => folder.remove("schemas/A.json"), "Money"],
