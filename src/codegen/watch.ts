@@ -1,8 +1,9 @@
 import { relative, sep } from "node:path";
+import { isDeepStrictEqual } from "node:util";
 import { watch } from "chokidar";
 import { openProject, SETTINGS_FILE } from "../history/project.js";
 import { isInside, isListed } from "../history/tree.js";
-import { defaultSettings, type Settings } from "../model/settings.js";
+import { defaultSettings } from "../model/settings.js";
 
 /** An editor's save, or a git checkout, is several changes. */
 const QUIET_MS = 50;
@@ -12,18 +13,18 @@ export async function watchProject(cwd: string, work: () => Promise<void>, signa
   while (!signal.aborted) await watchUntilSettingsChange(cwd, work, signal);
 }
 
-function settingsOf(cwd: string): Settings {
+function inputFolders(cwd: string): string[] {
+  let settings = defaultSettings;
   try {
-    return openProject(cwd).settings;
+    ({ settings } = openProject(cwd));
   } catch {
     // `work` reports the fault, and fixing it starts the watch again.
-    return defaultSettings;
   }
+  return [...settings.schemas, settings.contracts];
 }
 
 async function watchUntilSettingsChange(cwd: string, work: () => Promise<void>, signal: AbortSignal): Promise<void> {
-  const { schemas, contracts } = settingsOf(cwd);
-  const inputs = [...schemas, contracts];
+  const inputs = inputFolders(cwd);
   const pathOf = (file: string): string => relative(cwd, file).replaceAll(sep, "/");
   const isInput = (path: string): boolean =>
     path.split("/").every(isListed) &&
@@ -42,7 +43,9 @@ async function watchUntilSettingsChange(cwd: string, work: () => Promise<void>, 
   try {
     await new Promise<unknown>((done, fail) => {
       signal.addEventListener("abort", done, { once: true });
-      watcher.on("ready", schedule).on("error", fail);
+      // Settings that were saved while the watch started give no event.
+      watcher.on("ready", () => (isDeepStrictEqual(inputs, inputFolders(cwd)) ? schedule() : done(undefined)));
+      watcher.on("error", fail);
       watcher.on("all", (_, file) => (pathOf(file) === SETTINGS_FILE ? done(file) : schedule()));
     });
   } finally {

@@ -5,6 +5,7 @@ import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { generate } from "../../src/codegen/index.js";
 import { eventNames } from "../../src/codegen/names.js";
+import { watchProject } from "../../src/codegen/watch.js";
 import { bin, project } from "../support/cli.js";
 import { ledger, object, payments } from "./support.js";
 
@@ -222,6 +223,20 @@ test("--watch outlives a broken schema, and follows the settings", async () => {
   await until(() => folder.read("generated/events/D.js"));
   child.kill("SIGINT");
   expect(await once(child, "exit")).toEqual([0, null]);
+});
+
+test("a watch follows settings that are saved while it starts", async () => {
+  const folder = project({ ...schemas, "more/A.json": object({}) });
+  const stop = new AbortController();
+  const work = vi.fn(async () => {});
+  const watching = watchProject(folder.root, work, stop.signal);
+  folder.write({ "outbox-schema.json": { schemas: ["more"] } });
+  await vi.waitFor(() => expect(work).toHaveBeenCalled(), { timeout: 10_000 });
+  work.mockClear();
+  folder.write({ "more/B.json": object({}) });
+  await vi.waitFor(() => expect(work).toHaveBeenCalled(), { timeout: 10_000 });
+  stop.abort();
+  await watching;
 });
 
 test("a project large enough for threads gives the files and errors that one thread gives", async () => {
