@@ -4,7 +4,7 @@ import { check } from "../check/check.js";
 import { release } from "../check/release/release.js";
 import { schemaPatterns } from "../formats/index.js";
 import { cleanFolder, openProject, SETTINGS_FILE } from "../history/project.js";
-import { loadEvents, type WorkingEvent } from "../history/schemas.js";
+import { loadEvents, type SchemaRecord } from "../history/schemas.js";
 import { isInside, WorkingTree } from "../history/tree.js";
 import { InputError } from "../model/input-error.js";
 import type { Project } from "../model/settings.js";
@@ -28,11 +28,12 @@ function insideProject(root: string, folder: string): string {
 
 interface Found {
   readonly schemas: readonly string[];
-  readonly events: ReadonlyMap<string, WorkingEvent>;
+  readonly events: ReadonlyMap<string, SchemaRecord>;
 }
 
 async function eventsIn({ root, settings }: Project, schemas: readonly string[]): Promise<Found> {
-  return { schemas, events: await loadEvents(new WorkingTree(root), { ...settings, schemas }) };
+  const events = await loadEvents(new WorkingTree(root), { ...settings, schemas });
+  return { schemas, events: new Map([...events].map(([event, { record }]) => [event, record])) };
 }
 
 async function discoverEvents(project: Project): Promise<Found> {
@@ -44,7 +45,7 @@ async function discoverEvents(project: Project): Promise<Found> {
       cause: error,
     });
   });
-  const records = [...events.values()].map(({ record }) => record);
+  const records = [...events.values()];
   const stray = records.map(({ file }) => file).find(isForeign);
   if (stray !== undefined)
     throw new InputError("this looks like test data or another project's schema, but shares a folder with yours.", {

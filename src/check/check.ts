@@ -15,7 +15,7 @@ import { Policy } from "./policy.js";
 import { isDraft } from "./prove.js";
 import { type Survey, type SurveyedEvent, survey } from "./survey.js";
 import { verdict } from "./verdict.js";
-import { type MoreConsumers, openWorkspace, type Workspace } from "./workspace.js";
+import { type MoreConsumers, openWorkspace } from "./workspace.js";
 
 export interface CheckOptions {
   /** The project's folder; by default, the current one. */
@@ -60,27 +60,26 @@ export async function checkProject(
   const hasLedger = workspace.ledger.size + workspace.baseLedger.size > 0;
   const frozen = options.frozen ?? (hasLedger && /^(true|1)$/i.test(process.env.CI ?? ""));
 
-  const subjects: Subject[] = [];
+  requireEvents(surveyed);
+  const policy = await Policy.of(project.settings, workspace.waivers);
+
   const own = new Map<string, Finding[]>();
-  for (const event of surveyed.events) {
+  let hasBaseline = surveyed.skipped.size > 0;
+  const files = { read: (path: string) => workspace.tree.read(path) ?? workspace.base?.read(path) };
+  const subjectOf = async (event: SurveyedEvent): Promise<Subject> => {
     const onDisk = await readLedger(workspace.tree, project.settings, event.event, workspace.ledger.get(event.event));
     const ledger = await countingLedger(event, onDisk);
-    const files = { read: (path: string) => workspace.tree.read(path) ?? workspace.base?.read(path) };
-    const subject = {
-      surveyed: event,
-      ledger,
-      files,
-      published: event.contract && (await published?.baselines(event.contract, ledger)),
-    };
-    subjects.push(subject);
+    const baselines = (event.contract && (await published?.baselines(event.contract, ledger))) ?? [];
+    const subject = { surveyed: event, ledger, files, published: baselines };
+    hasBaseline ||= ledger.releases.length + baselines.length > 0 || event.mergedSchema !== undefined;
     own.set(event.event, [
       ...integrityFindings(workspace, onDisk, event.merged),
       ...(await standing(subject, onDisk, frozen)),
     ]);
-  }
-  requireBaseline(surveyed, subjects);
-  const policy = await Policy.of(project.settings, workspace.waivers);
-  const examination = await examine(surveyed, subjects, policy, samples);
+    return subject;
+  };
+  const examination = await examine(surveyed, subjectOf, policy, samples);
+  if (!hasBaseline) throw noBaseline(surveyed);
   return verdict(surveyed, examination, policy, (event) => ({ findings: own.get(event) ?? [] }));
 }
 
@@ -146,14 +145,8 @@ export function requireEvents({ workspace, events, skipped }: Survey): void {
 
 export class NoBaselineError extends InputError {}
 
-function requireBaseline(surveyed: Survey, subjects: readonly Subject[]): void {
-  requireEvents(surveyed);
-  const hasOne = ({ ledger, surveyed: event, published = [] }: Subject): boolean =>
-    ledger.releases.length + published.length > 0 || event.mergedSchema !== undefined;
-  if (surveyed.skipped.size > 0 || subjects.some(hasOne)) return;
-  const [unreadable] = surveyed.findings;
-  const { base }: Workspace = surveyed.workspace;
-  throw new NoBaselineError(
+function noBaseline({ workspace: { base }, findings: [unreadable] }: Survey): NoBaselineError {
+  return new NoBaselineError(
     `there is nothing to compare with: no event is released${base ? `, or defined in ${base.ref}` : ""}. ${unreadable?.message ?? ""}`,
     {
       fix: `Run \`outbox-schema release\` to record version 1${base ? "" : ", or `outbox-schema check --against main`"}.`,

@@ -2,22 +2,15 @@ import { fieldAnnotations } from "../model/annotations.js";
 import { withoutBrackets } from "../model/consumer.js";
 import type { Contract } from "../model/contract.js";
 import type { Finding } from "../model/finding.js";
-import type { Row } from "../model/row.js";
 import { allFields, type Described, type Field, fieldsAlong, heldShapes } from "../model/shape.js";
 import { describeUnit, isEpoch, isMoney, parseUnit } from "../model/units.js";
 import { counted, grouped } from "../model/words.js";
-import type { StoredValue } from "../replay/fixtures.js";
+import type { Stored, StoredValue } from "../replay/fixtures.js";
 import { minorDigits } from "../runtime/currencies.js";
 import { fractionOf, tenToThe } from "../runtime/fraction.js";
 import type { Meaning } from "../semantics/meaning.js";
 import { semanticsRules } from "../semantics/rules.js";
 import type { Change } from "./compare.js";
-
-/** An event's stored rows, and the values that they hold at a path. */
-export interface Stored {
-  readonly rows: readonly Row[];
-  valuesAt(path: string): readonly StoredValue[];
-}
 
 /** A semantic finding, with how many stored rows it affects and one of them. */
 export function withEvidence(change: Change, stored: Stored): Finding {

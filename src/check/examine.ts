@@ -7,7 +7,7 @@ import type { FixtureRecord } from "../history/verified.js";
 import type { EventHistory } from "../model/contract.js";
 import { type Finding, finding } from "../model/finding.js";
 import type { Row } from "../model/row.js";
-import type { FixtureReplay } from "../replay/fixtures.js";
+import type { Stored } from "../replay/fixtures.js";
 import { missingUnits } from "../semantics/lint.js";
 import type { Baseline } from "./compare.js";
 import { consumerFindings } from "./consumers.js";
@@ -17,7 +17,8 @@ import { lint } from "./lint.js";
 import type { Policy } from "./policy.js";
 import { prove, proveDraftsBeforeBreaks } from "./prove.js";
 import { eventSettingFindings } from "./settings.js";
-import type { Survey, SurveyedEvent } from "./survey.js";
+import { readStoredRows } from "./stored-rows.js";
+import { type Survey, type SurveyedEvent, takeEvent } from "./survey.js";
 
 /** An event with the ledger that it is held to: the one on disk for `check`, the one about to be written for `release`. */
 export interface Subject {
@@ -42,66 +43,49 @@ export interface Examination {
   readonly rows: number;
 }
 
-/** The one pipeline: lint, compare with every version, replay the stored rows, and ask each consumer. */
+/**
+ * The one pipeline: lint, compare with every version, replay the stored rows, and ask each consumer. In a large project
+ * it holds one event at a time, so `subjectOf` should keep no contract.
+ */
 export async function examine(
   survey: Survey,
-  subjects: readonly Subject[],
+  subjectOf: (surveyed: SurveyedEvent) => Promise<Subject>,
   policy: Policy,
   samples: readonly string[] = [],
 ): Promise<Examination> {
-  const { workspace, memory, skipped } = survey;
-  const { project, tree } = workspace;
-  const prepared = await Promise.all(subjects.map((subject) => prepare(survey, subject)));
-  const histories = prepared.flatMap(({ history }) => history ?? []);
+  const open = async (event: string): Promise<Prepared> =>
+    prepare(survey, await subjectOf(await takeEvent(survey, event)));
+  const opened = new Map<string, Prepared>();
+  const { fixtures, recordsOf, rows } = await readStoredRows(survey, samples, async (event) => {
+    const prepared = await open(event);
+    opened.set(event, prepared);
+    return prepared.history;
+  });
 
-  const listed = new Set(
-    subjects.flatMap(({ ledger }) => Object.keys(memory.verified.get(ledger.event)?.fixtures ?? {})),
-  );
-  const files = memory.fixtures.filter((file) => listed.has(file) || !memory.accounted.has(file));
-  const otherEvents = [
-    ...skipped.keys(),
-    ...prepared.flatMap(({ history, subject }) => (history ? [] : subject.ledger.event)),
-  ];
-  const replayed =
-    files.length + samples.length === 0
-      ? undefined
-      : await (await import("../replay/fixtures.js")).replayFixtures({
-          project,
-          histories,
-          files,
-          samples,
-          otherEvents,
-        });
-
-  const fixturesOf = new Map<string, Record<string, FixtureRecord>>();
-  for (const [file, counts] of replayed?.rowsByFile ?? []) {
-    const total = [...counts.values()].reduce((sum, rows) => sum + rows, 0);
-    for (const [event, rows] of counts)
-      fixturesOf.set(
-        event,
-        Object.assign(fixturesOf.get(event) ?? {}, { [file]: [tree.hash(file) ?? "", rows, total] }),
-      );
+  const parts = new Map<string, { first: readonly Finding[]; replayed: Finding[]; last: readonly Finding[] }>();
+  const weigh = (found: Finding): Finding => policy.weigh(found);
+  for (const { event } of survey.events) {
+    const ready = opened.get(event) ?? (await open(event));
+    opened.delete(event);
+    const stored = (ready.history && (await fixtures?.replay(ready.history))) ?? NOTHING_STORED;
+    const unproven = [...rowCoverage(ready, recordsOf(event), stored), ...(await conversions(survey, ready, stored))];
+    const last = [...unproven.map(weigh), ...(await compatibility(survey, ready, policy, stored))];
+    parts.set(event, { first: ready.findings.map(weigh), replayed: [], last });
   }
-  const replayFindings = new Map<string | undefined, Finding[]>(subjects.map(({ ledger }) => [ledger.event, []]));
-  const others = (replayed?.findings ?? []).filter((found) => !replayFindings.get(found.event)?.push(found));
+  // Causes are pooled across events, so they are whole only now.
+  const others = (fixtures?.findings() ?? [])
+    .map(weigh)
+    .filter((found) => !parts.get(found.event ?? "")?.replayed.push(found));
 
   const events = new Map<string, Examined>();
-  for (const ready of prepared) {
-    const { event } = ready.subject.ledger;
-    const fixtures = fixturesOf.get(event) ?? {};
-    const findings = [
-      ...ready.findings,
-      ...(replayFindings.get(event) ?? []),
-      ...rowCoverage(ready, fixtures, replayed),
-      ...(await conversions(survey, ready, replayed?.rowsOf(event) ?? [])),
-    ].map((found) => policy.weigh(found));
-    findings.push(...(await compatibility(survey, ready, policy, replayed)));
-    events.set(event, { findings, fixtures, sampled: replayed?.sampled.has(event) ?? false });
+  for (const [event, { first, replayed, last }] of parts) {
+    const sampled = fixtures?.sampled.has(event) ?? false;
+    events.set(event, { findings: [...first, ...replayed, ...last], fixtures: recordsOf(event), sampled });
   }
-  const read = new Set(files);
-  const unread = [...memory.accounted].reduce((sum, [file, rows]) => sum + (read.has(file) ? 0 : rows), 0);
-  return { events, others: others.map((found) => policy.weigh(found)), rows: (replayed?.rows ?? 0) + unread };
+  return { events, others, rows };
 }
+
+const NOTHING_STORED: Stored = { rows: [], valuesAt: () => [] };
 
 interface Prepared {
   readonly subject: Subject;
@@ -158,9 +142,8 @@ function upcastersOf(history: EventHistory | undefined): { file: string; javascr
 }
 
 /** What stays unproven for want of rows. */
-function rowCoverage({ subject, history }: Prepared, fixtures: object, replayed: FixtureReplay | undefined): Finding[] {
+function rowCoverage({ subject, history }: Prepared, fixtures: object, { rows }: Stored): Finding[] {
   const { event, contract } = subject.surveyed;
-  const rows = replayed?.rowsOf(event) ?? [];
   // The producer's gate proved what was pulled from its ledger, and only the producer has the rows.
   const { pulled } = subject.ledger;
   const unproven = upcastersOf(pulled && !pulled.built ? undefined : history)
@@ -190,7 +173,11 @@ function rowCoverage({ subject, history }: Prepared, fixtures: object, replayed:
 }
 
 /** Holds the upcasters to the units of the released versions, whatever the working schema now says. */
-async function conversions({ workspace }: Survey, { subject, history }: Prepared, rows: Row[]): Promise<Finding[]> {
+async function conversions(
+  { workspace }: Survey,
+  { subject, history }: Prepared,
+  { rows }: Stored,
+): Promise<Finding[]> {
   const { ledger, files } = subject;
   if (rows.length === 0 || ledger.pulled || upcastersOf(history).length === 0) return [];
   const released = await historyOf(files, workspace.project.settings, ledger, undefined);
@@ -199,29 +186,26 @@ async function conversions({ workspace }: Survey, { subject, history }: Prepared
 
 async function compatibility(
   { workspace }: Survey,
-  { subject, history }: Prepared,
+  { subject }: Prepared,
   policy: Policy,
-  replayed: FixtureReplay | undefined,
+  evidence: Stored,
 ): Promise<Finding[]> {
   const { surveyed, ledger, published } = subject;
-  const { event, contract } = surveyed;
+  const { contract } = surveyed;
   if (!contract) return [];
-  const rows: readonly Row[] = (history && replayed?.rowsOf(event)) ?? [];
   const contracts = [
     contract,
     surveyed.mergedSchema ?? contract,
     ...ledger.releases.map((release) => release.contract),
   ];
   const stored = (): NonNullable<Row["payload"]>[] =>
-    contracts.some(hasSecrets) ? [] : rows.flatMap(({ payload }) => payload ?? []);
+    contracts.some(hasSecrets) ? [] : evidence.rows.flatMap(({ payload }) => payload ?? []);
   const proofs = [
     ...(await prove(workspace, { surveyed, contract, ledger, published, stored })),
     ...(await proveDraftsBeforeBreaks(workspace, surveyed, ledger)),
   ];
   return proofs.flatMap((proof) => {
-    const weighed = policy.weigh(
-      withEvidence(proof, { rows, valuesAt: (path) => (history && replayed?.valuesAt(event, path)) ?? [] }),
-    );
+    const weighed = policy.weigh(withEvidence(proof, evidence));
     return proof.settled && !weighed.waived ? [] : weighed;
   });
 }

@@ -3,6 +3,7 @@ import { formatOfPath } from "../formats/index.js";
 import { isVerifiedFile } from "../history/ledger.js";
 import type { SchemaRecord } from "../history/schemas.js";
 import { parseVerified, type Verified } from "../history/verified.js";
+import { InputError } from "../model/input-error.js";
 import { fixtureFiles } from "../rows/fixture-files.js";
 import { inputsHash, type Workspace } from "./workspace.js";
 
@@ -49,14 +50,13 @@ export async function recall(workspace: Workspace, trusting: boolean, also?: Rea
 
   const unaccounted = fixtures.filter((file) => !accounted.has(file));
   if (unaccounted.length > 0 && stale.size < verified.size) {
-    const { replayFixtures } = await import("../replay/fixtures.js");
-    const { rowsByFile } = await replayFixtures({
-      project,
-      histories: [],
-      files: unaccounted,
-      otherEvents: [...verified.keys()],
+    const { Fixtures } = await import("../replay/fixtures.js");
+    const sorted = await Fixtures.read({ project, events: [...verified.keys()], files: unaccounted }).catch((error) => {
+      if (!(error instanceof InputError)) throw error;
     });
-    for (const [file, counts] of rowsByFile) {
+    // A flat row may be readable only with its event's fields.
+    if (!sorted) return recall(workspace, false);
+    for (const [file, counts] of sorted.rowsByFile) {
       for (const [event, rows] of counts) if (verified.get(event)?.fixtures[file]?.[1] !== rows) stale.add(event);
     }
   }

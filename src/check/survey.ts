@@ -21,6 +21,12 @@ export interface SurveyedEvent {
   readonly merged?: Ledger;
   /** Its schema there, where that may differ from both its last release and the working one. */
   readonly mergedSchema?: Contract;
+}
+
+/** What is known of such an event for the whole run. */
+export interface ListedEvent {
+  readonly event: string;
+  readonly isDefined: boolean;
   /** The base has it, made of the same schema files. */
   readonly sameSchemaFiles: boolean;
 }
@@ -29,7 +35,9 @@ export interface Survey {
   readonly workspace: Workspace;
   readonly memory: Memory;
   /** Sorted by type. */
-  readonly events: readonly SurveyedEvent[];
+  readonly events: readonly ListedEvent[];
+  /** The schemas of those that `takeEvent` has not given out yet. */
+  readonly waiting: Map<string, SurveyedEvent>;
   /** Events of which nothing changed since they last passed. */
   readonly skipped: ReadonlyMap<string, Verified>;
   readonly findings: readonly Finding[];
@@ -79,7 +87,8 @@ export async function survey(workspace: Workspace, skipping: boolean, also?: Rea
   const untracked = await base?.untracked(loaded, settings.schemas);
   const isSame = (file: string): boolean => !base?.differs(file) && !untracked?.has(file);
 
-  const events: SurveyedEvent[] = [];
+  const events: ListedEvent[] = [];
+  const waiting = new Map<string, SurveyedEvent>();
   const skipped = new Map<string, Verified>();
   for (const event of [...new Set([...released, ...working.keys(), ...lost])].sort()) {
     const { contract, record } = working.get(event) ?? {};
@@ -94,14 +103,20 @@ export async function survey(workspace: Workspace, skipping: boolean, also?: Rea
     const files = [record, earlier?.record].flatMap((side) => Object.keys(side?.files ?? {}));
     events.push({
       event,
-      contract,
-      record,
-      merged: base && (await readLedger(base, settings, event, baseLedger.get(event))),
-      mergedSchema: earlier?.contract,
+      isDefined: contract !== undefined,
       sameSchemaFiles: base !== undefined && Boolean(earlier) === Boolean(record) && files.every(isSame),
     });
+    waiting.set(event, { event, contract, record, mergedSchema: earlier?.contract });
   }
-  return { workspace, memory, events, skipped, findings };
+  return { workspace, memory, events, waiting, skipped, findings };
+}
+
+/** Gives one of the `events` out, once. The survey lets go of it, since a schema grows as it is used. */
+export async function takeEvent({ workspace, waiting }: Survey, event: string): Promise<SurveyedEvent> {
+  const { base, baseLedger, project } = workspace;
+  const surveyed = waiting.get(event) as SurveyedEvent;
+  waiting.delete(event);
+  return { ...surveyed, merged: base && (await readLedger(base, project.settings, event, baseLedger.get(event))) };
 }
 
 interface Loaded {

@@ -53,7 +53,7 @@ export function verdict(
     ...policy.idleWaivers(() => true),
   );
   return policy.report(findings.map(reportable), {
-    events: events.filter(({ contract }) => contract).length + skipped.size,
+    events: events.filter(({ isDefined }) => isDefined).length + skipped.size,
     rows: examination.rows,
   });
 }

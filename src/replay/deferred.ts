@@ -3,9 +3,10 @@ import { historiesOf, readHistory } from "../history/events.js";
 import { isVerifiedFile, ledgerFiles, versionIn } from "../history/ledger.js";
 import { parseVersionFile } from "../history/ledger-file.js";
 import { loadEvents } from "../history/schemas.js";
-import { WorkingTree } from "../history/tree.js";
+import { type Tree, WorkingTree } from "../history/tree.js";
 import { releasedRecords } from "../history/unchanged.js";
 import type { Contract, EventHistory } from "../model/contract.js";
+import { canonicalJson } from "../model/json.js";
 import { remembered } from "../model/remembered.js";
 import type { Project } from "../model/settings.js";
 import { eventFields, fieldsOf, type SourceOptions } from "../rows/index.js";
@@ -40,12 +41,18 @@ export async function openEvents(project: Project, wanted?: string): Promise<Pro
   for (const event of new Set([...ledger.keys(), ...working.keys()])) {
     const contract = working.get(event)?.contract;
     const files = ledger.get(event) ?? [];
-    const canWait = ledger.size > ALWAYS_LOADED && known.has(event) && !contract && event !== wanted;
-    if (canWait && !versionFiles(files).some((file) => PAYLOAD_NAME.test(tree.read(file) ?? "")))
+    if (known.has(event) && !contract && event !== wanted && canWait(ledger.size, tree, files))
       deferred.set(event, files);
     else loaded.set(event, contract);
   }
   return { project, histories: await historiesOf(tree, settings, loaded), deferred };
+}
+
+/** Whether one of so many `events`, with these `files` in the ledger, need not be opened before any row is read. */
+export function canWait(events: number, tree: Tree, files: readonly string[], working?: Contract): boolean {
+  if (events <= ALWAYS_LOADED) return false;
+  const texts = versionFiles(files).map((file) => tree.read(file) ?? "");
+  return ![...texts, canonicalJson(working?.document ?? null)].some((text) => PAYLOAD_NAME.test(text));
 }
 
 function versionFiles(files: readonly string[]): string[] {
@@ -73,7 +80,10 @@ export function deferredHash({ project, deferred }: ProjectEvents): string {
  * `eventFields`, in which a deferred event's are read on first use. They are not enumerable, so that neither a search of
  * all fields nor a copy for another thread reads them.
  */
-export async function projectFields(events: ProjectEvents): Promise<Pick<SourceOptions, "fields" | "textFields">> {
+export async function projectFields(
+  events: ProjectEvents,
+  workingOf?: (event: string) => Contract | undefined,
+): Promise<Pick<SourceOptions, "fields" | "textFields">> {
   const { project, histories, deferred = new Map() } = events;
   const known = eventFields(histories);
   if (deferred.size === 0) return known;
@@ -82,12 +92,13 @@ export async function projectFields(events: ProjectEvents): Promise<Pick<SourceO
   );
   const tree = new WorkingTree(project.root);
   const read = remembered((event: string) =>
-    fieldsOf(
-      versionFiles(deferred.get(event)).flatMap((file) => {
+    fieldsOf([
+      ...versionFiles(deferred.get(event)).flatMap((file) => {
         const { format, schema } = parseVersionFile(file, tree.read(file) ?? "").entry;
         return formats.get(format)?.open(event, schema) ?? [];
       }),
-    ),
+      ...[workingOf?.(event) ?? []].flat(),
+    ]),
   );
   for (const event of deferred.keys())
     for (const kind of ["fields", "textFields"] as const)

@@ -1,18 +1,25 @@
+import type { EventHistory } from "../model/contract.js";
 import type { Finding } from "../model/finding.js";
-import { remembered } from "../model/remembered.js";
+import { addTo } from "../model/groups.js";
+import { once } from "../model/once.js";
 import type { Row } from "../model/row.js";
-import { eventFields, readAllRows } from "../rows/index.js";
+import type { Project } from "../model/settings.js";
+import { readAllRows, type SourceOptions } from "../rows/index.js";
 import { CAPTURED_SUFFIX, type CaptureNote, readCaptured } from "./captured-file.js";
 import { currencyReader } from "./currency.js";
 import { type Fault, faultLabel } from "./fault.js";
 import type { EventJudge } from "./judge.js";
 import { isUnpublishable } from "./quantities.js";
 import type { Replayed } from "./replayed.js";
-import { Counts, Replayer, type ReplaySetup } from "./replayer.js";
+import { addFaults, Counts, emptyFault, Replayer, withoutStackTraces } from "./replayer.js";
 import { replayRules } from "./rules.js";
 import { compileLeaves } from "./walk.js";
 
-export interface FixtureOptions extends ReplaySetup {
+export interface FixtureOptions {
+  readonly project: Project;
+  /** Every type that the project knows. */
+  readonly events: readonly string[];
+  readonly fields?: Pick<SourceOptions, "fields" | "textFields">;
   /** Relative to the project. */
   readonly files: readonly string[];
   /** Sources of new producer output, to compare with the fixtures. */
@@ -25,18 +32,14 @@ export interface StoredValue {
   readonly currency?: string;
 }
 
-export interface FixtureReplay {
-  readonly findings: Finding[];
-  /** Fixture rows and samples. */
-  readonly rows: number;
-  /** Every fixture row: by its event, else by the type that it names, else under "". */
-  readonly rowsByFile: Map<string, Map<string, number>>;
-  /** The events that have samples. */
-  readonly sampled: ReadonlySet<string>;
-  rowsOf(event: string): Row[];
-  /** The first value that each fixture row has at a path. None where it is sensitive or a pseudonym. */
-  valuesAt(event: string, path: string): StoredValue[];
+/** An event's stored rows, and the values that they hold at a path. */
+export interface Stored {
+  readonly rows: readonly Row[];
+  /** The first value that each row has there. None where it is sensitive or a pseudonym. */
+  valuesAt(path: string): readonly StoredValue[];
 }
+
+type Waiting = Omit<Replayed, "value">;
 
 const PLAUSIBILITY: readonly unknown[] = [
   replayRules.currencyUnknown,
@@ -64,66 +67,103 @@ function onSample(fault: Fault): Fault {
   };
 }
 
-/** Replays the fixtures and any samples, and looks for drift between them. An unreadable row throws `InputError`. */
-export async function replayFixtures(options: FixtureOptions): Promise<FixtureReplay> {
-  const { project, histories, files, samples = [] } = options;
-  const [stored, sampled] = [new Map<string, Replayed[]>(), new Map<string, Replayed[]>()];
-  const rowsByFile = new Map(files.map((file) => [file, new Map<string, number>()]));
-  const judges = new Map<string, EventJudge>();
-  let reading: { perEvent?: Map<string, number> | undefined; notes?: (CaptureNote | undefined)[] } = {};
+/** The fixtures and any samples, sorted by event, so that each event's code is needed only while it is replayed. */
+export class Fixtures {
+  /** Every fixture row: by its event, else by the type that it names, else under "". */
+  readonly rowsByFile = new Map<string, Map<string, number>>();
+  /** The events whose samples were replayed. */
+  readonly sampled = new Set<string>();
+  readonly #stored = new Map<string, Waiting[]>();
+  readonly #samples = new Map<string, Waiting[]>();
+  readonly #counts = new Counts();
+  readonly #drift: Finding[] = [];
 
-  const count = (type: string): unknown => reading.perEvent?.set(type, (reading.perEvent.get(type) ?? 0) + 1);
-  const replayer = new Replayer(options, {
-    stranger: ({ eventType = "" }) => count(eventType),
-    judged(row, event, faults, judge) {
-      const { perEvent, notes } = reading;
-      const note = notes?.[(row.origin.line ?? 0) - 1];
-      const all = perEvent ? stored : sampled;
-      count(event);
-      if (!judge) return faults;
-      judges.set(event, judge);
-      if (!all.has(event)) all.set(event, []);
-      all.get(event)?.push({ row, value: judge.value, note });
-      return !perEvent ? faults.map(onSample) : note ? onCapturedRow(faults, note) : faults;
-    },
-  });
-  const counts = new Counts();
-  const sourceOptions = { cwd: project.root, ...eventFields(histories) };
-  const read = async (source: string): Promise<void> =>
-    replayer.replay({ rows: await readAllRows(source, sourceOptions), unreadable: [] }, counts);
+  private constructor(private readonly project: Project) {}
 
-  for (const file of files) {
-    const notes = file.endsWith(CAPTURED_SUFFIX) ? readCaptured(project, file).map(({ note }) => note) : [];
-    reading = { perEvent: rowsByFile.get(file), notes };
-    await read(file);
-  }
-  reading = {};
-  const drift: Finding[] = [];
-  if (samples.length > 0) {
-    const { findDrift, noSamples } = await import("./drift/index.js");
+  /** An unreadable row throws `InputError`. */
+  static async read({ project, events, fields, files, samples = [] }: FixtureOptions): Promise<Fixtures> {
+    const fixtures = new Fixtures(project);
+    const counts = fixtures.#counts;
+    let reading: { perEvent?: Map<string, number>; notes?: (CaptureNote | undefined)[] } = {};
+    const count = (type: string): unknown => reading.perEvent?.set(type, (reading.perEvent.get(type) ?? 0) + 1);
+    const sorter = new Replayer(
+      { project, histories: [], otherEvents: events },
+      {
+        stranger: ({ eventType = "" }) => count(eventType),
+        judged(row, event, faults) {
+          count(event);
+          const note = reading.notes?.[(row.origin.line ?? 0) - 1];
+          addTo(reading.perEvent ? fixtures.#stored : fixtures.#samples, event, { row, note });
+          return faults;
+        },
+      },
+    );
+    const options = { cwd: project.root, ...fields };
+    const read = async (source: string): Promise<void> =>
+      sorter.replay({ rows: await readAllRows(source, options), unreadable: [] }, counts);
+
+    for (const file of files) {
+      const notes = file.endsWith(CAPTURED_SUFFIX) ? readCaptured(project, file).map(({ note }) => note) : [];
+      const perEvent = new Map<string, number>();
+      fixtures.rowsByFile.set(file, perEvent);
+      reading = { perEvent, notes };
+      await read(file);
+    }
+    reading = {};
     for (const source of samples) {
       const before = counts.known;
       await read(source);
-      if (counts.known === before) throw noSamples(source);
+      if (counts.known === before) throw (await import("./drift/index.js")).noSamples(source);
     }
-    for (const [event, rows] of sampled)
-      drift.push(...findDrift(project, judges.get(event) as EventJudge, stored.get(event) ?? [], rows));
+    return fixtures;
   }
 
-  const finderOf = remembered((event: string) => valueFinder(judges.get(event), stored.get(event) ?? []));
-  return {
-    findings: [...counts.causes.findings(), ...drift],
-    rows: counts.rows,
-    rowsByFile,
-    sampled: new Set(sampled.keys()),
-    rowsOf: (event) => stored.get(event)?.map(({ row }) => row) ?? [],
-    valuesAt: (event, path) => finderOf(event)(path),
-  };
+  /** Fixture rows and samples. */
+  get rows(): number {
+    return this.#counts.rows;
+  }
+
+  /** Judges an event's rows, looks for drift in its samples, and lets go of both. Undefined if it has neither. */
+  async replay(history: EventHistory): Promise<Stored | undefined> {
+    const { event } = history;
+    const [fixtures = [], samples = []] = [this.#stored.get(event), this.#samples.get(event)];
+    this.#stored.delete(event);
+    this.#samples.delete(event);
+    if (fixtures.length + samples.length === 0) return undefined;
+    const judge = await (await import("./judge.js")).EventJudge.of(history, this.project.settings.objects);
+    const stored = this.#judge(judge, fixtures, (faults, note) => (note ? onCapturedRow(faults, note) : faults));
+    const sampled = this.#judge(judge, samples, (faults) => faults.map(onSample));
+    if (sampled.length > 0) {
+      this.sampled.add(event);
+      this.#drift.push(...(await import("./drift/index.js")).findDrift(this.project, judge, stored, sampled));
+    }
+    const finder = once(() => valueFinder(judge, stored));
+    return { rows: stored.map(({ row }) => row), valuesAt: (path) => finder()(path) };
+  }
+
+  /** About the rows of no known event, and those that were replayed. */
+  findings(): Finding[] {
+    return [...this.#counts.causes.findings(), ...this.#drift];
+  }
+
+  /** Gives the rows that have a payload. */
+  #judge(
+    judge: EventJudge,
+    rows: readonly Waiting[],
+    counting: (faults: readonly Fault[], note: CaptureNote | undefined) => readonly Fault[],
+  ): Replayed[] {
+    const replay = ({ row, note }: Waiting): Replayed | [] => {
+      const { payload } = row;
+      const faults = payload ? counting(judge.judge(row, payload), note) : [emptyFault(row, judge.event)];
+      addFaults(this.#counts, faults, row, payload && judge);
+      return payload ? { row, value: judge.value, note } : [];
+    };
+    return withoutStackTraces(() => rows.flatMap(replay));
+  }
 }
 
 /** Walks an event's rows once, however many of its paths are then asked for. */
-function valueFinder(judge: EventJudge | undefined, rows: readonly Replayed[]): (path: string) => StoredValue[] {
-  if (!judge) return () => [];
+function valueFinder(judge: EventJudge, rows: readonly Replayed[]): (path: string) => StoredValue[] {
   const leavesOf = compileLeaves(judge.root);
   const firstLeaves = rows.map(
     ({ value }) =>

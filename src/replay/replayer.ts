@@ -155,7 +155,7 @@ function witnessOf(row: Row, judge: EventJudge | undefined): Witness {
   return { eventId, aggregateId: (judge ?? row).aggregateId, occurredAt, origin, kafka };
 }
 
-function addFaults({ causes }: Counts, faults: readonly Fault[], row: Row, judge: EventJudge | undefined): void {
+export function addFaults({ causes }: Counts, faults: readonly Fault[], row: Row, judge: EventJudge | undefined): void {
   if (judge) judge.row = row;
   for (const fault of faults) causes.add(fault, witnessOf(row, judge));
 }
@@ -170,7 +170,7 @@ function addSkimmedFaults({ causes }: Counts, faults: readonly Fault[], row: Row
 }
 
 /** Most of the cost of a row that a decoder refuses is the error's stack trace. */
-function withoutStackTraces<T>(work: () => T): T {
+export function withoutStackTraces<T>(work: () => T): T {
   const limit = Error.stackTraceLimit;
   if (!process.env.OUTBOX_SCHEMA_DEBUG) Error.stackTraceLimit = 0;
   try {
@@ -180,7 +180,7 @@ function withoutStackTraces<T>(work: () => T): T {
   }
 }
 
-function emptyFault({ kafka }: Row, event: string | undefined): Fault {
+export function emptyFault({ kafka }: Row, event: string | undefined): Fault {
   const rule = replayRules.noPayload;
   if (!kafka) return { rule, event, change: "null", message: "The row has no payload." };
   return { rule, event, change: "tombstone", severity: "note", message: "The record is a tombstone." };

@@ -215,3 +215,21 @@ describe("a type becomes an event when the last thing that refers to it goes", (
     expect(await unreleased(shop)).toEqual(["Ask"]);
   });
 });
+
+test("a skipped event's flat row is read with its fields", async () => {
+  const shop = project({
+    "schemas/Built.json": object({ schemaVersion: { type: "string" } }),
+    "schemas/Paid.json": object({ n: { type: "integer" } }),
+    "fixtures/flat.jsonl": jsonLines([
+      { eventType: "Built", schemaVersion: "1.0.0-beta" },
+      { eventType: "Paid", n: 1 },
+    ]),
+  });
+  expect((await release({ cwd: shop.root })).ok).toBe(true);
+  shop.write({ "schemas/Paid.json": object({ n: { type: "integer" }, m: { type: "integer" } }) });
+  const options = { cwd: shop.root, frozen: false };
+  expect(await check(options)).toEqual(await check({ ...options, full: true }));
+  shop.write({ "fixtures/more.jsonl": jsonLines([{ eventType: "Built", schemaVersion: "2.0.0-beta" }]) });
+  expect(await check(options)).toEqual(await check({ ...options, full: true }));
+  expect((await release({ cwd: shop.root })).ok).toBe(true);
+});

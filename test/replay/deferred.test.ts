@@ -1,7 +1,7 @@
 // A large project's events are opened when a row needs them, which must change no result.
 import { expect, test } from "vitest";
 import { openProject } from "../../src/history/project.js";
-import { release } from "../../src/index.js";
+import { check, release } from "../../src/index.js";
 import { openEvents } from "../../src/replay/deferred.js";
 import { replay } from "../../src/replay/index.js";
 import { jsonLines, project } from "../support/cli.js";
@@ -51,4 +51,27 @@ test("a project of many events gives the reports that it gives with all of them 
   expect(await run(1)).toEqual(unreleased);
   expect(await run(2)).toEqual(unreleased);
   expect((await folder.report("audit", "gap.jsonl")).errors).toEqual(["delivery/version-gap"]);
+}, 30_000);
+
+test("the gate tells flat rows' fields from their columns, though it opens one event at a time", async () => {
+  const folder = project({
+    ...Object.fromEntries(numbers.map((index) => [`schemas/E${index}.json`, schema()])),
+    "schemas/E1.json": { ...schema({ data: { type: "object" } }), required: ["id", "data"] },
+    "fixtures/flat.jsonl": jsonLines([
+      { eventType: "E1", eventId: "e", aggregateId: "a", id: "a", data: {} },
+      ...numbers.slice(2).map((index) => ({ eventType: `E${index}`, id: "a" })),
+    ]),
+    "fixtures/flat.csv": "event_type,id,count\nE0,007,7\n",
+  });
+  const errors = ({ findings }) => summarise({ findings: findings.filter(({ severity }) => severity !== "note") });
+  expect(errors(await release({ cwd: folder.root }))).toEqual([]);
+  folder.write({
+    "schemas/E5.json": schema({ minReader: { type: "string" } }),
+    "fixtures/more.jsonl": jsonLines([
+      { eventType: "E5", id: "a", minReader: "anyone" },
+      { eventType: "E6", id: "a", count: "many" },
+    ]),
+  });
+  const report = await check({ cwd: folder.root, full: true, frozen: false });
+  expect([errors(report), report.summary.rows]).toEqual([["error replay/undecodable count 1"], EVENTS + 2]);
 }, 30_000);

@@ -4,8 +4,8 @@ import { join } from "node:path";
 import { afterAll, beforeAll, vi } from "vitest";
 import { loadHistories } from "../../src/history/events.js";
 import { openProject } from "../../src/history/project.js";
-import { replayFixtures } from "../../src/replay/fixtures.js";
-import { fixtureFiles } from "../../src/rows/index.js";
+import { Fixtures } from "../../src/replay/fixtures.js";
+import { eventFields, fixtureFiles } from "../../src/rows/index.js";
 import { jsonLines, project } from "../support/cli.js";
 import { schemaFile } from "../support/events.js";
 
@@ -46,12 +46,18 @@ export const withRows = (format, event, rows, more = {}) =>
 
 export async function replayed({ root }, samples) {
   const opened = openProject(root);
-  return replayFixtures({
+  const histories = await loadHistories(opened);
+  const fixtures = await Fixtures.read({
     project: opened,
-    histories: await loadHistories(opened),
+    events: histories.map(({ event }) => event),
+    fields: eventFields(histories),
     files: fixtureFiles(opened),
     samples,
   });
+  const stored = new Map();
+  for (const history of histories) stored.set(history.event, await fixtures.replay(history));
+  const { rows, rowsByFile } = fixtures;
+  return { findings: fixtures.findings(), rows, rowsByFile, valuesAt: (event, at) => stored.get(event).valuesAt(at) };
 }
 
 /** Each finding as "severity rule path count". */

@@ -1,13 +1,13 @@
 import { gitOutput } from "../../history/git.js";
-import { type Ledger, versionIn } from "../../history/ledger.js";
+import { versionIn } from "../../history/ledger.js";
 import { contractsPath } from "../../history/project.js";
 import { isInside } from "../../history/tree.js";
 import { InputError } from "../../model/input-error.js";
 import type { Workspace } from "../workspace.js";
 
-/** Refuses to give out a version number that the `--against` ref has taken since the branch left it. */
-export async function requireUpToDate({ base, project }: Workspace, ledgers: readonly Ledger[]): Promise<void> {
-  if (!base || ledgers.length === 0) return;
+/** Refuses to give out a version number that the `--against` ref has taken, in one of these events' folders, since the branch left it. */
+export async function requireUpToDate({ base, project }: Workspace, folders: readonly string[]): Promise<void> {
+  if (!base || folders.length === 0) return;
   const { commit, tip } = base.position;
   const listing = await gitOutput(project.root, [
     "diff",
@@ -22,7 +22,7 @@ export async function requireUpToDate({ base, project }: Workspace, ledgers: rea
   ]);
   const taken = listing
     .split("\0")
-    .find((file) => versionIn(file) !== undefined && ledgers.some(({ folder }) => isInside(folder, file)));
+    .find((file) => versionIn(file) !== undefined && folders.some((folder) => isInside(folder, file)));
   if (taken === undefined) return;
   throw new InputError(`${base.ref} has released this version since the branch left it.`, {
     file: taken,

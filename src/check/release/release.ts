@@ -1,25 +1,23 @@
 import { join } from "node:path";
-import { isVerifiedFile, latestRelease, VERIFIED_FILE, versionIn } from "../../history/ledger.js";
+import { isVerifiedFile, versionIn } from "../../history/ledger.js";
 import { openProject, overriding } from "../../history/project.js";
 import { historyRules } from "../../history/rules.js";
-import { hashOf } from "../../history/tree.js";
 import { UNWRITTEN } from "../../history/upcasters.js";
-import { formatVerified } from "../../history/verified.js";
 import { writeTogether } from "../../io/write.js";
 import type { Finding, Report } from "../../model/finding.js";
 import { InputError } from "../../model/input-error.js";
-import { formatJson } from "../../model/json.js";
 import type { Project, Settings } from "../../model/settings.js";
 import { fieldAt } from "../../model/shape.js";
 import { didYouMean } from "../../model/suggest.js";
 import { requireEvents } from "../check.js";
-import { type Examined, examine } from "../examine.js";
+import { examine, type Subject } from "../examine.js";
 import { Policy } from "../policy.js";
-import { survey } from "../survey.js";
+import { type SurveyedEvent, survey } from "../survey.js";
 import { verdict } from "../verdict.js";
-import { inputsHash, openWorkspace, type Workspace } from "../workspace.js";
+import { openWorkspace, type Workspace } from "../workspace.js";
 import { appendVersion, type Intent } from "./append.js";
 import { requireUpToDate } from "./branch.js";
+import { addVerified, type Outcome, outcomeOf } from "./outcome.js";
 import { Plan } from "./plan.js";
 import { commitBeforeRevert, withdrawVersions } from "./revert.js";
 
@@ -69,33 +67,34 @@ async function attempt(project: Project, options: ReleaseOptions): Promise<Repor
   if (stranger !== undefined) throw new InputError(`there is no event "${stranger}".${didYouMean(stranger, known)}`);
 
   const policy = await Policy.of(project.settings, workspace.waivers);
-  const plans = new Map<string, Plan>();
+  const plans = new Map<string, Outcome>();
+  const unmatched = new Map(renames);
   let reverted = false;
-  for (const event of surveyed.events) {
+  const subjectOf = async (event: SurveyedEvent): Promise<Subject> => {
     const plan = await Plan.start(workspace, event);
-    plans.set(event.event, plan);
-    if (!event.contract) continue;
-    const meant = named.length === 0 || named.includes(event.event) ? kind : undefined;
-    if (meant === "revert" && (await withdrawVersions(plan, event.contract, reason, { manual, renames })))
-      reverted = true;
-    const intent =
-      meant && meant !== "revert"
-        ? { kind: meant, reason, manual, renames, insisted: meant === "breaking" && named.length > 0 }
-        : undefined;
-    await appendVersion(plan, event.contract, policy, intent);
-  }
+    if (event.contract) {
+      const meant = named.length === 0 || named.includes(event.event) ? kind : undefined;
+      if (meant === "revert" && (await withdrawVersions(plan, event.contract, reason, { manual, renames })))
+        reverted = true;
+      const intent =
+        meant && meant !== "revert"
+          ? { kind: meant, reason, manual, renames, insisted: meant === "breaking" && named.length > 0 }
+          : undefined;
+      await appendVersion(plan, event.contract, policy, intent);
+    }
+    for (const path of renames.keys()) if (isRenamed(plan, path, renames)) unmatched.delete(path);
+    plans.set(event.event, outcomeOf(plan));
+    return { surveyed: event, ledger: plan.ledger, files: plan };
+  };
+  const examination = await examine(surveyed, subjectOf, policy);
   if (kind === "revert" && !reverted) return undefined;
-  requireRenames(renames, [...plans.values()]);
+  for (const [path, name] of unmatched)
+    throw new InputError(`--rename ${path}=${name}: no event had the field ${path} and now has ${name} in its place.`);
   await requireUpToDate(
     workspace,
-    [...plans.values()].filter(({ pending }) => pending.length > 0).map(({ ledger }) => ledger),
+    [...plans.values()].flatMap(({ appends, folder }) => (appends ? folder : [])),
   );
 
-  const examination = await examine(
-    surveyed,
-    [...plans.values()].map((plan) => ({ surveyed: plan.surveyed, ledger: plan.ledger, files: plan })),
-    policy,
-  );
   const events = new Map(
     [...examination.events].map(([event, found]) => [
       event,
@@ -134,65 +133,29 @@ function requireNoRival({ tree, ledger }: Workspace, changed: readonly (readonly
   });
 }
 
-function requireRenames(renames: ReadonlyMap<string, string>, plans: readonly Plan[]): void {
-  for (const [path, name] of renames) {
-    const steps = path.split(".");
-    const has = (at: readonly string[], { contract }: Pick<Plan["surveyed"], "contract">): boolean =>
-      contract !== undefined && fieldAt(contract.shape, at.join(".")) !== undefined;
-    const parent = steps.slice(0, -1).map(
-      (step, index) =>
-        renames.get(
-          steps
-            .slice(0, index + 1)
-            .join(".")
-            .replace(/(\[\]|\{\})+$/, ""),
-        ) ?? step,
-    );
-    if (
-      plans.some(
-        ({ ledger, surveyed }) =>
-          ledger.releases.some((older) => has(steps, older)) && has([...parent, name], surveyed),
-      )
-    )
-      continue;
-    throw new InputError(`--rename ${path}=${name}: no event had the field ${path} and now has ${name} in its place.`);
-  }
+/** Whether the event had a field at `path`, and now has one with its new name in its place. */
+function isRenamed({ ledger, surveyed }: Plan, path: string, renames: ReadonlyMap<string, string>): boolean {
+  const steps = path.split(".");
+  const has = (at: readonly string[], { contract }: Pick<SurveyedEvent, "contract">): boolean =>
+    contract !== undefined && fieldAt(contract.shape, at.join(".")) !== undefined;
+  const parent = steps.slice(0, -1).map(
+    (step, index) =>
+      renames.get(
+        steps
+          .slice(0, index + 1)
+          .join(".")
+          .replace(/(\[\]|\{\})+$/, ""),
+      ) ?? step,
+  );
+  return ledger.releases.some((older) => has(steps, older)) && has([...parent, renames.get(path) ?? ""], surveyed);
 }
 
 /** An upcaster has to be written out before a person can fill it in. `check` fails until they have. */
-function allowingStub(found: Finding, plan: Plan | undefined): Finding {
+function allowingStub(found: Finding, plan: Outcome | undefined): Finding {
   const isNew =
     found.rule === historyRules.upcasterUnproven.id &&
     plan?.writes.get(found.location?.file ?? "")?.includes(UNWRITTEN);
   return isNew
     ? { ...found, severity: "note", fix: "Fill it in; `check` fails until every older fixture row passes through it." }
     : found;
-}
-
-function addVerified(plan: Plan, examined: Examined | undefined): void {
-  const { workspace, surveyed, ledger } = plan;
-  const file = `${ledger.folder}/${VERIFIED_FILE}`;
-  const accepted = new Set(plan.pending.flatMap((version) => version.accepted ?? []).map(({ id }) => id));
-  const findings = examined?.findings.filter(({ id }) => !accepted.has(id)) ?? [];
-  if (!surveyed.record || !examined || findings.some(({ severity }) => severity === "error")) {
-    plan.writes.set(file, undefined);
-    return;
-  }
-  const files = plan.files().filter((path) => !isVerifiedFile(path));
-  const hashAll = (paths: readonly string[]): string =>
-    hashOf(Buffer.from(paths.map((path) => plan.read(path)).join("")));
-  const fixtures = Object.fromEntries(Object.entries(examined.fixtures).sort(([a], [b]) => (a < b ? -1 : 1)));
-  const latest = latestRelease(ledger);
-  const isIdentical = formatJson(latest?.schema) === formatJson(surveyed.contract?.document);
-  const identicalTo = latest && isIdentical ? ([latest.file, hashAll([latest.file])] as const) : undefined;
-  plan.writes.set(
-    file,
-    formatVerified({
-      schema: surveyed.record,
-      inputs: inputsHash(workspace, ledger.event, files, hashAll(files)),
-      fixtures,
-      identicalTo,
-      findings,
-    }),
-  );
 }
