@@ -1,6 +1,6 @@
-import { canonicalJson } from "../model/json.js";
-import { childPath, type Field, innerShapes, isNull, type RecordShape, type Shape } from "../model/shape.js";
-import { isQuantity, type Leaf, leavesOf } from "./meaning.js";
+import { childPath, type Field, innerShapes, type RecordShape, type Shape } from "../model/shape.js";
+import { type LeafPair, pairBranches } from "./branches.js";
+import type { Leaf } from "./meaning.js";
 
 /** One side of a comparison. `field` and `record` are absent for the payload as a whole. */
 export interface Side {
@@ -101,8 +101,6 @@ export function successorsIn(record: RecordShape): (older: Field) => Field | und
     known.get(number ?? name) ?? known.get(name) ?? record.fields.find((field) => aliases.includes(field.name));
 }
 
-type LeafPair = readonly [Leaf, Leaf];
-
 /** The values of two shapes, and those of each case that both have. */
 function pairLeaves(older: Shape, newer: Shape): LeafPair[] {
   const pairs = pairBranches(older, newer);
@@ -152,80 +150,4 @@ function stepTo({ chain }: Leaf, holder: Shape): string {
 function within(outer: Leaf, holder: Shape, leaf: Leaf): Leaf {
   const around = outer.chain.slice(0, outer.chain.indexOf(holder));
   return { ...leaf, step: stepTo(outer, holder) + leaf.step, chain: [...around, ...leaf.chain] };
-}
-
-function pairBranches(older: Shape, newer: Shape): LeafPair[] {
-  const [before = [], after = []] = [older, newer].map((shape) =>
-    leavesOf(shape).filter((leaf) => !isNull(leaf.shape)),
-  );
-  if (before[0] && after[0] && before.length + after.length === 2) return [[before[0], after[0]]];
-  return before.flatMap((was) => closest(was, after).map((is) => [was, is] as const));
-}
-
-/** The branches that the older branch's values may be read as, narrowed by each likeness that some of them have. */
-function closest(was: Leaf, candidates: readonly Leaf[]): readonly Leaf[] {
-  const name = "name" in was.shape ? was.shape.name : undefined;
-  const likenesses: ((leaf: Leaf) => unknown)[] = [
-    ({ step }) => step,
-    ({ position }) => position,
-    ({ shape }) => ("name" in shape ? shape.name : undefined),
-    ({ shape }) => shape === was.shape || (shape.kind === "record" && shape.aliases?.includes(name ?? "")),
-    ({ shape }) => ("name" in shape ? shape.name?.split(".").at(-1) : undefined),
-    ({ shape }) =>
-      shape.kind === "record"
-        ? canonicalJson([...constantsOf(shape)].sort())
-        : shape.kind === "enum"
-          ? canonicalJson(shape.values.map(({ value }) => value))
-          : undefined,
-    ({ shape }) =>
-      shape.kind === "record"
-        ? shape.fields
-            .map(({ name }) => name)
-            .sort()
-            .join()
-        : shape.kind === "scalar"
-          ? shape.type
-          : undefined,
-    ({ shape }) => (shape.kind === "scalar" ? shape.label : undefined),
-    ({ shape }) => canonicalJson([shape.annotations, shape.doc]),
-  ];
-  let best = candidates.filter(
-    (is) => familyOf(is.shape) === familyOf(was.shape) && !discriminated(was.shape, is.shape),
-  );
-  for (const likeness of likenesses) {
-    if (best.length < 2) break;
-    const wanted = likeness(was);
-    const alike = best.filter((is) => likeness(is) === wanted);
-    if (alike.length > 0) best = alike;
-  }
-  return best;
-}
-
-function familyOf(shape: Shape): string {
-  if (shape.kind === "record") return "record";
-  return isQuantity(shape) ? "number" : shape.kind === "scalar" && shape.type === "boolean" ? "boolean" : "text";
-}
-
-const constants = new WeakMap<RecordShape, Map<string, string>>();
-
-/** The fields that always hold one value, and so tell the branches of a union apart. */
-function constantsOf(record: RecordShape): Map<string, string> {
-  const known =
-    constants.get(record) ??
-    new Map(
-      record.fields.flatMap(({ name, shape }) =>
-        shape.kind === "enum" && shape.values.length === 1
-          ? [[name, canonicalJson(shape.values[0]?.value)] as const]
-          : [],
-      ),
-    );
-  constants.set(record, known);
-  return known;
-}
-
-function discriminated(a: Shape, b: Shape): boolean {
-  if (a.kind !== "record" || b.kind !== "record") return false;
-  const others = constantsOf(b);
-  for (const [name, value] of constantsOf(a)) if ((others.get(name) ?? value) !== value) return true;
-  return false;
 }
