@@ -68,7 +68,10 @@ export function parseVersionFile(
   text: string,
   vouched = false,
 ): { entry: VersionEntry; intact: boolean } {
-  const { $schema, formatVersion, checksum, ...entry } = parseStored(versionFile, file, text, { sealed: true });
+  const { $schema, formatVersion, checksum, ...entry } = parseStored(versionFile, file, text, {
+    sealed: true,
+    conflictFix: "Resolve the schemas, then run `outbox-schema release --against main`, or your base branch.",
+  });
   return { entry, intact: vouched || checksum === checksumOf(entry) };
 }
 

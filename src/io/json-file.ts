@@ -13,16 +13,18 @@ export const MAX_JSON_DEPTH = 500;
 export class JsonFile {
   readonly value: Json;
   #tree: Node | undefined;
+  #lineStarts: number[] | undefined;
 
   /** Throws `InputError` with the line of the first fault. */
   constructor(
     readonly file: string,
     readonly text: string,
+    conflictFix?: string,
   ) {
     try {
       this.value = parseExactJson(text) as Json;
     } catch (cause) {
-      throw this.#syntaxError(cause);
+      throw this.#syntaxError(cause, conflictFix);
     }
     if (nestsDeeperThan(this.value, MAX_JSON_DEPTH)) {
       throw new InputError(`JSON nests deeper than the limit of ${MAX_JSON_DEPTH} levels.`, { file, line: 1 });
@@ -58,14 +60,21 @@ export class JsonFile {
   }
 
   #at(offset: number): SourceLocation {
-    const lines = this.text.slice(0, offset).split("\n");
-    return { file: this.file, line: lines.length, column: (lines.at(-1)?.length ?? 0) + 1 };
+    this.#lineStarts ??= [0, ...Array.from(this.text.matchAll(/\n/g), ({ index }) => index + 1)];
+    const starts = this.#lineStarts;
+    let [low, high] = [0, starts.length];
+    while (high - low > 1) {
+      const middle = (low + high) >> 1;
+      if ((starts[middle] ?? 0) <= offset) low = middle;
+      else high = middle;
+    }
+    return { file: this.file, line: low + 1, column: offset - (starts[low] ?? 0) + 1 };
   }
 
-  #syntaxError(cause: unknown): InputError {
+  #syntaxError(cause: unknown, fix: string | undefined): InputError {
     const conflict = this.text.search(/^<{7} /m);
     if (conflict >= 0)
-      return new InputError("the file holds an unresolved merge conflict.", { ...this.#at(conflict), cause });
+      return new InputError("the file holds an unresolved merge conflict.", { ...this.#at(conflict), fix, cause });
     const errors: ParseError[] = [];
     try {
       parseTree(this.text, errors, { disallowComments: true });

@@ -25,9 +25,9 @@ export function parseStored<S extends v.GenericSchema>(
   schema: S,
   file: string,
   text: string,
-  { sealed = false } = {},
+  { sealed = false, conflictFix }: { sealed?: boolean; conflictFix?: string } = {},
 ): v.InferOutput<S> {
-  const json = new JsonFile(file, text);
+  const json = new JsonFile(file, text, conflictFix);
   if (!sealed) json.requireDistinctKeys();
   if (!isJsonObject(json.value)) throw json.error([], "expected a JSON object.");
   const { formatVersion } = json.value;

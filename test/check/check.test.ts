@@ -148,7 +148,11 @@ describe("exit 2", () => {
       "schemas/c.avsc:2",
     ],
     ["schemas/again/Paid.json", '{"type": "object"}', 'the event type "Paid" is also defined'],
-    ["contracts/events/Paid/v1.json", "{\n<<<<<<< HEAD\n", "v1.json:2:1: the file holds an unresolved merge conflict"],
+    [
+      "contracts/events/Paid/v1.json",
+      "{\n<<<<<<< HEAD\n",
+      "v1.json:2:1: the file holds an unresolved merge conflict.\n  fix: Resolve the schemas, then run `outbox-schema release",
+    ],
     ["contracts/events/Paid/v1.json", '{"formatVersion": 2}', "a newer outbox-schema wrote this file"],
     ["fixtures/rows.jsonl", `${paidRows()}{"eventType": \n${paidRows()}`, "fixtures/rows.jsonl:3"],
     [

@@ -207,3 +207,10 @@ test("an event that was retired and is written again is live on the server, and 
   await shop.release("avro", job());
   expect(await isRetired()).toBe(false);
 });
+
+test("a run that leaves out the topic of the last one is warned of", async () => {
+  const folder = repositoryAt((await startRegistry()).url);
+  await folder.release("avro", job());
+  const moves = async (options) => (await folder.publish(options)).text.includes("goes to a new subject");
+  expect([await moves({ topic: "jobs" }), await moves({ topic: "jobs" }), await moves()]).toEqual([false, false, true]);
+});

@@ -64,6 +64,7 @@ export class EventPublisher {
     await this.#dropStaleIds();
     for (const { version, id } of this.#registrations) this.ids[version] = id;
     this.#noteWithdrawn();
+    this.#warnOfMove();
     // A ledger that the server would refuse must not leave its schemas behind. A lone version fares as its schema does.
     const isLone = !this.standing.served && this.standing.texts.size === 1;
     if ((dryRun || (pending.length > 0 && !isLone)) && !(await this.#sendLedger(true))) return;
@@ -88,6 +89,21 @@ export class EventPublisher {
     }
   }
 
+  /** The subject follows from flags too, which a later run may lack. */
+  #warnOfMove(): void {
+    const { event, plan, ids } = this;
+    const moved = plan.pending.find(({ release, subject }) => ids[release.version] && this.#isNew(subject));
+    if (!moved) return;
+    const { release, subject } = moved;
+    const message = `v${release.version} was published with the id ${ids[release.version]}, and now goes to a new subject, ${subject}.`;
+    const fix = `If that is not meant, give the same --topic and --strategy as then, or set events.${event}.topic.`;
+    this.findings.push(finding(rules.published, { event, change: subject, message, fix, severity: "warning" }));
+  }
+
+  #isNew(subject: string): boolean {
+    return !this.standing.holdings.some((holding) => holding.subject === subject);
+  }
+
   #noteWithdrawn(): void {
     const last = this.plan.present.at(-1);
     if (last?.release.withdrawn === undefined || this.plan.pending.length > 0) return;
@@ -103,8 +119,9 @@ export class EventPublisher {
   /** Versions are registered one by one, but our server compiles those that it is asked about at once in one go. */
   async #loadAhead(): Promise<void> {
     const { client, printer, outbox } = this.gate.registry;
-    const isNew = (subject: string): boolean => !this.standing.holdings.some((holding) => holding.subject === subject);
-    const steps = this.plan.pending.filter(({ release, subject }) => release.format === "protobuf" && isNew(subject));
+    const steps = this.plan.pending.filter(
+      ({ release, subject }) => release.format === "protobuf" && this.#isNew(subject),
+    );
     if (!outbox || steps.length < 2 || !this.isLarge) return;
     const ask = async ({ release, subject }: Step): Promise<unknown> =>
       client.compatibility(subject, await printer.bodyToRegister(release.contract));
@@ -129,8 +146,7 @@ export class EventPublisher {
     const what = `v${release.version} in ${subject}`;
     // Later ones would be compared with what is there, and not with the versions that go before them.
     const isFirst = this.plan.pending.find((step) => step.subject === subject)?.release === release;
-    const exists = this.standing.holdings.some((holding) => holding.subject === subject);
-    const body = isFirst && exists ? await printer.body(release.contract) : undefined;
+    const body = isFirst && !this.#isNew(subject) ? await printer.body(release.contract) : undefined;
     const answer = body && (await client.compatibility(subject, body));
     if (answer?.is_compatible === false && !(outbox && this.options.override))
       return this.#refused(what, subject, answer);
