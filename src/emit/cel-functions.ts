@@ -1,6 +1,6 @@
 import { messageOf } from "../model/input-error.js";
 import { didYouMean } from "../model/suggest.js";
-import { celPattern } from "../runtime/cel.js";
+import { celExpression } from "../runtime/cel.js";
 import { asTime } from "./cel-operators.js";
 import { derive, describe, type Scope, type Value, word } from "./cel-scope.js";
 import { CelError, type CelType, innerType, isNumberKind, type Kind } from "./cel-types.js";
@@ -65,10 +65,11 @@ function pattern({ scope, args, arg }: Call): Code {
   const text = args[1]?.text;
   if (text === undefined) return compiled;
   try {
-    celPattern(text);
+    new RegExp(...celExpression(text));
   } catch (error) {
     throw new CelError(`the pattern ${JSON.stringify(text)} is not valid: ${messageOf(error).split(": ").at(-1)}.`);
   }
+  scope.patterns.push(text);
   return scope.module.constant("pattern", compiled);
 }
 

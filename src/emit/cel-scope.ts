@@ -29,6 +29,8 @@ const TIME_HELPERS = new Set(["celTimestamp", "celDuration", "celNanos", "celPer
 export class Scope {
   readonly temporaries: Code[] = [];
   readonly paths = new Set<string>();
+  /** The literal patterns of `matches`. */
+  readonly patterns: string[] = [];
   /** Counts helper calls, which alone can throw. */
   calls = 0;
   /** How many operations enclose the one being compiled. */

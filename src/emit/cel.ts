@@ -1,17 +1,22 @@
 import { type ASTNode, ParseError, parse } from "@marcbachmann/cel-js";
 import { remembered } from "../model/remembered.js";
 import type { Field, Shape } from "../model/shape.js";
+import { celExpression } from "../runtime/cel.js";
+import { backtracksExponentially, boundPatterns } from "./bounded-pattern.js";
 import { Compiler, tooDeep } from "./cel-compile.js";
 import { derive, orAbsent, Scope } from "./cel-scope.js";
 import { CelError, typeOf } from "./cel-types.js";
 import { type Code, join, js } from "./code.js";
 import { ModuleWriter } from "./module.js";
 
+boundPatterns();
+
 export interface Predicate {
   /** Names `(value) => boolean | undefined`, which never throws. It gives `undefined` if it needs an absent field. */
   readonly test: Code;
   /** The deepest fields that it reads, such as `lines[].price`. */
   readonly paths: readonly string[];
+  readonly patterns: readonly string[];
 }
 
 /** Compiles CEL over a value of `shape` to plain JavaScript. Throws `CelError`. */
@@ -23,12 +28,13 @@ export function emitPredicate(module: ModuleWriter, expression: string, shape: S
   const paths = read.filter(
     (path) => !read.some((other) => /^[.[{]/.test(other.slice(path.length)) && other.startsWith(path)),
   );
-  if (!scope.rounds) return { test: asWritten, paths };
+  const { patterns } = scope;
+  if (!scope.rounds) return { test: asWritten, paths, patterns };
   // 0.1 + 0.2 is not 0.3 in floating point, so what fails there is tried again on the decimals that were written.
   const exactly = emitFunction(new Scope(module, true), ast, shape);
   const either = (name: Code): Code =>
     js`function ${name}(value) {\nreturn ${asWritten}(value) || ${exactly}(value);\n}`;
-  return { test: module.function(scope, "holdsEither", either), paths };
+  return { test: module.function(scope, "holdsEither", either), paths, patterns };
 }
 
 function emitFunction(scope: Scope, ast: ASTNode, shape: Shape): Code {
@@ -63,6 +69,18 @@ export function celProblem(expression: string, shape: Shape): string | undefined
     if (error instanceof CelError) return error.message;
     throw error;
   }
+}
+
+/** Why an invariant may not be declared: it cannot be compiled, or it could hang the generated code that runs it. */
+export function invariantProblem(expression: string, shape: Shape): string | undefined {
+  const problem = celProblem(expression, shape);
+  if (problem || !expression.includes("matches")) return problem;
+  const { patterns } = emitPredicate(new ModuleWriter(), expression, shape);
+  const slow = patterns.find((pattern) => backtracksExponentially(...celExpression(pattern)));
+  return (
+    slow &&
+    `the pattern ${JSON.stringify(slow)} can take exponential time in JavaScript. Let each loop match a text in only one way: a+ for (a+)+.`
+  );
 }
 
 function column(name: string, shape: Shape): Field {

@@ -14,6 +14,8 @@ export interface Contract {
   /** The schema with all that it refers to, docs included and positions left out: what the ledger stores. */
   readonly document: Json;
   readonly shape: Shape;
+  /** Whether a limit left something out of those parts of `shape` that have been looked at. */
+  readonly isShapePartial?: () => boolean;
   /** The event annotation, as written and unchecked, with camelCase keys. */
   readonly annotations?: Json;
   readonly doc?: string;

@@ -84,12 +84,22 @@ export function avroBranchName(type: AvroType): string {
   return "name" in type ? type.name : type.kind;
 }
 
+const branchNames = new WeakMap<readonly AvroType[], Map<string, AvroType>>();
+
+function byName(branches: readonly AvroType[]): Map<string, AvroType> {
+  const names = branchNames.get(branches) ?? new Map(branches.map((branch) => [avroBranchName(branch), branch]));
+  branchNames.set(branches, names);
+  return names;
+}
+
 /** The branch that reads a written type: the same type, else an alias, else the same short name, else a promotion. */
 export function avroBranchFor<Branch extends AvroType>(
   writer: AvroType,
   branches: readonly Branch[],
 ): Branch | undefined {
   const name = avroBranchName(writer);
+  const same = branches.length > KINDS_OF_VALUE ? byName(branches).get(name) : undefined;
+  if (same?.kind === writer.kind) return same as Branch;
   const alike = branches.filter((branch) => branch.kind === writer.kind);
   const aliases = (branch: AvroType): readonly string[] => ("aliases" in branch ? branch.aliases : []);
   return (
@@ -144,6 +154,8 @@ const VALUE_KINDS: Record<AvroType["kind"], AvroValueKind> = {
   union: "object",
 };
 
+const KINDS_OF_VALUE = 8;
+
 /** The kind of JavaScript value that a type decodes to. */
 export function avroValueKind(type: AvroType): AvroValueKind {
   return avroLogical(type)?.digits ? "string" : VALUE_KINDS[type.kind];
@@ -151,7 +163,7 @@ export function avroValueKind(type: AvroType): AvroValueKind {
 
 /** Whether two branches could hold the same value, so that values are `{ [branch name]: value }`. */
 export function avroIsTagged({ branches }: AvroUnion<unknown>): boolean {
-  return new Set(branches.map(avroValueKind)).size < branches.length;
+  return branches.length > KINDS_OF_VALUE || new Set(branches.map(avroValueKind)).size < branches.length;
 }
 
 const UUID = /^[\dA-Fa-f]{8}-[\dA-Fa-f]{4}-[\dA-Fa-f]{4}-[\dA-Fa-f]{4}-[\dA-Fa-f]{12}$/;

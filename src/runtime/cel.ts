@@ -1,6 +1,7 @@
 // What compiled CEL calls. A helper throws where CEL has an error, and the expression then does not hold.
 import { isByteArray } from "./binary-values.js";
 import { Fraction } from "./fraction.js";
+import { patternEngine, type TextTest } from "./pattern.js";
 import { definedEntries, isNumber } from "./same.js";
 
 /** `undefined` is the answer that depends on an absent field. */
@@ -143,11 +144,15 @@ export function celOffset(text: string, offset: number): number {
 }
 
 /** A pattern may start with RE2's flags, as in `(?i)abc`. */
-export function celPattern(pattern: string): RegExp {
+export function celExpression(pattern: string): [source: string, flags: string] {
   const [prefix = "", flags = ""] = /^\(\?([ims]+)\)/.exec(pattern) ?? [];
   // RE2 lets any punctuation be escaped, and JavaScript's Unicode mode does not.
   const source = pattern
     .slice(prefix.length)
-    .replace(/\\([^\w])/g, (_, mark: string) => `\\u${mark.charCodeAt(0).toString(16).padStart(4, "0")}`);
-  return new RegExp(source, `${flags}u`);
+    .replace(/\\(\W)/gu, (_, mark: string) => `\\u{${mark.codePointAt(0)?.toString(16)}}`);
+  return [source, `${flags}u`];
+}
+
+export function celPattern(pattern: string): TextTest {
+  return patternEngine.compile(...celExpression(pattern));
 }

@@ -25,7 +25,7 @@ export function opennessOfProperty(outer: Openness): Openness {
   return outer === "never" ? outer : "unsaid";
 }
 
-const TYPE_WORDS = {
+export const JSON_TYPE_WORDS: Readonly<Record<JsonTypeName, string>> = {
   null: "null",
   boolean: "a boolean",
   integer: "an integer",
@@ -87,30 +87,35 @@ function branchesProblem(problems: readonly JsonProblem[]): JsonProblem {
     return jsonProblem("constraint", "must match one of the schema's alternatives");
   return jsonProblem(
     first.code,
-    [...new Set(candidates.map(({ reason }) => reason))].slice(0, 8).join(", or "),
+    [...new Set(candidates.flatMap(({ reason }) => reason.split(", or ")))].slice(0, 8).join(", or "),
     first.path,
   );
 }
 
 /** Below this depth results are kept, or branches within branches could take exponential time. */
 const REMEMBERED_DEPTH = 6;
+/** They can on a shallow value too, so after this many combinations within others, all of theirs are kept. */
+const FORGOTTEN_COMBINATIONS = 1000;
+
+type Results = Map<JsonRule, Map<unknown, JsonProblem | undefined>>;
 
 /** Checks one value, which must not change meanwhile. */
 export class JsonChecker {
-  #remembered: Map<unknown, [JsonRule, Openness, JsonProblem | undefined][]> | undefined;
+  #remembered: { [Kind in Openness]?: Results } | undefined;
+  #nesting = 0;
+  #combinations = 0;
 
   problem(rule: JsonRule, value: unknown, outer: Openness, depth: number): JsonProblem | undefined {
     const openness = opennessOf(rule, outer);
-    if (depth < REMEMBERED_DEPTH || typeof value !== "object" || value === null)
+    const isDeep = depth >= REMEMBERED_DEPTH && typeof value === "object" && value !== null;
+    if (!isDeep && !(rule.composite && this.#combinations > FORGOTTEN_COMBINATIONS))
       return this.#check(rule, value, openness, depth);
-    this.#remembered ??= new Map();
-    const results = this.#remembered.get(value) ?? [];
-    const known = results.find((result) => result[0] === rule && result[1] === openness);
-    if (known) return known[2];
-    this.#remembered.set(value, results);
-    const problem = this.#check(rule, value, openness, depth);
-    results.push([rule, openness, problem]);
-    return problem;
+    this.#remembered ??= {};
+    const rules: Results = this.#remembered[openness] ?? new Map();
+    const results = rules.get(rule) ?? new Map<unknown, JsonProblem | undefined>();
+    this.#remembered[openness] = rules.set(rule, results);
+    if (!results.has(value)) results.set(value, this.#check(rule, value, openness, depth));
+    return results.get(value);
   }
 
   /** Adds `rule` and all that it applies to this very value, which it is known to accept. */
@@ -131,7 +136,7 @@ export class JsonChecker {
     const type = jsonTypeOf(value);
     if (types !== undefined && !(type && (types.includes(type) || (type === "integer" && types.includes("number"))))) {
       if (types.length === 0) return jsonProblem("constraint", "is not allowed");
-      return jsonProblem("type", `must be ${types.map((name) => TYPE_WORDS[name]).join(" or ")}`);
+      return jsonProblem("type", `must be ${types.map((name) => JSON_TYPE_WORDS[name]).join(" or ")}`);
     }
     let problem: JsonProblem | undefined;
     if (rule.enum !== undefined && !rule.enumKeys?.has(jsonKey(value)))
@@ -140,7 +145,11 @@ export class JsonChecker {
     else if (type === "integer" || type === "number") problem ??= numberProblem(rule, value as number);
     else if (type === "array") problem ??= this.#array(rule, value as unknown[], openness, depth);
     else if (type === "object") problem ??= this.#object(rule, value as JsonMembers, openness, depth);
-    if (rule.composite) problem ??= this.#composition(rule, value, openness, depth);
+    if (rule.composite && !problem) {
+      if (this.#nesting++ > 1) this.#combinations++;
+      problem = this.#composition(rule, value, openness, depth);
+      this.#nesting--;
+    }
     if (type === "array" && rule.unevaluatedItems)
       problem ??= this.#unevaluatedItems(rule, value as unknown[], openness, depth);
     if (type === "object" && rule.unevaluatedProperties)

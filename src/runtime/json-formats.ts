@@ -1,5 +1,5 @@
 // The string formats that take more than one regular expression. Each accepts what ajv-formats accepts.
-import type { TextTest } from "./json-rule.js";
+import type { TextTest } from "./pattern.js";
 
 const DATE = /^(\d{4})-(\d\d)-(\d\d)$/;
 const TIME = /^(\d\d):(\d\d):(\d\d(?:\.\d+)?)(z|([+-])(\d\d)(?::?(\d\d))?)?$/i;

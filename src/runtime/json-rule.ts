@@ -1,10 +1,7 @@
 import { jsonKey } from "./json-equality.js";
+import type { TextTest } from "./pattern.js";
 
 export type JsonTypeName = "null" | "boolean" | "integer" | "number" | "string" | "array" | "object";
-
-export interface TextTest {
-  test(text: string): boolean;
-}
 
 type Bound = number | bigint;
 

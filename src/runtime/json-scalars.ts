@@ -1,5 +1,6 @@
 import type { CodecErrorCode } from "./errors.js";
-import type { JsonRule, TextTest } from "./json-rule.js";
+import type { JsonRule } from "./json-rule.js";
+import { patternEngine, type TextTest } from "./pattern.js";
 
 /** Why a value breaks a schema. Failing branches are routine, so this is plain data and no `Error`. */
 export interface JsonProblem {
@@ -17,18 +18,13 @@ export interface JsonPattern extends TextTest {
   readonly source: string;
 }
 
-/** A host that runs schemas which it does not trust puts an engine here that cannot hang. */
-export const jsonPatternEngine = {
-  compile: (source: string, flags: string): TextTest => new RegExp(source, flags),
-};
-
 /** A schema's regular expression, compiled on its first use. */
 export function jsonPattern(source: string, flags: string): JsonPattern {
   let compiled: TextTest | undefined;
   return {
     source,
     test(text: string): boolean {
-      compiled ??= jsonPatternEngine.compile(source, flags);
+      compiled ??= patternEngine.compile(source, flags);
       return compiled.test(text);
     },
   };

@@ -1,6 +1,9 @@
 import { eventAnnotations, fieldAnnotations } from "../model/annotations.js";
 import type { Contract } from "../model/contract.js";
 import { finding, type Rule } from "../model/finding.js";
+import { digest } from "../model/hash.js";
+import { canonicalJson } from "../model/json.js";
+import { structureRules } from "../model/structure.js";
 import type { Alignment } from "./align.js";
 import type { Labels, MeaningChange } from "./change.js";
 import { compareField } from "./compare-fields.js";
@@ -28,6 +31,14 @@ export async function compareMeaning(
       }),
     });
   };
+
+  const isPartial = older.isShapePartial?.() || newer.isShapePartial?.();
+  const [was, is] = isPartial ? [older, newer].map(({ document }) => digest(canonicalJson(document))) : [];
+  if (was !== is) {
+    const message = `Whether ${labels.newer} means what ${labels.older} means is not known, because the branches combine in too many ways to compare every field.`;
+    const details = { event, change: `${was} > ${is}`, message, location: newer.locate?.() };
+    changes.push({ finding: finding(structureRules.undecided, details) });
+  }
 
   if (before.key !== undefined) {
     const key = alignment.pairs.find((pair) => pair.older.path === before.key)?.newer.path ?? before.key;

@@ -77,8 +77,8 @@ async function eventProblems(contract: Contract): Promise<Problem[]> {
   if (encoding !== undefined && contract.format !== "protobuf")
     problems.push([rules.invalidAnnotation, '"encoding" is for Protobuf only.']);
   for (const invariant of invariants) {
-    const { celProblem } = await import("../emit/cel.js");
-    const problem = celProblem(invariant, contract.shape);
+    const { invariantProblem } = await import("../emit/cel.js");
+    const problem = invariantProblem(invariant, contract.shape);
     if (problem) problems.push([rules.invalidInvariant, `\`${invariant}\`: ${problem}`]);
   }
   return problems;

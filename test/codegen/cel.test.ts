@@ -2,7 +2,7 @@ import { Environment } from "@marcbachmann/cel-js";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { evaluate } from "../../src/codegen/evaluate.js";
-import { assignmentProblem, celProblem, emitPredicate } from "../../src/emit/cel.js";
+import { assignmentProblem, celProblem, emitPredicate, invariantProblem } from "../../src/emit/cel.js";
 import { ModuleWriter } from "../../src/emit/module.js";
 
 const scalar = (type, more = {}) => ({ kind: "scalar", type, ...more });
@@ -191,6 +191,16 @@ test.each([
   ['namespace == ""', "write this.namespace"],
   ["a.all(i, true)", "needs a list or a map"],
 ])("explains %s", (expression, message) => expect(celProblem(expression, shape)).toContain(message));
+
+test("a pattern that backtracks exponentially may not be declared, and a released one does not hang", async () => {
+  const slow = 's.matches("(?i)^([a-z]+\\\\-?)+$")';
+  expect(invariantProblem(slow, shape)).toContain("can take exponential time");
+  expect(invariantProblem('s.matches("^[a-z]+(-[a-z]+)*$")', shape)).toBeUndefined();
+  expect(celProblem(slow, shape)).toBeUndefined();
+  const fails = await compile(`!${slow}`);
+  expect([fails({ s: `${"a".repeat(100)}!` }), fails({ s: "Ab-c" })]).toEqual([true, false]);
+  expect((await compile('!s.matches("^(a|aa)+$")'))({ s: `${"a".repeat(100)}é😀` })).toBe(true);
+});
 
 test("lists the deepest fields that an expression reads", () => {
   expect(emitPredicate(new ModuleWriter(), "lines.all(l, l.price > x) && has(refund.reason)", shape).paths).toEqual([

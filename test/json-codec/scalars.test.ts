@@ -1,7 +1,7 @@
 import { fullFormats } from "ajv-formats/dist/formats.js";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { boundedPattern } from "../../src/formats/json-schema/codec/bounded-pattern.js";
+import { boundedPattern } from "../../src/emit/bounded-pattern.js";
 import { stringFormats } from "../../src/formats/json-schema/formats.js";
 import { seeded } from "./generate.js";
 import { ajvFor, codecOf, outcome } from "./support.js";
@@ -99,17 +99,20 @@ test("a bounded pattern matches as RegExp does", () => {
     "{,2}",
     "(?=a)",
     "\\u0061",
+    "\\u{2e}",
+    "\\x61",
+    "\\B",
     "[[:a]",
   ];
   const { many, pick } = seeded(3);
-  for (let round = 0; round < 600; round++) {
+  for (let round = 0; round < 1200; round++) {
     const source = `^(${many(4, () => pick(atoms)).join("")})+$`;
-    const native = outcome(() => new RegExp(source), "SyntaxError").value;
+    const flags = pick(["", "u", "i", "iu", "mu", "su"]);
+    const native = outcome(() => new RegExp(source, flags), "SyntaxError").value;
     if (!native) continue;
-    const bounded = boundedPattern(source, "");
-    for (const text of many(8, () =>
-      many(4, () => pick([..."aaabb .-", ...(round % 10 === 0 ? "\n\u00a0" : "")])).join(""),
-    ))
-      expect([source, text, bounded.test(text)]).toEqual([source, text, native.test(text)]);
+    const bounded = boundedPattern(source, flags);
+    const rare = round % 10 === 0 ? "\r\u00a0ſ" : round % 2 === 0 ? "\nA\té😀" : "";
+    for (const text of many(8, () => many(4, () => pick([..."aaabb .-", ...rare])).join("")))
+      expect([source, flags, text, bounded.test(text)]).toEqual([source, flags, text, native.test(text)]);
   }
 });

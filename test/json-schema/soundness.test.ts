@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { wordsOf } from "../../src/formats/json-schema/inclusion/automata.js";
+import { wordsOf } from "../../src/formats/json-schema/inclusion/words.js";
 import { format } from "../../src/formats/json-schema/index.js";
 import { LATEST, load, oracle, read } from "./support.js";
 

@@ -69,7 +69,9 @@ export function referenceOutcome(mismatch: Mismatch, value: Value | undefined): 
   const [written, read] =
     writer.kind === "record" && reader.kind === "record" && isRecordFault
       ? outlines(mismatch, writer, reader)
-      : [referenceOf(writer), referenceOf(reader)];
+      : writer.kind === "enum" && reader.kind === "enum" && mismatch.shows
+        ? [referenceOf({ ...writer, symbols: [value as string], fallback: undefined }), referenceOf(reader)]
+        : [referenceOf(writer), referenceOf(reader)];
   let resolver: avsc.Resolver;
   try {
     resolver = read.createResolver(written, { ignoreNamespaces: mismatch.rule !== avroRules.nameChanged });
@@ -80,7 +82,7 @@ export function referenceOutcome(mismatch: Mismatch, value: Value | undefined): 
     return `${messageOf(error).slice(0, 300)}${symbol}${size}`;
   }
   if (value === undefined) return undefined;
-  const bytes = referenceBytes(writer, value);
+  const bytes = written.toBuffer(convertValue(writer, value, forReference));
   const resolved = read.fromBuffer(bytes, resolver);
   if (writer.kind === "string" && reader.kind === "bytes" && !avroLogical(reader)) {
     const fromJson = meaningOf(reader, read.fromString(written.toString(value)));

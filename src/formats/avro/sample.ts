@@ -60,7 +60,7 @@ export class Samples {
   #measure(type: Type): number {
     const sizes = innerTypes(type).map((inner) => this.#size(inner));
     if (type.kind === "record") return sizes.reduce((sum, size) => sum + size, 2);
-    if (type.kind === "union") return Math.min(...sizes);
+    if (type.kind === "union") return sizes.reduce((least, size) => Math.min(least, size), Number.POSITIVE_INFINITY);
     if (type.kind === "enum" && type.symbols.length === 0) return Number.POSITIVE_INFINITY;
     return type.kind === "null" ? 1 : 2 + (type.kind === "fixed" ? type.size : 0);
   }

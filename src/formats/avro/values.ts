@@ -15,8 +15,10 @@ export interface ValueObject {
 /** A default spells a decimal as its bytes. A payload spells it as digits, and must hold no undeclared field. */
 type Spelling = "default" | "payload";
 
-/** Defaults that fill in other defaults can double at each level. */
+/** Unions within unions can try one value exponentially often. */
 const MAX_VALUES = 100_000;
+/** Defaults that fill in other defaults can double at each level. */
+const MAX_FILLED_IN = 5000;
 
 /** The value that a field takes when it was not written; none if it has no default or an invalid one. */
 export function defaultOf(field: Field): Value | undefined {
@@ -26,6 +28,7 @@ export function defaultOf(field: Field): Value | undefined {
 /** The value of `type` that JSON spells, if any. A union takes the first branch that fits. */
 export function valueFrom(root: Type, written: Json | undefined, spelling: Spelling): Value | undefined {
   let budget = MAX_VALUES;
+  let filledIn = 0;
 
   function convert(type: Type, json: Json | undefined, as: Spelling, depth: number): Value | undefined {
     if (json === undefined || depth > MAX_DEPTH || budget-- < 0) return undefined;
@@ -46,13 +49,16 @@ export function valueFrom(root: Type, written: Json | undefined, spelling: Spell
         return objectOf(Object.entries(json).map(([key, item]) => [key, inner(type.item, item)]));
       case "record":
         if (!isJsonObject(json)) return undefined;
-        if (as === "payload" && Object.keys(json).some((key) => type.fields.every(({ name }) => name !== key)))
+        if (
+          as === "payload" &&
+          type.fields.filter(({ name }) => Object.hasOwn(json, name)).length < Object.keys(json).length
+        )
           return undefined;
-        return recordOf(type, (field) =>
-          Object.hasOwn(json, field.name)
-            ? inner(field.type, json[field.name])
-            : convert(field.type, field.json.default, "default", depth + 1),
-        );
+        return recordOf(type, (field) => {
+          if (Object.hasOwn(json, field.name)) return inner(field.type, json[field.name]);
+          if (as === "default" && ++filledIn > MAX_FILLED_IN) return undefined;
+          return convert(field.type, field.json.default, "default", depth + 1);
+        });
       default:
         return scalarOf(type, json, as);
     }

@@ -2,6 +2,7 @@ import { posix } from "node:path";
 import { addTo } from "../../model/groups.js";
 import { InputError } from "../../model/input-error.js";
 import { isJsonObject, type JsonObject } from "../../model/json.js";
+import { grouped } from "../../model/words.js";
 import { branchesOf, coreKeywords, type Draft, introducedIn, isSchema } from "./keywords.js";
 import type { SchemaNode } from "./node.js";
 import { KeywordReader, type NodeUnderConstruction, type Skipped } from "./read-keywords.js";
@@ -16,6 +17,8 @@ export interface Graph {
 
 /** How deep schemas may apply to one value through `allOf`, `$ref` and the like. It keeps recursion off the stack's end. */
 const MAX_COMBINATION_DEPTH = 100;
+/** A released version has no such limit, so that it always opens. */
+const MAX_SCHEMAS = 100_000;
 
 /** The dynamic anchors in force. Where they differ, one schema object becomes several nodes. */
 class Scope {
@@ -81,7 +84,10 @@ class Compiler {
         const { locate } = resource.source;
         node = locate ? { locate: (...keys) => locate([...pathOf(place), ...keys]) } : {};
         scope.nodes.set(value, node);
-        this.#pending.push([node, place, scope]);
+        if (this.#pending.push([node, place, scope]) > MAX_SCHEMAS && locate) {
+          const reason = `with all that it refers to, this has over ${grouped(MAX_SCHEMAS)} subschemas, which is the limit.`;
+          throw new InputError(reason, { file: [...this.files][0] });
+        }
       }
       if (referred || hops > 0) node.name ??= String(place.key ?? stem(resource.source.file));
       return node;

@@ -1,3 +1,4 @@
+import { groupBy } from "../../model/groups.js";
 import { canonicalJson, type JsonObject } from "../../model/json.js";
 import { type ReadOptions, type StructuralBreak, structureRules } from "../../model/structure.js";
 import type { SchemaNode } from "./node.js";
@@ -15,9 +16,9 @@ export function formatLimits(extras: JsonObject | undefined): string[] {
 /** We do not order dates, so a limit that only the reader has is not proven. */
 export function unprovenLimits(writer: SchemaNode, reader: SchemaNode, { labels }: ReadOptions): StructuralBreak[] {
   const limited = [...pathsOf(reader)].filter(([{ extras }]) => formatLimits(extras).length > 0);
-  const written = limited.length === 0 ? [] : [...pathsOf(writer)];
+  const written = groupBy(pathsOf(writer), ([, path]) => path);
   return limited.flatMap(([{ extras }, path]) => {
-    const there = written.filter(([, other]) => other === path);
+    const there = written.get(path) ?? [];
     const kept = there.flatMap(([node]) => formatLimits(node.extras));
     return formatLimits(extras)
       .filter((limit) => there.length > 0 && !kept.includes(limit))

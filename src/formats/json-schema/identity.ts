@@ -1,8 +1,12 @@
 import { digest } from "../../model/hash.js";
+import { InputError } from "../../model/input-error.js";
 import { canonicalJson, isJsonObject, type JsonObject } from "../../model/json.js";
 import { formatLimits } from "./format-limits.js";
 import { type Constraint, eachChild, syntaxOf } from "./keywords.js";
 import type { SchemaNode } from "./node.js";
+
+/** Each round of telling recursive schemas apart visits them all. */
+const MAX_ROUNDS = 100;
 
 type IdOf = (child: SchemaNode) => string;
 
@@ -104,7 +108,11 @@ export class Identities {
   #refine(views: ReadonlyMap<SchemaNode, SchemaNode>): void {
     let colours = new Map<SchemaNode, string>();
     let distinct = new Set<string>();
-    for (let count = -1; distinct.size > count; ) {
+    for (let count = -1, round = 0; distinct.size > count; round++) {
+      if (round > MAX_ROUNDS) {
+        const reason = `recursive schemas are alike for over ${MAX_ROUNDS} levels, which is the limit, and then differ.`;
+        throw new InputError(reason, views.keys().next().value?.locate?.());
+      }
       count = distinct.size;
       const before = colours;
       const idOf: IdOf = (child) => this.#ids.get(child) ?? before.get(child) ?? "";

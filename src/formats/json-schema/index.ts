@@ -1,7 +1,6 @@
 import { formatJson } from "../../model/json.js";
 import type { StructuralBreak } from "../../model/structure.js";
 import type { SchemaFormat } from "../format.js";
-import { unprovenLimits } from "./format-limits.js";
 import { fingerprintOf } from "./identity.js";
 import { lint } from "./lint.js";
 import { type LoadedContract, loadDefinitions, openDocument } from "./load.js";
@@ -13,8 +12,7 @@ export const format: SchemaFormat = {
   lint: (contract) => lint(contract as LoadedContract),
   async read(writer, reader, options): Promise<StructuralBreak[]> {
     const { breaksBetween } = await import("./inclusion/read.js");
-    const [written, read] = [(writer as LoadedContract).root, (reader as LoadedContract).root];
-    return [...breaksBetween(written, read, options), ...unprovenLimits(written, read, options)];
+    return breaksBetween((writer as LoadedContract).root, (reader as LoadedContract).root, options);
   },
   print: (contract) => `${formatJson(contract.document)}\n`,
 };

@@ -30,6 +30,7 @@ function contractOf(event: string, graph: Graph, stored?: Json): LoadedContract 
     doc: root.description,
     deprecated: root.deprecated,
     locate: root.locate,
+    isShapePartial: () => reading.isPartial,
     get document(): Json {
       document ??= documentOf(root);
       return document;

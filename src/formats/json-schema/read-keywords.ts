@@ -64,6 +64,8 @@ function patternFault(pattern: string): string | undefined {
 
 /** Fills a node from the keywords of one schema object, references aside. */
 export class KeywordReader {
+  readonly #extras: [string, Json][] = [];
+
   constructor(
     readonly schema: JsonObject,
     readonly node: NodeUnderConstruction,
@@ -82,6 +84,7 @@ export class KeywordReader {
       } else if (companion && schema[companion] === undefined) this.#ignore(keyword, `needs "${companion}" beside it.`);
       else if (keyword !== "dependencies") this.#keyword(keyword, value);
     }
+    if (this.#extras.length > 0) this.node.extras = Object.fromEntries(this.#extras);
     // Last, as it adds to the two keywords that replaced it.
     if (schema.dependencies !== undefined) this.#dependencies(schema.dependencies);
   }
@@ -157,7 +160,7 @@ export class KeywordReader {
         const field = fieldOfKeyword.get(keyword);
         if (field) return this.#set(field, keyword, value);
         if (REFERENCES.has(keyword)) return this.#is("text", keyword, value);
-        if (!coreKeywords.has(keyword)) node.extras = { ...node.extras, [keyword]: value };
+        if (!coreKeywords.has(keyword)) this.#extras.push([keyword, value]);
         return;
       }
     }
@@ -216,13 +219,13 @@ export class KeywordReader {
       return;
     }
     const { node, context } = this;
+    const [required, schemas] = [new Map(node.dependentRequired), new Map(node.dependentSchemas)];
     for (const [key, needs] of Object.entries(value)) {
       if (Array.isArray(needs)) {
-        const names = [...(node.dependentRequired?.get(key) ?? []), ...needs];
-        node.dependentRequired = new Map(node.dependentRequired).set(key, names);
+        node.dependentRequired = required.set(key, [...(required.get(key) ?? []), ...needs]);
       } else {
-        const [earlier, child] = [node.dependentSchemas?.get(key), context.child("dependencies", key)];
-        node.dependentSchemas = new Map(node.dependentSchemas).set(key, earlier ? { allOf: [earlier, child] } : child);
+        const [earlier, child] = [schemas.get(key), context.child("dependencies", key)];
+        node.dependentSchemas = schemas.set(key, earlier ? { allOf: [earlier, child] } : child);
       }
     }
   }

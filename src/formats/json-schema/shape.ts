@@ -1,10 +1,11 @@
-import { canonicalJson } from "../../model/json.js";
-import type { Conditional, Described, EnumValue, Field, RecordShape, ScalarShape, Shape } from "../../model/shape.js";
+import type { Conditional, Described, RecordShape, Shape } from "../../model/shape.js";
+import { ANY_VALUE, type Applying, oneOrSome, present, withBranches } from "./applying.js";
 import { conditionalParts } from "./cases.js";
-import { isWide } from "./formats.js";
 import { branchesOf, constrains, syntaxOf } from "./keywords.js";
-import { conjuncts, isNever, type JsonType, jsonTypes, type SchemaNode, typeAllows, typeOfValue } from "./node.js";
-import { fieldDoc, first, mergedAnnotations, ownValue, scalarRemarks, withNullableValue } from "./remarks.js";
+import { conjuncts, isNever, type JsonType, type SchemaNode } from "./node.js";
+import { first, mergedAnnotations, ownValue } from "./remarks.js";
+import { fieldsOf } from "./shape-fields.js";
+import { declaredTypes, hintedTypes, listedValues, scalarShape } from "./shape-scalars.js";
 
 /** Whose annotations have found a place in the shapes that were made so far. */
 export class Reading {
@@ -15,40 +16,8 @@ export class Reading {
   isPartial = false;
 }
 
-/** The schemas of one value: those that always apply, and those that apply under some condition. */
-interface Applying {
-  readonly always: readonly SchemaNode[];
-  readonly sometimes: readonly SchemaNode[];
-}
-
 /** Combining recursive schemas can give exponentially many shapes. Past this, combinations are no longer made. */
 const MAX_COMBINED_SHAPES = 20_000;
-
-const hints: readonly [JsonType, readonly (keyof SchemaNode)[]][] = [
-  ["object", ["properties", "patternProperties", "additionalProperties", "required"]],
-  ["array", ["items", "prefixItems", "contains"]],
-  ["number", ["minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf"]],
-  ["string", ["pattern", "minLength", "maxLength"]],
-];
-
-/** The nodes, and all that may apply to the same value through them. */
-function withBranches(nodes: readonly SchemaNode[]): SchemaNode[] {
-  const found = new Set(nodes);
-  for (const node of found) for (const inner of [...(node.allOf ?? []), ...branchesOf(node)]) found.add(inner);
-  return [...found];
-}
-
-function declaredTypes(nodes: readonly SchemaNode[]): JsonType[] | undefined {
-  if (!nodes.some((node) => node.types)) return undefined;
-  const types = jsonTypes.filter((type) => nodes.every((node) => typeAllows(node, type)));
-  return types.includes("number") ? types.filter((type) => type !== "integer") : types;
-}
-
-function hintedTypes(nodes: readonly SchemaNode[]): JsonType[] {
-  return hints
-    .filter(([, keys]) => nodes.some((node) => keys.some((key) => node[key] !== undefined)))
-    .map(([type]) => type);
-}
 
 class ShapeBuilder {
   readonly #numbers = new Map<SchemaNode, number>();
@@ -56,6 +25,7 @@ class ShapeBuilder {
   readonly #stripped = new Map<SchemaNode, SchemaNode>();
   readonly #bare = new Map<SchemaNode, SchemaNode>();
   readonly #pending: (() => void)[] = [];
+  #combined = 0;
 
   constructor(
     readonly root: SchemaNode,
@@ -78,7 +48,7 @@ class ShapeBuilder {
     if (!parts.some((node) => node.patternProperties?.size || branchesOf(node).length > 0)) return {};
     const make = (): Map<string, Shape> => {
       const cases = new Map<string, Shape>();
-      const shared = parts.map((node) => this.#unconditional(node));
+      const shared = parts.map((node) => this.#unconditional(node)).filter(saysAnything);
       for (const [name, node] of conditionalParts(parts)) cases.set(name, this.#whole([node, ...shared]));
       for (const [pattern, node] of parts.flatMap((part) => [...(part.patternProperties ?? [])]))
         cases.set(`keys ${pattern}`, { kind: "map", value: this.#whole([node]) });
@@ -111,10 +81,6 @@ class ShapeBuilder {
   #shape(applying: Applying, owner?: SchemaNode): Shape {
     const [only, ...more] = [...applying.always, ...applying.sometimes];
     if (!only) return { kind: "unknown" };
-    if (more.length > 0 && this.#shapes.size > MAX_COMBINED_SHAPES) {
-      this.reading.isPartial = true;
-      return this.#shape({ always: [only], sometimes: [] });
-    }
     // A reference with only remarks beside it shares its target's shape, when a field carries the remarks.
     const [target] = only.allOf ?? [];
     if (more.length === 0 && only === owner && target && isWrapper(only))
@@ -122,6 +88,10 @@ class ShapeBuilder {
     const key = more.length === 0 ? only : `${this.#key(applying.always)}|${this.#key(applying.sometimes)}`;
     let shape = this.#shapes.get(key);
     if (!shape) {
+      if (more.length > 0 && ++this.#combined > MAX_COMBINED_SHAPES) {
+        this.reading.isPartial = true;
+        return this.#shape({ always: [only], sometimes: [] });
+      }
       const empty = {} as Shape;
       this.#pending.push(() => Object.assign(empty, this.#describe(applying, owner)));
       this.#shapes.set(key, empty);
@@ -141,7 +111,7 @@ class ShapeBuilder {
       locate: (annotated.find((node) => node.annotations !== undefined) ?? parts[0] ?? sometimes[0])?.locate,
     };
     const declared = declaredTypes(parts);
-    const values = this.#values(parts);
+    const values = listedValues(parts, this.reading.constants);
     if (values) return { ...described, kind: "enum", name: first(parts, "name"), values };
 
     const unions = parts.flatMap((node) => [node.anyOf ?? [], node.oneOf ?? []]).filter((union) => union.length > 0);
@@ -171,38 +141,6 @@ class ShapeBuilder {
     return this.#stripped.get(node) as SchemaNode;
   }
 
-  /** An `enum`, or a union whose every branch is one. */
-  #values(parts: readonly SchemaNode[]): EnumValue[] | undefined {
-    const lists = parts.filter((node) => node.enum);
-    const union = parts
-      .map((node) => node.oneOf ?? node.anyOf)
-      .find((branches) => branches?.every((branch) => branch.enum?.length === 1));
-    const [list, ...others] = lists;
-    const values = list
-      ? list.enum?.map((value): EnumValue => ({ value }))
-      : union?.map(({ enum: [value = null] = [], description, annotations, locate }) => ({
-          value,
-          doc: description,
-          annotations,
-          locate,
-        }));
-    if (!list) for (const branch of union ?? []) this.reading.constants.add(branch);
-    const filters = others.map((node) => new Set(node.enum?.map(canonicalJson)));
-    const wide = parts.some(({ format }) => isWide(format));
-    const decoded = wide
-      ? values?.map((item) =>
-          typeof item.value === "number" && Number.isInteger(item.value)
-            ? { ...item, value: BigInt(item.value) }
-            : item,
-        )
-      : values;
-    return decoded?.filter(
-      ({ value }) =>
-        parts.every((node) => typeAllows(node, typeOfValue(value))) &&
-        filters.every((filter) => filter.has(canonicalJson(value))),
-    );
-  }
-
   #ofType(type: JsonType, parts: readonly SchemaNode[], maybe: readonly SchemaNode[]): Shape {
     const inner = (pick: (node: SchemaNode) => readonly (SchemaNode | undefined)[]): Applying => ({
       always: present(parts.flatMap(pick)),
@@ -219,18 +157,13 @@ class ShapeBuilder {
         contains && (() => new Map<string, Shape>().set("contains", { kind: "list", item: this.#whole([contains]) }));
       return { kind: "list", item, ...(length > 0 && { prefix }), ...(cases && { cases }) };
     }
-    if (type !== "object") {
-      const format = parts.find((node) => isWide(node.format))?.format ?? first(parts, "format");
-      const own = { ...scalar(type, format), ...scalarRemarks(type, parts) };
-      const other = scalar(type, maybe.find(({ format }) => isWide(format))?.format);
-      return other.type === "int64" && own.type !== "int64" ? { kind: "union", branches: [own, other] } : own;
-    }
+    if (type !== "object") return scalarShape(type, parts, maybe);
     const others = [...parts, ...maybe].flatMap((node) => [
       ...(node.patternProperties?.values() ?? []),
       node.additionalProperties ?? node.unevaluatedProperties,
     ]);
-    const rests = present(others).filter((node) => Object.keys(node).some((key) => key !== "locate"));
-    const fields = this.#fields(parts, maybe);
+    const rests = present(others).filter(saysAnything);
+    const fields = fieldsOf(parts, maybe, (applying, owner) => this.#shape(applying, owner), this.reading.nodes);
     const named = (): number =>
       new Set(parts.flatMap((node) => [...(node.properties?.keys() ?? []), ...(node.required ?? [])])).size;
     const keepsAnything = [...parts, ...maybe].some(({ minProperties = 0, patternProperties }) =>
@@ -254,88 +187,15 @@ class ShapeBuilder {
       ...this.#objectCases(parts),
     } satisfies RecordShape;
   }
-
-  #fields(parts: readonly SchemaNode[], maybe: readonly SchemaNode[]): Field[] {
-    const all = [...parts, ...maybe];
-    const required = new Set(parts.flatMap((node) => node.required ?? []));
-    const declarers = new Map<string, SchemaNode>();
-    const tests = withBranches(present(all.map((node) => node.condition)));
-    for (const node of all)
-      for (const name of node.properties?.keys() ?? []) if (!declarers.has(name)) declarers.set(name, node);
-    for (const node of [...all, ...tests]) {
-      for (const name of [...(node.properties?.keys() ?? []), ...(node.required ?? [])])
-        if (!declarers.has(name)) declarers.set(name, node);
-    }
-    const fields: Field[] = [];
-    for (const [name, declarer] of declarers) {
-      const always = parts.flatMap((node) => node.properties?.get(name) ?? []);
-      const sometimes = present(maybe.map((node) => node.properties?.get(name)));
-      if (always.some(isNever)) continue;
-      const declared = always.length > 0 || required.has(name);
-      const free =
-        declared &&
-        sometimes.length > 0 &&
-        !always.some(constrains) &&
-        !parts.some((node) => everyBranchDescribes(node, name));
-      const applying = free
-        ? { always: [], sometimes: [...sometimes, ANY_VALUE] }
-        : always.some(constrains) || sometimes.length === 0
-          ? { always, sometimes }
-          : oneOrSome(sometimes);
-      const [head] = applying.always;
-      const owner = head?.name === undefined ? head : undefined;
-      const remarks = applying.always === always ? [] : always;
-      const nodes = [...always, ...sometimes].flatMap(conjuncts).flatMap(withNullableValue);
-      for (const node of [...remarks, owner ?? ANY_VALUE]) this.reading.nodes.add(node);
-      fields.push({
-        name,
-        shape: this.#shape(applying, owner),
-        optional: !required.has(name),
-        default: first(nodes, "default"),
-        deprecated: first(nodes, "deprecated") ?? false,
-        doc: fieldDoc(always) ?? first(nodes, "description"),
-        title: first(nodes, "title"),
-        annotations: remarks.length > 0 ? mergedAnnotations([...remarks, owner ?? {}]) : owner?.annotations,
-        locate: declarer.locate && (() => declarer.locate?.("properties", name)),
-      });
-    }
-    return fields;
-  }
-}
-
-const ANY_VALUE: SchemaNode = {};
-
-/** Whether a property has a schema whichever branch of `node` applies. */
-function everyBranchDescribes({ anyOf, oneOf, consequent, alternative }: SchemaNode, name: string): boolean {
-  const describes = (branch: SchemaNode | undefined): boolean =>
-    branch !== undefined && conjuncts(branch).some((node) => constrains(node.properties?.get(name)));
-  return [anyOf, oneOf, [consequent, alternative]].some((branches) => branches?.every(describes));
-}
-
-function present(nodes: readonly (SchemaNode | undefined)[]): SchemaNode[] {
-  return [...new Set(nodes)].filter((node): node is SchemaNode => node !== undefined && !isNever(node));
-}
-
-function oneOrSome(nodes: readonly SchemaNode[]): Applying {
-  return nodes.length === 1 ? { always: nodes, sometimes: [] } : { always: [], sometimes: nodes };
 }
 
 function constrainsOnlyWith(node: SchemaNode, fields: readonly string[]): boolean {
   return Object.keys(node).every((field) => !syntaxOf.has(field) || fields.includes(field));
 }
 
+const saysAnything = (node: SchemaNode): boolean => Object.keys(node).some((key) => key !== "locate");
 const isWrapper = (node: SchemaNode): boolean => node.allOf?.length === 1 && constrainsOnlyWith(node, ["allOf"]);
 const isMereUnion = (node: SchemaNode): boolean => constrainsOnlyWith(node, ["allOf", "anyOf", "oneOf"]);
-
-function scalar(type: Exclude<JsonType, "array" | "object">, format: string | undefined): ScalarShape {
-  const numeric = type === "integer" || type === "number";
-  if (numeric && isWide(format)) return { kind: "scalar", type: "int64", label: format };
-  return {
-    kind: "scalar",
-    type: type === "number" ? "float" : type,
-    label: numeric || type === "string" ? (format ?? type) : type,
-  };
-}
 
 export function shapeOf(root: SchemaNode, reading: Reading): Shape {
   return new ShapeBuilder(root, reading).build();

@@ -9,8 +9,8 @@ import { type Reading, resolve, subjectOf } from "./resolve.js";
 
 /** How the usual JSON text of `writer` is read. What is rare goes to the decoder of parsed JSON. */
 export function jsonPlan(module: ModuleWriter, root: Reading): JsonPlan {
-  const members = new Map<object, () => readonly MemberPlan[]>();
-  const branchMembers = new Map<object, () => readonly MemberPlan[]>();
+  const records = new Map<object, JsonPlan>();
+  const branchRecords = new Map<object, JsonPlan>();
 
   function plan(reading: Reading, isBranch = false): JsonPlan {
     const convert = (value: Code): Code => fromJson(module, reading, value, js`0`);
@@ -42,23 +42,23 @@ export function jsonPlan(module: ModuleWriter, root: Reading): JsonPlan {
   }
 
   function record(reading: Reading<RecordType>, isBranch: boolean): JsonPlan | undefined {
+    const known = isBranch ? branchRecords : records;
+    const subject = subjectOf(reading);
+    if (known.has(subject)) return known.get(subject);
     const all = membersOf(reading);
     const keys = all.flatMap((member) => member.keys);
     if (new Set(keys).size < keys.length) return undefined;
-    const known = isBranch ? branchMembers : members;
-    const list =
-      known.get(subjectOf(reading)) ??
-      ((): MemberPlan[] =>
-        all.map((member) => ({
-          name: member.field.name,
-          keys: member.keys,
-          plan: plan(member),
-          absent: member.absent === undefined ? "give-up" : literal(member.absent),
-        })));
-    known.set(subjectOf(reading), list);
+    const members = (): MemberPlan[] =>
+      all.map((member) => ({
+        name: member.field.name,
+        keys: member.keys,
+        plan: plan(member),
+        absent: member.absent === undefined ? "give-up" : literal(member.absent),
+      }));
     // In a union, an unknown key may be the name of the branch.
     const unknown = isBranch ? "give-up" : "skip";
-    return { kind: "record", name: avroShortName(reading.reader.name), members: list, unknown };
+    known.set(subject, { kind: "record", name: avroShortName(reading.reader.name), members, unknown });
+    return known.get(subject);
   }
 
   return plan(root);

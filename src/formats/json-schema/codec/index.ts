@@ -1,3 +1,4 @@
+import { boundPatterns } from "../../../emit/bounded-pattern.js";
 import { type Code, js } from "../../../emit/code.js";
 import { type CodecEmitter, type Decoders, decodersOf, type Encoders } from "../../../emit/codec.js";
 import type { JsonPlan } from "../../../emit/json-plan.js";
@@ -5,18 +6,14 @@ import { textDecoder } from "../../../emit/json-scan.js";
 import type { ModuleWriter } from "../../../emit/module.js";
 import type { Contract } from "../../../model/contract.js";
 import { sideTable } from "../../../model/side-table.js";
-import { jsonPatternEngine } from "../../../runtime/json-scalars.js";
 import type { JsonSchemaContract } from "../node.js";
-import { boundedPattern } from "./bounded-pattern.js";
 import { concatenator } from "./concatenate.js";
 import { CopyWriter } from "./copy.js";
 import { Planner } from "./plan.js";
 import { PrintWriter } from "./print.js";
 import { RuleWriter } from "./written-rule.js";
 
-// Code that runs in this process holds patterns from whoever opened the pull request. Generated files have their own
-// copy of the runtime, which uses `RegExp`.
-jsonPatternEngine.compile = boundedPattern;
+boundPatterns();
 
 interface Prepared {
   readonly rule: Code;

@@ -1,3 +1,4 @@
+import { boundedPattern } from "../../../emit/bounded-pattern.js";
 import { type Code, get, join, js, literal } from "../../../emit/code.js";
 import type { ConstantsPlan, JsonPlan, MemberPlan, RecordPlan, RestPlan } from "../../../emit/json-plan.js";
 import type { ModuleWriter } from "../../../emit/module.js";
@@ -5,7 +6,6 @@ import { isWide } from "../formats.js";
 import { describesRest } from "../inclusion/facets.js";
 import { constrains } from "../keywords.js";
 import { patternFlags, type SchemaNode } from "../node.js";
-import { boundedPattern } from "./bounded-pattern.js";
 import { arrayConditions, type Condition, numberConditions, stringConditions } from "./conditions.js";
 import { integerFormat, isPlainText, patternTest } from "./formats.js";
 import {
@@ -25,6 +25,8 @@ import type { RuleWriter } from "./written-rule.js";
 
 /** Schemas whose branches multiply past this take the general path, so that code stays in proportion to them. */
 const PLANS_PER_SCHEMA = 20;
+/** So does a longer tuple, whose code would nest too deeply to compile. */
+const LONGEST_TUPLE = 500;
 
 const NOTHING: JsonPlan = { kind: "constants", values: [] };
 
@@ -137,6 +139,7 @@ export class Planner {
   #list({ parts, name }: Variant, conditions: Condition[]): JsonPlan | undefined {
     if (parts.some((part) => part.contains ?? part.unevaluatedItems)) return undefined;
     const length = Math.max(0, ...parts.map((part) => part.prefixItems?.length ?? 0));
+    if (length > LONGEST_TUPLE) return undefined;
     const items = parts.flatMap((part) => part.items ?? []);
     // Items that differ may be equal once their undeclared properties are gone.
     const areScalars = items.some((item) => kindsOf(item).every((kind) => kind !== "object" && kind !== "array"));

@@ -1,12 +1,13 @@
 import { fullFormats } from "ajv-formats/dist/formats.js";
+import { boundedPattern } from "../../../emit/bounded-pattern.js";
 import { canonicalJson, type Json, type JsonObject } from "../../../model/json.js";
 import { remembered } from "../../../model/remembered.js";
-import { boundedPattern } from "../codec/bounded-pattern.js";
 import { integerFormats, stringFormats } from "../formats.js";
 import { type Numeric, patternFlags, type SchemaNode, typeAllows, typeOfValue } from "../node.js";
 import { isMultiple } from "./decimal.js";
 import { facetsOf, isLocal } from "./facets.js";
 import { cached, type Demand } from "./goal.js";
+import { candidatesFor } from "./unions.js";
 
 const compiled = remembered((pattern: string) => boundedPattern(pattern, patternFlags(pattern)), 1000);
 
@@ -93,8 +94,8 @@ export class Validator {
 
   #facet(facet: Demand, value: Json): boolean {
     const accepts = (node: Demand | undefined): boolean => this.accepts(node, value);
-    if (facet.anyOf) return facet.anyOf.some(accepts);
-    if (facet.oneOf) return facet.oneOf.filter(accepts).length === 1;
+    if (facet.anyOf) return candidatesFor(facet.anyOf, value).some(accepts);
+    if (facet.oneOf) return candidatesFor(facet.oneOf, value).filter(accepts).length === 1;
     if (facet.not) return !accepts(facet.not);
     if (facet.condition) return accepts(accepts(facet.condition) ? facet.consequent : facet.alternative);
     return this.#local(facet, value);

@@ -16,6 +16,7 @@ import {
 } from "./goal.js";
 
 const MAX_WITNESS_ITEMS = 200_000;
+const STEPS_PER_POSITION = 20;
 
 /** From `from` on, between `least` and `most` items meet `value`. */
 interface Count {
@@ -40,6 +41,10 @@ function itemsOf(draft: Draft): Draft[] {
   const items: Draft[] = [];
   for (let at = draft; at.before; at = at.before) items.push(at);
   return items.reverse();
+}
+
+function* pairsBelow(end: number): Generator<[number, number]> {
+  for (let second = 1; second < end; second++) for (let first = 0; first < second; first++) yield [first, second];
 }
 
 class ArraySearch {
@@ -80,6 +85,7 @@ class ArraySearch {
     const index = Math.min(position, this.fixed);
     let moves = this.#moves.get(index);
     if (moves) return moves;
+    this.search.spend(STEPS_PER_POSITION);
     const move = (goal: Goal, hits: boolean[]): NonNullable<typeof moves> => {
       const answer = this.search.solve(goal);
       return answer.is === "empty" ? [] : [{ goal, answer, hits }];
@@ -189,10 +195,7 @@ class ArraySearch {
 
   repeating(): Answer {
     if (this.any().is === "empty") return EMPTY;
-    const pairs = Array.from({ length: this.fixed + 2 }, (_, second) =>
-      Array.from({ length: second }, (_, first) => [first, second] as const),
-    ).flat();
-    return firstFound(pairs, ([first, second]) =>
+    return firstFound(pairsBelow(this.fixed + 2), ([first, second]) =>
       // Values that add to the same counts are interchangeable, so one of each kind decides.
       firstFound(this.movesAt(first), (one) =>
         firstFound(this.movesAt(second), (other) => {

@@ -1,9 +1,10 @@
+import { remembered } from "../../../model/remembered.js";
 import type { Identities } from "../identity.js";
 import { branchesOf } from "../keywords.js";
 import { conjuncts, type JsonType, type SchemaNode, typeAllows } from "../node.js";
 import { facetsOf, isLocal } from "./facets.js";
 import { ANYTHING, cached, type Demand, fails, type Goal, holds, type Literal } from "./goal.js";
-import { discriminatorsOf } from "./unions.js";
+import { branchesFor, discriminatorsOf, indexesOf, listApart } from "./unions.js";
 import { demandOf, type Given, violationsOf } from "./violations.js";
 
 /** A literal that can be made true in several ways. */
@@ -24,11 +25,14 @@ export const possibleLocals = cached((node: Demand): Demand[] => {
   return [...nodes, ...dependents];
 });
 
-const requiredBy = cached((node: Demand) => new Set(node.required));
+const NO_NAMES: ReadonlySet<string> = new Set();
+const setOf = cached((names: readonly string[]) => new Set(names));
+
+export const requiredBy = ({ required }: Demand): ReadonlySet<string> => (required ? setOf(required) : NO_NAMES);
 
 export function givenBy(nodes: readonly Demand[], identities: Identities): Given {
   return {
-    requires: (name) => nodes.some((node) => node.required && requiredBy(node).has(name)),
+    requires: (name) => nodes.some((node) => requiredBy(node).has(name)),
     hasProperty: (name, schema) =>
       nodes.some((node) => {
         const own = node.properties?.get(name);
@@ -88,15 +92,18 @@ export class Assumptions {
       if (isLocal(node)) return this.locals.push(literal) > 0;
     } else if (facets[0] === node) {
       if (node.not) return this.#assume(holds(node.not));
-      if (node.anyOf) return node.anyOf.every((branch) => this.#assume(fails(branch)));
+      // A wide union waits until its tag is known, when few of its branches are left.
+      const branches = node.anyOf && branchesFor(node.anyOf)(this.type);
+      if (branches && indexesOf(branches).length === 0) return branches.every((branch) => this.#assume(fails(branch)));
     }
     return this.choices.push({ literal }) > 0;
   }
 
-  /** Whether a property that the value must have tells the branches apart, so that no two can match. */
+  /** Whether the value itself, or a property that it must have, tells the branches apart, so that no two can match. */
   #isDiscriminated(branches: readonly SchemaNode[]): boolean {
+    if (listApart(branches)) return true;
     if (this.type !== "object") return false;
-    const sure = this.locals.flatMap(({ node, role }) => (role === "declares" ? [] : node));
+    const sure = this.#sure();
     const requires = (nodes: readonly SchemaNode[], name: string): boolean =>
       nodes.some((node) => requiredBy(node).has(name));
     return discriminatorsOf(branches).some(
@@ -104,10 +111,28 @@ export class Assumptions {
     );
   }
 
+  /** The branches that the value may still match, and perhaps more. */
+  #candidates(all: readonly SchemaNode[]): readonly SchemaNode[] {
+    const branches = branchesFor(all)(this.type);
+    for (const { tag, listing } of indexesOf(branches)) {
+      const sure = this.#sure();
+      if (tag !== undefined && (this.type !== "object" || !sure.some((node) => requiredBy(node).has(tag)))) continue;
+      const schemas = tag === undefined ? sure : sure.flatMap((node) => node.properties?.get(tag) ?? []);
+      const lists = schemas.flatMap(conjuncts).flatMap((node) => (node.enum ? [node.enum] : []));
+      if (lists[0]) return listing(lists.reduce((one, other) => (other.length < one.length ? other : one)));
+    }
+    return branches;
+  }
+
+  #sure(): Demand[] {
+    return this.locals.flatMap(({ node, role }) => (role === "declares" ? [] : node));
+  }
+
   /** The ways to make a choice true. Together they lose no value. */
   *options({ literal, optional }: Choice): Generator<Goal> {
     const { node, role } = literal;
-    const { anyOf, oneOf, condition, consequent = ANYTHING, alternative = ANYTHING } = node;
+    const { condition, consequent = ANYTHING, alternative = ANYTHING } = node;
+    const [anyOf, oneOf] = [node.anyOf, node.oneOf].map((branches) => branches && this.#candidates(branches));
     const union = anyOf ?? oneOf;
     const as = (inner: SchemaNode): Literal => ({ node: inner, role });
     const declaring = role === "writes" && (this.type === "object" || this.type === "array");
@@ -117,32 +142,35 @@ export class Assumptions {
     else if (condition) {
       yield [holds(condition), ...(declaring ? [{ node: condition, role: "declares" } as const] : []), as(consequent)];
       yield [fails(condition), as(alternative)];
-    } else if (union && this.#isDiscriminated(union)) {
+    } else if (union && ((anyOf && role === "fails") || this.#isDiscriminated(union))) {
       yield* role === "fails" ? [union.map(fails)] : union.map((branch) => [as(branch)]);
     } else if (anyOf) {
       for (const [index, branch] of anyOf.entries()) {
+        if (declaring) this.spend((anyOf.length - index) >> 2);
         yield [
           as(branch),
           ...(declaring ? anyOf.slice(index + 1).map((other) => ({ ...as(other), optional: true })) : []),
         ];
       }
     } else if (oneOf && role !== "fails") {
-      for (const [index, branch] of oneOf.entries()) yield [as(branch), ...oneOf.toSpliced(index, 1).map(fails)];
+      for (const [index, branch] of oneOf.entries()) {
+        this.spend(oneOf.length >> 2);
+        yield [as(branch), ...oneOf.toSpliced(index, 1).map(fails)];
+      }
     } else if (oneOf) {
       yield oneOf.map(fails);
-      for (const [index, branch] of oneOf.slice(0, -1).entries())
-        yield [holds(branch), holds(laterBranches(oneOf)[index] as Demand)];
+      for (const [index, branch] of oneOf.slice(0, -1).entries()) {
+        this.spend(oneOf.length - index);
+        yield [holds(branch), holds(laterBranches(oneOf)(index))];
+      }
     } else {
-      const given = givenBy(
-        this.locals.flatMap((local) => (local.role === "declares" ? [] : local.node)),
-        this.identities,
-      );
+      const given = givenBy(this.#sure(), this.identities);
       for (const violation of violationsOf(node, this.type, given)) yield [holds(demandOf(violation))];
     }
   }
 }
 
 /** For each branch, the union of those after it. */
-const laterBranches = cached((branches: readonly SchemaNode[]): Demand[] =>
-  branches.map((_, index) => ({ anyOf: branches.slice(index + 1) })),
+const laterBranches = cached((branches: readonly SchemaNode[]) =>
+  remembered((index: number): Demand => ({ anyOf: branches.slice(index + 1) })),
 );

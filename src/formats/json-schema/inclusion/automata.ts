@@ -8,45 +8,49 @@ export interface Expression {
   readonly flags: string;
 }
 
-export interface Language {
-  readonly within: readonly Expression[];
-  readonly outside: readonly Expression[];
-  readonly except: readonly string[];
-  readonly least: number;
-  readonly most: number;
-}
-
 const MAX_NFA_STATES = 20_000;
-const MAX_SEARCHED_STATES = 20_000;
 const MAX_REMEMBERED_EXPRESSIONS = 200;
-const LAST_CODE_POINT = 0x10ffff;
+export const FIRST_ASTRAL = 0x10000;
+export const LAST_CODE_POINT = 0x10ffff;
 /** `^` and `$` become two more characters, which are read, any number of times, before and after the text. */
 const [START, END] = [LAST_CODE_POINT + 1, LAST_CODE_POINT + 2] as const;
-const READABLE = [..."abcdefghijklmnopqrstuvwxyz0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ-_.:/@ "].map((text) =>
-  text.charCodeAt(0),
-);
 
 const refa = (): typeof import("refa") => createRequire(import.meta.url)("refa");
 
 type Elements = NoParent<Element>[];
 type Alternatives = readonly NoParent<Concatenation>[];
 
-interface State {
+export interface State {
   readonly nodes: readonly NFA.Node[];
   readonly id: number;
   readonly accepts: boolean;
   readonly next: Map<number, State>;
 }
 
+export function surrogatesOf(character: number): [number, number] {
+  const text = String.fromCodePoint(character);
+  return [text.charCodeAt(0), text.charCodeAt(1)];
+}
+
+function nodesAfter(nodes: readonly NFA.Node[], character: number): readonly NFA.Node[] {
+  const targets = new Set<NFA.Node>();
+  for (const node of nodes) for (const [target, set] of node.out) if (set.has(character)) targets.add(target);
+  return [...targets];
+}
+
 /** An NFA that is made deterministic as far as it is walked. */
-class Machine {
+export class Machine {
   readonly start: State;
   readonly acceptsEmpty: boolean;
   readonly sets = new Map<string, CharSet>();
   readonly #numbers = new Map<NFA.Node, number>();
   readonly #states = new Map<string, State>();
 
-  constructor(readonly nfa: NFA) {
+  constructor(
+    readonly nfa: NFA,
+    /** Outside Unicode mode, a character such as an emoji is read as two surrogates. */
+    readonly readsUnits: boolean,
+  ) {
     for (const node of nfa.nodes()) {
       this.#numbers.set(node, this.#numbers.size);
       for (const set of node.out.values()) this.sets.set(set.toRangesString(), set);
@@ -59,12 +63,14 @@ class Machine {
     let next = state.next.get(character);
     if (!next) {
       search.spend(10 + state.nodes.length);
-      const targets = new Set<NFA.Node>();
-      for (const node of state.nodes) for (const [target, set] of node.out) if (set.has(character)) targets.add(target);
-      next = this.#state([...targets]);
+      next = this.#state(this.spelling(character).reduce(nodesAfter, state.nodes));
       state.next.set(character, next);
     }
     return next;
+  }
+
+  spelling(character: number): number[] {
+    return this.readsUnits && character >= FIRST_ASTRAL ? surrogatesOf(character) : [character];
   }
 
   get size(): number {
@@ -124,14 +130,8 @@ function buildMatcher({ source, flags }: Expression, generous: boolean): Matcher
   const convert = (elements: Elements, more: boolean): NoParent<Concatenation> =>
     sequence(
       elements.flatMap((element): Elements => {
-        if (element.type === "CharacterClass") {
-          const { characters } = element;
-          const astral =
-            characters.maximum < LAST_CODE_POINT && characters.has(0xd800)
-              ? [{ min: 0x10000, max: LAST_CODE_POINT }]
-              : [];
-          return [{ type: "CharacterClass", characters: characters.resize(END).union(astral) }];
-        }
+        if (element.type === "CharacterClass")
+          return [{ type: "CharacterClass", characters: element.characters.resize(END) }];
         if (element.type === "Alternation" || element.type === "Quantifier") {
           return [{ ...element, alternatives: element.alternatives.map((inner) => convert(inner.elements, more)) }];
         }
@@ -142,7 +142,8 @@ function buildMatcher({ source, flags }: Expression, generous: boolean): Matcher
     );
   const machine = (before: Elements, alternatives: Alternatives, more: boolean): Machine => {
     const whole = sequence([...before, group(alternatives.map(({ elements }) => convert(elements, more))), anything]);
-    return new Machine(NFA.fromRegex([whole], { maxCharacter: END }, {}, new NFA.LimitedNodeFactory(MAX_NFA_STATES)));
+    const nfa = NFA.fromRegex([whole], { maxCharacter: END }, {}, new NFA.LimitedNodeFactory(MAX_NFA_STATES));
+    return new Machine(nfa, !flags.includes("u"));
   };
 
   const { alternatives } = JS.Parser.fromLiteral({ source, flags }).parse({
@@ -162,7 +163,7 @@ function buildMatcher({ source, flags }: Expression, generous: boolean): Matcher
 
 const matchers = new BoundedMap<string, Matcher>(MAX_REMEMBERED_EXPRESSIONS);
 
-function matcherOf(expression: Expression, generous: boolean): Matcher {
+export function matcherOf(expression: Expression, generous: boolean): Matcher {
   const key = `${generous}/${expression.flags}/${expression.source}`;
   let matcher = matchers.get(key);
   if (!matcher || matcher.some(({ machine }) => machine.size > MAX_NFA_STATES)) {
@@ -176,84 +177,4 @@ function matcherOf(expression: Expression, generous: boolean): Matcher {
     matchers.set(key, matcher);
   }
   return matcher;
-}
-
-/** One character of each kind that the machines tell apart, the most readable first. */
-function alphabetOf(machines: readonly Machine[], except: readonly string[]): number[] {
-  const sets = [...new Map(machines.flatMap((machine) => [...machine.sets])).values()];
-  const singles = new Set(except.flatMap((text) => [...text].map((one) => one.codePointAt(0) ?? 0)));
-  const edges = [
-    0,
-    0xd800,
-    0xe000,
-    ...sets.flatMap((set) => set.ranges.flatMap(({ min, max }) => [min, max + 1])),
-    ...[...singles].map((one) => one + 1),
-  ];
-  const printable = Array.from({ length: 95 }, (_, index) => index + 32);
-  const kinds = new Map<string, number>();
-  for (const character of new Set([...READABLE, ...printable, 0xe9, ...singles, ...edges.sort((a, b) => a - b)])) {
-    const kind = singles.has(character) ? `=${character}` : sets.map((set) => (set.has(character) ? 1 : 0)).join("");
-    if (character <= LAST_CODE_POINT && !kinds.has(kind)) kinds.set(kind, character);
-  }
-  return [...kinds.values()];
-}
-
-interface Visit {
-  readonly states: readonly State[];
-  readonly length: number;
-  /** The text so far, while it starts one of the exceptions. */
-  readonly prefix: string | undefined;
-  readonly character?: string;
-  readonly before?: Visit;
-}
-
-function textOf(visit: Visit): string {
-  const characters: string[] = [];
-  for (let at: Visit | undefined = visit; at; at = at.before) characters.push(at.character ?? "");
-  return characters.reverse().join("");
-}
-
-/** Words of the language, shortest first. If there are none it is empty; where it is only approximated, a word may be wrong. */
-export function* wordsOf({ within, outside, except, least, most }: Language, search: Search): Generator<string> {
-  const required = within.flatMap((expression) => matcherOf(expression, true));
-  const refused = outside.map((expression) => matcherOf(expression, false));
-  const parts = [...required, ...refused.flat()];
-  const machines = parts.map(({ machine }) => machine);
-  const alphabet = alphabetOf(machines, except);
-  const exceptions = new Set(except);
-  search.spend(except.reduce((sum, text) => sum + text.length, 0) >> 2);
-  const prefixes = new Set(
-    except.flatMap((text) => Array.from({ length: text.length }, (_, end) => text.slice(0, end + 1))),
-  );
-
-  const isWord = ({ states, length, prefix }: Visit): boolean => {
-    if (length < least || (prefix !== undefined && exceptions.has(prefix))) return false;
-    const met = parts.map(
-      ({ machine, wanted }, index) => (length === 0 ? machine.acceptsEmpty : states[index]?.accepts) === wanted,
-    );
-    return (
-      met.splice(0, required.length).every(Boolean) &&
-      refused.every((matcher) => met.splice(0, matcher.length).includes(false))
-    );
-  };
-  const seen = new Set<string>();
-  const visits: Visit[] = [{ states: machines.map(({ start }) => start), length: 0, prefix: "" }];
-  if (isWord(visits[0] as Visit)) yield "";
-  for (const before of visits) {
-    if (before.length >= most) return;
-    search.spend(2 * alphabet.length);
-    if (visits.length > MAX_SEARCHED_STATES) throw new Undecidable("the patterns' automata have too many states");
-    for (const code of alphabet) {
-      const states = machines.map((machine, index) => machine.step(before.states[index] as State, code, search));
-      if (required.some(({ wanted }, index) => wanted && states[index]?.nodes.length === 0)) continue;
-      const character = String.fromCodePoint(code);
-      const prefix =
-        before.prefix !== undefined && prefixes.has(before.prefix + character) ? before.prefix + character : undefined;
-      const visit = { states, length: before.length + 1, prefix, character, before };
-      if (isWord(visit)) yield textOf(visit);
-      const key = `${states.map(({ id }) => id).join()}/${Math.min(visit.length, least)}/${prefix ?? ""}`;
-      if (!seen.has(key)) visits.push(visit);
-      seen.add(key);
-    }
-  }
 }

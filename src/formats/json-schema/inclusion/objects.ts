@@ -1,5 +1,6 @@
 import type { Json } from "../../../model/json.js";
 import { matches, schemasOfProperty, type Validator } from "./accepts.js";
+import { requiredBy } from "./assumptions.js";
 import { describesRest } from "./facets.js";
 import {
   type Answer,
@@ -60,15 +61,17 @@ class ObjectSearch {
   }
 
   find(): Answer {
-    const required = new Set(this.nodes.flatMap((node) => node.required ?? []));
-    if (Math.max(required.size, this.least) > this.most) return EMPTY;
     // What was demanded last is the likeliest to be impossible.
-    for (const name of new Set([
-      ...(this.nodes.at(-1)?.required ?? []),
-      ...(this.nodes.at(-1)?.properties?.keys() ?? []),
-    ])) {
-      if (required.has(name) && this.#value(name, []).is === "empty") return EMPTY;
+    const last = this.nodes.at(-1);
+    const isImpossible = (name: string): boolean => this.#value(name, []).is === "empty";
+    if (last?.required?.some(isImpossible)) return EMPTY;
+    for (const name of last?.properties?.keys() ?? []) {
+      this.search.spend(this.nodes.length >> 3);
+      if (this.nodes.some((node) => node !== last && requiredBy(node).has(name)) && isImpossible(name)) return EMPTY;
     }
+    const required = new Set(this.nodes.flatMap((node) => node.required ?? []));
+    this.search.spend(required.size);
+    if (Math.max(required.size, this.least) > this.most) return EMPTY;
     const answer = this.#place(new Map([...required].map((name) => [name, []])), 0);
     return answer.is === "empty" ? this.#doubt : answer;
   }
@@ -77,7 +80,7 @@ class ObjectSearch {
     const declares = (node: Demand): boolean =>
       Boolean(
         node.properties?.has(name) ||
-          node.required?.includes(name) ||
+          requiredBy(node).has(name) ||
           patternsIn(node).some((pattern) => matches(pattern, name)),
       );
     return (
@@ -87,6 +90,7 @@ class ObjectSearch {
   }
 
   #value(name: string, more: Goal): Answer {
+    this.search.spend(this.literals.length >> 2);
     if (!this.#isAllowed(name)) return EMPTY;
     const goal: Literal[] = [...more];
     for (const { node, role } of this.literals)

@@ -3,6 +3,7 @@ import { branchesOf, type Constraint, mapChildren, syntaxOf } from "../keywords.
 import type { SchemaNode } from "../node.js";
 import { schemasOfProperty } from "./accepts.js";
 import { isLocal } from "./facets.js";
+import { candidatesFor, NARROW_UNION } from "./unions.js";
 
 /** Where a schema that accepts more makes the whole accept more. */
 const MONOTONE: ReadonlySet<Constraint> = new Set([
@@ -32,6 +33,14 @@ function keeping(
   const properties = new Map<string, SchemaNode>();
   for (const [name, schema] of node.properties) if (keeps(name)) properties.set(name, map(schema, "properties"));
   return { ...copy, properties };
+}
+
+/** A union without the branches that none of these values can match: ajv compiles one in quadratic time. */
+function narrowed(branches: readonly SchemaNode[], values: ReadonlySet<Json>): readonly SchemaNode[] {
+  if (branches.length <= NARROW_UNION) return branches;
+  const kept = new Set([...values].flatMap((value) => candidatesFor(branches, value)));
+  // If all fail, one stands in for them, so that the error is still the union's.
+  return kept.size === 0 ? branches.slice(0, 1) : branches.filter((branch) => kept.has(branch));
 }
 
 /** A schema that gives these payloads the verdicts that `root` gives them, less every part that they never reach. */
@@ -65,11 +74,12 @@ export function reachedBy(root: SchemaNode, payloads: readonly Json[]): SchemaNo
       }
     }
   }
-  for (const [node, { names, copy }] of reached) {
+  for (const [node, { names, values, copy }] of reached) {
+    const [anyOf, oneOf] = [node.anyOf, node.oneOf].map((branches) => branches && narrowed(branches, values));
     Object.assign(
       copy,
       keeping(
-        node,
+        anyOf || oneOf ? { ...node, anyOf, oneOf } : node,
         (name) => names.has(name),
         (child) => reached.get(child)?.copy ?? {},
       ),

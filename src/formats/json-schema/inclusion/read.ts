@@ -4,6 +4,7 @@ import type { Payload } from "../../../model/row.js";
 import { childPath } from "../../../model/shape.js";
 import { type ReadOptions, type StructuralBreak, structureRules } from "../../../model/structure.js";
 import { parseExactJson } from "../../../runtime/exact-json.js";
+import { formatLimits, unprovenLimits } from "../format-limits.js";
 import { isWide, stringFormats } from "../formats.js";
 import { fingerprintOf, type Identities } from "../identity.js";
 import { reachable, spelling } from "../keywords.js";
@@ -19,6 +20,7 @@ import { wordingOf } from "./wording.js";
 const traitsOf = cached((root: SchemaNode) => {
   const nodes = [...reachable(root)];
   return {
+    hasFormatLimit: nodes.some(({ extras }) => formatLimits(extras).length > 0),
     hasOpenEnum: nodes.some(isOpen),
     hasWideInteger: nodes.some(({ format }) => isWide(format)),
     hasStringFormat: nodes.some(({ format = "" }) => stringFormats.has(format)),
@@ -104,8 +106,9 @@ function confirm(shown: readonly Shown[], { writer, reader, solver, options }: C
   const names = new Set(
     places.flatMap(({ pointer }) => pointer.split("/")).map((step) => step.replaceAll("~1", "/").replaceAll("~0", "~")),
   );
-  const refused = referenceErrors(writer, payloads);
-  const rejected = referenceErrors(shown.every(isAboutOneValue) ? checkingOnly(reader, names) : reader, payloads);
+  const refused = solver.afresh(() => referenceErrors(writer, payloads, solver));
+  const checking = shown.every(isAboutOneValue) ? checkingOnly(reader, names) : reader;
+  const rejected = solver.afresh(() => referenceErrors(checking, payloads, solver));
   const accepts = (node: SchemaNode, payload: Json): boolean =>
     solver.afresh(() => solver.validator.accepts(node, payload));
   return shown.flatMap(({ cause, payload }, index): [Cause, StructuralBreak][] => {
@@ -193,5 +196,8 @@ export function breaksBetween(writer: SchemaNode, declared: SchemaNode, options:
     const key = JSON.stringify([found.rule.id, found.path, found.witness ? found.change : ""]);
     if (!distinct.has(key) && (found.witness || !broken.has(found.path))) distinct.set(key, found);
   }
-  return [...distinct.values()];
+  return [
+    ...distinct.values(),
+    ...(traitsOf(declared).hasFormatLimit ? unprovenLimits(writer, declared, options) : []),
+  ];
 }

@@ -7,10 +7,26 @@ import { stringFormats } from "../formats.js";
 import { DRAFT_2020, reachable } from "../keywords.js";
 import type { SchemaNode } from "../node.js";
 import { hasFormat, matches } from "./accepts.js";
-import { cached, Undecidable } from "./goal.js";
+import { isLocal } from "./facets.js";
+import { cached, type Search, Undecidable } from "./goal.js";
 import { reachedBy } from "./prune.js";
 
+/** Schemas can share parts exponentially often, so ajv is charged for each combination that it tries. */
+const CHARGE = "x-outbox-charge";
+const STEPS_PER_COMBINATION = 10;
+
 const options: Options = {
+  passContext: true,
+  keywords: [
+    {
+      keyword: CHARGE,
+      errors: false,
+      validate(this: Search): boolean {
+        this.spend(STEPS_PER_COMBINATION);
+        return true;
+      },
+    },
+  ],
   strict: false,
   meta: false,
   validateSchema: false,
@@ -67,18 +83,20 @@ function withDoubles(value: unknown): unknown {
 }
 
 /** What ajv, with formats asserted, finds wrong with each payload. */
-export function referenceErrors(root: SchemaNode, payloads: readonly Json[]): ErrorObject[][] {
+export function referenceErrors(root: SchemaNode, payloads: readonly Json[], search: Search): ErrorObject[][] {
   const pruned = reachedBy(root, payloads);
+  const nodes = [...reachable(pruned)];
+  for (const node of nodes) if (!isLocal(node)) Object.assign(node, { extras: { [CHARGE]: true } });
   const document = documentOf(pruned);
   const late = document !== false && document.$schema === DRAFT_2020;
   const ajv = ajvFor(late ? "ajv/dist/2020.js" : "ajv");
   // Its code for tracking evaluated properties throws on some valid schemas, so it is left out where nothing asks.
-  ajv.opts.unevaluated =
-    late && [...reachable(pruned)].some((node) => node.unevaluatedItems ?? node.unevaluatedProperties);
+  ajv.opts.unevaluated = late && nodes.some((node) => node.unevaluatedItems ?? node.unevaluatedProperties);
   try {
     const validate: ValidateFunction = ajv.compile(withDoubles(document) as Schema);
-    return payloads.map((payload) => (validate(withDoubles(payload)) ? [] : (validate.errors ?? [])));
+    return payloads.map((payload) => (validate.call(search, withDoubles(payload)) ? [] : (validate.errors ?? [])));
   } catch (cause) {
+    if (cause instanceof Undecidable) throw cause;
     throw new Undecidable(`ajv fails on the payload that seems to break it: ${messageOf(cause)}`, { cause });
   }
 }

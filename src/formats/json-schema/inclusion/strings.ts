@@ -1,8 +1,9 @@
 import { stringFormats } from "../formats.js";
 import { patternFlags } from "../node.js";
-import { type Expression, wordsOf } from "./automata.js";
+import type { Expression } from "./automata.js";
 import { formatExpression, impliedFormats } from "./format-languages.js";
 import { type Answer, type Demand, EMPTY, found, limits, type Search, unknown } from "./goal.js";
+import { wordsOf } from "./words.js";
 
 /** Iglu's largest usual `maxLength` is 2^24. */
 const MAX_WITNESS_LENGTH = 2 ** 25;

@@ -2,6 +2,7 @@ import type { Rule } from "../../../model/finding.js";
 import { digest } from "../../../model/hash.js";
 import { canonicalJson, isJsonObject, type Json } from "../../../model/json.js";
 import { type ReadOptions, structureRules } from "../../../model/structure.js";
+import { JSON_TYPE_WORDS } from "../../../runtime/json-check.js";
 import { fingerprintOf } from "../identity.js";
 import { type JsonType, type SchemaNode, typeAllows, typeOfValue } from "../node.js";
 import { jsonSchemaRules } from "../rules.js";
@@ -15,16 +16,6 @@ export interface Wording {
   readonly change: string;
   readonly message: string;
 }
-
-const typeNames: Record<JsonType, string> = {
-  null: "null",
-  boolean: "a boolean",
-  integer: "an integer",
-  number: "a number",
-  string: "a string",
-  array: "an array",
-  object: "an object",
-};
 
 function shown(value: unknown): string {
   const text = canonicalJson(value);
@@ -67,14 +58,14 @@ export function wordingOf({ site, reader, keyword, key }: Cause, value: Json, la
     [...new Set(nodes.flatMap((node) => node.types ?? node.enum?.map(typeOfValue) ?? []))].sort();
   const wrongType = (readers: readonly SchemaNode[]): Wording => {
     const accepted = typesOf(readers);
-    const what = type === "number" && accepted.includes("integer") ? "a number with a fraction" : typeNames[type];
+    const what = type === "number" && accepted.includes("integer") ? "a number with a fraction" : JSON_TYPE_WORDS[type];
     const change = `${typesOf(writers).join("|") || "any"} > ${accepted.join("|")}`;
     return say(
       structureRules.typeChanged,
       change,
       `can write ${what}`,
       `reads only ${list(
-        accepted.map((one) => typeNames[one]),
+        accepted.map((one) => JSON_TYPE_WORDS[one]),
         "or",
       )}`,
     );
