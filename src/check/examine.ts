@@ -15,7 +15,8 @@ import { hasSecrets, withEvidence } from "./evidence.js";
 import { eventRemoved } from "./lifecycle.js";
 import { lint } from "./lint.js";
 import type { Policy } from "./policy.js";
-import { prove, proveDraftsBeforeBreaks } from "./prove.js";
+import { baselinesOf, prove, proveDraftsBeforeBreaks } from "./prove.js";
+import { unfilledReplacements } from "./replacements.js";
 import { eventSettingFindings } from "./settings.js";
 import { readStoredRows } from "./stored-rows.js";
 import { type Survey, type SurveyedEvent, takeEvent } from "./survey.js";
@@ -204,8 +205,10 @@ async function compatibility(
     ...(await prove(workspace, { surveyed, contract, ledger, published, stored })),
     ...(await proveDraftsBeforeBreaks(workspace, surveyed, ledger)),
   ];
-  return proofs.flatMap((proof) => {
+  const breaks = proofs.flatMap((proof) => {
     const weighed = policy.weigh(withEvidence(proof, evidence));
     return proof.settled && !weighed.waived ? [] : weighed;
   });
+  const unfilled = unfilledReplacements(contract, baselinesOf(workspace, subject));
+  return [...breaks, ...unfilled.flatMap((found) => policy.weigh(found))];
 }

@@ -95,6 +95,15 @@ export const semanticsRules = {
     example: "- optional int32 hold = 16;\n+ reserved 16;",
     fix: "Release the field as deprecated first, or declare every consumer and set the event's `consumersComplete`.",
   },
+  replacementUnfilled: {
+    id: "semantics/replacement-unfilled",
+    severity: "warning",
+    summary: "A field replaces a deprecated one, and older rows would be read without the value that they hold.",
+    reason:
+      "Nothing copies a value from the old field to the new one, so a reader of the new one gets a zero or nothing.",
+    example: '+ int64 wait_ms = 2;\n+ invariants: ["wait_ms == wait_s * 1000"]',
+    fix: "Make the new field optional, and keep the old one while anyone replays its rows.",
+  },
   enumValueRemoved: {
     id: "semantics/enum-value-removed",
     severity: "error",

@@ -1,7 +1,9 @@
 import { isVerifiedFile, latestRelease, VERIFIED_FILE } from "../../history/ledger.js";
 import { hashOf } from "../../history/tree.js";
 import { formatVerified, type Verified } from "../../history/verified.js";
+import type { Finding } from "../../model/finding.js";
 import { formatJson } from "../../model/json.js";
+import { semanticsRules } from "../../semantics/rules.js";
 import type { Examined } from "../examine.js";
 import { inputsHash } from "../workspace.js";
 import type { Plan } from "./plan.js";
@@ -42,7 +44,10 @@ function madeOf(plan: Plan): Outcome["madeOf"] {
 export function addVerified({ writes, folder, accepted, madeOf }: Outcome, examined: Examined | undefined): void {
   const file = `${folder}/${VERIFIED_FILE}`;
   const settled = new Set(accepted);
-  const findings = examined?.findings.filter(({ id }) => !settled.has(id)) ?? [];
+  // An unfilled replacement is told to the change that makes it, and not to later ones.
+  const remains = ({ id, rule }: Finding): boolean =>
+    !settled.has(id) && rule !== semanticsRules.replacementUnfilled.id;
+  const findings = examined?.findings.filter(remains) ?? [];
   if (!madeOf || !examined || findings.some(({ severity }) => severity === "error")) {
     writes.set(file, undefined);
     return;
