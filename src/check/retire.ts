@@ -5,7 +5,7 @@ import { formatMarkerFile } from "../history/ledger-file.js";
 import { WorkingTree } from "../history/tree.js";
 import { loadChangedEvents } from "../history/unchanged.js";
 import { writeAtomically } from "../io/write.js";
-import { consumedEvent } from "../model/consumer.js";
+import { readersOf } from "../model/consumer.js";
 import { InputError } from "../model/input-error.js";
 import type { Project } from "../model/settings.js";
 import { didYouMean } from "../model/suggest.js";
@@ -20,7 +20,7 @@ export async function retire(project: Project, event: string, reason: string): P
       fix: "Release it before you delete its schema, so that its rows still read.",
     });
   }
-  const readers = (await allConsumers(project)).filter((consumer) => consumedEvent(consumer, event));
+  const readers = readersOf(event, await allConsumers(project));
   if (readers.length > 0) {
     throw new InputError(`${event} is still read by ${readers.map(({ name }) => name).join(", ")}.`, {
       fix: "Take it out of their consumer files once they have stopped.",

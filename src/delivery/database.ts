@@ -5,7 +5,7 @@ import { InputError } from "../model/input-error.js";
 export type Queryable = Pick<ClientBase, "query">;
 
 export const DEFAULT_TABLE = "outbox_events";
-export const { escapeIdentifier, escapeLiteral } = pg;
+export const { escapeIdentifier } = pg;
 
 /** `name` or `schema.name`, in the letter case that the catalog has. */
 export function splitName(table: string): { schema: string | undefined; name: string } {

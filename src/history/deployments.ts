@@ -2,6 +2,7 @@ import * as v from "valibot";
 import { commonKeys, FORMAT_VERSION, parseStored, versionNumber } from "../io/stored-file.js";
 import { formatJson } from "../model/json.js";
 import type { Settings } from "../model/settings.js";
+import { compareText } from "../model/words.js";
 import { contractsPath, fileNameOf } from "./project.js";
 import type { Tree } from "./tree.js";
 
@@ -34,7 +35,7 @@ export function afterDeploy(before: Deployment, versions: ReadonlyMap<string, nu
   const events = new Map(Object.entries(before));
   for (const [event, version] of versions)
     events.set(event, { version, highest: Math.max(version, events.get(event)?.highest ?? 0) });
-  return Object.fromEntries([...events].sort(([a], [b]) => (a < b ? -1 : 1)));
+  return Object.fromEntries([...events].sort(([a], [b]) => compareText(a, b)));
 }
 
 export function formatDeployment(events: Deployment): string {

@@ -3,6 +3,7 @@ import { posix, resolve } from "node:path";
 import { parseStored } from "../io/stored-file.js";
 import { InputError } from "../model/input-error.js";
 import { defaultSettings, type Project, type Settings } from "../model/settings.js";
+import { percentDecoded } from "../model/words.js";
 import { settingsFile } from "./file-schemas.js";
 import { type Tree, WorkingTree } from "./tree.js";
 
@@ -47,13 +48,7 @@ export function fileNameOf(name: string): string {
   );
 }
 
-export function nameOfFile(fileName: string): string {
-  try {
-    return decodeURIComponent(fileName);
-  } catch {
-    return fileName;
-  }
-}
+export const nameOfFile = percentDecoded;
 
 /** The project with the settings that a command line gives. */
 export function overriding({ root, settings }: Project, given: Partial<Settings>): Project {

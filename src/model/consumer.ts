@@ -26,6 +26,10 @@ export function consumedEvent({ events }: Consumer, event: string): ConsumedEven
   return Object.hasOwn(events, event) ? events[event] : undefined;
 }
 
+export function readersOf(event: string, consumers: readonly Consumer[]): Consumer[] {
+  return consumers.filter((consumer) => consumedEvent(consumer, event));
+}
+
 /** Whether a field that it does not know makes it fail on what `writer` writes. */
 export function rejectsNewFields({ rejectsUnknownFields }: Consumer, writer: Contract): boolean {
   const onlyBinary =

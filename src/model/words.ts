@@ -10,3 +10,17 @@ export function grouped(digits: number | bigint | string): string {
 export function counted(count: number, noun: string): string {
   return `${grouped(count)} ${noun}${count === 1 ? "" : "s"}`;
 }
+
+/** Orders by UTF-16 code units, which no locale changes. */
+export function compareText(a = "", b = ""): number {
+  return a > b ? 1 : a < b ? -1 : 0;
+}
+
+/** Text with a stray `%` stays as it is. */
+export function percentDecoded(text: string): string {
+  try {
+    return decodeURIComponent(text);
+  } catch {
+    return text;
+  }
+}

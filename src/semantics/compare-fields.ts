@@ -73,7 +73,7 @@ function saysAlike({ older, newer }: FieldPair, [was, is]: readonly [Leaf, Leaf]
 }
 
 /** What the newer version calls the field that the older one called `name`. */
-export function renamed(name: string, older: RecordShape | undefined, newer: RecordShape | undefined): string {
+function renamed(name: string, older: RecordShape | undefined, newer: RecordShape | undefined): string {
   const field = older?.fields.find((candidate) => candidate.name === name);
   return (field && newer && successorsIn(newer)(field)?.name) || name;
 }

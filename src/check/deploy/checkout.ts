@@ -6,7 +6,7 @@ import { loadChangedEvents } from "../../history/unchanged.js";
 import type { Version } from "../../model/contract.js";
 import { InputError } from "../../model/input-error.js";
 import { eventSettings, type Project } from "../../model/settings.js";
-import type { EventVersions } from "./decide.js";
+import { type EventVersions, versionNumbers } from "./decide.js";
 
 /** A project's ledger as a deploy needs it: the numbers of versions, and a schema only where one is asked for. */
 export class Checkout {
@@ -24,11 +24,7 @@ export class Checkout {
     for (const event of [...events].sort()) {
       const releases = storedReleases(this.tree, event, this.ledger.get(event) ?? []);
       requireIntact(releases);
-      const versions = releases.map(({ version, minReader, withdrawn }) => ({
-        version,
-        minReader,
-        withdrawn: withdrawn !== undefined,
-      }));
+      const versions = versionNumbers(releases);
       const { consumersComplete = false } = eventSettings(this.project.settings, event);
       if (versions.some(({ withdrawn }) => !withdrawn)) found.set(event, { versions, consumersComplete });
     }

@@ -1,5 +1,6 @@
 import type { Deployment } from "../../history/deployments.js";
-import { type Consumer, consumedEvent, rejectsNewFields } from "../../model/consumer.js";
+import type { StoredRelease } from "../../history/ledger.js";
+import { type Consumer, consumedEvent, readersOf, rejectsNewFields } from "../../model/consumer.js";
 import type { Version } from "../../model/contract.js";
 import { type Finding, finding } from "../../model/finding.js";
 import { addTo } from "../../model/groups.js";
@@ -9,6 +10,14 @@ import { consumerRules as rules } from "../rules.js";
 export interface EventVersions {
   readonly versions: readonly Pick<Version, "version" | "minReader" | "withdrawn">[];
   readonly consumersComplete: boolean;
+}
+
+export function versionNumbers(releases: readonly StoredRelease[]): EventVersions["versions"] {
+  return releases.map(({ version, minReader, withdrawn }) => ({
+    version,
+    minReader,
+    withdrawn: withdrawn !== undefined,
+  }));
 }
 
 /** What is released, who reads it, and what runs in one environment. It may come from files or from a registry. */
@@ -67,7 +76,7 @@ export function producerObstacles(landscape: Landscape, versions: ReadonlyMap<st
       const message = `Readers older than v${minReader} cannot read v${version}, and the list of consumers is not marked complete.`;
       findings.push(finding(rules.consumersUnknown, { event, message, change: String(minReader) }));
     }
-    for (const consumer of consumers.filter((one) => consumedEvent(one, event))) {
+    for (const consumer of readersOf(event, consumers)) {
       const { name, owner } = consumer;
       const running = recordOf(deployed.get(name), event)?.version;
       const needed =

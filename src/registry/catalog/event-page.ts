@@ -1,6 +1,6 @@
 import { formatFacts } from "../../formats/index.js";
 import { eventAnnotations } from "../../model/annotations.js";
-import { type Consumer, consumedEvent } from "../../model/consumer.js";
+import { type Consumer, consumedEvent, readersOf } from "../../model/consumer.js";
 import { currentVersion } from "../../model/contract.js";
 import { consumerLink, fieldTable } from "./field-table.js";
 import { type Content, type Html, html } from "./html.js";
@@ -8,10 +8,6 @@ import { commas, facts, layout, prose, tag } from "./layout.js";
 import { UP } from "./paths.js";
 import type { CatalogEvent } from "./source.js";
 import { timeline } from "./timeline.js";
-
-export function consumersOf(event: string, consumers: readonly Consumer[]): Consumer[] {
-  return consumers.filter((consumer) => consumedEvent(consumer, event));
-}
 
 export function eventTags(history: CatalogEvent): Content {
   return [
@@ -25,7 +21,7 @@ export function eventPage(history: CatalogEvent, all: readonly Consumer[]): Html
   const { event, retired } = history;
   const { contract, version } = currentVersion(history);
   const { owner, key, kind, invariants = [] } = eventAnnotations(contract);
-  const consumers = consumersOf(event, all);
+  const consumers = readersOf(event, all);
   const readers = consumers.map(
     (one) => html`${consumerLink(one)} <span class="faint">on v${consumedEvent(one, event)?.version}</span>`,
   );

@@ -1,8 +1,9 @@
 import { formatFacts } from "../../formats/index.js";
 import { eventAnnotations } from "../../model/annotations.js";
+import { readersOf } from "../../model/consumer.js";
 import { currentVersion } from "../../model/contract.js";
 import { counted } from "../../model/words.js";
-import { consumersOf, eventTags } from "./event-page.js";
+import { eventTags } from "./event-page.js";
 import { consumerLink } from "./field-table.js";
 import { type Content, type Html, html } from "./html.js";
 import { commas, layout, prose, table } from "./layout.js";
@@ -25,7 +26,7 @@ async function cellsOf(source: CatalogSource, event: string): Promise<Content[]>
     eventAnnotations(contract).owner,
     formatFacts[contract.format].title,
     `v${version}`,
-    commas(consumersOf(event, source.consumers).map((consumer) => consumerLink(consumer, ""))),
+    commas(readersOf(event, source.consumers).map((consumer) => consumerLink(consumer, ""))),
   ];
 }
 

@@ -1,6 +1,6 @@
 import { eventAnnotations } from "../../model/annotations.js";
+import { readersOf } from "../../model/consumer.js";
 import { currentVersion } from "../../model/contract.js";
-import { consumersOf } from "./event-page.js";
 import { fieldRows, labelsOf, unitPhrases } from "./fields.js";
 import { firstSentence } from "./list-page.js";
 import { consumerPath, eventPath } from "./paths.js";
@@ -38,7 +38,7 @@ export async function searchIndex(source: CatalogSource): Promise<string> {
       event,
       eventPath(event),
       about,
-      joined(consumersOf(event, source.consumers).map(({ name }) => name)),
+      joined(readersOf(event, source.consumers).map(({ name }) => name)),
       fields,
     ]);
   }

@@ -1,10 +1,10 @@
 import { compareWithBaselines } from "../../check/compare.js";
 import { schemaFormat } from "../../formats/index.js";
+import { readersOf } from "../../model/consumer.js";
 import type { Contract, Version } from "../../model/contract.js";
 import type { Finding } from "../../model/finding.js";
 import { formatJson } from "../../model/json.js";
 import { defaultSettings } from "../../model/settings.js";
-import { consumersOf } from "./event-page.js";
 import { fieldTable } from "./field-table.js";
 import { type Content, type Html, html } from "./html.js";
 import { layout, prose, tag } from "./layout.js";
@@ -44,7 +44,7 @@ async function comparison(
   const baseline = { label: before.label, contract: older.contract, version: older.version };
   const unreleased = isUnreleased(history, newer);
   // Today's consumers say nothing of a past release.
-  const consumers = unreleased ? consumersOf(history.event, source.consumers) : [];
+  const consumers = unreleased ? readersOf(history.event, source.consumers) : [];
   const options = { mode, objects, consumers, label: after.label };
   const changes = await compareWithBaselines(newer.contract, [baseline], options);
   const cards = changes.map(({ finding }) => findingCard(finding, unreleased));

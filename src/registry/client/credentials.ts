@@ -1,5 +1,6 @@
 import { shownAddress } from "../../io/address.js";
 import { InputError } from "../../model/input-error.js";
+import { percentDecoded } from "../../model/words.js";
 
 /** Where a registry is, apart from how to get in. */
 export interface Address {
@@ -30,7 +31,7 @@ export function addressOf(given: string, env: NodeJS.ProcessEnv): Address {
     });
   }
   const bare = url.origin + url.pathname.replace(/\/+$/, "");
-  if (url.username || url.password) return basic(bare, decoded(url.username), decoded(url.password));
+  if (url.username || url.password) return basic(bare, percentDecoded(url.username), percentDecoded(url.password));
   // A secret that was read from a file often ends in a line break.
   const [token, user, password] = ["TOKEN", "USER", "PASSWORD"].map((name) => env[`OUTBOX_REGISTRY_${name}`]?.trim());
   if (token && (user || password))
@@ -52,12 +53,4 @@ export function addressOf(given: string, env: NodeJS.ProcessEnv): Address {
 function basic(url: string, user: string, password: string): Address {
   const encoded = Buffer.from(`${user}:${password}`).toString("base64");
   return { url, headers: { authorization: `Basic ${encoded}` }, secrets: [encoded, password || user] };
-}
-
-function decoded(part: string): string {
-  try {
-    return decodeURIComponent(part);
-  } catch {
-    return part;
-  }
 }

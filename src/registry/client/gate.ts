@@ -13,6 +13,7 @@ import type { Consumer } from "../../model/consumer.js";
 import type { Contract } from "../../model/contract.js";
 import { type Finding, finding, type Report } from "../../model/finding.js";
 import { InputError } from "../../model/input-error.js";
+import { remembered } from "../../model/remembered.js";
 import { eventSettings, type Project } from "../../model/settings.js";
 import { differing, ledgerTexts, type Texts } from "../ledger-texts.js";
 import { baselinesOf, type Standing } from "./baselines.js";
@@ -30,8 +31,6 @@ export interface EventStanding extends Standing {
 /** A project beside a registry. */
 export class Gate {
   readonly #standings = new Map<string, Promise<EventStanding>>();
-  readonly #tree: WorkingTree;
-  readonly #files: ReadonlyMap<string, readonly string[]>;
   readonly #ids: Ids;
   readonly #allIds: ReadonlySet<number>;
 
@@ -44,9 +43,8 @@ export class Gate {
     /** The consumers that the server knows. */
     readonly consumers: readonly Consumer[],
     readonly policy: Policy,
+    private readonly textsOf: (event: string) => Texts,
   ) {
-    this.#tree = new WorkingTree(project.root);
-    this.#files = ledgerFiles(this.#tree, project.settings);
     this.#ids = recordedIds(project, registry.url);
     this.#allIds = new Set([...this.#ids.values()].flatMap(Object.values));
   }
@@ -56,14 +54,19 @@ export class Gate {
     const { root, settings } = project;
     const tree = new WorkingTree(root);
     const all: Ledger[] = [];
-    for (const [event, files] of ledgerFiles(tree, settings)) all.push(await readLedger(tree, settings, event, files));
+    const files = ledgerFiles(tree, settings);
+    // Each file is both parsed and sent.
+    const once = { read: remembered((path: string) => tree.read(path)) };
+    for (const [event, paths] of files) all.push(await readLedger(once, settings, event, paths));
     const ledgers = all.filter(({ pulled, releases }) => !pulled && releases.length > 0);
     // With no ledger, only the schemas tell which events there are, and so which of them share a topic.
     const working = ledgers.length > 0 ? [] : (await loadEvents(tree, settings, {})).keys();
     const live = ledgers.filter(({ retired }) => retired === undefined).map(({ event }) => event);
     const naming = new Naming(settings, new Set([...live, ...working]), options);
     const policy = await Policy.of(settings, readWaivers(tree, settings));
-    return new Gate(project, registry, naming, ledgers, (await registry.outbox?.consumers()) ?? [], policy);
+    const consumers = (await registry.outbox?.consumers()) ?? [];
+    const textsOf = (event: string): Texts => ledgerTexts(once, files.get(event));
+    return new Gate(project, registry, naming, ledgers, consumers, policy, textsOf);
   }
 
   idsOf(event: string): Readonly<Record<string, number>> {
@@ -157,7 +160,7 @@ export class Gate {
         holdings.push(await holdingOf(registry, { subject, minReader, alone }, sought));
       }
     }
-    return { ledger, holdings, served, texts: ledgerTexts(this.#tree, this.#files.get(event)) };
+    return { ledger, holdings, served, texts: this.textsOf(event) };
   }
 }
 

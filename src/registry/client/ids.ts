@@ -4,6 +4,7 @@ import { exclusively } from "../../io/lock.js";
 import { writeTogether } from "../../io/write.js";
 import { canonicalJson } from "../../model/json.js";
 import type { Project } from "../../model/settings.js";
+import { compareText } from "../../model/words.js";
 
 /** By event, then version. */
 export type Ids = ReadonlyMap<string, Readonly<Record<string, number>>>;
@@ -36,5 +37,5 @@ export async function writeWithIds(
 
 export function sortedIds(ids: Ids): Record<string, Record<string, number>> {
   const events = [...ids].filter(([, versions]) => Object.keys(versions).length > 0);
-  return Object.fromEntries(events.sort(([a], [b]) => (a < b ? -1 : 1)));
+  return Object.fromEntries(events.sort(([a], [b]) => compareText(a, b)));
 }

@@ -1,4 +1,4 @@
-import { producerObstacles } from "../../check/deploy/decide.js";
+import { producerObstacles, versionNumbers } from "../../check/deploy/decide.js";
 import { consumerRules } from "../../check/rules.js";
 import { latestRelease, type Release } from "../../history/ledger.js";
 import { type Consumer, consumedEvent } from "../../model/consumer.js";
@@ -88,7 +88,7 @@ function obstaclesTo(
     [event]: { version: number, highest: number },
   });
   const { consumersComplete = false } = eventSettings(gate.project.settings, event);
-  const versions = ledger.releases.map(({ version: number, minReader }) => ({ version: number, minReader }));
+  const versions = versionNumbers(ledger.releases);
   const landscape = {
     environment: "its contract",
     events: new Map([[event, { versions, consumersComplete }]]),

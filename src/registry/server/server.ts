@@ -5,7 +5,6 @@ import {
   type RequestListener,
   type ServerResponse,
 } from "node:http";
-import type { AddressInfo } from "node:net";
 import { type FastifyInstance, type FastifyRequest, fastify, LogController } from "fastify";
 import { connectionFault } from "../../io/address.js";
 import { InputError } from "../../model/input-error.js";
@@ -102,10 +101,6 @@ export class RegistryServer {
       await store.close();
       throw error;
     }
-  }
-
-  get port(): number {
-    return (this.#app.server.address() as AddressInfo).port;
   }
 
   /** Finishes the requests that have begun, and takes no more. */

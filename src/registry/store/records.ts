@@ -1,4 +1,5 @@
 import type { Consumer } from "../../model/consumer.js";
+import { compareText } from "../../model/words.js";
 import type { SchemaBody, SubjectVersion } from "../protocol.js";
 import type { AuditRecord } from "../protocol-outbox.js";
 import type { Query } from "./database.js";
@@ -38,13 +39,9 @@ export type Settings = Readonly<
   Record<"own" | "global", Partial<Pick<Documents, "level" | "mode" | "links" | "consumersStamp">>>
 >;
 
-export function byText(a: string, b: string): number {
-  return Number(a > b) - Number(a < b);
-}
-
 /** The databases collate differently, so rows are sorted here. */
 function inOrder<Row extends SubjectVersion>(rows: Row[]): Row[] {
-  return rows.sort((a, b) => byText(a.subject, b.subject) || a.version - b.version);
+  return rows.sort((a, b) => compareText(a.subject, b.subject) || a.version - b.version);
 }
 
 function byKind(rows: readonly { kind: string; body: string }[]): Partial<Documents> {
@@ -119,7 +116,7 @@ export class Records {
   /** A subject is deleted when all its versions are. */
   async subjects(): Promise<Pick<VersionRow, "subject" | "deleted">[]> {
     const sql = "SELECT subject, MIN(deleted) AS deleted FROM registry_versions GROUP BY subject";
-    return (await this.query<VersionRow>(sql)).sort((a, b) => byText(a.subject, b.subject));
+    return (await this.query<VersionRow>(sql)).sort((a, b) => compareText(a.subject, b.subject));
   }
 
   /** The subjects with a live version that describes payloads, and that no other schema refers to. */
@@ -171,7 +168,7 @@ export class Records {
   async documents<K extends keyof Documents>(kind: K): Promise<Map<string, Documents[K]>> {
     const sql = "SELECT name, body FROM registry_documents WHERE kind = $1";
     const rows = await this.query<{ name: string; body: string }>(sql, kind);
-    return new Map(rows.sort((a, b) => byText(a.name, b.name)).map(({ name, body }) => [name, JSON.parse(body)]));
+    return new Map(rows.sort((a, b) => compareText(a.name, b.name)).map(({ name, body }) => [name, JSON.parse(body)]));
   }
 
   async consumers(): Promise<Consumer[]> {

@@ -1,4 +1,5 @@
 import type { Baseline } from "../../../check/compare.js";
+import { versionNumbers } from "../../../check/deploy/decide.js";
 import { currentEra, type Ledger, type Release, readLedger, versionIn } from "../../../history/ledger.js";
 import { parseMarkerFile } from "../../../history/ledger-file.js";
 import { historyRules } from "../../../history/rules.js";
@@ -63,12 +64,7 @@ export async function judgeLedger({ event, known, sent, mode, consumers }: Ledge
     const before = releases[index - 1]?.contract;
     findings.push(...(await objections({ contract, before, baselines, mode, consumers, label: `v${version}` })));
   }
-  const versions = releases.map(({ version, minReader, withdrawn }) => ({
-    version,
-    minReader,
-    withdrawn: withdrawn !== undefined,
-  }));
-  return { findings, edited, versions, retired: retired !== undefined };
+  return { findings, edited, versions: versionNumbers(releases), retired: retired !== undefined };
 }
 
 /** The standing version first, and then the others from the newest. */

@@ -2,10 +2,11 @@ import { LRUCache } from "lru-cache";
 import { schemaFormat } from "../../../formats/index.js";
 import { latestRelease } from "../../../history/ledger.js";
 import type { Version } from "../../../model/contract.js";
+import { compareText } from "../../../model/words.js";
 import { parseExactJson } from "../../../runtime/exact-json.js";
 import { type CatalogEvent, type CatalogPage, type CatalogSource, catalogPage } from "../../catalog/index.js";
 import { marksOf } from "../../catalog/source.js";
-import { byText, type Records } from "../../store/records.js";
+import type { Records } from "../../store/records.js";
 import { Store } from "../../store/store.js";
 import { openLedger } from "./judge-ledger.js";
 import type { StoredContract } from "./prepare.js";
@@ -42,7 +43,7 @@ async function sourceOf(records: Records): Promise<CatalogSource> {
   const [published, linked] = [await records.documents("event"), await records.documents("links")];
   const plain = (await records.topSubjects()).filter((subject) => !linked.has(subject) && !published.has(subject));
   return {
-    events: [...published.keys(), ...plain].sort(byText),
+    events: [...published.keys(), ...plain].sort(compareText),
     consumers: await records.consumers(),
     history: (event) => (published.has(event) ? publishedHistory : subjectHistory)(records, event),
   };
