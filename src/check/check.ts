@@ -67,7 +67,9 @@ export async function checkProject(
   let hasBaseline = surveyed.skipped.size > 0;
   const files = { read: (path: string) => workspace.tree.read(path) ?? workspace.base?.read(path) };
   const subjectOf = async (event: SurveyedEvent): Promise<Subject> => {
-    const onDisk = await readLedger(workspace.tree, project.settings, event.event, workspace.ledger.get(event.event));
+    const onDisk = await readLedger(workspace.tree, project.settings, event.event, workspace.ledger.get(event.event), {
+      working: event.contract,
+    });
     const ledger = await countingLedger(event, onDisk);
     const baselines = (event.contract && (await published?.baselines(event.contract, ledger))) ?? [];
     const subject = { surveyed: event, ledger, files, published: baselines };

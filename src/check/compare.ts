@@ -55,6 +55,7 @@ export async function compareWithBaselines(
 ): Promise<Change[]> {
   const changes = new Map<string, Change>();
   for (const [index, baseline] of baselines.entries()) {
+    if (baseline.contract === contract) continue;
     const alignment = align(baseline.contract.shape, contract.shape);
     const labels = { older: baseline.label, newer: options.label ?? "this change" };
     const later = baselines.slice(0, index);

@@ -116,7 +116,9 @@ export async function takeEvent({ workspace, waiting }: Survey, event: string): 
   const { base, baseLedger, project } = workspace;
   const surveyed = waiting.get(event) as SurveyedEvent;
   waiting.delete(event);
-  return { ...surveyed, merged: base && (await readLedger(base, project.settings, event, baseLedger.get(event))) };
+  const shortcuts = { working: surveyed.contract };
+  const merged = base && (await readLedger(base, project.settings, event, baseLedger.get(event), shortcuts));
+  return { ...surveyed, merged };
 }
 
 interface Loaded {

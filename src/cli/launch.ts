@@ -1,4 +1,5 @@
 import { shownAddress } from "../io/address.js";
+import { allowHeapLimit } from "../io/heap.js";
 import { packageVersion } from "../io/package.js";
 import { InputError, messageOf } from "../model/input-error.js";
 import { didYouMean } from "../model/suggest.js";
@@ -11,6 +12,7 @@ export type Commands = Readonly<Record<string, () => Promise<{ default: unknown 
 export async function launch(argv: readonly string[], commands: Commands): Promise<number> {
   // A reader such as `head` may close the pipe early, which changes no verdict.
   process.stdout.on("error", () => {});
+  allowHeapLimit();
   try {
     return await dispatch(argv, commands);
   } catch (error) {

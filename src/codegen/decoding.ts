@@ -1,7 +1,7 @@
 import { Code, join, js, literal } from "../emit/code.js";
 import type { CodecEmitter, Decoders } from "../emit/codec.js";
 import type { ModuleWriter } from "../emit/module.js";
-import { codecEmitter, formatFacts } from "../formats/index.js";
+import { codecEmitter } from "../formats/index.js";
 import { eventAnnotations } from "../model/annotations.js";
 import type { Contract, EventHistory, FormatName } from "../model/contract.js";
 import { InputError } from "../model/input-error.js";
@@ -29,14 +29,25 @@ export interface Decoding {
   readonly supersedes: boolean;
 }
 
-/** Names the decoder that `emit` writes into a module. A decoder of text comes with that of parsed JSON. */
-export type Declare = (emit: (module: ModuleWriter) => Code, fromParsed?: Code) => Code;
+/** Names an event's decoders, wherever they are to be written. */
+export interface DecoderSource {
+  decoders(emitter: CodecEmitter, writer: Contract, reader: Contract): Decoders;
+  /** Names the function that `emit` writes. */
+  function(emit: (module: ModuleWriter) => Code): Code;
+}
+
+function writtenInto(module: ModuleWriter): DecoderSource {
+  return {
+    decoders: (emitter, writer, reader) => ({ ...emitter.decoders(module, writer, reader) }),
+    function: (emit) => emit(module),
+  };
+}
 
 /** Writes all that reads any version of an event as today's type. `generate` and replay both run this. */
 export async function emitDecoding(
   module: ModuleWriter,
   history: EventHistory,
-  declare: Declare = (emit) => emit(module),
+  source = writtenInto(module),
 ): Promise<Decoding> {
   const emitters = await emittersFor(history);
   const eras = erasOf(history);
@@ -47,7 +58,7 @@ export async function emitDecoding(
     const groups = emitter.layouts ? [era.head, ...others].map((member) => [member]) : [era.members];
     return groups.map((members) => {
       const writer = (emitter.layouts ? (members[0] ?? era.head) : era.head).contract;
-      const decoders = declareDecoders(declare, emitter, writer, era.head.contract);
+      const decoders = source.decoders(emitter, writer, era.head.contract);
       const indexes = emitter.messageIndexes?.(writer);
       const fields = [
         js`versions: ${literal(members.map(({ version }) => version))}`,
@@ -65,7 +76,7 @@ export async function emitDecoding(
   });
   const [{ head }] = eras as [Era];
   const { layouts } = emitters(head.contract);
-  const byLayout = layouts && declare((into) => layouts.decoder(into, head.contract));
+  const byLayout = layouts && source.function((into) => layouts.decoder(into, head.contract));
   const table = [
     js`event: ${history.event}`,
     js`current: ${head.version}`,
@@ -88,16 +99,6 @@ export async function emitDecoding(
       eras.length === 1 &&
       history.assignVersions.length === 0 &&
       history.versions.every(({ contract }) => layouts?.supersedes(head.contract, contract)),
-  };
-}
-
-function declareDecoders(declare: Declare, emitter: CodecEmitter, writer: Contract, reader: Contract): Decoders {
-  const decodersIn = (module: ModuleWriter): Decoders => emitter.decoders(module, writer, reader);
-  const value = declare((module) => decodersIn(module).value);
-  return {
-    value,
-    binary: formatFacts[writer.format].hasBinary ? declare((module) => decodersIn(module).binary as Code) : undefined,
-    text: declare((module) => decodersIn(module).text, value),
   };
 }
 

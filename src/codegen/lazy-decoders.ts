@@ -1,16 +1,21 @@
 import { type Code, js } from "../emit/code.js";
+import type { CodecEmitter, Decoders } from "../emit/codec.js";
 import { ModuleWriter } from "../emit/module.js";
+import { formatFacts } from "../formats/index.js";
+import type { Contract } from "../model/contract.js";
+import { sideTable } from "../model/side-table.js";
 import { parseJsonPayload } from "../runtime/json-read.js";
-import type { Declare } from "./decoding.js";
+import type { DecoderSource } from "./decoding.js";
 import { evaluate } from "./evaluate.js";
 
-/** Writing and compiling a scanner takes about as long as it saves on so many rows. */
-const TEXTS_BEFORE_SCANNING = 500;
+/** Writing and compiling a fast path takes about as long as it saves on so many rows. */
+const ROWS_BEFORE_FAST_PATH = 500;
 
 type Decode = (payload: unknown, layout?: unknown) => unknown;
+type Forms = { readonly [Form in keyof Decoders]: Decode };
 
 /** The function that `emit` names, compiled by itself when it is first called. */
-function lazyFunction(emit: (module: ModuleWriter) => Code): Decode {
+function lazy(emit: (module: ModuleWriter) => Code): Decode {
   let compiled: Decode | undefined;
   return (payload, layout) => {
     compiled ??= compile(emit);
@@ -23,25 +28,48 @@ function compile(emit: (module: ModuleWriter) => Code): Decode {
   return evaluate(module, emit(module));
 }
 
-/** Parses the first texts and decodes their values, as `scan` does with any text that it gives up on. */
-function scanningLater(scan: Decode, fromParsed: Decode): Decode {
-  let left = TEXTS_BEFORE_SCANNING;
-  return (text) => {
-    if (left === 0) return scan(text);
+/** `general` is what `fast` falls back on, so the two agree. */
+function warming(general: Decode, fast: Decode): Decode {
+  let left = ROWS_BEFORE_FAST_PATH;
+  return (payload) => {
+    if (left === 0) return fast(payload);
     left--;
-    return fromParsed(parseJsonPayload(text as string));
+    return general(payload);
   };
 }
 
-/** Decoders for code that runs in this process, where most are never called. Give `functions` to `evaluate`. */
-export function lazyDecoders(): { declare: Declare; functions: readonly Decode[] } {
-  const functions: Decode[] = [];
-  const named = new Map<Code | undefined, Decode>();
-  const declare: Declare = (emit, fromParsed) => {
-    const [own, general] = [lazyFunction(emit), named.get(fromParsed)];
-    const name = js`given[${functions.push(general ? scanningLater(own, general) : own) - 1}]`;
-    named.set(name, own);
-    return name;
+function formsOf(emitter: CodecEmitter, writer: Contract, reader: Contract): Forms {
+  const form = (name: keyof Decoders): Decode =>
+    lazy((module) => emitter.decoders(module, writer, reader)[name] as Code);
+  const { generalDecoder } = emitter;
+  const general = generalDecoder && lazy((module) => generalDecoder(module, reader));
+  const value = general ?? form("value");
+  return {
+    value: general ? warming(general, form("value")) : value,
+    binary: formatFacts[writer.format].hasBinary ? form("binary") : undefined,
+    text: warming((text) => value(parseJsonPayload(text as string)), form("text")),
   };
-  return { declare, functions };
+}
+
+/** Of a version that reads its own rows, which `capture` asks for twice. */
+const ownForms = sideTable<Contract, Forms>();
+
+/** Decoders for code that runs in this process, where most are never called. `evaluate` must be given the `functions`. */
+export class LazyDecoders implements DecoderSource {
+  readonly functions: Decode[] = [];
+
+  decoders(emitter: CodecEmitter, writer: Contract, reader: Contract): Decoders {
+    const forms = (writer === reader ? ownForms.get(reader) : undefined) ?? formsOf(emitter, writer, reader);
+    if (writer === reader) ownForms.set(reader, forms);
+    const { value, binary, text } = forms;
+    return { value: this.#named(value), binary: binary && this.#named(binary), text: this.#named(text) };
+  }
+
+  function(emit: (module: ModuleWriter) => Code): Code {
+    return this.#named(lazy(emit));
+  }
+
+  #named(decode: Decode): Code {
+    return js`given[${this.functions.push(decode) - 1}]`;
+  }
 }

@@ -11,7 +11,7 @@ import { emitDecoding } from "./decoding.js";
 import { erasOf } from "./eras.js";
 import { evaluate } from "./evaluate.js";
 import { exemptRows } from "./invariant-history.js";
-import { lazyDecoders } from "./lazy-decoders.js";
+import { LazyDecoders } from "./lazy-decoders.js";
 
 export interface Invariant {
   readonly expression: string;
@@ -51,9 +51,13 @@ interface Compiled {
 /** Each decoder is compiled when a row first needs it. */
 async function compileVersions(history: EventHistory): Promise<Compiled> {
   const module = new ModuleWriter();
-  const { declare, functions } = lazyDecoders();
-  const { versions: table, today, unambiguous } = await emitDecoding(module, history, declare);
-  const [versions, text] = evaluate<[Versions, Compiled["text"]]>(module, js`[${table}, ${today.text}]`, functions);
+  const source = new LazyDecoders();
+  const { versions: table, today, unambiguous } = await emitDecoding(module, history, source);
+  const [versions, text] = evaluate<[Versions, Compiled["text"]]>(
+    module,
+    js`[${table}, ${today.text}]`,
+    source.functions,
+  );
   return { versions, text, unambiguous };
 }
 

@@ -46,6 +46,8 @@ export interface Encoders {
 export interface CodecEmitter {
   /** Reads what any version compatible with `reader` wrote. Only Avro needs to know the `writer` as well. */
   decoders(module: ModuleWriter, writer: Contract, reader: Contract): Decoders;
+  /** Set if `value` is a fast path with a general one behind it. Gives only that, which takes far less code. */
+  readonly generalDecoder?: (module: ModuleWriter, reader: Contract) => Code;
   encoders(module: ModuleWriter, contract: Contract): Encoders;
   /** Set by a format whose bytes cannot be read without their writer's schema. */
   readonly layouts?: {

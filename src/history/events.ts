@@ -58,7 +58,7 @@ export async function readHistory(
   event: string,
   { files, working, vouched }: Sources,
 ): Promise<EventHistory | undefined> {
-  const ledger = await readLedger(tree, settings, event, files, vouched);
+  const ledger = await readLedger(tree, settings, event, files, { vouched, working });
   requireIntact(ledger.releases);
   return historyOf(tree, settings, ledger, working);
 }

@@ -4,6 +4,7 @@ import type { Contract } from "../model/contract.js";
 import { addTo } from "../model/groups.js";
 import { InputError, messageOf } from "../model/input-error.js";
 import type { Settings } from "../model/settings.js";
+import { sameValue } from "../runtime/same.js";
 import { parseMarkerFile, parseVersionFile, type VersionEntry } from "./ledger-file.js";
 import { contractsPath, fileNameOf, nameOfFile } from "./project.js";
 import { PULLED_FILE, type Pulled, parsePulled } from "./pulled.js";
@@ -71,18 +72,25 @@ export function ledgerFiles(tree: Tree, settings: Settings): Map<string, string[
   return new Map([...byFolder].map(([folder, paths]) => [nameOfFile(folder), paths]));
 }
 
+interface Shortcuts {
+  /** Version files that are known to match their checksums. */
+  readonly vouched?: ReadonlySet<string>;
+  /** A release of this very schema, docs included, shares its contract. */
+  readonly working?: Contract;
+}
+
 /** Reads the event's `files`, as `ledgerFiles` lists them. */
 export async function readLedger(
   tree: Pick<Tree, "read">,
   settings: Settings,
   event: string,
   files: readonly string[] = [],
-  vouched?: ReadonlySet<string>,
+  { vouched, working }: Shortcuts = {},
 ): Promise<Ledger> {
   const folder = files[0] ? posix.dirname(files[0]) : eventFolder(settings, event);
   const pulled = `${folder}/${PULLED_FILE}`;
   const releases: Release[] = [];
-  for (const stored of storedReleases(tree, event, files, vouched)) releases.push(await openRelease(stored));
+  for (const stored of storedReleases(tree, event, files, vouched)) releases.push(await openRelease(stored, working));
   return {
     event,
     folder,
@@ -114,7 +122,9 @@ function reasonIn(tree: Pick<Tree, "read">, files: readonly string[], marker: st
   return files.includes(marker) ? parseMarkerFile(marker, tree.read(marker) ?? "") : undefined;
 }
 
-async function openRelease(stored: StoredRelease): Promise<Release> {
+async function openRelease(stored: StoredRelease, working: Contract | undefined): Promise<Release> {
+  if (working?.format === stored.format && sameValue(working.document, stored.schema))
+    return { ...stored, contract: working };
   const format = await schemaFormat(stored.format);
   try {
     return { ...stored, contract: format.open(stored.event, stored.schema) };

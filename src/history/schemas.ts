@@ -1,6 +1,7 @@
 import { posix } from "node:path";
 import type { Definition, SchemaFiles } from "../formats/format.js";
 import { formatNames, formatOfPath, loaderSettings, schemaFormat } from "../formats/index.js";
+import { limitHeapFor } from "../io/heap.js";
 import { packageVersion } from "../io/package.js";
 import type { Contract, FormatName } from "../model/contract.js";
 import { countBy, groupBy } from "../model/groups.js";
@@ -80,6 +81,7 @@ export async function loadEvents(
   });
 
   const roots = unaccounted(tree, files.paths, known, kept);
+  await limitHeapFor(roots.length);
   const definitions = (await Promise.all(formatNames.map((name) => loadFormat(name, files, roots, knowledge)))).flat();
   const { events, disturbed, heldBack } = eventDefinitions(definitions, kept, established);
   if (disturbed.length > 0)

@@ -163,7 +163,8 @@ export function allFields(root: Shape): PlacedField[] {
 
 /** `shape` and all that it holds through lists, maps and unions, stopping at each record's fields. */
 export function heldShapes(shape: Shape): Shape[] {
-  const held = new Set([shape]);
+  if (shape.kind === "scalar") return [shape];
+  const held = new Set<Shape>([shape]);
   for (const next of held) for (const [inner] of innerShapes(next)) held.add(inner);
   return [...held];
 }

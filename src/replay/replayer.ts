@@ -1,4 +1,5 @@
 import { readRegistryIds } from "../history/registry-ids.js";
+import { limitHeapFor } from "../io/heap.js";
 import type { EventHistory } from "../model/contract.js";
 import { BoundedMap } from "../model/remembered.js";
 import type { Row } from "../model/row.js";
@@ -19,6 +20,8 @@ const ROWS_BEFORE_SKIMMING = 500;
 export interface ReplaySetup extends ProjectEvents {
   /** Known types that this run skips. */
   readonly otherEvents?: readonly string[];
+  /** Is filled with this thread's judges, for a caller that needs them afterwards. */
+  readonly judges?: Map<string, EventJudge>;
 }
 
 export interface ReplayHooks {
@@ -43,7 +46,7 @@ export class Counts {
 export class Replayer {
   readonly #types: EventTypes;
   readonly #histories: ReadonlyMap<string, EventHistory>;
-  readonly #judges = new Map<string, EventJudge>();
+  readonly #judges: Map<string, EventJudge>;
   /** One function for all parts, since compiled code that has called another is thrown away. */
   readonly #takes = new Map<EventJudge, Take>();
   #skimmed: Counts | undefined;
@@ -54,6 +57,7 @@ export class Replayer {
     private readonly hooks: ReplayHooks,
   ) {
     const { project, histories, deferred, otherEvents = [] } = setup;
+    this.#judges = setup.judges ?? new Map();
     this.#histories = new Map(histories.map((history) => [history.event, history]));
     this.#types = new EventTypes(
       [...this.#histories.keys(), ...(deferred?.keys() ?? []), ...otherEvents],
@@ -66,6 +70,7 @@ export class Replayer {
     const { EventJudge } = await import("./judge.js");
     const judge = this.#judges.get(history.event) ?? (await EventJudge.of(history, objects, this.hooks.meter));
     this.#judges.set(history.event, judge);
+    await limitHeapFor(this.#judges.size);
     return judge;
   }
 

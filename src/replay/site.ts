@@ -1,9 +1,12 @@
 import { fieldAnnotations } from "../model/annotations.js";
+import { addTo } from "../model/groups.js";
 import { isJsonObject } from "../model/json.js";
+import { remembered } from "../model/remembered.js";
 import { childPath, type Field, heldShapes, innerShapes, isNull, isNumeric, type Shape } from "../model/shape.js";
 import { sameValue } from "../runtime/same.js";
 import { type Meaning, meaningOf } from "../semantics/meaning.js";
 
+const NO_FIELDS: ReadonlyMap<string, Site> = new Map();
 const WRAPPER = /^google\.protobuf\.(Double|Float|U?Int(32|64)|Bool|String|Bytes)Value$/;
 
 interface Place {
@@ -27,7 +30,8 @@ export class Site implements Place {
   readonly twins: readonly Shape[];
   /** Some version marks it, or something that holds it, as `sensitive`. */
   readonly sensitive: boolean;
-  readonly meaning: Meaning;
+  #meaning: Meaning | undefined;
+  #namesakes: ((field: Field) => Namesakes) | undefined;
   #fields: Map<string, Site> | undefined;
   #inner: Site[] | undefined;
 
@@ -38,12 +42,16 @@ export class Site implements Place {
   ) {
     ({ path: this.path, field: this.field, holder: this.holder, chain: this.chain, twins: this.twins } = place);
     this.sensitive = place.sensitive;
-    this.meaning = meaningOf(place.field, { shape, step: "", position: "", chain: place.chain });
   }
 
   static root(shape: Shape, otherVersions: readonly Shape[]): Site {
-    const twins = [shape, ...otherVersions].flatMap(heldShapes);
+    const twins = [...new Set([shape, ...otherVersions])].flatMap(heldShapes);
     return new Site(shape, { path: "", chain: [shape], twins, sensitive: twins.some(isMarked) });
+  }
+
+  get meaning(): Meaning {
+    this.#meaning ??= meaningOf(this.field, { shape: this.shape, step: "", position: "", chain: this.chain });
+    return this.#meaning;
   }
 
   /** A Protobuf wrapper, whose one field stands for the wrapper's own. */
@@ -53,24 +61,22 @@ export class Site implements Place {
 
   /** A number, or a string that is declared to hold one. */
   get isNumber(): boolean {
-    const { shape, meaning } = this;
-    if (shape.kind === "scalar" && shape.type === "string") return meaning.unitSource === "annotation";
+    const { shape } = this;
+    if (shape.kind === "scalar" && shape.type === "string") return this.meaning.unitSource === "annotation";
     return isNumeric(shape);
   }
 
   get fields(): ReadonlyMap<string, Site> {
     if (this.#fields) return this.#fields;
-    const namesakesOf = namesakesIn(this.twins);
-    const own = this.shape.kind === "record" ? this.shape.fields : [];
-    this.#fields = new Map(own.map((field) => [field.name, this.#fieldSite(field, namesakesOf(field))]));
+    if (this.shape.kind !== "record") return NO_FIELDS;
+    const namesakesOf = this.#sharedNamesakes() ?? namesakesIn(this.twins);
+    this.#fields = new Map(this.shape.fields.map((field) => [field.name, this.#fieldSite(field, namesakesOf(field))]));
     return this.#fields;
   }
 
   /** The sites of `innerShapes`: a list's items, a union's branches, or the values of a map or of undeclared keys. */
   get inner(): readonly Site[] {
-    this.#inner ??= innerShapes(this.shape).map(([shape, step]) =>
-      this.#below(shape, { ...this, path: this.path + step, chain: [...this.chain, shape] }),
-    );
+    this.#inner ??= innerShapes(this.shape).map(([shape, step]) => this.#within(shape, step));
     return this.#inner;
   }
 
@@ -94,13 +100,25 @@ export class Site implements Place {
     return best && [best, value];
   }
 
-  #fieldSite(field: Field, namesakes: readonly Field[]): Site {
+  /** The branches of a union have the same twins, and there may be thousands. */
+  #sharedNamesakes(): ((field: Field) => Namesakes) | undefined {
+    const { parent, twins } = this;
+    if (parent?.twins !== twins || parent.inner.length < 3) return undefined;
+    parent.#namesakes ??= parent.#sharedNamesakes() ?? namesakesIn(twins);
+    return parent.#namesakes;
+  }
+
+  #fieldSite(field: Field, { twins, isMarked }: Namesakes): Site {
+    if (this.isWrapper) return this.#within(field.shape, "");
     const path = childPath(this.path, field.name);
-    if (this.isWrapper) return this.#below(field.shape, { ...this, chain: [...this.chain, field.shape] });
-    const same = [field, ...namesakes];
-    const twins = [...new Set(same.flatMap(({ shape }) => heldShapes(shape)))];
-    const sensitive = this.sensitive || same.some(isMarked) || twins.some(isMarked);
+    const sensitive = this.sensitive || isMarked;
     return this.#below(field.shape, { path, field, holder: this, chain: [field.shape], twins, sensitive });
+  }
+
+  /** A site in the same field as this one. */
+  #within(shape: Shape, step: string): Site {
+    const { path, field, holder, chain, twins, sensitive } = this;
+    return this.#below(shape, { path: path + step, field, holder, chain: chain.concat(shape), twins, sensitive });
   }
 
   /** A recursive type leads back to its first site, so that there are only so many. */
@@ -115,14 +133,33 @@ function isMarked(described: Field | Shape): boolean {
   return fieldAnnotations(described).sensitive === true;
 }
 
-/** Finds the fields of these records that share a name, an alias or a number with a given one. */
-function namesakesIn(shapes: readonly Shape[]): (field: Field) => Field[] {
-  const keysOf = ({ name, number, aliases = [] }: Field): (string | number)[] => [name, number ?? name, ...aliases];
+/** What a field, and those that share its name, an alias or its number, have between them. */
+interface Namesakes {
+  readonly twins: readonly Shape[];
+  readonly isMarked: boolean;
+}
+
+/** For the fields of the records among `shapes`. */
+function namesakesIn(shapes: readonly Shape[]): (field: Field) => Namesakes {
+  const keysOf = ({ name, number, aliases = [] }: Field): (string | number)[] =>
+    number === undefined ? [name, ...aliases] : [name, number, ...aliases];
   const index = new Map<string | number, Field[]>();
-  for (const field of shapes.flatMap((shape) => (shape.kind === "record" ? shape.fields : []))) {
-    for (const key of keysOf(field)) index.get(key)?.push(field) ?? index.set(key, [field]);
-  }
-  return (field) => [...new Set(keysOf(field).flatMap((key) => index.get(key) ?? []))];
+  for (const shape of shapes)
+    for (const field of shape.kind === "record" ? shape.fields : [])
+      for (const key of keysOf(field)) addTo(index, key, field);
+  const among = remembered((fields: readonly Field[]): Namesakes => {
+    const twins = distinct(fields.map(({ shape }) => heldShapes(shape)));
+    return { twins, isMarked: fields.some(isMarked) || twins.some(isMarked) };
+  });
+  return (field) => {
+    const namesakes = distinct(keysOf(field).map((key) => index.get(key) ?? []));
+    return among(namesakes.includes(field) ? namesakes : [field, ...namesakes]);
+  };
+}
+
+/** The items of all the lists. A lone list is given as it is. */
+function distinct<T>(lists: readonly (readonly T[])[]): readonly T[] {
+  return lists.length === 1 ? (lists[0] as readonly T[]) : [...new Set(lists.flat())];
 }
 
 /** Zero if `shape` cannot hold `value`; otherwise, the more it declares of the value, the higher. */

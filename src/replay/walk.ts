@@ -12,6 +12,7 @@ const ignore: Visit = () => {};
 
 /** Written out as code, since one loop shared by every record type is several times slower. */
 function fieldsVisit(fields: readonly (readonly [string, Visit])[], isWrapper: boolean): Visit {
+  if (fields.length === 0) return ignore;
   const holder = isWrapper ? js`outer` : js`record`;
   const steps = fields.map(
     ([name], index) => js`if ((held = ${get(js`record`, name)}) != null) ${local("visit", index)}(held, ${holder});`,
@@ -19,6 +20,17 @@ function fieldsVisit(fields: readonly (readonly [string, Visit])[], isWrapper: b
   const names = fields.map((_, index) => local("visit", index).text);
   const build = new Function(...names, js`return (record, outer) => { let held;\n${steps} };`.text);
   return build(...fields.map(([, visit]) => visit));
+}
+
+function isLeaf({ shape: { kind } }: Site): boolean {
+  return kind === "scalar" || kind === "enum" || kind === "unknown";
+}
+
+/** The one branch of a union that holds all its values but null, with no tag. */
+function besideNull(site: Site): Site | undefined {
+  if (site.shape.kind !== "union" || site.shape.tags) return undefined;
+  const [only, another] = site.inner.filter(({ shape }) => !isNull(shape));
+  return only === site || another ? undefined : only;
 }
 
 /**
@@ -39,16 +51,18 @@ export function compileVisit(root: Site, visitorFor: (leaf: Site) => Visit | und
   const visitOf = (site: Site): Visit => {
     const known = compiled.get(site);
     if (known) return known;
-    const isLeaf = ["scalar", "enum", "unknown"].includes(site.shape.kind);
-    let built: Visit | undefined;
-    const visit: Visit = isLeaf
-      ? (visitorFor(site) ?? ignore)
-      : (value, record) => {
-          built ??= container(site);
-          built(value, record);
-        };
+    const held = besideNull(site) ?? site;
+    const visit = isLeaf(held) ? (visitorFor(held) ?? ignore) : onFirstValue(site);
     compiled.set(site, visit);
     return visit;
+  };
+
+  const onFirstValue = (site: Site): Visit => {
+    let built: Visit | undefined;
+    return (value, record) => {
+      built ??= container(site);
+      built(value, record);
+    };
   };
 
   const container = (site: Site): Visit => {
@@ -76,8 +90,8 @@ export function compileVisit(root: Site, visitorFor: (leaf: Site) => Visit | und
   };
 
   const union = (site: Site): Visit => {
-    const [only, another] = site.inner.filter(({ shape }) => !isNull(shape));
-    if (only && only !== site && !another && !("tags" in site.shape && site.shape.tags)) return visitOf(only);
+    const only = besideNull(site);
+    if (only) return visitOf(only);
     return (value, record) => {
       const [branch, held] = site.branch(value) ?? [];
       if (branch && branch !== site && held != null) visitOf(branch)(held, record);

@@ -38,7 +38,9 @@ export class Plan {
     // A schema defines the event again, so ending it takes another `retire`.
     const marker = plan.files().find((file) => file.endsWith(`/${RETIRED_FILE}`));
     if (marker && surveyed.contract) plan.writes.set(marker, undefined);
-    plan.ledger = await readLedger(plan, workspace.project.settings, surveyed.event, plan.files());
+    plan.ledger = await readLedger(plan, workspace.project.settings, surveyed.event, plan.files(), {
+      working: surveyed.contract,
+    });
     plan.findings.push(...integrityFindings(workspace, plan.ledger, undefined));
     return plan;
   }

@@ -6,7 +6,7 @@ import { addTo } from "../../model/groups.js";
 import { InputError } from "../../model/input-error.js";
 import { fieldsAlong } from "../../model/shape.js";
 import { capturedPath, readCaptured } from "../captured-file.js";
-import { Causes, compareText } from "../causes.js";
+import { Causes } from "../causes.js";
 import { eventNames, historyNamed, type ProjectEvents } from "../deferred.js";
 import { stillApplies } from "../drift/distributions.js";
 import { offer } from "../drift/sample.js";
@@ -15,6 +15,7 @@ import { EventJudge } from "../judge.js";
 import { formatProfile, type Profile, profilePath, readProfile, type Sketch } from "../profile-file.js";
 import { Pseudonyms } from "../pseudonym.js";
 import { loadKey } from "../pseudonym-key.js";
+import type { ReplaySetup } from "../replayer.js";
 import { replayRules } from "../rules.js";
 import { type HistoryOptions, openHistory } from "../setup.js";
 import { Plan } from "../stream/plan.js";
@@ -81,8 +82,8 @@ function addSketches({ sketches }: Profile, found: EventCoverage["sketches"], ju
 }
 
 async function store(
-  events: ProjectEvents,
-  coverages: ReadonlyMap<string, EventCoverage>,
+  events: ReplaySetup,
+  coverages: Map<string, EventCoverage>,
   kept: ReadonlyMap<string, readonly string[]>,
   pseudonyms: Pseudonyms,
   omitted: Causes,
@@ -92,8 +93,14 @@ async function store(
   const forgotten = forgottenTags(project);
   const files: [path: string, text: string][] = [];
   const captured: CaptureReport["captured"][number][] = [];
-  for (const [event, found] of [...coverages].sort(([a], [b]) => compareText(a, b))) {
-    const judge = await EventJudge.of((await historyNamed(events, event)) as EventHistory, project.settings.objects);
+  for (const event of [...coverages.keys()].sort()) {
+    const found = coverages.get(event) as EventCoverage;
+    const judge =
+      events.judges?.get(event) ??
+      (await EventJudge.of((await historyNamed(events, event)) as EventHistory, project.settings.objects));
+    // A judge grows as it redacts.
+    events.judges?.delete(event);
+    coverages.delete(event);
     const redactor = await Redactor.of(judge, pseudonyms, kept.get(event) ?? []);
     const file = capturedPath(project, event);
     const stored = readCaptured(project, file);
@@ -111,7 +118,8 @@ async function store(
 
 /** Adds to the fixtures the few redacted rows, and the sketches, that cover a history. Writes nothing if it throws. */
 export async function capture(options: CaptureOptions): Promise<CaptureReport> {
-  const { reading, ...setup } = await openHistory(options);
+  const { reading, ...opened } = await openHistory(options);
+  const setup = { ...opened, judges: new Map<string, EventJudge>() };
   const { project } = setup;
   const kept = await keptPaths(options.keep ?? [], setup);
   const key = loadKey(project.root);

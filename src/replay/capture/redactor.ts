@@ -55,7 +55,7 @@ export class Redactor {
   readonly #schemaText: string;
 
   static async of(judge: EventJudge, pseudonyms: Pseudonyms, kept: readonly string[]): Promise<Redactor> {
-    return new Redactor(judge, await versionCodecs(judge.history), pseudonyms, kept);
+    return new Redactor(judge, await versionCodecs(judge), pseudonyms, kept);
   }
 
   private constructor(

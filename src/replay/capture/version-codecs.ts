@@ -3,9 +3,10 @@ import { compileDecoder } from "../../codegen/reader.js";
 import { js } from "../../emit/code.js";
 import { ModuleWriter } from "../../emit/module.js";
 import { codecEmitter } from "../../formats/index.js";
-import type { EventHistory, Version } from "../../model/contract.js";
+import type { Version } from "../../model/contract.js";
 import { once } from "../../model/once.js";
 import type { Payload } from "../../model/row.js";
+import type { EventJudge } from "../judge.js";
 import { Site } from "../site.js";
 
 /** One version by itself, with no upcasting and no invariants. */
@@ -18,7 +19,7 @@ export interface VersionCodec extends Version {
 type Encoders = [(value: unknown) => string, ((value: unknown) => Uint8Array)?];
 
 /** Today's first, then the newest first. */
-export async function versionCodecs({ versions }: EventHistory): Promise<VersionCodec[]> {
+export async function versionCodecs({ history: { versions }, root }: EventJudge): Promise<VersionCodec[]> {
   const shapes = versions.map(({ contract }) => contract.shape);
   const compile = async (version: Version): Promise<VersionCodec> => {
     const { contract } = version;
@@ -31,7 +32,7 @@ export async function versionCodecs({ versions }: EventHistory): Promise<Version
     });
     return {
       ...version,
-      root: Site.root(contract.shape, shapes),
+      root: contract.shape === root.shape ? root : Site.root(contract.shape, shapes),
       decode: await compileDecoder(contract),
       encode(value, binary): Payload {
         const [text, bytes] = encoders();

@@ -72,8 +72,13 @@ function unexpected(module: ModuleWriter, value: Code, expected: string): Code {
 /** An expression that decodes `value`, which it may evaluate more than once. */
 export function fromJson(module: ModuleWriter, reading: Reading, value: Code, depth = js`depth`): Code {
   const call = (types: Reading, body: () => Code): Code => {
-    const hint = hintOf("fromJson", types.writer.kind === "union" ? types.writer : types.reader, types.field);
-    const name = module.function(subjectOf(types), hint, (name) => js`function ${name}(json, depth) {\n${body()}\n}`);
+    const shared = plainUnionName(types);
+    const hint = shared ?? hintOf("fromJson", types.writer.kind === "union" ? types.writer : types.reader, types.field);
+    const name = module.function(
+      shared ?? subjectOf(types),
+      hint,
+      (name) => js`function ${name}(json, depth) {\n${body()}\n}`,
+    );
     return js`${name}(${value}, ${depth})`;
   };
   const { writer } = reading;
@@ -84,6 +89,13 @@ export function fromJson(module: ModuleWriter, reading: Reading, value: Code, de
   if (reader.kind === "record") return tag(call(types, () => record(module, types as Reading<RecordType>)));
   if ("item" in reader) return tag(call(types, () => collection(module, types as Reading<CollectionType>)));
   return tag(reader.kind === "enum" ? symbol(module, types as Reading<EnumType>, value) : scalar(module, types, value));
+}
+
+/** A union of bare primitives that is read as itself is the same in every field, so one function serves them all. */
+function plainUnionName({ writer, reader }: Reading): string | undefined {
+  const isPlain = (type: Type): boolean => !isNamed(type) && !("item" in type) && !avroLogical(type);
+  if (writer.kind !== "union" || !writer.branches.every(isPlain) || label(writer) !== label(reader)) return undefined;
+  return `fromJson_${writer.branches.map(({ kind }) => kind).join("_or_")}`;
 }
 
 function record(module: ModuleWriter, reading: Reading<RecordType>): Code {

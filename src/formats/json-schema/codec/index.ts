@@ -49,6 +49,12 @@ export const emitter: CodecEmitter = {
     return decodersOf({ value, text: (general) => textDecoder(module, reader.event, plan, general) });
   },
 
+  generalDecoder(module, reader): Code {
+    const { root, event } = reader as JsonSchemaContract;
+    const rule = new RuleWriter(module, root).named(root, event);
+    return js`(json) => ${module.runtime("json-values", "decodeJsonValue")}(${rule}, json)`;
+  },
+
   encoders(module, contract): Encoders {
     const { rule, plan, planner } = prepare(module, contract);
     const text = module.function(contract, `${contract.event}ToText`, (name) => {
