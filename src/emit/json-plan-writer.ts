@@ -1,4 +1,4 @@
-import { Code, join, js, set } from "./code.js";
+import { Code, join, js, literal, set } from "./code.js";
 import type {
   ChoicePlan,
   JsonPlan,
@@ -42,6 +42,12 @@ export function returnRecord(module: ModuleWriter, hint: string, members: readon
   const record = newRecord(module, hint, fixed);
   if (optional.length === 0 && !addRest) return js`return ${record};`;
   return js`const record = ${record};\n${[optional, addRest]}\nreturn record;`;
+}
+
+/** What a root record's `unknown: "report"` does, for the decoder of parsed JSON. */
+export function reportUndeclared(module: ModuleWriter, json: Code, known: readonly string[]): Code {
+  const keys = module.constant("declaredKeys", js`new Set(${literal(known)})`);
+  return js`${module.runtime("json-read", "reportUndeclaredKeys")}(${json}, ${keys});`;
 }
 
 /** The statements for the item at `index` of a list, given those for any one plan. */

@@ -18,7 +18,7 @@ import { localTimeCheck, type QuantityCheck, quantityChecks } from "./plausible.
 import { Privacy } from "./privacy.js";
 import { replayRules } from "./rules.js";
 import { Site } from "./site.js";
-import { undeclaredFault } from "./undeclared.js";
+import { flatRowCheck, undeclaredFault } from "./undeclared.js";
 import { unreadFields } from "./unread.js";
 import { compileVisit, type Visit } from "./walk.js";
 
@@ -56,6 +56,7 @@ export class EventJudge {
   readonly #hasInvariants: boolean;
   #skimmedVersion: number | undefined = Number.NaN;
   #skimmer: Skimmer | undefined;
+  #checkFlat: ReturnType<typeof flatRowCheck> | undefined;
   #scannerOf: ReturnType<EventReader["scanners"]> | undefined;
   readonly #undeclared = new BoundedMap<string, Fault | undefined>();
 
@@ -82,7 +83,7 @@ export class EventJudge {
       reader.invariants.map(({ paths }) => paths),
     );
     this.#inspect = compileVisit(this.root, (site) => this.#visitorFor(site, meter));
-    this.#reportsUndeclared = objects === "declared" && contract.format === "json-schema";
+    this.#reportsUndeclared = objects === "declared";
     this.#hasInvariants = reader.invariants.length > 0;
   }
 
@@ -90,11 +91,14 @@ export class EventJudge {
   judge(row: Row, payload: Payload): readonly Fault[] {
     this.#begin(row.occurredAt?.slice(0, 10));
     this.row = row;
+    this.value = undefined;
+    if (row.flat) this.#checkFlat ??= flatRowCheck(this.history);
+    const unrecognised = row.flat && this.#checkFlat?.(payload);
     try {
-      this.value = this.#decode(row, payload);
+      if (unrecognised) this.#report(unrecognised);
+      else this.value = this.#decode(row, payload);
     } catch (error) {
       if (!(error instanceof DecodeError)) throw error;
-      this.value = undefined;
       this.#report(this.#decodeFault(error));
     }
     return this.#check(this.value, row, payload);

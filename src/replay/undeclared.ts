@@ -1,17 +1,47 @@
 import { fieldAnnotations } from "../model/annotations.js";
 import type { EventHistory } from "../model/contract.js";
+import { isJsonObject } from "../model/json.js";
+import type { Payload } from "../model/row.js";
 import { childPath, fieldsAlong } from "../model/shape.js";
+import { fieldsOf } from "../rows/event-fields.js";
+import { plainName } from "../runtime/envelope-values.js";
 import type { Fault } from "./fault.js";
 import { isPlainName } from "./privacy.js";
 import { replayRules } from "./rules.js";
 
+/** A flat row with none of its event's fields would read as all defaults, while its payload lies unread in some column. */
+export function flatRowCheck({ event, versions }: EventHistory): (payload: Payload) => Fault | undefined {
+  const fields = new Set(fieldsOf(versions.map(({ contract }) => contract)).fields.map(plainName));
+  const fault: Fault = {
+    rule: replayRules.noPayload,
+    severity: "error",
+    change: "unrecognised",
+    message: `The row has no payload column of a known name, and no column that is a field of ${event}.`,
+    fix: "Name the column with --column payload=NAME. In a fixture or a sample, call it `payload`.",
+  };
+  return (payload) => {
+    const columns = payload.kind === "value" && isJsonObject(payload.value) ? Object.keys(payload.value) : [];
+    const isForeign = fields.size > 0 && columns.length > 0 && !columns.some((name) => fields.has(plainName(name)));
+    return isForeign ? fault : undefined;
+  };
+}
+
+/** ProtoJSON writes a field's name in lower camel case. */
+function isProtoJsonName({ versions }: EventHistory, key: string): boolean {
+  const contracts = versions.map(({ contract }) => contract).filter(({ format }) => format === "protobuf");
+  return fieldsOf(contracts).fields.some(
+    (name) => name.replace(/_+(.?)/g, (_, next: string) => next.toUpperCase()) === key,
+  );
+}
+
 /** The fault of a property that a decoder skipped, unless another version declares it. */
-export function undeclaredFault({ event, versions }: EventHistory, path: string): Fault | undefined {
+export function undeclaredFault(history: EventHistory, path: string): Fault | undefined {
+  const { event, versions } = history;
   const along = versions.map(({ contract }) => fieldsAlong(contract.shape, path));
   const steps = path.split(".");
   const declared = Math.max(...along.map(({ length }) => length)) + Number(/^(\[\]|\{\})/.test(path));
   const name = steps.slice(declared).join(".");
-  if (name === "") return undefined;
+  if (name === "" || isProtoJsonName(history, path)) return undefined;
   // A name that came from data is a value like any other.
   const shown = isPlainName(name) && !along.flat().some((field) => fieldAnnotations(field).sensitive);
   const parent = steps.slice(0, declared).join(".");

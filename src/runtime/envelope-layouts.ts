@@ -80,6 +80,12 @@ export const LAYOUTS: readonly Layout[] = [
     derive: (column) => ({ eventType: [column("messagetype")].flat().join(";") }),
   },
   {
+    name: ".NET outbox messages",
+    marks: ["type", "content", "occurredonutc"],
+    columns: { payload: ["content"], occurredAt: ["occurredonutc"], published: ["processedonutc"] },
+    qualifiedTypes: true,
+  },
+  {
     name: "Eventuate",
     marks: ["destination", "headers", "payload", "creationtime"],
     columns: { occurredAt: ["creationtime"] },

@@ -32,6 +32,13 @@ export function undeclaredPath(parent: string, key: string): string {
   return parent === "" ? name : `${parent}.${name}`;
 }
 
+/** For a format whose decoder takes the keys that it knows, and looks at no other. */
+export function reportUndeclaredKeys(json: unknown, known: ReadonlySet<string>): void {
+  const { paths } = undeclaredProperties;
+  if (paths === undefined || typeof json !== "object" || json === null) return;
+  for (const key of Object.keys(json)) if (!known.has(key)) paths.add(undeclaredPath("", key));
+}
+
 /** `entries` has keys and values in turn. */
 export function setJsonMembers(object: Record<string, unknown>, entries: readonly unknown[]): void {
   for (let at = 0; at < entries.length; at += 2) setJsonMember(object, entries[at] as string, entries[at + 1]);

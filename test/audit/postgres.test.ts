@@ -57,6 +57,16 @@ describePostgres("audit of a table", () => {
     await query("SELECT pg_drop_replication_slot('debezium')");
   });
 
+  test("a slot that has reserved no WAL is near no limit", async () => {
+    const { url, query } = await postgres.database();
+    await query(`${OUTBOX}; CREATE TABLE filler (n int)`);
+    await query("SELECT pg_create_physical_replication_slot('standby')");
+    for (let n = 0; n < 6; n++) await query("INSERT INTO filler VALUES (1); SELECT pg_switch_wal()");
+    const { counts } = await audit(project(), url);
+    await query("SELECT pg_drop_replication_slot('standby')");
+    expect(counts).toEqual({ "slot-inactive": 1 });
+  });
+
   test("a table that is never marked has no backlog while a connector reads the log", async () => {
     const { url, query } = await postgres.database();
     await query(

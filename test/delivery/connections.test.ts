@@ -1,8 +1,9 @@
 import { execFileSync } from "node:child_process";
 import { chmodSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { cleanOutbox, outboxSql, relayMetrics } from "../../src/delivery/delivery.entry.js";
+import { connectPostgres } from "../../src/io/postgres.js";
 import { project } from "../support/cli.js";
 import { describeKafka, useKafka } from "../support/kafka.js";
 import { describePostgres, usePostgres } from "../support/postgres.js";
@@ -99,6 +100,19 @@ describePostgres("delivery's connections", () => {
       const { exit, stderr } = await clean("");
       expect([exit, stderr]).toEqual([2, expect.stringMatching(/^error: .*certificate.*\n +fix: .*sslrootcert.*\n$/)]);
       expect(await clean(`&sslrootcert=${join(data, "server.crt")}`)).toMatchObject({ exit: 0, stderr: "" });
+      const fromEnvironment = async (PGSSLROOTCERT) => {
+        vi.stubEnv("PGSSLMODE", "verify-full");
+        vi.stubEnv("PGSSLROOTCERT", PGSSLROOTCERT);
+        const client = await connectPostgres(url).finally(() => vi.unstubAllEnvs());
+        return client.query("SELECT ssl FROM pg_stat_ssl WHERE pid = pg_backend_pid()").finally(() => client.end());
+      };
+      expect((await fromEnvironment(join(data, "server.crt"))).rows).toEqual([{ ssl: true }]);
+      await expect(fromEnvironment("system")).rejects.toThrow("self-signed");
+    });
+
+    test("a missing password is asked for", async () => {
+      const { url } = await outbox();
+      await expect(connectPostgres(url.replace(/:[^:@/]*@/, "@"))).rejects.toThrow("asks for a password");
     });
   });
 });

@@ -58,7 +58,7 @@ export const jsonSchemaRules = {
     summary: "The writer can write a property, or a number of them, that the reader does not allow.",
     reason: "A closed object refuses every event with a property that it does not list, even an optional one.",
     example: '  "additionalProperties": false,\n  "properties": {\n+   "note": { "type": "string" }',
-    fix: "Keep every property that was ever written. To add properties, first release the object without `additionalProperties: false`.",
+    fix: "Keep every property that was ever written. To add properties, release the object without `additionalProperties: false`; once every reader has that version, set the event's `oldestReader` to it.",
   },
   variantRejected: {
     id: "structure/variant-rejected",

@@ -15,7 +15,7 @@ export const protobufRules = {
     summary: "A Protobuf field or enum value has another name in ProtoJSON.",
     reason: "ProtoJSON holds names, and a reader skips those that it does not know, so the value is silently lost.",
     example: "- string merchant_id = 2;\n+ string counterparty = 2;",
-    fix: 'Keep the name. If no payload is ever stored as JSON, say so with the event\'s `encoding: "binary"`.',
+    fix: 'Keep the name. If no payload was ever stored as JSON, waive this; versions that say `encoding: "binary"` are not held to it.',
   },
   cardinalityChanged: {
     id: "structure/cardinality-changed",

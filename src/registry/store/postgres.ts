@@ -1,6 +1,6 @@
 import pg from "pg";
 import { connectionFault, shownAddress } from "../../io/address.js";
-import { connectPostgres } from "../../io/postgres.js";
+import { connectPostgres, driverUrl } from "../../io/postgres.js";
 import { type Database, LOCK_WAIT_MS, type Query, StorageError, type Value } from "./database.js";
 
 const WRITE_LOCK = 7_011_842_215;
@@ -43,7 +43,7 @@ async function pipelined<T>(query: Query, work: (query: Query) => Promise<T>): P
 export async function openPostgres(url: string): Promise<Database> {
   await (await connectPostgres(url)).end();
   const pool = new pg.Pool({
-    connectionString: url,
+    connectionString: driverUrl(url),
     fallback_application_name: "outbox-schema",
     connectionTimeoutMillis: 5000,
     query_timeout: LOCK_WAIT_MS + 5000,

@@ -65,9 +65,11 @@ function slotFindings(slot: Slot, limits: Limits): Finding[] {
   if (slot.lost) return [found(auditRules.slotLost, `Slot ${name} has lost WAL that it needed.`)];
   const bounded = headroomBytes !== undefined && limitBytes !== undefined;
   const distance = bounded
-    ? `${bytes(Math.max(0, headroomBytes))} from max_slot_wal_keep_size`
-    : "with no max_slot_wal_keep_size";
-  const state = `Slot ${name} is ${bytes(lagBytes)} behind and keeps ${bytes(retainedBytes)} of WAL, ${distance}.`;
+    ? `, ${bytes(Math.max(0, headroomBytes))} from max_slot_wal_keep_size`
+    : limitBytes === undefined
+      ? ", with no max_slot_wal_keep_size"
+      : "";
+  const state = `Slot ${name} is ${bytes(lagBytes)} behind and keeps ${bytes(retainedBytes)} of WAL${distance}.`;
   const problems: Finding[] = [];
   if (lagBytes > limits.slotLagBytes)
     problems.push(found(auditRules.slotLag, `${state} It may be ${bytes(limits.slotLagBytes)} behind.`));

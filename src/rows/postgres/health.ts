@@ -35,7 +35,7 @@ const SLOTS = `
   SELECT json_strip_nulls(json_build_object('name', slot_name, 'logical', slot_type = 'logical' AND database = current_database(),
     'active', active, 'lost', coalesce(wal_status = 'lost', false),
     'lagBytes', greatest(now - coalesce(confirmed_flush_lsn, restart_lsn, now), 0), 'retainedBytes', now - restart_lsn,
-    'headroomBytes', CASE WHEN wal_status = 'unreserved' THEN 0 ELSE safe_wal_size END,
+    'headroomBytes', CASE WHEN wal_status = 'unreserved' THEN 0 WHEN restart_lsn IS NOT NULL THEN safe_wal_size END,
     'limitBytes', (SELECT nullif(setting::bigint, -1) * 1048576 FROM pg_settings WHERE name = 'max_slot_wal_keep_size')))
   FROM pg_replication_slots,
     (SELECT CASE WHEN pg_is_in_recovery() THEN pg_last_wal_replay_lsn() ELSE pg_current_wal_lsn() END AS now) wal

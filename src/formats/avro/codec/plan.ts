@@ -56,7 +56,7 @@ export function jsonPlan(module: ModuleWriter, root: Reading): JsonPlan {
         absent: member.absent === undefined ? "give-up" : literal(member.absent),
       }));
     // In a union, an unknown key may be the name of the branch.
-    const unknown = isBranch ? "give-up" : "skip";
+    const unknown = isBranch ? "give-up" : reading.reader === root.reader ? "report" : "skip";
     known.set(subject, { kind: "record", name: avroShortName(reading.reader.name), members, unknown });
     return known.get(subject);
   }

@@ -1,4 +1,5 @@
 import { type Code, get, join, js, key, literal, local } from "../../../emit/code.js";
+import { reportUndeclared } from "../../../emit/json-plan-writer.js";
 import type { ModuleWriter } from "../../../emit/module.js";
 import { newList } from "../../../emit/record.js";
 import { avroBranchFor, avroBranchName, avroLogical, avroSources } from "../../../runtime/avro-types.js";
@@ -32,11 +33,20 @@ const json = js`json`;
 
 export function valueDecoder(module: ModuleWriter, writer: Type, reader: Type): Code {
   const reading = { writer, reader };
+  const members = writer.kind === "record" && reader.kind === "record" && membersOf({ writer, reader });
   return module.function(
     subjectOf(reading),
     hintOf("decodeJson", reader, undefined),
     (name) => js`function ${name}(json) {
 const depth = 0;
+${
+  members &&
+  reportUndeclared(
+    module,
+    json,
+    members.flatMap(({ keys }) => keys),
+  )
+}
 return ${fromJson(module, reading, json)};
 }`,
   );

@@ -1,4 +1,5 @@
 import { type Code, get, join, js, key } from "../../../emit/code.js";
+import { reportUndeclared } from "../../../emit/json-plan-writer.js";
 import type { ModuleWriter } from "../../../emit/module.js";
 import { newList } from "../../../emit/record.js";
 import { messageWriter } from "./binary-encoder.js";
@@ -10,10 +11,12 @@ import { isNullValue, jsonForm } from "./well-known.js";
 
 /** Names `(json) => value`. */
 export function jsonDecoder(module: ModuleWriter, message: Message): Code {
+  const known = message.fields.flatMap(({ jsonKeys }) => jsonKeys);
   return module.function(
     message,
     `decode${message.name}Json`,
     (name) => js`function ${name}(json) {
+${jsonForm(message) ? undefined : reportUndeclared(module, js`json`, known)}
 return ${messageFromJson(module, message)}(json, 0);
 }`,
   );

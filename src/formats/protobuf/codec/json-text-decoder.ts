@@ -52,7 +52,7 @@ function jsonPlan(module: ModuleWriter, root: Message): JsonPlan {
       kind: "record",
       name: message.name,
       members: () => message.fields.map(memberPlan),
-      unknown: "skip",
+      unknown: message === root ? "report" : "skip",
       accepts: oneofs.length > 0 ? accepts : undefined,
     };
   }

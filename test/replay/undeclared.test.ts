@@ -1,0 +1,52 @@
+import { describe, expect, test } from "vitest";
+import { release, replay } from "../../src/index.js";
+import { jsonLines, project } from "../support/cli.js";
+import { summarise, useOwnHome } from "./support.js";
+
+useOwnHome();
+
+const proto = (fields) => ({ "schemas/paid.proto": `syntax = "proto3"; message Paid { ${fields} }` });
+const schemas = {
+  protobuf: proto("int32 net_total = 1;"),
+  avro: {
+    "schemas/Paid.avsc": { type: "record", name: "Paid", fields: [{ name: "net_total", type: "int", default: 0 }] },
+  },
+  "json-schema": { "schemas/Paid.json": { type: "object", properties: { net_total: { type: "integer" } } } },
+};
+
+async function found(folder, rows) {
+  folder.write({ "dump.jsonl": jsonLines(rows) });
+  return summarise(await replay({ cwd: folder.root, sources: ["dump.jsonl"] }));
+}
+
+describe.each(Object.entries(schemas))("%s", (_, schema) => {
+  test("a value under a name that no version declares is not lost in silence", async () => {
+    const payloads = [{ NetTotal: 5 }, JSON.stringify({ NetTotal: 5 }), { net_total: 5 }];
+    const rows = Array.from({ length: 30 }, (_, n) => ({ eventType: "Paid", payload: payloads[n % 3] }));
+    expect(await found(project(schema), rows)).toEqual(["warning replay/undeclared-property NetTotal 20"]);
+  });
+
+  test("a payload in a column of an unknown name fails, and a flat row passes", async () => {
+    const rows = [
+      { eventType: "Paid", blob: { net_total: "none" } },
+      { eventType: "Paid", net_total: 5 },
+    ];
+    expect(await found(project(schema), rows)).toEqual(["error replay/no-payload 1"]);
+  });
+
+  test(".NET's outbox messages are read from Content", async () => {
+    const row = { Id: "1", Type: "Shop.Paid", Content: '{"net_total":"none"}', OccurredOnUtc: "2026-03-01T10:00:00Z" };
+    expect(await found(project(schema), [row])).toEqual(["error replay/undecodable net_total 1"]);
+  });
+});
+
+test("ProtoJSON's names of today's and of removed fields are declared", async () => {
+  const folder = project(proto('int32 a = 1 [json_name = "b"]; int32 net_total = 2 [deprecated = true];'));
+  expect((await release({ cwd: folder.root })).ok).toBe(true);
+  folder.write(proto('int32 a = 1 [json_name = "b"];'));
+  const rows = [
+    { a: 1, netTotal: 2 },
+    { b: 1, net_total: 2 },
+  ].map((payload) => ({ eventType: "Paid", payload }));
+  expect(await found(folder, rows)).toEqual([]);
+});
