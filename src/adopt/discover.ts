@@ -3,10 +3,11 @@ import { join, posix } from "node:path";
 import { formatOfPath } from "../formats/index.js";
 import { draftNamed } from "../formats/json-schema/keywords.js";
 import { git } from "../history/git.js";
-import { isInside, isListed, type Tree, WorkingTree } from "../history/tree.js";
+import { isListed, type Tree, WorkingTree } from "../history/tree.js";
 import { JsonFile } from "../io/json-file.js";
 import { InputError } from "../model/input-error.js";
 import { isJsonObject } from "../model/json.js";
+import { isInside } from "../model/paths.js";
 
 const FOREIGN_FOLDER =
   /^(vendor(ed)?|third[_-]?party|external|deps|venv|site-packages|bower_components|google(apis)?|dist|build|target|out|obj|bin|coverage|gen|generated|tests?|__\w+__|test[_-]?data|e2e|(outbox-)?fixtures|examples?|samples?|mocks?|openapi|swagger)$/i;

@@ -2,9 +2,10 @@ import { existsSync, statSync } from "node:fs";
 import { basename, dirname, relative } from "node:path";
 import { readSettings } from "../history/project.js";
 import { schemaFiles } from "../history/schemas.js";
-import { isInside, WorkingTree } from "../history/tree.js";
+import { WorkingTree } from "../history/tree.js";
 import type { Contract } from "../model/contract.js";
 import { InputError } from "../model/input-error.js";
+import { isInside } from "../model/paths.js";
 import { contractsIn } from "./diff.js";
 
 /** The events of a schema file on disk. It may refer to files in the current folder or, if it lies outside, in its own. */

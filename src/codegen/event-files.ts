@@ -1,4 +1,3 @@
-import { setImmediate } from "node:timers/promises";
 import { crc32 } from "node:zlib";
 import { codecEmitter } from "../formats/index.js";
 import { hasSameFiles } from "../history/schemas.js";
@@ -39,9 +38,12 @@ export async function eventFiles(
   });
   const findStale = once(() => staleEvents(inputs, intact));
   let working = await inputs.working(intact, (format) => {
-    void Promise.allSettled([findStale(), codecEmitter(format), cel()]);
+    // What fails here fails again where it is needed.
+    Promise.all([codecEmitter(format), cel()])
+      .then(findStale)
+      .catch(() => {});
   });
-  const stale = await findStale();
+  const stale = findStale();
   const isRetired = (event: string): boolean => !working.has(event) && inputs.isRetired(event);
   const events = chooseEvents(plan, [...new Set([...inputs.released(), ...working.keys()])].sort()).filter(
     (event) => plan.role !== "producer" || !isRetired(event),
@@ -81,7 +83,7 @@ export async function eventFiles(
 }
 
 /** The events whose inputs, the schema aside, or whose files are not as their entries say. */
-async function staleEvents(inputs: EventInputs, entries: ReadonlyMap<string, EventEntry>): Promise<Set<string>> {
+function staleEvents(inputs: EventInputs, entries: ReadonlyMap<string, EventEntry>): Set<string> {
   const stale = new Set<string>();
   if (entries.size === 0) return stale;
   const output = new WorkingTree(inputs.plan.folder.root);
@@ -89,8 +91,6 @@ async function staleEvents(inputs: EventInputs, entries: ReadonlyMap<string, Eve
     const bytes = output.concatenated(filesOf(entry));
     return crc32(bytes) === entry.output || crc32(withLineFeeds(bytes)) === entry.output;
   };
-  // Lets the compiler start first.
-  await setImmediate();
   entries.forEach((entry, event) => {
     if (entry.inputs !== inputs.hash(event) || !isWritten(entry)) stale.add(event);
   });

@@ -1,9 +1,10 @@
 import { isVerifiedFile, ledgerFiles, RETIRED_FILE, versionIn } from "../history/ledger.js";
 import { type Knowledge, loadEvents, type SchemaRecord, type WorkingEvent } from "../history/schemas.js";
-import { nameOf, WorkingTree } from "../history/tree.js";
+import { WorkingTree } from "../history/tree.js";
 import { asReleased } from "../history/unchanged.js";
 import { type Consumer, consumedEvent } from "../model/consumer.js";
 import { digest } from "../model/hash.js";
+import { nameOf } from "../model/paths.js";
 import { remembered } from "../model/remembered.js";
 import { eventSettings, type Project } from "../model/settings.js";
 import type { Role } from "./event-module.js";

@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
 import { openProject } from "../history/project.js";
-import { isInside } from "../history/tree.js";
 import { InputError } from "../model/input-error.js";
+import { isInside } from "../model/paths.js";
 import type { Project } from "../model/settings.js";
 import { type BeforeEmitting, eventFiles } from "./event-files.js";
 import type { Role } from "./event-module.js";

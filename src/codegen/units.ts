@@ -1,5 +1,6 @@
 import { type Code, docComment, get, js, key, literal } from "../emit/code.js";
 import { describeUnit, isMoney, parseUnit, type Unit } from "../model/units.js";
+import { compareText } from "../model/words.js";
 import type { Meaning } from "../semantics/meaning.js";
 import { indent } from "./layout.js";
 
@@ -54,7 +55,7 @@ export function brandConstructor(brand: Brand): string {
 export function emitUnits(used: readonly Brand[]): { source: Code; types: string } {
   const byName = new Map<string, Brand>(Object.entries(ALWAYS).map(([unit, name]) => [name, { unit }]));
   for (const brand of used) byName.set(brandName(brand), brand);
-  const brands = [...byName].sort(([a], [b]) => (a < b ? -1 : 1));
+  const brands = [...byName].sort(([a], [b]) => compareText(a, b));
   const parts = brands.map(([name, brand]) => {
     const { unit, scale, currency } = brand;
     const { factor, dimension } = parseUnit(unit, scale) as Unit;

@@ -3,6 +3,7 @@ import { type Code, get, join, js } from "../emit/code.js";
 import type { ModuleWriter } from "../emit/module.js";
 import { eventAnnotations } from "../model/annotations.js";
 import type { Contract } from "../model/contract.js";
+import { addTo } from "../model/groups.js";
 import { InputError } from "../model/input-error.js";
 import { once } from "../model/once.js";
 import { type Field, heldShapes, innerShapes, type RecordShape, type Shape } from "../model/shape.js";
@@ -48,7 +49,7 @@ function currencyFields({ fields }: RecordShape): Map<Field, Field[]> {
     for (const { currencyField } of fieldMeanings(field).values()) {
       const holder = currencyField !== undefined && fields.find(({ name }) => name === currencyField);
       if (!holder || !holdsText(holder.shape)) continue;
-      found.get(holder)?.push(field) ?? found.set(holder, [field]);
+      addTo(found, holder, field);
       break;
     }
   }

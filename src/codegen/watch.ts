@@ -2,7 +2,8 @@ import { relative, sep } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { watch } from "chokidar";
 import { openProject, SETTINGS_FILE } from "../history/project.js";
-import { isInside, isListed } from "../history/tree.js";
+import { isListed } from "../history/tree.js";
+import { isInside } from "../model/paths.js";
 import { defaultSettings } from "../model/settings.js";
 
 /** An editor's save, or a git checkout, is several changes. */

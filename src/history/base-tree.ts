@@ -2,12 +2,13 @@ import { posix } from "node:path";
 import { formatOfPath } from "../formats/index.js";
 import { decodeText } from "../io/text.js";
 import { InputError } from "../model/input-error.js";
+import { isInside } from "../model/paths.js";
 import type { Settings } from "../model/settings.js";
 import { branchPoint, type Position } from "./branch-point.js";
 import { readBlobs } from "./git.js";
 import { type Blob, type Changes, changesSince, filesBeforeMove, filesIn, untrackedIn } from "./git-changes.js";
 import { contractsPath, readSettings, SETTINGS_FILE } from "./project.js";
-import { hashOf, isInside, isListed, type Tree, type WorkingTree } from "./tree.js";
+import { hashOf, isListed, type Tree, type WorkingTree } from "./tree.js";
 
 /** The project as it is in a git commit. Only the files that differ from the working tree are read from git. */
 export class BaseTree implements Tree {

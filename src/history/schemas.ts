@@ -7,10 +7,11 @@ import type { Contract, FormatName } from "../model/contract.js";
 import { countBy, groupBy } from "../model/groups.js";
 import { digest } from "../model/hash.js";
 import { InputError } from "../model/input-error.js";
+import { isInside, nameOf } from "../model/paths.js";
 import type { Settings } from "../model/settings.js";
 import { eventDefinitions, type HeldBack } from "./event-definitions.js";
 import { SETTINGS_FILE } from "./project.js";
-import { isInside, nameOf, type Tree } from "./tree.js";
+import type { Tree } from "./tree.js";
 
 /** What an event's schema was built from. It is plain JSON, so a later run can tell that nothing changed. */
 export interface SchemaRecord {

@@ -3,6 +3,7 @@ import { isAbsolute, join, posix, relative, sep } from "node:path";
 import { decodeText } from "../io/text.js";
 import { digest } from "../model/hash.js";
 import { InputError, messageOf } from "../model/input-error.js";
+import { isInside } from "../model/paths.js";
 
 /** A project's files at one moment: on disk, or in a git commit. Paths are relative, with forward slashes. */
 export interface Tree {
@@ -11,14 +12,6 @@ export interface Tree {
   read(path: string): string | undefined;
   /** The same whatever the line ends are. */
   hash(path: string): string | undefined;
-}
-
-export function isInside(folder: string, path: string): boolean {
-  return folder === "" || path === folder || path.startsWith(`${folder}/`);
-}
-
-export function nameOf(path: string): string {
-  return path.slice(path.lastIndexOf("/") + 1);
 }
 
 export function isListed(name: string): boolean {
@@ -50,14 +43,18 @@ function isAbsent(error: unknown): boolean {
 // A large project has thousands of small files; one buffer for all spares each a `stat` and an allocation.
 let scratch = Buffer.allocUnsafeSlow(256 * 1024);
 
+/** Some file systems give a file in pieces, but none smaller than this, so a shorter read has met its end. */
+const SMALLEST_PIECE = 4000;
+
 /** Reads a file into `scratch` from `start` on, and gives where it ends. */
 function readInto(file: string, start: number): number {
   const descriptor = openSync(file, "r");
   try {
-    for (let end = start, count = 1; ; end += count) {
-      if (end === scratch.length) scratch = Buffer.concat([scratch], end * 2);
-      count = readSync(descriptor, scratch, end, scratch.length - end, null);
-      if (count === 0) return end;
+    for (let end = start; ; ) {
+      if (scratch.length - end < SMALLEST_PIECE) scratch = Buffer.concat([scratch], scratch.length * 2);
+      const count = readSync(descriptor, scratch, end, scratch.length - end, null);
+      end += count;
+      if (count < SMALLEST_PIECE) return end;
     }
   } finally {
     closeSync(descriptor);

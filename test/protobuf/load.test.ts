@@ -340,3 +340,11 @@ message M { google.protobuf.UninterpretedOption.NamePart part = 1; }`;
   expect(definition.uses).toEqual(["google.protobuf.UninterpretedOption.NamePart"]);
   expect(messageDescriptor(definition.contract()).fields[0].message.fields).toHaveLength(2);
 });
+
+test("a file whose messages all reach each other is refused past the limit", async () => {
+  const ring = (size) => Array.from({ length: size }, (_, at) => `message T${at} { T${(at + 1) % size} next = 1; }`);
+  const usesIn = async (size) =>
+    (await load({ "ring.proto": `${proto3}\n${ring(size).join("\n")}` })).map(({ uses }) => uses.length);
+  expect(new Set(await usesIn(300))).toEqual(new Set([299]));
+  await expect(usesIn(1500)).rejects.toThrow(/ring\.proto:\d+.*over 2,000,000 times/);
+});

@@ -1,8 +1,8 @@
 import { gitOutput } from "../../history/git.js";
 import { versionIn } from "../../history/ledger.js";
 import { contractsPath } from "../../history/project.js";
-import { isInside } from "../../history/tree.js";
 import { InputError } from "../../model/input-error.js";
+import { isInside } from "../../model/paths.js";
 import type { Workspace } from "../workspace.js";
 
 /** Refuses to give out a version number that the `--against` ref has taken, in one of these events' folders, since the branch left it. */

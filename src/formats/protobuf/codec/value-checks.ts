@@ -43,7 +43,7 @@ function checkKind(module: ModuleWriter, kind: ProtoValueKind, value: Code, path
 }
 
 /** Enums and messages are checked by the functions that write them. */
-export function checkElement(module: ModuleWriter, element: Element, value: Code, path: string): Code | undefined {
+function checkElement(module: ModuleWriter, element: Element, value: Code, path: string): Code | undefined {
   return element.is === "scalar" ? checkKind(module, element.scalar.kind, value, path) : undefined;
 }
 

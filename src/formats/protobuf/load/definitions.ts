@@ -4,6 +4,7 @@ import { eventAnnotations } from "../../../model/annotations.js";
 import { addTo } from "../../../model/groups.js";
 import { InputError } from "../../../model/input-error.js";
 import { once } from "../../../model/once.js";
+import { compareText, grouped } from "../../../model/words.js";
 import type { Definition, SchemaFiles } from "../../format.js";
 import { contractOf } from "../contract.js";
 import {
@@ -25,6 +26,8 @@ import { isExcluded, readWorkspace } from "./workspace.js";
 /** Roots are compiled this many at a time, which bounds the compiler's memory and output. */
 const BATCH_SIZE = 500;
 const MAX_COMPILERS = 4;
+/** Each message lists all that it reaches, which is quadratic where they form a chain or a web. */
+const MAX_USES_IN_A_FILE = 2_000_000;
 const DESCRIPTORS = "google/protobuf/descriptor.proto";
 
 /** A project's copies of these are there to be imported, and hold no events. */
@@ -128,10 +131,18 @@ class Batch {
       const sources = once(() => withImports([root]));
       const paths = once(() => [...sources().flatMap(({ supplied, path }) => (supplied ? [] : path)), ...configFiles]);
       const view = once(() => this.#view(sources()));
+      let allUses = 0;
+      const reach = (type: MessageType): AnyType[] => {
+        const types = reachedTypes(view().typeOf(`.${type.name}`) as MessageType, view().typeOf);
+        allUses += types.length;
+        if (allUses <= MAX_USES_IN_A_FILE) return types;
+        const reason = `its messages use other types over ${grouped(MAX_USES_IN_A_FILE)} times, directly or not, which is the limit.`;
+        throw new InputError(reason, { file: root.path, ...file.locate(type) });
+      };
       const holders = new Set(file.types.map(({ name }) => name.slice(0, Math.max(0, name.lastIndexOf(".")))));
       for (const type of file.types.filter(isMessageType)) {
         const event = eventAnnotations(type).type ?? shortName(type.name);
-        const reached = once(() => reachedTypes(view().typeOf(`.${type.name}`) as MessageType, view().typeOf));
+        const reached = once(() => reach(type));
         const uses = once(() =>
           reached()
             .slice(1)
@@ -198,7 +209,7 @@ interface View {
 }
 
 function documentOf([root, ...others]: readonly AnyType[], packageName: string | undefined): ProtobufDocument {
-  others.sort((a, b) => (a.name < b.name ? -1 : 1));
+  others.sort((a, b) => compareText(a.name, b.name));
   const enums = others.filter((type) => "values" in type);
   return {
     ...(packageName ? { package: packageName } : {}),

@@ -2,10 +2,11 @@ import { readdirSync, readFileSync } from "node:fs";
 import { packageFile } from "../../../io/package.js";
 import { InputError } from "../../../model/input-error.js";
 import type { SourceLocation } from "../../../model/location.js";
+import { isInside } from "../../../model/paths.js";
 import { didYouMean } from "../../../model/suggest.js";
 import type { SchemaFiles } from "../../format.js";
 import { lineAt, replaceImports, withoutOptions, withShortLines } from "./text.js";
-import { foldersAbove, isWithin, joinPath, type Workspace } from "./workspace.js";
+import { foldersAbove, joinPath, type Workspace } from "./workspace.js";
 
 /** A file as the compiler gets it: under a made-up name, so that no import can lead anywhere but to another source. */
 export interface Source {
@@ -114,7 +115,7 @@ export class Sources {
   }
 
   #resolve(path: string, importer: string): Source | undefined {
-    const own = this.#importRoots.filter((folder) => isWithin(importer, folder));
+    const own = this.#importRoots.filter((folder) => isInside(folder, importer));
     for (const folder of new Set([...own, ...this.#importRoots, ...foldersAbove(importer)])) {
       const found = this.#projectFile(joinPath(folder, path));
       if (found) return found;
@@ -126,7 +127,7 @@ export class Sources {
   #notFound(path: string, file: string, line: number): InputError {
     const importable = this.#importRoots.flatMap((folder) =>
       this.#files.paths
-        .filter((each) => isWithin(each, folder))
+        .filter((each) => isInside(folder, each))
         .map((each) => each.slice(folder ? folder.length + 1 : 0)),
     );
     const suggestion = didYouMean(path, [...importable.filter((each) => each.endsWith(".proto")), ...suppliedPaths()]);

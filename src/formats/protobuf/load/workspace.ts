@@ -1,6 +1,7 @@
 import { posix } from "node:path";
 import { InputError } from "../../../model/input-error.js";
 import { isJsonObject, type Json } from "../../../model/json.js";
+import { isInside } from "../../../model/paths.js";
 import type { SchemaFiles } from "../../format.js";
 
 interface Module {
@@ -19,10 +20,6 @@ export function joinPath(folder: string, path: string): string {
   return posix.join(folder, path).replace(/^\.\/?$|(?<=.)\/$/, "");
 }
 
-export function isWithin(path: string, folder: string): boolean {
-  return folder === "" || path === folder || path.startsWith(`${folder}/`);
-}
-
 /** The folders that hold `path`, nearest first, down to "". */
 export function foldersAbove(path: string): string[] {
   const parts = path.split("/");
@@ -30,7 +27,7 @@ export function foldersAbove(path: string): string[] {
 }
 
 export function isExcluded({ modules }: Workspace, path: string): boolean {
-  const holds = (folder: string): boolean => isWithin(path, folder);
+  const holds = (folder: string): boolean => isInside(folder, path);
   const leavesOut = ({ includes, excludes }: Module): boolean =>
     excludes.some(holds) || (includes.length > 0 && !includes.some(holds));
   const owners = modules.filter((module) => holds(module.path));
