@@ -25,14 +25,14 @@ export interface Magnitude {
 /** A function that gives a decoded event's first magnitude in each series, so that each row counts once. */
 export function compileMagnitudes({ root, privacy }: EventJudge): (value: unknown) => Map<string, Magnitude> {
   let found = new Map<string, Magnitude>();
+  const seriesOf = remembered(({ path }: Site) => remembered((code: string) => `${path} in ${code}`));
   const walk = compileWalk(root, (site) => {
     if (!isMeasured(site, privacy)) return undefined;
     const currencyIn = currencyReader(site);
-    const keyIn = remembered((code: string) => (code === "" ? site.path : `${site.path} in ${code}`));
     return (value, record) => {
       const log = Math.log10(Math.abs(Number(value)));
       const currency = currencyIn(record).code;
-      const key = keyIn(currency);
+      const key = currency === "" ? site.path : seriesOf(site)(currency);
       if (Number.isFinite(log) && !found.has(key)) found.set(key, { site, currency, log });
     };
   });

@@ -16,6 +16,11 @@ const MAX_TYPE_LENGTH = 200;
 /** Skimming takes code of its own. Past so many events, one gets it only once it has shown some rows. */
 const SKIMMING_AT_ONCE = 50;
 const ROWS_BEFORE_SKIMMING = 500;
+/**
+ * A folder of files or topics brings its types one after another, so a judge is dropped once so many newer ones have
+ * been made. If its event comes again it stays, so none is made more than twice.
+ */
+const NEWEST_JUDGES = 1000;
 
 export interface ReplaySetup extends ProjectEvents {
   /** Known types that this run skips. */
@@ -49,6 +54,9 @@ export class Replayer {
   readonly #judges: Map<string, EventJudge>;
   /** One function for all parts, since compiled code that has called another is thrown away. */
   readonly #takes = new Map<EventJudge, Take>();
+  /** Each event that has had a judge, in order. */
+  readonly #met: string[] = [];
+  readonly #dropped = new Set<string>();
   #skimmed: Counts | undefined;
   readonly #unknown = new BoundedMap<string, Fault>();
 
@@ -68,10 +76,22 @@ export class Replayer {
   async judgeOf(history: EventHistory): Promise<EventJudge> {
     const { objects } = this.setup.project.settings;
     const { EventJudge } = await import("./judge.js");
-    const judge = this.#judges.get(history.event) ?? (await EventJudge.of(history, objects, this.hooks.meter));
-    this.#judges.set(history.event, judge);
-    await limitHeapFor(this.#judges.size);
+    const { event } = history;
+    const known = this.#judges.get(event);
+    if (known) return known;
+    const judge = await EventJudge.of(history, objects, this.hooks.meter);
+    this.#judges.set(event, judge);
+    if (!this.#dropped.has(event)) this.#meet(event);
+    await limitHeapFor(this.#met.length);
     return judge;
+  }
+
+  #meet(event: string): void {
+    const old = this.#met[this.#met.push(event) - 1 - NEWEST_JUDGES];
+    if (old === undefined) return;
+    this.#takes.delete(this.#judges.get(old) as EventJudge);
+    this.#judges.delete(old);
+    this.#dropped.add(old);
   }
 
   async replay({ rows, unreadable }: RowBatch, counts: Counts): Promise<void> {

@@ -2,8 +2,10 @@
 import { expect, test } from "vitest";
 import { openProject } from "../../src/history/project.js";
 import { check, release } from "../../src/index.js";
+import { capture } from "../../src/replay/capture/index.js";
 import { openEvents } from "../../src/replay/deferred.js";
 import { replay } from "../../src/replay/index.js";
+import { Counts, Replayer } from "../../src/replay/replayer.js";
 import { jsonLines, project } from "../support/cli.js";
 import { summarise, useOwnHome } from "./support.js";
 
@@ -74,4 +76,30 @@ test("the gate tells flat rows' fields from their columns, though it opens one e
   });
   const report = await check({ cwd: folder.root, full: true, frozen: false });
   expect([errors(report), report.summary.rows]).toEqual([["error replay/undecodable count 1"], EVENTS + 2]);
+}, 30_000);
+
+test("an event that comes again after a thousand others is judged and captured whole", async () => {
+  const others = Array.from({ length: 1001 }, (_, index) => `E${index}`);
+  const row = (eventType, count) => ({ eventType, payload: { id: "a", count } });
+  const rows = [row("Paid", 1), row("Paid", "x"), ...others.map((event) => ({ eventType: event, payload: {} }))];
+  rows.push(row("Paid", 1000), row("Paid", "y"));
+  const folder = project({
+    ...Object.fromEntries(others.map((event) => [`schemas/${event}.json`, { type: "object" }])),
+    "schemas/Paid.json": schema(),
+    "all.jsonl": jsonLines(rows),
+  });
+  const judges = new Map();
+  const replayer = new Replayer({ ...(await openEvents(openProject(folder.root))), judges }, {});
+  const read = rows.map(({ eventType, payload: value }) => ({
+    eventType,
+    payload: { kind: "value", value },
+    origin: { source: "" },
+  }));
+  await replayer.replay({ rows: read, unreadable: [] }, new Counts());
+  expect([judges.size, judges.has("E0"), judges.has("Paid")]).toEqual([1001, false, true]);
+
+  const report = await capture({ cwd: folder.root, sources: ["all.jsonl"] });
+  expect(summarise(report)).toEqual(["warning replay/undecodable count 2"]);
+  const counts = folder.read("fixtures/Paid.captured.jsonl").match(/"count":[^,}]+/g);
+  expect(counts.map((text) => text.length - '"count":'.length).sort()).toEqual([1, 3, 4]);
 }, 30_000);

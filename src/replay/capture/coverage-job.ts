@@ -2,12 +2,13 @@ import { currentVersion } from "../../model/contract.js";
 import { digest } from "../../model/hash.js";
 import { remembered } from "../../model/remembered.js";
 import type { Row } from "../../model/row.js";
+import { sideTable } from "../../model/side-table.js";
 import { type RowInPlace, readPart } from "../../rows/index.js";
 import { MAX_DEPTH } from "../../runtime/errors.js";
 import { type Place, plainOrigin } from "../causes.js";
 import { unitLabel } from "../drift/distributions.js";
 import { BINS_PER_DECADE } from "../drift/histogram.js";
-import { hasRoomFor, offer } from "../drift/sample.js";
+import { hasRoomFor, offer, type RowSample } from "../drift/sample.js";
 import type { Fault } from "../fault.js";
 import type { EventJudge } from "../judge.js";
 import type { Sketch } from "../profile-file.js";
@@ -18,7 +19,7 @@ import type { Site } from "../site.js";
 import type { Job } from "../stream/job.js";
 import type { TallyData } from "../tally.js";
 import { type Coverage, keep, prune, timeOf, wouldKeep } from "./coverage.js";
-import { compileFeatures, compileNotes, rowIdentity, type Writing, writingOf } from "./features.js";
+import { featuresOf, type Note, type NoteAll, notesFor, rowIdentity, type Writing, writingOf } from "./features.js";
 import { jsonOf } from "./redactor.js";
 
 export interface CoverageOptions {
@@ -64,14 +65,29 @@ function hashOf(identity: string): number {
   return Number.parseInt(digest(identity).slice(0, 8), 16);
 }
 
+/** What one thread knows of an event: from all parts so far, and from the part that is being read. */
+interface Knowledge {
+  readonly seen: EventCoverage;
+  found: EventCoverage;
+}
+
+/** What the rows since the last call added. */
+function take(knowledge: Knowledge): EventCoverage {
+  const { seen, found } = knowledge;
+  knowledge.found = noCoverage();
+  prune(seen.coverage);
+  prune(found.coverage);
+  const copyOf = remembered(detached);
+  // What `seen` has of this part is the same objects.
+  for (const candidate of new Set([...found.coverage.values()].flat())) candidate.row = copyOf(candidate.row);
+  return found;
+}
+
 /** Watches the rows of one event. Nearly all add nothing to what this thread has seen, and those cost least. */
 class Watcher {
-  /** Of all parts so far, and of the part that is being read. */
-  readonly #seen = noCoverage();
-  #found = noCoverage();
-  readonly #featuresOf: ReturnType<typeof compileFeatures>;
+  readonly #seen: EventCoverage;
   readonly #magnitudesOf: ReturnType<typeof compileMagnitudes>;
-  readonly #noteAll: ReturnType<typeof compileNotes>;
+  readonly #noteAll: NoteAll;
   readonly #isSketched: (site: Site) => boolean;
   #row!: Place;
   #time = 0;
@@ -79,15 +95,18 @@ class Watcher {
 
   constructor(
     private readonly judge: EventJudge,
+    private readonly knowledge: Knowledge,
     private readonly isForgotten: (aggregate: string | undefined) => boolean,
   ) {
-    this.#featuresOf = compileFeatures(judge);
+    this.#seen = knowledge.seen;
     this.#magnitudesOf = compileMagnitudes(judge);
     this.#isSketched = remembered((site) => !isUnpublishable(site, judge.privacy));
-    this.#noteAll = compileNotes(judge, (feature, score) => {
-      this.#addsFeature ||= wouldKeep(this.#seen.coverage, feature, score, this.#time, this.#row);
-    });
+    this.#noteAll = notesFor(judge);
   }
+
+  readonly #note: Note = (feature, score) => {
+    this.#addsFeature ||= wouldKeep(this.#seen.coverage, feature, score, this.#time, this.#row);
+  };
 
   addsNothing(row: RowInPlace, value: unknown, faults: readonly Fault[]): boolean {
     const hash = (): number => hashOf(row.eventId ?? rowIdentity(row.row(), value));
@@ -101,42 +120,26 @@ class Watcher {
     const mayCover = this.#mayCover(row, judge.value, faults, writingOf(judge, row));
     const samples = this.#samplesOf(judge.value, () => hashOf(row.eventId ?? rowIdentity(row, judge.value)));
     if ((!mayCover && samples.length === 0) || this.isForgotten(judge.aggregateId)) return;
-    const both = [this.#seen, this.#found];
+    const both = [this.#seen, this.knowledge.found];
     const time = this.#time;
-    for (const [feature, score] of mayCover ? this.#featuresOf(row, faults) : [])
+    const scoring = remembered((score: number) => [{ score, time, row }]);
+    for (const [feature, score] of mayCover ? featuresOf(judge, row, faults) : [])
       if (wouldKeep(this.#seen.coverage, feature, score, time, row))
-        for (const { coverage } of both) keep(coverage, feature, [{ score, time, row }]);
+        for (const { coverage } of both) keep(coverage, feature, scoring(score));
     for (const { series, site, hash, log } of samples)
       for (const { sketches } of both) {
-        const sketch = sketches.get(series) ?? this.#newSketch(site);
-        sketches.set(series, sketch);
-        offer(sketch.sample, hash, Math.round(log * BINS_PER_DECADE) | 0);
+        const bin = Math.round(log * BINS_PER_DECADE) | 0;
+        const sketch = sketches.get(series);
+        if (sketch) offer(sketch.sample, hash, bin);
+        else sketches.set(series, this.#newSketch(site, [[hash, bin]]));
       }
-  }
-
-  /** What the rows since the last call added. */
-  take(): EventCoverage {
-    const found = this.#found;
-    this.#found = noCoverage();
-    const copyOf = remembered(detached);
-    const fresh = new Set([...found.coverage.values()].flat().map(({ row }) => row));
-    for (const { coverage } of [this.#seen, found]) {
-      prune(coverage);
-      for (const feature of found.coverage.keys()) {
-        const copies = coverage
-          .get(feature)
-          ?.map((one) => (fresh.has(one.row) ? { ...one, row: copyOf(one.row) } : one));
-        if (copies) coverage.set(feature, copies);
-      }
-    }
-    return found;
   }
 
   #mayCover(row: Place, value: unknown, faults: readonly Fault[], writing: Writing): boolean {
     this.#row = row;
     this.#time = timeOf(row);
     this.#addsFeature = false;
-    this.#noteAll(value, faults, writing);
+    this.#noteAll(value, faults, writing, this.#note);
     return this.#addsFeature;
   }
 
@@ -153,10 +156,10 @@ class Watcher {
     return samples;
   }
 
-  #newSketch(site: Site): Sketch & { readonly clear: boolean } {
+  #newSketch(site: Site, sample: RowSample): Sketch & { readonly clear: boolean } {
     const { history, privacy } = this.judge;
     const { version } = currentVersion(history);
-    return { unit: unitLabel(site.meaning), version, clear: privacy.shows(site), sample: [] };
+    return { unit: unitLabel(site.meaning), version, clear: privacy.shows(site), sample };
   }
 }
 
@@ -165,13 +168,22 @@ export function coverageJob(setup: ReplaySetup, { key, forgotten }: CoverageOpti
   const pseudonyms = new Pseudonyms(key);
   const isForgotten = (aggregate: string | undefined): boolean =>
     forgotten.size > 0 && aggregate !== undefined && forgotten.has(pseudonyms.aggregateTag(aggregate));
-  const watcherOf = remembered((judge: EventJudge) => new Watcher(judge, isForgotten));
-  const judges = new Set<EventJudge>();
+  const knowledgeOf = remembered((_event: string): Knowledge => ({ seen: noCoverage(), found: noCoverage() }));
+  // A watcher goes when the replayer drops its judge.
+  const watchers = sideTable<EventJudge, Watcher>();
+  const watcherOf = (judge: EventJudge): Watcher => {
+    const known = watchers.get(judge);
+    if (known) return known;
+    const watcher = new Watcher(judge, knowledgeOf(judge.event), isForgotten);
+    watchers.set(judge, watcher);
+    return watcher;
+  };
+  const watched = new Set<string>();
   const replayer = new Replayer(setup, {
     skimmed: (row, value, faults, judge) => watcherOf(judge).addsNothing(row, value, faults),
     judged(row, _, faults, judge) {
       if (!judge) return faults;
-      judges.add(judge);
+      watched.add(judge.event);
       watcherOf(judge).add(row, faults);
       return faults;
     },
@@ -179,9 +191,9 @@ export function coverageJob(setup: ReplaySetup, { key, forgotten }: CoverageOpti
 
   return async (part) => {
     const counts = new Counts();
-    judges.clear();
+    watched.clear();
     for await (const batch of readPart(part, replayer.skimInto(counts))) await replayer.replay(batch, counts);
-    const events = new Map([...judges].map((judge) => [judge.event, watcherOf(judge).take()]));
+    const events = new Map([...watched].map((event) => [event, take(knowledgeOf(event))]));
     return { rows: counts.rows, known: counts.known, causes: counts.causes.list(), events };
   };
 }

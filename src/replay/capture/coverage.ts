@@ -11,11 +11,12 @@ export interface Candidate {
   readonly score: number;
   /** `timeOf` the row. */
   readonly time: number;
-  readonly row: Row;
+  /** Is replaced by a copy once its batch has been read. */
+  row: Row;
 }
 
 /** The best rows of one event for each feature: the highest scores, then the earliest. */
-export type Coverage = Map<string, Candidate[]>;
+export type Coverage = Map<string, readonly Candidate[]>;
 
 /** A number that sorts as `compareRows` does, and is far quicker to compare. */
 export function timeOf({ occurredAt }: Place): number {
@@ -32,8 +33,10 @@ export function wouldKeep(coverage: Coverage, feature: string, score: number, ti
   return time < worst.time || (!(time > worst.time) && compareRows(row, worst.row) < 0);
 }
 
+/** `more` are the best of some other rows, in order. */
 export function keep(coverage: Coverage, feature: string, more: readonly Candidate[]): void {
-  coverage.set(feature, [...(coverage.get(feature) ?? []), ...more].sort(compare).slice(0, CANDIDATES));
+  const known = coverage.get(feature);
+  coverage.set(feature, known ? [...known, ...more].sort(compare).slice(0, CANDIDATES) : more);
 }
 
 /** Drops the same features whichever parts were merged first. */

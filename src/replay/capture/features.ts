@@ -2,6 +2,7 @@ import { digest } from "../../model/hash.js";
 import { canonicalJson } from "../../model/json.js";
 import { remembered } from "../../model/remembered.js";
 import type { Row } from "../../model/row.js";
+import { sideTable } from "../../model/side-table.js";
 import { currencyOf, holdsCurrency } from "../currency.js";
 import { causeKey, type Fault } from "../fault.js";
 import type { EventJudge } from "../judge.js";
@@ -36,24 +37,28 @@ export function writingOf({ reader, value }: EventJudge, row: Row): Writing {
   return { version, layout, isBinary: payload?.kind === "bytes" };
 }
 
-/** Gives the features of the row that `judge` has just judged. */
-export function compileFeatures(judge: EventJudge): (row: Row, faults: readonly Fault[]) => Features {
-  let features: Features;
-  const noteAll = compileNotes(judge, (feature, score) => {
+/** The features of the row that `judge` has just judged. */
+export function featuresOf(judge: EventJudge, row: Row, faults: readonly Fault[]): Features {
+  const features: Features = new Map();
+  notesFor(judge)(judge.value, faults, writingOf(judge, row), (feature, score) => {
     features.set(feature, Math.max(score, features.get(feature) ?? score));
   });
-  return (row, faults) => {
-    features = new Map();
-    noteAll(judge.value, faults, writingOf(judge, row));
-    return features;
-  };
+  return features;
 }
 
 /** Tells `note` the features of a decoded value. None depends on a value that redaction hides. */
-export function compileNotes(
-  { root, privacy }: EventJudge,
-  note: Note,
-): (value: unknown, faults: readonly Fault[], writing: Writing) => void {
+export type NoteAll = (value: unknown, faults: readonly Fault[], writing: Writing, note: Note) => void;
+
+const compiled = sideTable<EventJudge, NoteAll>();
+
+export function notesFor(judge: EventJudge): NoteAll {
+  const noteAll = compiled.get(judge) ?? compileNotes(judge);
+  compiled.set(judge, noteAll);
+  return noteAll;
+}
+
+function compileNotes({ root, privacy }: EventJudge): NoteAll {
+  let note: Note;
   let rows = 0;
   let shape = 0;
   let lastRecord: Values | undefined;
@@ -118,7 +123,8 @@ export function compileNotes(
     (version?: number, layout?: string, isBinary?: boolean) => `version ${version} ${layout} ${isBinary}`,
   );
   const shapeName = likeLast((hash?: number) => `shape ${hash}`);
-  return (value, faults, { version, layout, isBinary }) => {
+  return (value, faults, { version, layout, isBinary }, given) => {
+    if (note !== given) note = given;
     rows++;
     shape = 0;
     lastRecord = undefined;

@@ -11,7 +11,7 @@ import type { EventJudge } from "../judge.js";
 import type { Pseudonyms } from "../pseudonym.js";
 import { replayRules } from "../rules.js";
 import type { Coverage } from "./coverage.js";
-import { compileFeatures, type Features, rowIdentity } from "./features.js";
+import { type Features, featuresOf, rowIdentity } from "./features.js";
 import { jsonOf, type Redactor } from "./redactor.js";
 
 function lineOf({ payload, origin: _, ...columns }: Row, captured: CaptureNote): string {
@@ -48,10 +48,9 @@ export function selectLines(
   stored: readonly CapturedLine[],
   { judge, redactor, pseudonyms, forgotten, omitted }: Selection,
 ): string[] {
-  const featuresOf = compileFeatures(judge);
   const covered: Features = new Map();
   const cover = (row: Row | undefined): void => {
-    for (const [feature, score] of row?.payload ? featuresOf(row, judge.judge(row, row.payload)) : [])
+    for (const [feature, score] of row?.payload ? featuresOf(judge, row, judge.judge(row, row.payload)) : [])
       covered.set(feature, Math.max(score, covered.get(feature) ?? score));
   };
   for (const { text } of stored) cover(rowOf(text));
