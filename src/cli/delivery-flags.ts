@@ -1,6 +1,6 @@
 import { InputError } from "../model/input-error.js";
+import { secondsOf } from "../rows/since.js";
 import { Args, Flags } from "./command.js";
-import { secondsOf } from "./source-flags.js";
 
 export const databaseArg = Args.string({ required: true, description: "postgres://user@host:port/database" });
 

@@ -1,7 +1,8 @@
 import { Args, defineCommand, Flags } from "../cli/command.js";
 import { printReport, reportFlags } from "../cli/report.js";
-import { SOURCE_HELP, secondsOf, sourceFlags, sourceOptions } from "../cli/source-flags.js";
+import { SOURCE_HELP, sourceFlags, sourceOptions } from "../cli/source-flags.js";
 import { InputError } from "../model/input-error.js";
+import { secondsOf } from "../rows/since.js";
 
 export default defineCommand({
   summary: "Check delivery: gaps, order, conflicts, keys, backlog and slot lag.",

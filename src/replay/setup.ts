@@ -2,6 +2,7 @@ import { openProject } from "../history/project.js";
 import { InputError } from "../model/input-error.js";
 import { didYouMean } from "../model/suggest.js";
 import type { SourceOptions } from "../rows/index.js";
+import { startTime } from "../rows/since.js";
 import { eventNames, openEvents, projectFields } from "./deferred.js";
 import { EventTypes } from "./event-types.js";
 import type { ReplaySetup } from "./replayer.js";
@@ -33,6 +34,14 @@ export async function openHistory({
     throw new InputError(`there is no event "${event}".${didYouMean(event, events)}`);
   return {
     ...opened,
-    reading: { cwd: project.root, table, since, event, columns, dump, ...(await projectFields(opened)) },
+    reading: {
+      cwd: project.root,
+      table,
+      since: since === undefined ? since : startTime(since),
+      event,
+      columns,
+      dump,
+      ...(await projectFields(opened)),
+    },
   };
 }
