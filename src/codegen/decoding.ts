@@ -123,7 +123,7 @@ function emitUpcast(module: ModuleWriter, emitters: Emitters, eras: readonly Era
     const emitter = emitters(to.contract);
     const encoders = emitter.encoders(module, to.contract);
     const decoders = emitter.decoders(module, to.contract, next.head.contract);
-    const form = encoders.binary && eventAnnotations(to.contract).encoding !== "json" ? "binary" : "text";
+    const form = eventAnnotations(to.contract).encoding !== "json" && encoders.binary ? "binary" : "text";
     const onward = emitUpcast(module, emitters, eras, next);
     return js`function ${name}(old) {
 let value;

@@ -1,3 +1,4 @@
+import type { Code } from "../../../emit/code.js";
 import { type CodecEmitter, type Decoders, decodersOf, type Encoders } from "../../../emit/codec.js";
 import type { ModuleWriter } from "../../../emit/module.js";
 import type { Contract } from "../../../model/contract.js";
@@ -31,7 +32,15 @@ export const emitter: CodecEmitter = {
 
   encoders(module: ModuleWriter, contract: Contract): Encoders {
     const message = modelOf(contract);
-    return { binary: binaryEncoder(module, message), text: jsonEncoder(module, message) };
+    // An event that is stored in one encoding gets no code for the other.
+    return {
+      get binary(): Code {
+        return binaryEncoder(module, message);
+      },
+      get text(): Code {
+        return jsonEncoder(module, message);
+      },
+    };
   },
 
   messageIndexes: () => [0],
