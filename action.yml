@@ -28,8 +28,9 @@ runs:
       run: |
         flags=()
         if [ -n "$AGAINST" ]; then
-          ref="refs/remotes/origin/${AGAINST#refs/heads/}"
-          branch="+refs/heads/${AGAINST#refs/heads/}:$ref"
+          name="${AGAINST#origin/}"
+          ref="refs/remotes/origin/${name#refs/heads/}"
+          branch="+refs/heads/${name#refs/heads/}:$ref"
           if [ "$(git rev-parse --is-shallow-repository)" = true ]; then
             # The base may have moved on since this commit, and what it gained must not look removed here.
             for depth in 2 100 10000; do

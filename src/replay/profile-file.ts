@@ -33,7 +33,7 @@ export interface Sketch {
 export interface Profile {
   /** By series: a path, or `amount in EUR`. */
   readonly sketches: Map<string, Sketch>;
-  /** Keyed tags of the aggregates that must not be captured again. */
+  /** Keyed tags of the aggregates that must not be captured again, and the mark of their key. */
   readonly forgotten: Set<string>;
 }
 

@@ -306,6 +306,12 @@ test("a forgotten aggregate leaves, and does not come back", async () => {
   expect(exit).toBe(1);
   expect(stdout).toMatch(/another key/);
   expect(stdout).toMatch(/own.jsonl:1/);
+
+  const again = (OUTBOX_SCHEMA_KEY) =>
+    runCli(["capture", "dump.jsonl"], { cwd: folder.root, env: { ...env, OUTBOX_SCHEMA_KEY } });
+  expect(await again("another key entirely")).toMatchObject({ exit: 2, stderr: expect.stringContaining("forgotten") });
+  expect((await again(KEY)).exit).toBe(0);
+  expect(folder.read("fixtures/Paid.captured.jsonl")).not.toContain('"e3"');
 });
 
 test("an aggregate that is forgotten while a history is being read stays out", async () => {

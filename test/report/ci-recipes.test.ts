@@ -44,6 +44,7 @@ test("the action fetches the base, and annotates what the ledger alone would hid
   const [{ run }] = parse(actionText).runs.steps;
   const { status, stdout } = shell(run, { GITHUB_ACTIONS: "true", AGAINST: "main", SAMPLES: "", FAIL_ON: "warning" });
   expect([status, stdout]).toEqual([1, expect.stringContaining("::error file=schemas/Paid.json")]);
+  expect(shell(run, { AGAINST: "origin/main", SAMPLES: "", FAIL_ON: "" }).status).toBe(1);
   expect(shell(run, { AGAINST: "", SAMPLES: "", FAIL_ON: "" }).status).toBe(0);
 });
 

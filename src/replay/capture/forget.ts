@@ -11,7 +11,7 @@ import { loadPseudonyms } from "../pseudonym.js";
 import { Counts, Replayer } from "../replayer.js";
 import { replayRules } from "../rules.js";
 import { aloneWithFixtures } from "./lock.js";
-import { capturedEvents } from "./stored.js";
+import { capturedEvents, keyMark } from "./stored.js";
 
 export interface ForgetReport extends Report {
   readonly removed: number;
@@ -57,9 +57,11 @@ async function remove(events: ProjectEvents, aggregates: readonly string[]): Pro
   const counts = new Counts();
   const edits = new Map<string, string>();
   let removed = 0;
+  const keys = new Set<string>();
   for (const file of fixtureFiles(project)) {
     lines = file.endsWith(CAPTURED_SUFFIX) ? readCaptured(project, file) : [];
     await replayer.replay({ rows: await readAllRows(file, reading), unreadable: [] }, counts);
+    for (const { note } of lines) if (note) keys.add(note.key);
     const staying = lines.filter(({ note }) => !tags.includes(note?.aggregate ?? ""));
     if (staying.length < lines.length) edits.set(file, staying.map(({ text }) => `${text}\n`).join(""));
     removed += lines.length - staying.length;
@@ -69,6 +71,8 @@ async function remove(events: ProjectEvents, aggregates: readonly string[]): Pro
   if (event !== undefined) {
     const profile = readProfile(project, event);
     for (const tag of tags) profile.forgotten.add(tag);
+    // A run with the wrong key, which fails, must not lock the right one out.
+    if (keys.size === 0 || keys.has(pseudonyms.fingerprint)) profile.forgotten.add(keyMark(pseudonyms));
     edits.set(profilePath(project, event), formatProfile(event, profile));
   }
   writeTogether([...edits].map(([file, text]) => [resolve(project.root, file), text || undefined]));

@@ -90,7 +90,7 @@ async function store(
 ): Promise<CaptureReport["captured"]> {
   const { project } = events;
   // An aggregate may have been forgotten while the history was being read.
-  const forgotten = forgottenTags(project);
+  const forgotten = forgottenTags(project, pseudonyms);
   const files: [path: string, text: string][] = [];
   const captured: CaptureReport["captured"][number][] = [];
   for (const event of [...coverages.keys()].sort()) {
@@ -123,7 +123,8 @@ export async function capture(options: CaptureOptions): Promise<CaptureReport> {
   const { project } = setup;
   const kept = await keptPaths(options.keep ?? [], setup);
   const key = loadKey(project.root);
-  const forgotten = forgottenTags(project);
+  const pseudonyms = new Pseudonyms(key);
+  const forgotten = forgottenTags(project, pseudonyms);
 
   const tally = new Tally();
   const events = new Map<string, EventCoverage>();
@@ -138,9 +139,7 @@ export async function capture(options: CaptureOptions): Promise<CaptureReport> {
   });
 
   const omitted = new Causes();
-  const captured = await aloneWithFixtures(project.root, () =>
-    store(setup, events, kept, new Pseudonyms(key), omitted),
-  );
+  const captured = await aloneWithFixtures(project.root, () => store(setup, events, kept, pseudonyms, omitted));
 
   const { findings, summary } = tally.report(eventNames(setup).length, true);
   // A row that fails is worth capturing, and `check` will fail on it. Only rows that are no events fail this command.
