@@ -4,7 +4,7 @@ import { check } from "../check/check.js";
 import { release } from "../check/release/release.js";
 import { schemaPatterns } from "../formats/index.js";
 import { cleanFolder, openProject, SETTINGS_FILE } from "../history/project.js";
-import { loadEvents, type SchemaRecord } from "../history/schemas.js";
+import { loadEvents, type WorkingEvent } from "../history/schemas.js";
 import { WorkingTree } from "../history/tree.js";
 import { InputError } from "../model/input-error.js";
 import { isInside } from "../model/paths.js";
@@ -29,12 +29,11 @@ function insideProject(root: string, folder: string): string {
 
 interface Found {
   readonly schemas: readonly string[];
-  readonly events: ReadonlyMap<string, SchemaRecord>;
+  readonly events: Map<string, WorkingEvent>;
 }
 
 async function eventsIn({ root, settings }: Project, schemas: readonly string[]): Promise<Found> {
-  const events = await loadEvents(new WorkingTree(root), { ...settings, schemas });
-  return { schemas, events: new Map([...events].map(([event, { record }]) => [event, record])) };
+  return { schemas, events: await loadEvents(new WorkingTree(root), { ...settings, schemas }) };
 }
 
 async function discoverEvents(project: Project): Promise<Found> {
@@ -46,7 +45,7 @@ async function discoverEvents(project: Project): Promise<Found> {
       cause: error,
     });
   });
-  const records = [...events.values()];
+  const records = [...events.values()].map(({ record }) => record);
   const stray = records.map(({ file }) => file).find(isForeign);
   if (stray !== undefined)
     throw new InputError("this looks like test data or another project's schema, but shares a folder with yours.", {
@@ -78,9 +77,10 @@ export async function initFromSchemas(cwd: string, folders: readonly string[] = 
 
   const { chosen, settings } = await chooseLayout(project, events.keys(), schemas);
   const files = settingsFiles(chosen);
-  const report = await startProject(root, files, () => release({ cwd }));
+  const found = `Found ${counted(events.size, "event")} in ${listed(schemas)}.`;
+  const report = await startProject(root, files, () => release({ cwd }, events));
   const remarks = [
-    `Found ${counted(events.size, "event")} in ${listed(schemas)}.`,
+    found,
     ...files.map(([path]) => `Wrote ${path}.`),
     report.ok
       ? `Released version 1 into ${settings.contracts}/. Commit it, and run \`outbox-schema check\` in CI.`

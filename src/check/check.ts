@@ -56,7 +56,7 @@ export async function checkProject(
   const { samples = [] } = options;
   const workspace = await openWorkspace(project, options.against, consumers);
   const skipping = !options.full && samples.length === 0 && (!published || published.differing !== undefined);
-  const surveyed = await survey(workspace, skipping, published?.differing);
+  const surveyed = await survey(workspace, skipping, { also: published?.differing });
   const hasLedger = workspace.ledger.size + workspace.baseLedger.size > 0;
   const frozen = options.frozen ?? (hasLedger && /^(true|1)$/i.test(process.env.CI ?? ""));
 

@@ -1,5 +1,5 @@
 import { currentEra, type Ledger, latestRelease } from "../history/ledger.js";
-import { type Consumer, consumedEvent, rejectsNewFields } from "../model/consumer.js";
+import { type Consumer, consumedEvent, readersOf, rejectsNewFields } from "../model/consumer.js";
 import type { Contract } from "../model/contract.js";
 import { type Finding, type FindingDetails, finding, type Rule } from "../model/finding.js";
 import { eventSettings } from "../model/settings.js";
@@ -7,7 +7,7 @@ import { allFields, fieldAt } from "../model/shape.js";
 import { didYouMean } from "../model/suggest.js";
 import { align } from "../semantics/align.js";
 import { consumerRules as rules } from "./rules.js";
-import { consumersOf, type Workspace } from "./workspace.js";
+import type { Workspace } from "./workspace.js";
 
 function about(rule: Rule, consumer: Consumer, details: FindingDetails): Finding {
   return finding(rule, {
@@ -40,7 +40,7 @@ export function consumerFindings(
 ): Finding[] {
   const { event } = ledger;
   const { oldestReader = 1 } = eventSettings(workspace.project.settings, event);
-  return consumersOf(workspace, event).flatMap((consumer) => {
+  return readersOf(event, workspace.consumers).flatMap((consumer) => {
     const { name } = consumer;
     const { version = 0, fields = [] } = consumedEvent(consumer, event) ?? {};
     if (!contract && !ledger.pulled)

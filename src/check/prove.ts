@@ -1,5 +1,5 @@
 import { currentEra, type Ledger, predecessor, type Release } from "../history/ledger.js";
-import { consumedEvent, readsPath } from "../model/consumer.js";
+import { consumedEvent, readersOf, readsPath } from "../model/consumer.js";
 import type { Contract } from "../model/contract.js";
 import type { Finding } from "../model/finding.js";
 import type { Payload } from "../model/row.js";
@@ -7,7 +7,7 @@ import { eventSettings } from "../model/settings.js";
 import { semanticsRules as semantics } from "../semantics/rules.js";
 import { type Baseline, type Change, type CompareOptions, compareWithBaselines } from "./compare.js";
 import type { SurveyedEvent } from "./survey.js";
-import { consumersOf, type Workspace } from "./workspace.js";
+import type { Workspace } from "./workspace.js";
 
 export interface Proof extends Change {
   /** A release already went out in spite of it. */
@@ -48,7 +48,7 @@ export function compareOptions(workspace: Workspace, event: string): CompareOpti
   return {
     mode: settings.mode,
     objects: settings.objects,
-    consumers: consumersOf(workspace, event),
+    consumers: readersOf(event, workspace.consumers),
     consumersComplete,
   };
 }

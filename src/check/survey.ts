@@ -51,8 +51,31 @@ function warmUp(format: FormatName, replays: boolean): void {
   void Promise.allSettled([schemaFormat(format).then((loaded) => loaded.warmUp?.()), ...replaying]);
 }
 
-/** Loads what changed since `verified.json`, and the events in `also`; or, if not `skipping`, everything. */
-export async function survey(workspace: Workspace, skipping: boolean, also?: ReadonlySet<string>): Promise<Survey> {
+interface SurveyOptions {
+  /** Events to load though they have not changed. */
+  readonly also?: ReadonlySet<string>;
+  /** The events of a project with no ledger, if the caller has just loaded them. The survey empties it. */
+  readonly compiled?: Map<string, WorkingEvent>;
+}
+
+/** Compiles again only those whose files or settings differ now. */
+async function reusing(
+  { tree, project }: Workspace,
+  compiled: ReadonlyMap<string, WorkingEvent>,
+): Promise<Map<string, WorkingEvent>> {
+  const known = new Map([...compiled].map(([event, { record }]) => [event, record]));
+  const events = await loadEvents(tree, project.settings, { known });
+  return new Map(
+    [...events].map(([event, loaded]) => [event, loaded.contract ? loaded : (compiled.get(event) ?? loaded)]),
+  );
+}
+
+/** Loads what changed since `verified.json` or, if not `skipping`, everything. */
+export async function survey(
+  workspace: Workspace,
+  skipping: boolean,
+  { also, compiled }: SurveyOptions = {},
+): Promise<Survey> {
   const { tree, base, project, ledger, baseLedger } = workspace;
   const { settings } = project;
   const memory = await recall(workspace, skipping, also);
@@ -71,7 +94,11 @@ export async function survey(workspace: Workspace, skipping: boolean, also?: Rea
       established,
       meanwhile: (format) => warmUp(format, memory.fixtures.length > 0),
     });
-  const [{ events: loadedBase, failure } = {}, first] = await Promise.all([loadBase(), loadWorking(released)]);
+  const [{ events: loadedBase, failure } = {}, first] = await Promise.all([
+    loadBase(),
+    compiled && released.size === 0 ? reusing(workspace, compiled) : loadWorking(released),
+  ]);
+  compiled?.clear();
   if (failure) {
     const message = `The schemas in ${base?.ref} do not load: ${failure.message}`;
     findings.push(finding(historyRules.baselineUnreadable, { message }));

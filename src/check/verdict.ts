@@ -1,4 +1,5 @@
 import { contractsPath, SETTINGS_FILE } from "../history/project.js";
+import { readersOf } from "../model/consumer.js";
 import type { Finding, Report } from "../model/finding.js";
 import { strayConsumers } from "./consumers.js";
 import type { Examination } from "./examine.js";
@@ -7,7 +8,7 @@ import { changedTerms, straySettings } from "./settings.js";
 import { ledgerDiffers } from "./skipping.js";
 import type { Survey } from "./survey.js";
 import { reportable } from "./witness-limit.js";
-import { consumersOf, type Workspace } from "./workspace.js";
+import type { Workspace } from "./workspace.js";
 
 /** Joins the findings of checked and skipped events into one report. `own` has each event's findings about the ledger. */
 export function verdict(
@@ -67,6 +68,8 @@ function untouchedEvents(workspace: Workspace): (event: string, fixtures: readon
     .flatMap((file) => [base.read(file), tree.read(file)]);
   return (event, fixtures) =>
     !ledgerDiffers(workspace, event) &&
-    ![...fixtures, ...consumersOf(workspace, event).map(({ file }) => file)].some((file) => base.differs(file)) &&
+    ![...fixtures, ...readersOf(event, workspace.consumers).map(({ file }) => file)].some((file) =>
+      base.differs(file),
+    ) &&
     !changedWaivers.some((text) => text?.includes(JSON.stringify(event)));
 }

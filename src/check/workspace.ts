@@ -7,7 +7,7 @@ import { PULLED_FILE } from "../history/pulled.js";
 import { readRegistryIds } from "../history/registry-ids.js";
 import { WorkingTree } from "../history/tree.js";
 import { readWaivers, type Waiver } from "../history/waivers.js";
-import { type Consumer, consumedEvent } from "../model/consumer.js";
+import { type Consumer, consumedEvent, readersOf } from "../model/consumer.js";
 import { digest } from "../model/hash.js";
 import { once } from "../model/once.js";
 import { eventSettings, type Project } from "../model/settings.js";
@@ -77,15 +77,11 @@ function mergedFiles(project: Project, base: BaseTree, ledger: Workspace["ledger
   return merged;
 }
 
-export function consumersOf({ consumers }: Pick<Workspace, "consumers">, event: string): Consumer[] {
-  return consumers.filter((consumer) => consumedEvent(consumer, event));
-}
-
 /** Hashes all that decides an event's findings, beside its schema and fixtures. It ends in the ledger files' `contents` hash. */
 export function inputsHash(workspace: Workspace, event: string, files: readonly string[], contents: string): string {
   const { settings } = workspace.project;
   const { objects, mode, rules } = settings;
-  const consumers = consumersOf(workspace, event).map((consumer) => ({
+  const consumers = readersOf(event, workspace.consumers).map((consumer) => ({
     ...consumer,
     events: consumedEvent(consumer, event),
   }));

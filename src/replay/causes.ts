@@ -1,7 +1,7 @@
 import { type Finding, finding, type Rule, type Severity } from "../model/finding.js";
 import { BoundedMap } from "../model/remembered.js";
 import type { Row, RowOrigin } from "../model/row.js";
-import { counted } from "../model/words.js";
+import { compareText, counted } from "../model/words.js";
 import { auditRules } from "./audit/rules.js";
 import { causeKey, type Fault } from "./fault.js";
 import { driftRules, replayRules } from "./rules.js";
@@ -41,10 +41,6 @@ export interface Cause {
 const rules = new Map(
   [replayRules, driftRules, auditRules].flatMap(Object.values<Rule>).map((rule) => [rule.id, rule]),
 );
-
-export function compareText(a = "", b = ""): number {
-  return a > b ? 1 : a < b ? -1 : 0;
-}
 
 /** A total order on rows that does not depend on who read them, or when. */
 export function compareRows(a: Place, b: Place): number {

@@ -5,7 +5,7 @@ import { WorkingTree } from "../history/tree.js";
 import { commonKeys, FORMAT_VERSION, parseStored } from "../io/stored-file.js";
 import { formatJson } from "../model/json.js";
 import type { Project } from "../model/settings.js";
-import { compareText } from "./causes.js";
+import { compareText } from "../model/words.js";
 import type { RowSample } from "./drift/sample.js";
 
 const profileFile = v.strictObject({

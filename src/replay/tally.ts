@@ -1,6 +1,7 @@
 import * as v from "valibot";
 import { type Finding, finding, type Report, reportOf } from "../model/finding.js";
-import { type Cause, Causes, compareText } from "./causes.js";
+import { compareText } from "../model/words.js";
+import { type Cause, Causes } from "./causes.js";
 import { mergeTimelines, scaleChanges, type Timeline } from "./drift/timeline.js";
 import { replayRules } from "./rules.js";
 

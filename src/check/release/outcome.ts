@@ -3,6 +3,7 @@ import { hashOf } from "../../history/tree.js";
 import { formatVerified, type Verified } from "../../history/verified.js";
 import type { Finding } from "../../model/finding.js";
 import { formatJson } from "../../model/json.js";
+import { compareText } from "../../model/words.js";
 import { semanticsRules } from "../../semantics/rules.js";
 import type { Examined } from "../examine.js";
 import { inputsHash } from "../workspace.js";
@@ -53,6 +54,6 @@ export function addVerified({ writes, folder, accepted, madeOf }: Outcome, exami
     return;
   }
   const { schema, inputs, identicalTo } = madeOf;
-  const fixtures = Object.fromEntries(Object.entries(examined.fixtures).sort(([a], [b]) => (a < b ? -1 : 1)));
+  const fixtures = Object.fromEntries(Object.entries(examined.fixtures).sort(([a], [b]) => compareText(a, b)));
   writes.set(file, formatVerified({ schema, inputs, fixtures, identicalTo, findings }));
 }

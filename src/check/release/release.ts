@@ -2,6 +2,7 @@ import { join } from "node:path";
 import { isVerifiedFile, versionIn } from "../../history/ledger.js";
 import { openProject, overriding } from "../../history/project.js";
 import { historyRules } from "../../history/rules.js";
+import type { WorkingEvent } from "../../history/schemas.js";
 import { UNWRITTEN } from "../../history/upcasters.js";
 import { writeTogether } from "../../io/write.js";
 import type { Finding, Report } from "../../model/finding.js";
@@ -38,13 +39,16 @@ export interface ReleaseOptions {
   readonly renames?: Readonly<Record<string, string>>;
 }
 
-/** Runs the gate and, only if it passes, appends each changed event's next version. */
-export async function release(options: ReleaseOptions = {}): Promise<Report> {
+/**
+ * Runs the gate and, only if it passes, appends each changed event's next version. `init` hands over the schemas that it
+ * has `compiled`.
+ */
+export async function release(options: ReleaseOptions = {}, compiled?: Map<string, WorkingEvent>): Promise<Report> {
   const { intent, reason } = options;
   if (intent && intent !== "revert" && !reason?.trim())
     throw new InputError("a break or correction needs a reason.", { fix: 'Add --reason "…".' });
   const project = overriding(openProject(options.cwd), { failOn: options.failOn });
-  const report = await attempt(project, options);
+  const report = await attempt(project, options, compiled);
   if (report) return report;
   const against = options.against === undefined ? await commitBeforeRevert(project) : undefined;
   const again = against === undefined ? undefined : await attempt(project, { ...options, against });
@@ -55,12 +59,16 @@ export async function release(options: ReleaseOptions = {}): Promise<Report> {
 }
 
 /** Undefined if a revert finds nothing to withdraw. */
-async function attempt(project: Project, options: ReleaseOptions): Promise<Report | undefined> {
+async function attempt(
+  project: Project,
+  options: ReleaseOptions,
+  compiled?: Map<string, WorkingEvent>,
+): Promise<Report | undefined> {
   const { events: named = [], intent: kind, manual } = options;
   const reason = options.reason?.trim() || "Reverted.";
   const renames = new Map(Object.entries(options.renames ?? {}));
   const workspace = await openWorkspace(project, options.against);
-  const surveyed = await survey(workspace, named.length === 0);
+  const surveyed = await survey(workspace, named.length === 0, { compiled });
   requireEvents(surveyed);
   const known = surveyed.events.map(({ event }) => event);
   const stranger = named.find((event) => !known.includes(event));

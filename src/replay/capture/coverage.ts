@@ -4,7 +4,7 @@ import { compareRows, type Place } from "../causes.js";
 /** The best row may turn out impossible to redact, so there are spares. */
 const CANDIDATES = 3;
 /** Optional fields combine in more ways than a repository should hold. Each is also covered by itself. */
-export const MAX_PER_FAMILY = 64;
+const MAX_PER_FAMILY = 64;
 const BOUNDLESS_FAMILIES = ["shape ", "fault ", "version "];
 
 export interface Candidate {

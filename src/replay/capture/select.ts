@@ -1,11 +1,12 @@
 import { FORMAT_VERSION } from "../../io/stored-file.js";
 import { canonicalJson } from "../../model/json.js";
 import type { Row } from "../../model/row.js";
+import { compareText } from "../../model/words.js";
 import { EnvelopeReader } from "../../runtime/envelope.js";
 import { DecodeError } from "../../runtime/errors.js";
 import { parseExactJson } from "../../runtime/exact-json.js";
 import type { CapturedLine, CaptureNote } from "../captured-file.js";
-import { type Causes, compareText } from "../causes.js";
+import type { Causes } from "../causes.js";
 import { faultLabel } from "../fault.js";
 import type { EventJudge } from "../judge.js";
 import type { Pseudonyms } from "../pseudonym.js";

@@ -1,8 +1,8 @@
 import { currentVersion } from "../../model/contract.js";
 import { type Finding, finding } from "../../model/finding.js";
 import { isEpoch, isMoney } from "../../model/units.js";
+import { compareText } from "../../model/words.js";
 import type { Meaning } from "../../semantics/meaning.js";
-import { compareText } from "../causes.js";
 import type { EventJudge } from "../judge.js";
 import type { Profile, Sketch } from "../profile-file.js";
 import { compileMagnitudes, isUnpublishable, type Magnitude } from "../quantities.js";

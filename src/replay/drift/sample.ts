@@ -1,5 +1,5 @@
 /** At this size, p10 and p90 are within about two points of their true rank. */
-export const SAMPLE_SIZE = 200;
+const SAMPLE_SIZE = 200;
 
 /**
  * A quantile sketch: the histogram bins of the rows with the least hashes, as `[hash, bin]` in order of hash. That is

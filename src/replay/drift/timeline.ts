@@ -1,6 +1,5 @@
 import { type Finding, finding } from "../../model/finding.js";
-import { counted } from "../../model/words.js";
-import { compareText } from "../causes.js";
+import { compareText, counted } from "../../model/words.js";
 import { driftRules } from "../rules.js";
 import {
   countBelow,
