@@ -118,6 +118,21 @@ test("a value without its tag may match several branches of a wide union", async
   expect(await read({ anyOf: branches, required: ["kind"] }, { oneOf: branches })).toEqual([]);
 });
 
+test("ajv confirms a break in a wide union that has no tags", async () => {
+  const branches = times(150, (index) => ({ type: "integer", minimum: index, maximum: index }));
+  const witnesses = async (writer, reader) => (await read(writer, reader)).map(({ witness }) => witness?.payload);
+  for (const keyword of ["anyOf", "oneOf"])
+    expect(await witnesses({ [keyword]: branches }, { [keyword]: branches.slice(0, -1) })).toEqual([149]);
+  for (const twice of [0, 140])
+    expect(await witnesses({ const: twice }, { oneOf: [...branches, { const: twice }] })).toEqual([twice]);
+});
+
+test("a wide union of objects that has no tags has a codec", async () => {
+  const { decode } = await codecOf({ oneOf: times(2000, (index) => object({}, { required: [`d${index}`] })) });
+  expect(decode('{"d7":1}')).toEqual({ d7: 1 });
+  expect(() => decode('{"d7":1,"d8":1}')).toThrow("only one");
+});
+
 test("a break that would take ajv exponential time to confirm is undecided", async () => {
   const breaks = await read(doubling("allOf", string), doubling("allOf", { type: "integer" }));
   expect(summary(breaks)).toEqual(["undecided a"]);

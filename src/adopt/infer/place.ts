@@ -1,3 +1,4 @@
+import { addTo } from "../../model/groups.js";
 import { countNumber, noTraits, TRAITS, textTrait } from "./traits.js";
 import { isDataKey } from "./vocabulary.js";
 
@@ -76,7 +77,7 @@ export class Place {
       if (!place.symbols) all.symbols = undefined;
       for (const [symbol, count] of place.symbols ?? [])
         all.symbols?.set(symbol, (all.symbols.get(symbol) ?? 0) + count);
-      for (const [name, field] of place.fields) fields.get(name)?.push(field) ?? fields.set(name, [field]);
+      for (const [name, field] of place.fields) addTo(fields, name, field);
     }
     for (const [name, same] of fields) all.fields.set(name, Place.merged(same));
     for (const part of ["rest", "items"] as const) {

@@ -1,5 +1,5 @@
 /** A value of another type or format is seldom meant. */
-export const ODD_SHARE = 0.05;
+const ODD_SHARE = 0.05;
 /** A missing value often is. */
 export const MISSING_SHARE = 0.02;
 

@@ -2,7 +2,7 @@ import { setImmediate } from "node:timers/promises";
 import { InputError } from "../../model/input-error.js";
 import { isJsonObject } from "../../model/json.js";
 import type { Row } from "../../model/row.js";
-import { grouped } from "../../model/words.js";
+import { compareText, grouped } from "../../model/words.js";
 import type { ScanOptions } from "../../replay/stream/scan.js";
 import { readRows, type SourceOptions, type UnreadableRow, unreadableError } from "../../rows/index.js";
 import { DecodeError } from "../../runtime/errors.js";
@@ -92,7 +92,7 @@ export async function surveyRows(source: string, options: SourceOptions & ScanOp
     // Files are read synchronously, so let an interrupt in.
     await setImmediate();
   }
-  if (events.size > 0) return [...events.values()].sort((a, b) => b.rows - a.rows || (a.event < b.event ? -1 : 1));
+  if (events.size > 0) return [...events.values()].sort((a, b) => b.rows - a.rows || compareText(a.event, b.event));
   if (count > 0)
     throw new InputError("no row names an event type.", {
       fix: "Name its column with --column eventType=NAME, or give all rows one with --event TYPE.",

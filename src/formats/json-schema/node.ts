@@ -1,4 +1,5 @@
 import type { Contract } from "../../model/contract.js";
+import { addTo } from "../../model/groups.js";
 import type { Json, JsonObject } from "../../model/json.js";
 import type { SourceLocation } from "../../model/location.js";
 
@@ -103,6 +104,13 @@ export function conjuncts(node: SchemaNode): SchemaNode[] {
   const found = new Set([node]);
   for (const next of found) for (const part of next.allOf ?? []) found.add(part);
   return [...found];
+}
+
+/** The schemas that the `properties` of these nodes give each name. */
+export function schemasByName(nodes: readonly SchemaNode[]): Map<string, SchemaNode[]> {
+  const schemas = new Map<string, SchemaNode[]>();
+  for (const { properties } of nodes) for (const [name, schema] of properties ?? []) addTo(schemas, name, schema);
+  return schemas;
 }
 
 export function typeAllows({ types }: SchemaNode, type: JsonType): boolean {

@@ -5,6 +5,7 @@ import { JsonFile, type JsonPath } from "../../io/json-file.js";
 import { addTo } from "../../model/groups.js";
 import { InputError } from "../../model/input-error.js";
 import { canonicalJson, isJsonObject, type Json, type JsonObject } from "../../model/json.js";
+import { percentDecoded } from "../../model/words.js";
 import type { SchemaFiles } from "../format.js";
 import { type Draft, draftNamed } from "./keywords.js";
 
@@ -77,14 +78,6 @@ function absolute(reference: string, base: string): string {
   return URL.canParse(address, base) ? new URL(address, base).href : address;
 }
 
-function decoded(text: string): string {
-  try {
-    return decodeURIComponent(text);
-  } catch {
-    return text;
-  }
-}
-
 export function inside(parent: Place, key: string | number): Place {
   const container = parent.value as JsonObject | null | undefined;
   const value =
@@ -141,10 +134,10 @@ export function resourceOf(source: Source): Resource {
 
 function follow(resource: Resource, fragment: string): Place | undefined {
   if (fragment === "" || fragment === "/") return resource.top;
-  if (!fragment.startsWith("/")) return resource.index.anchors.get(decoded(fragment));
+  if (!fragment.startsWith("/")) return resource.index.anchors.get(percentDecoded(fragment));
   let place = resource.top;
   for (const step of fragment.slice(1).split("/")) {
-    const key = decoded(step).replaceAll("~1", "/").replaceAll("~0", "~");
+    const key = percentDecoded(step).replaceAll("~1", "/").replaceAll("~0", "~");
     place = inside(place, Array.isArray(place.value) ? Number(key) : key);
   }
   return place.value === undefined ? undefined : place;
@@ -219,13 +212,13 @@ export class Resources {
   /** The files that an address may mean, likeliest first. */
   #paths(address: string, from: Resource): string[] {
     const folder = posix.dirname(from.source.file);
-    const path = decoded(address.replace(/^file:(\/\/)?/, ""));
+    const path = percentDecoded(address.replace(/^file:(\/\/)?/, ""));
     const iglu = /^iglu:(.+)/.exec(path)?.[1];
     if (iglu) return (this.files?.paths ?? []).filter((file) => `/${file}`.endsWith(`/${iglu}`));
     if (URL.canParse(path)) {
       const [target, base] = [new URL(path), new URL(from.uri, NO_HOST)];
       if (target.host === "" || target.host !== base.host) return [];
-      return [posix.join(folder, decoded(posix.relative(posix.dirname(base.pathname), target.pathname)))];
+      return [posix.join(folder, percentDecoded(posix.relative(posix.dirname(base.pathname), target.pathname)))];
     }
     const folders = [...(path.startsWith("/") ? [] : [folder]), ...(this.files?.folders ?? []), ""];
     return folders.map((start) => posix.join(start || ".", path));

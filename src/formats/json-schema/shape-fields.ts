@@ -1,15 +1,8 @@
-import { addTo } from "../../model/groups.js";
 import type { Field, Shape } from "../../model/shape.js";
 import { ANY_VALUE, type Applying, oneOrSome, present, withBranches } from "./applying.js";
 import { constrains } from "./keywords.js";
-import { conjuncts, isNever, type SchemaNode } from "./node.js";
+import { conjuncts, isNever, type SchemaNode, schemasByName } from "./node.js";
 import { fieldDoc, first, mergedAnnotations, withNullableValue } from "./remarks.js";
-
-function schemasByName(nodes: readonly SchemaNode[]): Map<string, SchemaNode[]> {
-  const schemas = new Map<string, SchemaNode[]>();
-  for (const { properties } of nodes) for (const [name, schema] of properties ?? []) addTo(schemas, name, schema);
-  return schemas;
-}
 
 /** Whether a property has a schema whichever branch of `node` applies. */
 function everyBranchDescribes({ anyOf, oneOf, consequent, alternative }: SchemaNode, name: string): boolean {

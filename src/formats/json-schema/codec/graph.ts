@@ -2,6 +2,9 @@
 import { canonicalJson, type Json } from "../../../model/json.js";
 import { conjuncts, isNever, type SchemaNode } from "../node.js";
 
+/** Objects without a tag are told apart pair by pair. A wider union of them takes the general path. */
+export const MAX_UNTAGGED_BRANCHES = 200;
+
 export const kinds = ["object", "array", "string", "number", "boolean", "null"] as const;
 export type Kind = (typeof kinds)[number];
 
@@ -115,6 +118,7 @@ export function areExclusive(parts: readonly SchemaNode[], branches: readonly Sc
   const isTag = (name: string): boolean =>
     required.every((names) => names.includes(name)) && areApart(sides.map((side) => listedAt(side, name)));
   if (required[0]?.some(isTag)) return true;
+  if (branches.length > MAX_UNTAGGED_BRANCHES) return false;
   return sides.every((one, index) => sides.slice(0, index).every((other) => areObjectsApart(one, other)));
 }
 

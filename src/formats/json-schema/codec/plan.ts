@@ -1,11 +1,11 @@
-import { boundedPattern } from "../../../emit/bounded-pattern.js";
 import { type Code, get, join, js, literal } from "../../../emit/code.js";
 import type { ConstantsPlan, JsonPlan, MemberPlan, RecordPlan, RestPlan } from "../../../emit/json-plan.js";
 import type { ModuleWriter } from "../../../emit/module.js";
 import { isWide } from "../formats.js";
+import { schemasOfProperty } from "../inclusion/accepts.js";
 import { describesRest } from "../inclusion/facets.js";
 import { constrains } from "../keywords.js";
-import { patternFlags, type SchemaNode } from "../node.js";
+import { patternFlags, type SchemaNode, schemasByName } from "../node.js";
 import { arrayConditions, type Condition, numberConditions, stringConditions } from "./conditions.js";
 import { integerFormat, isPlainText, patternTest } from "./formats.js";
 import {
@@ -236,14 +236,13 @@ export class Planner {
     const scopes = parts
       .filter((part) => constrains(part.unevaluatedProperties))
       .map((part) => reachable([part], (node) => [...(node.allOf ?? []), ...chosen(node)]));
+    // A long `allOf` need not be searched for each name, unless some part speaks of names that it does not list.
+    const listed = !parts.some((part) => part.patternProperties ?? part.additionalProperties) && schemasByName(parts);
+    const schemasOf = (key: string): SchemaNode[] =>
+      listed ? (listed.get(key) ?? []) : parts.flatMap((part) => schemasOfProperty(part, key));
     const member = (key: string): MemberPlan => {
       const isEvaluated = scopes.every((scope) => scope.some((part) => part.properties?.has(key)));
-      const plan = isEvaluated
-        ? this.plan(
-            parts.flatMap((part) => schemasOf(part, key)),
-            key,
-          )
-        : NOTHING;
+      const plan = isEvaluated ? this.plan(schemasOf(key), key) : NOTHING;
       return { name: key, keys: [key], plan, absent: required.has(key) ? "give-up" : "omit" };
     };
     const watchesRest =
@@ -258,13 +257,4 @@ export class Planner {
       rest,
     };
   }
-}
-
-function schemasOf(
-  { properties, patternProperties = new Map(), additionalProperties }: SchemaNode,
-  key: string,
-): SchemaNode[] {
-  const matching = [...patternProperties].filter(([source]) => boundedPattern(source, patternFlags(source)).test(key));
-  const schemas = [properties?.get(key) ?? [], ...matching.map(([, schema]) => schema)].flat();
-  return schemas.length === 0 && additionalProperties ? [additionalProperties] : schemas;
 }

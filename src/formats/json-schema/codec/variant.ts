@@ -9,6 +9,7 @@ import {
   inPlace,
   type Kind,
   kindsOf,
+  MAX_UNTAGGED_BRANCHES,
   reachable,
   requiredNames,
 } from "./graph.js";
@@ -97,6 +98,7 @@ export function splitOnce(variant: Variant): Variant[] | undefined {
 
 /** Whether each branch requires a property, and some do more than judge those that are declared beside them. */
 function areToldByNames(parts: readonly SchemaNode[], branches: readonly SchemaNode[]): boolean {
+  if (branches.length > MAX_UNTAGGED_BRANCHES) return false;
   if (branches.some((branch) => requiredNames(conjuncts(branch)).length === 0)) return false;
   const declared = new Set(declaredNames(parts));
   const addsNames = declaredNames(reachable(branches, inPlace)).some((name) => !declared.has(name));

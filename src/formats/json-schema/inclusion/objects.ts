@@ -90,7 +90,7 @@ class ObjectSearch {
   }
 
   #value(name: string, more: Goal): Answer {
-    this.search.spend(this.literals.length >> 2);
+    this.search.spend(this.literals.length >> 1);
     if (!this.#isAllowed(name)) return EMPTY;
     const goal: Literal[] = [...more];
     for (const { node, role } of this.literals)

@@ -106,9 +106,8 @@ function confirm(shown: readonly Shown[], { writer, reader, solver, options }: C
   const names = new Set(
     places.flatMap(({ pointer }) => pointer.split("/")).map((step) => step.replaceAll("~1", "/").replaceAll("~0", "~")),
   );
-  const refused = solver.afresh(() => referenceErrors(writer, payloads, solver));
-  const checking = shown.every(isAboutOneValue) ? checkingOnly(reader, names) : reader;
-  const rejected = solver.afresh(() => referenceErrors(checking, payloads, solver));
+  const refused = referenceErrors(writer, payloads);
+  const rejected = referenceErrors(shown.every(isAboutOneValue) ? checkingOnly(reader, names) : reader, payloads);
   const accepts = (node: SchemaNode, payload: Json): boolean =>
     solver.afresh(() => solver.validator.accepts(node, payload));
   return shown.flatMap(({ cause, payload }, index): [Cause, StructuralBreak][] => {

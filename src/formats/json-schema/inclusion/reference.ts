@@ -8,21 +8,21 @@ import { DRAFT_2020, reachable } from "../keywords.js";
 import type { SchemaNode } from "../node.js";
 import { hasFormat, matches } from "./accepts.js";
 import { isLocal } from "./facets.js";
-import { cached, type Search, Undecidable } from "./goal.js";
+import { cached, Undecidable } from "./goal.js";
 import { reachedBy } from "./prune.js";
 
-/** Schemas can share parts exponentially often, so ajv is charged for each combination that it tries. */
-const CHARGE = "x-outbox-charge";
-const STEPS_PER_COMBINATION = 10;
+/** Schemas can share parts exponentially often, so this keyword counts the combinations that ajv tries. */
+const COUNT = "x-outbox-count";
+const MAX_COMBINATIONS = 1_000_000;
 
 const options: Options = {
   passContext: true,
   keywords: [
     {
-      keyword: CHARGE,
+      keyword: COUNT,
       errors: false,
-      validate(this: Search): boolean {
-        this.spend(STEPS_PER_COMBINATION);
+      validate(this: { tried: number }): boolean {
+        if (++this.tried > MAX_COMBINATIONS) throw new RangeError("it tries too many combinations");
         return true;
       },
     },
@@ -82,21 +82,43 @@ function withDoubles(value: unknown): unknown {
     : value;
 }
 
+/** ajv nests the code of each branch inside the one before it, which takes quadratic time to compile. */
+const WIDEST_UNION = 100;
+
+function groupsOf(branches: readonly SchemaNode[]): SchemaNode[][] {
+  return Array.from({ length: Math.ceil(branches.length / WIDEST_UNION) }, (_, index) =>
+    branches.slice(index * WIDEST_UNION, (index + 1) * WIDEST_UNION),
+  );
+}
+
+/** The keywords that say with narrow unions what a node says with wide ones. */
+function inGroups({ anyOf = [], oneOf = [], allOf = [] }: SchemaNode): SchemaNode {
+  const some = (branches: readonly SchemaNode[]): SchemaNode[] => groupsOf(branches).map((group) => ({ anyOf: group }));
+  return {
+    ...(anyOf.length > WIDEST_UNION && { anyOf: some(anyOf) }),
+    // One group has a match, and some group has just one.
+    ...(oneOf.length > WIDEST_UNION && {
+      oneOf: some(oneOf),
+      allOf: [...allOf, { anyOf: groupsOf(oneOf).map((group) => ({ oneOf: group })) }],
+    }),
+  };
+}
+
 /** What ajv, with formats asserted, finds wrong with each payload. */
-export function referenceErrors(root: SchemaNode, payloads: readonly Json[], search: Search): ErrorObject[][] {
+export function referenceErrors(root: SchemaNode, payloads: readonly Json[]): ErrorObject[][] {
   const pruned = reachedBy(root, payloads);
   const nodes = [...reachable(pruned)];
-  for (const node of nodes) if (!isLocal(node)) Object.assign(node, { extras: { [CHARGE]: true } });
+  for (const node of nodes) if (!isLocal(node)) Object.assign(node, inGroups(node), { extras: { [COUNT]: true } });
   const document = documentOf(pruned);
   const late = document !== false && document.$schema === DRAFT_2020;
   const ajv = ajvFor(late ? "ajv/dist/2020.js" : "ajv");
   // Its code for tracking evaluated properties throws on some valid schemas, so it is left out where nothing asks.
   ajv.opts.unevaluated = late && nodes.some((node) => node.unevaluatedItems ?? node.unevaluatedProperties);
+  const count = { tried: 0 };
   try {
     const validate: ValidateFunction = ajv.compile(withDoubles(document) as Schema);
-    return payloads.map((payload) => (validate.call(search, withDoubles(payload)) ? [] : (validate.errors ?? [])));
+    return payloads.map((payload) => (validate.call(count, withDoubles(payload)) ? [] : (validate.errors ?? [])));
   } catch (cause) {
-    if (cause instanceof Undecidable) throw cause;
     throw new Undecidable(`ajv fails on the payload that seems to break it: ${messageOf(cause)}`, { cause });
   }
 }

@@ -50,7 +50,7 @@ function pairsOf(machines: readonly Machine[], edges: readonly number[]): number
 }
 
 /** One character of each kind that the machines tell apart, the most readable first. */
-function alphabetOf(machines: readonly Machine[], except: readonly string[]): number[] {
+function alphabetOf(machines: readonly Machine[], except: readonly string[], search: Search): number[] {
   const singles = new Set(except.flatMap((text) => [...text].map((one) => one.codePointAt(0) ?? 0)));
   const edges = [0, AFTER_SURROGATES, ...edgesOf(machines), ...[...singles].flatMap((one) => [one, one + 1])];
   const rare = [...edges, ...pairsOf(machines, edges), HIGH_SURROGATE, LOW_SURROGATE].sort((a, b) => a - b);
@@ -67,6 +67,7 @@ function alphabetOf(machines: readonly Machine[], except: readonly string[]): nu
   };
   const kinds = new Map<string, number>();
   const all = [...new Set([...READABLE, ...printable, 0xe9, EMOJI, ...singles, ...rare])];
+  search.spend((edges.length + all.length * tests.size) >> 3);
   // A lone surrogate cannot stand everywhere, so it is the last resort, and stands only for those of its own half.
   for (const character of [...all.filter((one) => !halfOf(one)), ...all.filter(halfOf)]) {
     if (character > LAST_CODE_POINT) continue;
@@ -98,7 +99,7 @@ export function* wordsOf({ within, outside, except, least, most }: Language, sea
   const refused = outside.map((expression) => matcherOf(expression, false));
   const parts = [...required, ...refused.flat()];
   const machines = parts.map(({ machine }) => machine);
-  const alphabet = alphabetOf(machines, except);
+  const alphabet = alphabetOf(machines, except, search);
   const exceptions = new Set(except);
   search.spend(except.reduce((sum, text) => sum + text.length, 0) >> 2);
   const prefixes = new Set(
