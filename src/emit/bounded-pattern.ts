@@ -5,7 +5,7 @@ import { patternEngine, type TextTest } from "../runtime/pattern.js";
 
 const MAX_BACKTRACKING_STEPS = 1e6;
 const TIME_LIMIT_MS = 1000;
-/** Matches that each stay within the limit must not add up to hours: beyond this much for each, they share one more. */
+// Matches that each stay within the limit must not add up to hours, so what they take beyond the usual is limited too.
 const USUAL_MS = 1;
 const SHARED_MS = 10 * TIME_LIMIT_MS;
 
@@ -53,10 +53,10 @@ function linearEngine(written: string, flags: string): PartialTest {
 let sandbox: { readonly context: Context; readonly script: Script } | undefined;
 
 /** `undefined` if time ran out. */
-function testWithinLimit(expression: RegExp, text: string): boolean | undefined {
-  sandbox ??= { context: createContext(), script: new Script("expression.test(text)") };
+function withinLimit(test: () => boolean): boolean | undefined {
+  sandbox ??= { context: createContext(), script: new Script("test()") };
   try {
-    return sandbox.script.runInContext(Object.assign(sandbox.context, { expression, text }), {
+    return sandbox.script.runInContext(Object.assign(sandbox.context, { test }), {
       timeout: TIME_LIMIT_MS,
     });
   } catch (error) {
@@ -77,7 +77,7 @@ export function boundedPattern(source: string, flags: string): TextTest {
   const timed: PartialTest = (text) => {
     if (allowance < 0) return undefined;
     const start = performance.now();
-    const matches = testWithinLimit(expression, text);
+    const matches = withinLimit(() => expression.test(text));
     allowance = matches === undefined ? -1 : allowance + USUAL_MS - (performance.now() - start);
     return matches;
   };
@@ -104,5 +104,8 @@ export function boundPatterns(): void {
 export function backtracksExponentially(source: string, flags: string): boolean {
   if (safeLength(source) >= 0) return false;
   const { analyse } = load("scslre") as typeof import("scslre");
-  return analyse({ source, flags }, { reportTypes: { Move: false } }).reports.some(({ exponential }) => exponential);
+  const isFound = (): boolean =>
+    analyse({ source, flags }, { reportTypes: { Move: false } }).reports.some(({ exponential }) => exponential);
+  // The analysis itself can take long on a pattern of thousands of characters.
+  return withinLimit(isFound) ?? false;
 }

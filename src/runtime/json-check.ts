@@ -7,6 +7,7 @@ import {
   limitJsonDepth,
   presentKeys,
 } from "./json-equality.js";
+import { branchesProblem, countProblem, enumProblem, JSON_TYPE_WORDS, problemInside } from "./json-problems.js";
 import { undeclaredPath } from "./json-read.js";
 import type { JsonRule, JsonTypeName } from "./json-rule.js";
 import { type JsonProblem, jsonProblem, numberProblem, stringProblem } from "./json-scalars.js";
@@ -25,16 +26,6 @@ export function opennessOfProperty(outer: Openness): Openness {
   return outer === "never" ? outer : "unsaid";
 }
 
-export const JSON_TYPE_WORDS: Readonly<Record<JsonTypeName, string>> = {
-  null: "null",
-  boolean: "a boolean",
-  integer: "an integer",
-  number: "a number",
-  string: "a string",
-  array: "an array",
-  object: "an object",
-};
-
 /** `undefined` for what JSON cannot hold. */
 export function jsonTypeOf(value: unknown): JsonTypeName | undefined {
   if (typeof value === "string") return "string";
@@ -46,50 +37,8 @@ export function jsonTypeOf(value: unknown): JsonTypeName | undefined {
   return Array.isArray(value) ? "array" : isJsonMembers(value) ? "object" : undefined;
 }
 
-function inside(step: string, { code, path, reason }: JsonProblem): JsonProblem {
-  return { code, path: step + path, reason };
-}
-
 function has(object: JsonMembers, name: string): boolean {
   return object[name] !== undefined && Object.hasOwn(object, name);
-}
-
-function countProblem(
-  count: number,
-  least: number | undefined,
-  most: number | undefined,
-  what: string,
-): JsonProblem | undefined {
-  if (least !== undefined && count < least) return jsonProblem("constraint", `must have at least ${least} ${what}`);
-  return most !== undefined && count > most
-    ? jsonProblem("constraint", `must have at most ${most} ${what}`)
-    : undefined;
-}
-
-function enumProblem(values: readonly unknown[], value: unknown, openness: Openness): JsonProblem | undefined {
-  const kind = (of: unknown): string => (typeof of === "bigint" ? "number" : typeof of);
-  if (openness === "open" && typeof value !== "object" && values.some((known) => kind(known) === kind(value)))
-    return undefined;
-  const listable = values.length <= 8 && values.every((known) => typeof known === "string");
-  return jsonProblem(
-    "enum",
-    listable ? `must be ${values.map((known) => `"${known}"`).join(" or ")}` : "must be one of the enum's values",
-  );
-}
-
-/** The failure of the one branch that the value was meant for, if its type or a tag tells which. */
-function branchesProblem(problems: readonly JsonProblem[]): JsonProblem {
-  const typed = problems.filter(({ code, path }) => code !== "type" || path !== "");
-  const tagged = typed.filter(({ code, path }) => code !== "enum" || path.lastIndexOf(".") > 0);
-  const candidates = tagged.length > 0 ? tagged : typed.length > 0 ? typed : problems;
-  const [first] = candidates;
-  if (!first || candidates.some(({ code, path }) => code !== first.code || path !== first.path))
-    return jsonProblem("constraint", "must match one of the schema's alternatives");
-  return jsonProblem(
-    first.code,
-    [...new Set(candidates.flatMap(({ reason }) => reason.split(", or ")))].slice(0, 8).join(", or "),
-    first.path,
-  );
 }
 
 /** Below this depth results are kept, or branches within branches could take exponential time. */
@@ -140,7 +89,7 @@ export class JsonChecker {
     }
     let problem: JsonProblem | undefined;
     if (rule.enum !== undefined && !rule.enumKeys?.has(jsonKey(value)))
-      problem = enumProblem(rule.enum, value, openness);
+      problem = enumProblem(rule.enum, value, openness === "open");
     if (type === "string") problem ??= stringProblem(rule, value as string);
     else if (type === "integer" || type === "number") problem ??= numberProblem(rule, value as number);
     else if (type === "array") problem ??= this.#array(rule, value as unknown[], openness, depth);
@@ -164,7 +113,7 @@ export class JsonChecker {
     for (let index = 0; index < items.length; index++) {
       const inner = rule.prefixItems?.[index] ?? rule.items;
       const problem = inner && this.problem(inner, items[index], openness, depth + 1);
-      if (problem) return inside("[]", problem);
+      if (problem) return problemInside("[]", problem);
     }
     if (rule.uniqueItems && !hasUniqueItems(items)) return jsonProblem("constraint", "must not repeat an item");
     const { contains } = rule;
@@ -197,14 +146,14 @@ export class JsonChecker {
     if (named) return jsonProblem("constraint", `each property name ${named.reason}`);
     const declared = rule.properties?.get(key);
     const problem = declared && this.problem(declared, value, opennessOfProperty(openness), depth);
-    if (problem) return inside(`.${key}`, problem);
+    if (problem) return problemInside(`.${key}`, problem);
     let matched = declared !== undefined;
     if (rule.patternProperties) {
       for (const [pattern, inner] of rule.patternProperties) {
         if (!pattern.test(key)) continue;
         matched = true;
         const problem = this.problem(inner, value, openness, depth);
-        if (problem) return inside(declared ? `.${key}` : "{}", problem);
+        if (problem) return problemInside(declared ? `.${key}` : "{}", problem);
       }
     }
     return matched || !rule.additionalProperties
@@ -216,7 +165,7 @@ export class JsonChecker {
     if (rule.types?.length === 0)
       return jsonProblem("constraint", "is not a declared property", `.${undeclaredPath("", key)}`);
     const problem = this.problem(rule, value, openness, depth);
-    return problem && inside("{}", problem);
+    return problem && problemInside("{}", problem);
   }
 
   /** The schemas that the value must match too, given what it is. A condition that holds is among them. */
@@ -280,7 +229,7 @@ export class JsonChecker {
     for (let index = Math.max(...rules.map((part) => part.prefixItems?.length ?? 0)); index < items.length; index++) {
       if (rules.some(({ contains }) => contains && !this.problem(contains, items[index], "never", depth + 1))) continue;
       const problem = this.problem(rule.unevaluatedItems as JsonRule, items[index], openness, depth + 1);
-      if (problem) return inside("[]", problem);
+      if (problem) return problemInside("[]", problem);
     }
     return undefined;
   }

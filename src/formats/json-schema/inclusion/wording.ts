@@ -2,7 +2,7 @@ import type { Rule } from "../../../model/finding.js";
 import { digest } from "../../../model/hash.js";
 import { canonicalJson, isJsonObject, type Json } from "../../../model/json.js";
 import { type ReadOptions, structureRules } from "../../../model/structure.js";
-import { JSON_TYPE_WORDS } from "../../../runtime/json-check.js";
+import { JSON_TYPE_WORDS } from "../../../runtime/json-problems.js";
 import { fingerprintOf } from "../identity.js";
 import { type JsonType, type SchemaNode, typeAllows, typeOfValue } from "../node.js";
 import { jsonSchemaRules } from "../rules.js";
