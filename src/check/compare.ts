@@ -96,19 +96,20 @@ async function breaks(
   options: CompareOptions,
 ): Promise<StructuralBreak[]> {
   const own = options.label ?? "this change";
-  if (older.format !== newer.format) {
-    const message = `${label} is ${older.format}; ${own} is ${newer.format}.`;
-    return [{ rule: structureRules.formatChanged, path: "", change: `${older.format} > ${newer.format}`, message }];
-  }
   const backward = direction === "backward";
   const [writer, reader] = backward ? [older, newer] : [newer, older];
+  const labels = backward ? { writer: label, reader: own } : { writer: own, reader: label };
+  if (older.format !== newer.format) {
+    const message = `The format is ${writer.format} as ${labels.writer} writes it, and ${reader.format} as ${labels.reader} reads it.`;
+    return [{ rule: structureRules.formatChanged, path: "", change: `${older.format} > ${newer.format}`, message }];
+  }
   const [written = "both", read = "both"] = [writer, reader].map(
     (contract) => options.encoding ?? eventAnnotations(contract).encoding,
   );
   const found = await (await schemaFormat(newer.format)).read(writer, reader, {
     objects: options.objects,
     encoding: written,
-    labels: backward ? { writer: label, reader: own } : { writer: own, reader: label },
+    labels,
     newer: backward ? "reader" : "writer",
     stored: backward ? options.stored : undefined,
   });
