@@ -70,6 +70,14 @@ function withMeta(proto: string): string {
   return `${proto.replace(new RegExp(META_OPTION, "g"), "(.$1)")}\n\nimport "confluent/meta.proto";`;
 }
 
+/** Confluent's Python and Node clients have their decimal under this path, and send no reference for it. */
+const CLIENTS_DECIMAL = "confluent/types/decimal.proto";
+
+function supplyClientsDecimal(texts: Map<string, string>): void {
+  if (!texts.has(CLIENTS_DECIMAL) && [...texts.values()].some((text) => text.includes(CLIENTS_DECIMAL)))
+    texts.set(CLIENTS_DECIMAL, 'syntax = "proto3";\nimport public "confluent/type/decimal.proto";');
+}
+
 /** The schema as files for a loader. `name` names the root file, and so an unannotated JSON Schema's event. */
 export function schemaFiles(
   { format, text, references }: ResolvedSchema,
@@ -89,10 +97,10 @@ export function schemaFiles(
   const texts = new Map(references.map((reference) => [pathOf(format, reference.name), linked(reference.text)]));
   let root = `${name.replace(/[^\w-]/g, "_")}${formatFacts[format].extension}`;
   while (texts.has(root)) root = root.replace(".", ".root.");
+  texts.set(root, linked(text));
+  if (format === "protobuf") supplyClientsDecimal(texts);
   // No reference can pose as the loader's settings.
-  const kept = [...texts.set(root, linked(text))].filter(
-    ([path]) => !loaderSettings.includes(path.replace(/.*\//s, "")),
-  );
+  const kept = [...texts].filter(([path]) => !loaderSettings.includes(path.replace(/.*\//s, "")));
   return { root, files: memoryFiles(Object.fromEntries(kept)) };
 }
 

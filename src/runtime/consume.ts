@@ -33,7 +33,7 @@ export function eventDecoder(
     if (!envelope)
       throw new DecodeError("unknown-event", "", "the record is a change to the outbox, and not a new event");
     const codec = envelope.eventType === undefined ? bySchemaId.get(envelope.schemaId) : byType.get(envelope.eventType);
-    if (!codec) throw unknownEvent(envelope.eventType);
+    if (!codec) throw unknownEvent(envelope.eventType, envelope.schemaId);
     const payload = readPayload(codec, envelope);
     const { eventId, aggregateId, aggregateType, aggregateVersion, schemaVersion, minReader, occurredAt } = envelope;
     return {
@@ -50,19 +50,20 @@ export function eventDecoder(
   };
 }
 
-function unknownEvent(type: string | undefined): DecodeError {
+function unknownEvent(type: string | undefined, schemaId?: number): DecodeError {
+  const id = schemaId === undefined ? "" : `, and schema id ${schemaId} tells none`;
   const reason =
     type === undefined
-      ? "the record names no event type; pass one as `eventType`"
+      ? `the record names no event type${id}; pass one as \`eventType\``
       : `there is no codec for the event ${JSON.stringify(type.slice(0, 100))}`;
   return new DecodeError("unknown-event", "", reason);
 }
 
 /** Fills in the envelope's version where its schema id tells it. */
 function readPayload({ eventType, schemaIds, reader: { versions } }: Codec, envelope: Envelope): unknown {
-  const { payload, schemaId } = envelope;
+  const { payload, schemaId, schemaGuid } = envelope;
   if (payload === undefined) throw new DecodeError("malformed", "", "the record has no payload");
-  if (versions.isNamed(envelope) || schemaId === undefined) return versions.read(payload, envelope);
+  if (versions.isNamed(envelope) || (schemaId ?? schemaGuid) === undefined) return versions.read(payload, envelope);
   const published = Object.keys(schemaIds).map(Number);
   const framed = (is: boolean): StoredPayload =>
     payload.kind === "bytes" ? { ...payload, framed: payload.framed ?? is } : payload;
@@ -76,7 +77,9 @@ function readPayload({ eventType, schemaIds, reader: { versions } }: Codec, enve
   const unknown = new DecodeError(
     "unknown-version",
     "",
-    `schema id ${schemaId} is no version of ${eventType} that this code knows`,
+    schemaId === undefined
+      ? `schema GUID ${schemaGuid} tells no version of ${eventType}; send a schema id, or a schemaVersion header`
+      : `schema id ${schemaId} is no version of ${eventType} that this code knows`,
   );
   if (!versions.mayLookFramed || payload.kind !== "bytes" || payload.framed !== undefined) throw unknown;
   try {

@@ -147,6 +147,21 @@ test("recorded ids frame by default, and tell a bare record's type and version",
     payload: { wait: 120 },
   });
   expect(failure(() => decodeEvent({ value: framed(13) }, { eventType: "Job" })).code).toBe("unknown-version");
+  expect(failure(() => decodeEvent({ value: framed(13) })).message).toContain("schema id 13 tells none");
   const behind = await codecsFor(files, { registry: "http://test" });
   expect(() => behind.Job.toKafka({ wait: 2 })).toThrow("v2 of Job has not been published");
+});
+
+test("a GUID in the header may be of a version that breaks, as may an id that was not recorded", async () => {
+  const files = {
+    ...(await ledger("Job", "json-schema", [{ schema: object({ wait: { type: "integer" } }) }])),
+    "contracts/registry-ids.json": { formatVersion: 1, registries: { "http://live": { Job: { 1: 11 } } } },
+  };
+  const headers = { eventType: "Job", __value_schema_id: Buffer.from(`01${"ab".repeat(16)}`, "hex") };
+  const message = { value: Buffer.from('{"wait":2}'), headers };
+  const { decodeEvent } = await codecsFor(files);
+  expect(failure(() => decodeEvent(message)).code).toBe("unknown-version");
+  expect(decodeEvent({ ...message, headers: { ...headers, schemaVersion: "1" } }).payload).toEqual({ wait: 2 });
+  const withoutIds = await codecsFor(files, { registry: "none" });
+  expect(withoutIds.decodeEvent(message).payload).toEqual({ wait: 2 });
 });

@@ -14,10 +14,12 @@ import { describeWith, folderOf, freePort } from "./programs.js";
 
 const DEBIAN = "/usr/lib/postgresql";
 const versions = existsSync(DEBIAN) ? readdirSync(DEBIAN).sort((a, b) => b - a) : [];
-const binaries = folderOf(
-  "initdb",
-  versions.map((version) => join(DEBIAN, version, "bin")),
-);
+const binaries =
+  process.env.POSTGRES_BIN ??
+  folderOf(
+    "initdb",
+    versions.map((version) => join(DEBIAN, version, "bin")),
+  );
 const run = promisify(execFile);
 const NOBODY = 65534;
 

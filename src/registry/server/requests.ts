@@ -131,21 +131,26 @@ export function wantsSerialized(request: FastifyRequest): boolean {
   return isNodeClient && wholeNumber(parameter(request, "version")) !== undefined && flag(request, "deleted");
 }
 
+/** Confluent's Python client spells it with an underscore. */
+export function wantsDeletedOnly(request: FastifyRequest): boolean {
+  return flag(request, "deletedOnly") || flag(request, "deleted_only");
+}
+
 /** Applies `deleted` and `deletedOnly`. */
 export function visible<Row extends { readonly deleted: number }>(
   request: FastifyRequest,
   rows: readonly Row[],
 ): Row[] {
-  const [only, also] = [flag(request, "deletedOnly"), flag(request, "deleted")];
+  const [only, also] = [wantsDeletedOnly(request), flag(request, "deleted")];
   return rows.filter(({ deleted }) => (only ? deleted : also || !deleted));
 }
 
-/** Applies `subjectPrefix`; `:*:` is Confluent's "in any context", and `:.:` the default one. */
+/** Applies `subjectPrefix`, which the Python client calls `subject`. `:*:` is "in any context", and `:.:` the default one. */
 export function prefixed<Row extends { readonly subject: string }>(
   request: FastifyRequest,
   rows: readonly Row[],
 ): Row[] {
-  const prefix = queryValue(request, "subjectPrefix")?.replace(/^:[*.]:/, "") ?? "";
+  const prefix = (queryValue(request, "subjectPrefix") ?? queryValue(request, "subject"))?.replace(/^:[*.]:/, "") ?? "";
   return rows.filter(({ subject }) => subject.startsWith(prefix));
 }
 

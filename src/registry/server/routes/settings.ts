@@ -7,7 +7,9 @@ import { flag, nameIn, parameter, parsed } from "../requests.js";
 import { GLOBAL, levelOf, modeOf, resetLevel, setLevel, setMode } from "../settings.js";
 
 const upper = v.pipe(v.string(), v.toUpperCase());
-const levelRequest = v.looseObject({ compatibility: v.nullish(v.pipe(upper, v.picklist(levels))) });
+const level = v.nullish(v.pipe(upper, v.picklist(levels)));
+// Confluent's Python client sends a level back under the name that it was read by.
+const levelRequest = v.looseObject({ compatibility: level, compatibilityLevel: level });
 const modeRequest = v.object({ mode: v.pipe(upper, v.picklist(modes)) });
 
 function scopeIn(request: FastifyRequest): string {
@@ -20,12 +22,12 @@ export function settingRoutes(app: FastifyInstance, store: Store): void {
   );
   app.put("/config/:subject?", async (request) => {
     // Schemas are always compared in a normal form, so `normalize` has nothing to change.
-    const { compatibility, normalize, ...others } = parsed(
-      levelRequest,
-      request.body,
-      "level",
-      errorCodes.invalidLevel,
-    );
+    const {
+      compatibilityLevel,
+      compatibility = compatibilityLevel,
+      normalize,
+      ...others
+    } = parsed(levelRequest, request.body, "level", errorCodes.invalidLevel);
     const unknown = Object.keys(others).find((key) => others[key] !== null && others[key] !== false);
     if (unknown) throw new RegistryError(errorCodes.notPermitted, `This registry has no setting "${unknown}".`);
     if (compatibility)

@@ -17,6 +17,7 @@ import {
   question,
   versionIn,
   visible,
+  wantsDeletedOnly,
   wantsSerialized,
 } from "../requests.js";
 import { chosen, entryOf, schemaNotFound, versionsOf } from "../versions.js";
@@ -25,7 +26,7 @@ export function subjectRoutes(app: FastifyInstance, registry: Registry): void {
   const { store } = registry;
   const records = store.read;
   const held = (request: FastifyRequest): ReturnType<typeof versionsOf> =>
-    versionsOf(records, nameIn(request), flag(request, "deleted") || flag(request, "deletedOnly"));
+    versionsOf(records, nameIn(request), flag(request, "deleted") || wantsDeletedOnly(request));
   const named = async (request: FastifyRequest): Promise<VersionRow> => {
     const version = versionIn(request);
     return chosen(await held(request), version);
