@@ -38,6 +38,8 @@ export interface Field extends Described {
   readonly name: string;
   /** A Protobuf field is the same field while it keeps this number. */
   readonly number?: number;
+  /** The key that ProtoJSON writes it under. */
+  readonly jsonName?: string;
   /** Avro's former names. */
   readonly aliases?: readonly string[];
   readonly shape: Shape;

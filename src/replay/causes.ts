@@ -60,7 +60,19 @@ export function plainOrigin({ source, line, position }: RowOrigin): RowOrigin {
 /** An event id is shown unless it was built from the aggregate id or an address. */
 export function shownEventId({ eventId, kafka, aggregateId = kafka?.key ?? "" }: Witness): string | undefined {
   if (eventId === undefined || eventId.includes("@")) return undefined;
-  return aggregateId.length > 3 && eventId.includes(aggregateId) ? undefined : eventId;
+  const [own, aggregate] = [wordsOf(eventId), wordsOf(aggregateId)];
+  // As `Cust:7708:1` is from `cust-7708`, or `7708-1`.
+  const serial = aggregate.findLast((word) => word.length > 3 && /\d/.test(word));
+  const spelt = aggregate.join("");
+  const isBuilt =
+    (aggregateId.length > 3 && eventId.includes(aggregateId)) ||
+    (spelt.length > 3 && own.join("").includes(spelt)) ||
+    (serial !== undefined && own.includes(serial));
+  return isBuilt ? undefined : eventId;
+}
+
+function wordsOf(id: string): string[] {
+  return id.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? [];
 }
 
 /** Groups faults by cause. The result is the same in whatever order, and in however many parts, rows arrive. */

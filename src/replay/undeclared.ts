@@ -26,11 +26,9 @@ export function flatRowCheck({ event, versions }: EventHistory): (payload: Paylo
   };
 }
 
-/** ProtoJSON writes a field's name in lower camel case. */
-function isProtoJsonName({ versions }: EventHistory, key: string): boolean {
-  const contracts = versions.map(({ contract }) => contract).filter(({ format }) => format === "protobuf");
-  return fieldsOf(contracts).fields.some(
-    (name) => name.replace(/_+(.?)/g, (_, next: string) => next.toUpperCase()) === key,
+function isJsonName({ versions }: EventHistory, key: string): boolean {
+  return versions.some(
+    ({ contract: { shape } }) => shape.kind === "record" && shape.fields.some(({ jsonName }) => jsonName === key),
   );
 }
 
@@ -41,7 +39,7 @@ export function undeclaredFault(history: EventHistory, path: string): Fault | un
   const steps = path.split(".");
   const declared = Math.max(...along.map(({ length }) => length)) + Number(/^(\[\]|\{\})/.test(path));
   const name = steps.slice(declared).join(".");
-  if (name === "" || isProtoJsonName(history, path)) return undefined;
+  if (name === "" || isJsonName(history, path)) return undefined;
   // A name that came from data is a value like any other.
   const shown = isPlainName(name) && !along.flat().some((field) => fieldAnnotations(field).sensitive);
   const parent = steps.slice(0, declared).join(".");

@@ -41,11 +41,12 @@ describe.each(Object.entries(schemas))("%s", (_, schema) => {
 });
 
 test("ProtoJSON's names of today's and of removed fields are declared", async () => {
-  const folder = project(proto('int32 a = 1 [json_name = "b"]; int32 net_total = 2 [deprecated = true];'));
+  const retired = 'int32 net_total = 2 [deprecated = true]; int32 c = 3 [json_name = "d", deprecated = true];';
+  const folder = project(proto(`int32 a = 1 [json_name = "b"]; ${retired}`));
   expect((await release({ cwd: folder.root })).ok).toBe(true);
   folder.write(proto('int32 a = 1 [json_name = "b"];'));
   const rows = [
-    { a: 1, netTotal: 2 },
+    { a: 1, netTotal: 2, d: 3 },
     { b: 1, net_total: 2 },
   ].map((payload) => ({ eventType: "Paid", payload }));
   expect(await found(folder, rows)).toEqual([]);

@@ -1,7 +1,7 @@
 import type { Json } from "../../model/json.js";
 import type { SourceLocation } from "../../model/location.js";
 import type { Described, Field, ScalarShape, ScalarType, Shape } from "../../model/shape.js";
-import type { Declared, FieldDeclaration, ProtobufDocument } from "./document.js";
+import { type Declared, type FieldDeclaration, jsonNameOf, type ProtobufDocument } from "./document.js";
 
 export type Locator = (declared: Declared) => SourceLocation | undefined;
 
@@ -41,6 +41,7 @@ export function shapeOf({ messages, enums = [] }: ProtobufDocument, locate?: Loc
       fields.push({
         name: field.name,
         number: field.number,
+        jsonName: jsonNameOf(field),
         shape,
         optional: field.label ? field.label === "optional" : field.oneof !== undefined || shape.kind === "record",
         default: field.default === undefined ? undefined : defaultValue(field.default, held),

@@ -1,0 +1,15 @@
+import { expect, test } from "vitest";
+import { shownEventId } from "../../src/replay/causes.js";
+
+test.each([
+  ["cust-7708:1", "cust-7708", false],
+  ["Cust:7708:1", "cust-7708", false],
+  ["7708-1", "cust-7708", false],
+  ["ANN_LEE/3", "ann.lee", false],
+  ["0190a1b2c3d47e5f8a9b0c1d2e3f4a5b-2", "0190a1b2-c3d4-7e5f-8a9b-0c1d2e3f4a5b", false],
+  ["0190a1b2-c3d4-7e5f-8a9b-ffffffffffff", "0190a1b2-c3d4-7e5f-8a9b-0c1d2e3f4a5b", true],
+  ["order-event-17708", "order-7708", true],
+  ["e12", "12", true],
+])("the event id %s of the aggregate %s may be shown: %s", (eventId, aggregateId, shown) => {
+  expect(shownEventId({ eventId, aggregateId })).toBe(shown ? eventId : undefined);
+});
