@@ -7,7 +7,6 @@ import type { Contract } from "../model/contract.js";
 import { type Finding, finding, type Report } from "../model/finding.js";
 import { InputError } from "../model/input-error.js";
 import type { Mode, Project, Settings } from "../model/settings.js";
-import { requireChoices } from "./choices.js";
 import type { Baseline } from "./compare.js";
 import { examine, type Subject } from "./examine.js";
 import { integrityFindings } from "./integrity.js";
@@ -51,7 +50,6 @@ export async function checkProject(
   published?: Published,
   consumers?: MoreConsumers,
 ): Promise<Report> {
-  requireChoices({ mode: options.mode });
   const project = overriding(opened, { mode: options.mode, failOn: options.failOn });
   const { samples = [] } = options;
   const workspace = await openWorkspace(project, options.against, consumers);

@@ -9,7 +9,6 @@ import { InputError } from "../model/input-error.js";
 import type { Mode } from "../model/settings.js";
 import { type Encoding, type ObjectModel, structureRules } from "../model/structure.js";
 import { didYouMean } from "../model/suggest.js";
-import { requireChoices } from "./choices.js";
 import { compareWithBaselines } from "./compare.js";
 import { eventRemoved } from "./lifecycle.js";
 import { lint } from "./lint.js";
@@ -39,8 +38,7 @@ export interface DiffResult {
   readonly findings: Finding[];
 }
 
-/** Compares two versions of a schema, in structure and meaning. Throws `InputError` if either does not load. */
-export async function diff(older: SchemaSource, newer: SchemaSource, options: DiffOptions = {}): Promise<DiffResult> {
+export async function diffSources(older: SchemaSource, newer: SchemaSource, options: DiffOptions): Promise<DiffResult> {
   const load = (source: SchemaSource): Promise<Contract[]> => contractsIn(memoryFiles(source.files), source);
   const [before, after] = await Promise.all([load(older), load(newer)]);
   return diffContracts(before, after, options);
@@ -51,7 +49,6 @@ export async function contractsIn(
   files: SchemaFiles,
   { root, name, format = formatOfPath(root) ?? "json-schema" }: Omit<SchemaSource, "files">,
 ): Promise<Contract[]> {
-  requireChoices({ format });
   const file = posix.normalize(root.replaceAll("\\", "/"));
   if (files.read(file) === undefined) throw new InputError("there is no such file.", { file });
   const loaded = await (await schemaFormat(format)).load(files, [file]);
@@ -84,7 +81,6 @@ export async function diffContracts(
   after: readonly Contract[],
   options: DiffOptions,
 ): Promise<DiffResult> {
-  requireChoices(options);
   const { mode = "full", objects = "declared", encoding } = options;
   const successors = new Map(after.map((contract) => [contract.event, contract]));
   const findings: Finding[] = [];
