@@ -9,7 +9,7 @@ import type { DecoderSource } from "./decoding.js";
 import { evaluate } from "./evaluate.js";
 
 /** Writing and compiling a fast path takes about as long as it saves on so many rows. */
-const ROWS_BEFORE_FAST_PATH = 500;
+const ROWS_BEFORE_FAST_PATH = { value: 20, text: 500 };
 
 type Decode = (payload: unknown, layout?: unknown) => unknown;
 type Forms = { readonly [Form in keyof Decoders]: Decode };
@@ -29,8 +29,8 @@ function compile(emit: (module: ModuleWriter) => Code): Decode {
 }
 
 /** `general` is what `fast` falls back on, so the two agree. */
-function warming(general: Decode, fast: Decode): Decode {
-  let left = ROWS_BEFORE_FAST_PATH;
+function warming(general: Decode, fast: Decode, rows: number): Decode {
+  let left = rows;
   return (payload) => {
     if (left === 0) return fast(payload);
     left--;
@@ -43,11 +43,11 @@ function formsOf(emitter: CodecEmitter, writer: Contract, reader: Contract): For
     lazy((module) => emitter.decoders(module, writer, reader)[name] as Code);
   const { generalDecoder } = emitter;
   const general = generalDecoder && lazy((module) => generalDecoder(module, reader));
-  const value = general ?? form("value");
+  const value = general ? warming(general, form("value"), ROWS_BEFORE_FAST_PATH.value) : form("value");
   return {
-    value: general ? warming(general, form("value")) : value,
+    value,
     binary: formatFacts[writer.format].hasBinary ? form("binary") : undefined,
-    text: warming((text) => value(parseJsonPayload(text as string)), form("text")),
+    text: warming((text) => value(parseJsonPayload(text as string)), form("text"), ROWS_BEFORE_FAST_PATH.text),
   };
 }
 
