@@ -77,7 +77,7 @@ export async function compileReader(history: EventHistory): Promise<EventReader>
       isDirect(written.schemaVersion) ? text(payload) : versions.read({ kind: "text", text: payload }, written),
     scanners(unread): ReturnType<EventReader["scanners"]> {
       const own = new ModuleWriter();
-      const skimmer = skimmerFor(own, emitter.decoders(own, current.contract, current.contract).text, unread);
+      const skimmer = skimmerFor(own, emitter.jsonPlan(own, current.contract), unread);
       const scan = skimmer && evaluate<Scan>(own, skimmer);
       return (version) => (isDirect(version) ? scan : undefined);
     },

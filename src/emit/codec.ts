@@ -1,6 +1,7 @@
 import type { Contract } from "../model/contract.js";
 import { once } from "../model/once.js";
 import type { Code } from "./code.js";
+import type { JsonPlan } from "./json-plan.js";
 import type { ModuleWriter } from "./module.js";
 
 /**
@@ -48,6 +49,8 @@ export interface CodecEmitter {
   decoders(module: ModuleWriter, writer: Contract, reader: Contract): Decoders;
   /** Set if `value` is a fast path with a general one behind it. Gives only that, which takes far less code. */
   readonly generalDecoder?: (module: ModuleWriter, reader: Contract) => Code;
+  /** What the `text` decoder of a version's own rows scans by. */
+  jsonPlan(module: ModuleWriter, contract: Contract): JsonPlan;
   encoders(module: ModuleWriter, contract: Contract): Encoders;
   /** Set by a format whose bytes cannot be read without their writer's schema. */
   readonly layouts?: {

@@ -1,5 +1,4 @@
 import { canonicalJson } from "../model/json.js";
-import { sideTable } from "../model/side-table.js";
 import { type Code, join, js, literal, local } from "./code.js";
 import { matcher } from "./json-match.js";
 import { uniquePaths } from "./json-paths.js";
@@ -7,23 +6,15 @@ import type { ChoicePlan, JsonPlan, ListPlan, MapPlan, RecordPlan, TuplePlan } f
 import { forItem, forRest, PlanWriter, returnRecord } from "./json-plan-writer.js";
 import type { ModuleWriter } from "./module.js";
 
-const plans = sideTable<Code, JsonPlan>();
-
 /** Names `(text) => value`. `fromParsed` names the decoder of parsed JSON, which takes what the plan does not cover. */
 export function textDecoder(module: ModuleWriter, hint: string, plan: JsonPlan, fromParsed: Code): Code {
   return module.function(plan, `${hint}FromText`, (name) => {
     if (plan.kind === "any")
       return js`function ${name}(text) {\nreturn ${fromParsed}(${module.runtime("json-read", "parseJsonPayload")}(text));\n}`;
-    plans.set(name, plan);
     const scan = js`${module.runtime("json-scan", "scanJson")}(text, ${new ScanWriter(module, plan).function(plan, hint)}, ${fromParsed})`;
     const match = matcher(module, plan, js`text`);
     return js`function ${name}(text) {\nreturn ${match && js`${match} ?? `}${scan};\n}`;
   });
-}
-
-/** The plan that a `textDecoder` scans by, if it has one. */
-export function planOfDecoder(decoder: Code): JsonPlan | undefined {
-  return plans.get(decoder);
 }
 
 const tokenScanners = {

@@ -5,16 +5,14 @@ import { type Code, join, js, literal, local } from "./code.js";
 import { uniquePaths } from "./json-paths.js";
 import type { ChoicePlan, JsonPlan, ListPlan, MapPlan, MemberPlan, RecordPlan, TuplePlan } from "./json-plan.js";
 import { forItem, PlanWriter, returnRecord } from "./json-plan-writer.js";
-import { planOfDecoder } from "./json-scan.js";
 import type { ModuleWriter } from "./module.js";
 
 /**
- * Names a `Skimmer` that reads UTF-8 where it lies, by the plan of a `textDecoder`, if that has one. A member that is
- * named in `unread` may come out as an empty string, whatever text it had.
+ * Names a `Skimmer` that reads UTF-8 where it lies, by the plan of a `textDecoder`, if that says anything. A member
+ * that is named in `unread` may come out as an empty string, whatever text it had.
  */
-export function skimmerFor(module: ModuleWriter, decoder: Code, unread: ReadonlySet<string>): Code | undefined {
-  const plan = planOfDecoder(decoder);
-  if (!plan) return undefined;
+export function skimmerFor(module: ModuleWriter, plan: JsonPlan, unread: ReadonlySet<string>): Code | undefined {
+  if (plan.kind === "any") return undefined;
   const paths = uniquePaths(plan);
   return new SkimWriter(module, paths, { unread, exact: new SkimWriter(module, paths) }).function(plan, "payload");
 }

@@ -17,6 +17,7 @@ export const emitter: CodecEmitter = {
       text: (value) => textDecoder(module, read.event, jsonPlan(module, { writer, reader }), value),
     });
   },
+  jsonPlan: (module, contract) => jsonPlan(module, { writer: rootOf(contract), reader: rootOf(contract) }),
   encoders: (module, contract) => ({
     binary: binaryEncoder(module, rootOf(contract)),
     text: textEncoder(module, rootOf(contract)),

@@ -55,6 +55,8 @@ export const emitter: CodecEmitter = {
     return js`(json) => ${module.runtime("json-values", "decodeJsonValue")}(${rule}, json)`;
   },
 
+  jsonPlan: (module, contract) => prepare(module, contract).plan,
+
   encoders(module, contract): Encoders {
     const { rule, plan, planner } = prepare(module, contract);
     const text = module.function(contract, `${contract.event}ToText`, (name) => {

@@ -8,7 +8,7 @@ import { binaryDecoder } from "./binary-decoder.js";
 import { binaryEncoder } from "./binary-encoder.js";
 import { jsonDecoder } from "./json-decoder.js";
 import { jsonEncoder } from "./json-encoder.js";
-import { jsonTextDecoder } from "./json-text-decoder.js";
+import { jsonPlan, jsonTextDecoder } from "./json-text-decoder.js";
 import { type Message, messageModel } from "./model.js";
 
 const models = sideTable<Contract, Message>();
@@ -29,6 +29,8 @@ export const emitter: CodecEmitter = {
       text: (value) => jsonTextDecoder(module, message, value),
     });
   },
+
+  jsonPlan: (module, contract) => jsonPlan(module, modelOf(contract)),
 
   encoders(module: ModuleWriter, contract: Contract): Encoders {
     const message = modelOf(contract);

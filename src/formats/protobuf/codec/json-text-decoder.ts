@@ -20,7 +20,7 @@ export function jsonTextDecoder(module: ModuleWriter, message: Message, fromPars
 }
 
 /** The usual ProtoJSON text of a message. Unknown enum values, `null` and rare spellings are left to the full decoder. */
-function jsonPlan(module: ModuleWriter, root: Message): JsonPlan {
+export function jsonPlan(module: ModuleWriter, root: Message): JsonPlan {
   const plans = new Map<Message, JsonPlan>();
 
   function messagePlan(message: Message): JsonPlan {
