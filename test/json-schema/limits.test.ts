@@ -133,6 +133,23 @@ test("a wide union of objects that has no tags has a codec", async () => {
   expect(() => decode('{"d7":1,"d8":1}')).toThrow("only one");
 });
 
+test("a long allOf is decided", async () => {
+  const parts = (last) => ({
+    allOf: times(3000, (index) =>
+      object({ [`d${index}`]: index === 2999 ? last : string }, { required: [`d${index}`] }),
+    ),
+  });
+  expect(await read(parts({ ...string, maxLength: 1 }), parts(string))).toEqual([]);
+  expect(summary(await read(parts(string), parts({ type: "integer" })))).toEqual(["type-changed d2999"]);
+});
+
+test("patterns of properties that did not change are not compared", async () => {
+  const patternProperties = Object.fromEntries(times(1000, (index) => [`^p${index}_`, string]));
+  expect(
+    await read(object({ a: { const: "a" } }, { patternProperties }), object({ a: string }, { patternProperties })),
+  ).toEqual([]);
+});
+
 test("a break that would take ajv exponential time to confirm is undecided", async () => {
   const breaks = await read(doubling("allOf", string), doubling("allOf", { type: "integer" }));
   expect(summary(breaks)).toEqual(["undecided a"]);

@@ -50,6 +50,17 @@ export function schemasOfProperty(node: SchemaNode, name: string): SchemaNode[] 
   return schemas.length === 0 && node.additionalProperties ? [node.additionalProperties] : schemas;
 }
 
+const namesOf = cached((object: JsonObject) => Object.keys(object));
+
+/** An object's names that `node` may speak of. For each part of a long `allOf` they are few. */
+export function namesFor(node: SchemaNode, object: JsonObject): readonly string[] {
+  const names = namesOf(object);
+  const isGeneral =
+    node.propertyNames ?? node.patternProperties ?? node.additionalProperties ?? node.unevaluatedProperties;
+  if (isGeneral || (node.properties?.size ?? 0) >= names.length) return names;
+  return [...(node.properties?.keys() ?? [])].filter((name) => Object.hasOwn(object, name));
+}
+
 const within = (count: number, least = 0, most = Number.POSITIVE_INFINITY): boolean => count >= least && count <= most;
 
 function acceptsNumber(node: Demand, value: Numeric): boolean {
@@ -128,18 +139,17 @@ export class Validator {
   #object(node: Demand, object: JsonObject): boolean {
     const { someProperty, propertyNames } = node;
     if (node.required?.some((name) => !Object.hasOwn(object, name))) return false;
-    const entries = Object.entries(object) as [string, Json][];
-    if (!within(entries.length, node.minProperties, node.maxProperties)) return false;
-    for (const [name, value] of entries) {
-      if (
-        !this.accepts(propertyNames, name) ||
-        !schemasOfProperty(node, name).every((schema) => this.accepts(schema, value))
-      )
-        return false;
+    const names = namesOf(object);
+    if (!within(names.length, node.minProperties, node.maxProperties)) return false;
+    for (const name of namesFor(node, object)) {
+      const fits = (schema: SchemaNode): boolean => this.accepts(schema, object[name] as Json);
+      if (!this.accepts(propertyNames, name) || !schemasOfProperty(node, name).every(fits)) return false;
     }
     return (
       !someProperty ||
-      entries.some(([name, value]) => this.accepts(someProperty.name, name) && this.accepts(someProperty.value, value))
+      names.some(
+        (name) => this.accepts(someProperty.name, name) && this.accepts(someProperty.value, object[name] as Json),
+      )
     );
   }
 }

@@ -33,9 +33,9 @@ export const requiredBy = ({ required }: Demand): ReadonlySet<string> => (requir
 export function givenBy(nodes: readonly Demand[], identities: Identities): Given {
   return {
     requires: (name) => nodes.some((node) => requiredBy(node).has(name)),
-    hasProperty: (name, schema) =>
+    has: (keyword, key, schema) =>
       nodes.some((node) => {
-        const own = node.properties?.get(name);
+        const own = node[keyword]?.get(key);
         return own !== undefined && identities.of(own) === identities.of(schema);
       }),
   };

@@ -1,3 +1,4 @@
+import { addTo } from "../../../model/groups.js";
 import type { Json } from "../../../model/json.js";
 import { matches, schemasOfProperty, type Validator } from "./accepts.js";
 import { requiredBy } from "./assumptions.js";
@@ -17,6 +18,8 @@ import {
 } from "./goal.js";
 
 const STRING: Demand = { types: ["string"] };
+/** Up to here, asking each literal about each property is quicker than making an index. */
+const FEW = 32;
 
 /** The properties of an object so far, each with what its value must meet beyond the schemas of its name. */
 type Chosen = ReadonlyMap<string, Goal>;
@@ -48,6 +51,8 @@ class ObjectSearch {
   readonly most: number;
   /** Set when a name may have been missed, so that finding none proves nothing. */
   #doubt = EMPTY;
+  #asked = 0;
+  #index: { readonly general: Literal[]; readonly byName: Map<string, Literal[]> } | undefined;
 
   constructor(
     readonly literals: Goal,
@@ -76,7 +81,25 @@ class ObjectSearch {
     return answer.is === "empty" ? this.#doubt : answer;
   }
 
-  #isAllowed(name: string): boolean {
+  /** The literals that may have something to say about a property. */
+  #about(name: string): Goal {
+    const { literals, search } = this;
+    if (literals.length <= FEW || ++this.#asked <= FEW) return literals;
+    if (!this.#index) {
+      this.#index = { general: [], byName: new Map() };
+      for (const literal of literals) {
+        const { node } = literal;
+        const isGeneral = node.patternProperties ?? node.additionalProperties ?? node.propertyNames;
+        const names = isGeneral ? [] : [...new Set(namesIn(node))];
+        search.spend(2 + names.length);
+        if (isGeneral) this.#index.general.push(literal);
+        for (const one of names) addTo(this.#index.byName, one, literal);
+      }
+    }
+    return [...this.#index.general, ...(this.#index.byName.get(name) ?? [])];
+  }
+
+  #isAllowed(name: string, literals: Goal): boolean {
     const declares = (node: Demand): boolean =>
       Boolean(
         node.properties?.has(name) ||
@@ -84,16 +107,17 @@ class ObjectSearch {
           patternsIn(node).some((pattern) => matches(pattern, name)),
       );
     return (
-      (this.declaring?.some(declares) ?? true) &&
-      this.nodes.every((node) => this.validator.accepts(node.propertyNames, name))
+      (!this.declaring || literals.some(({ node, role }) => role !== "holds" && declares(node))) &&
+      literals.every(({ node, role }) => role === "declares" || this.validator.accepts(node.propertyNames, name))
     );
   }
 
   #value(name: string, more: Goal): Answer {
-    this.search.spend(this.literals.length >> 1);
-    if (!this.#isAllowed(name)) return EMPTY;
+    const literals = this.#about(name);
+    this.search.spend(literals.length >> 1);
+    if (!this.#isAllowed(name, literals)) return EMPTY;
     const goal: Literal[] = [...more];
-    for (const { node, role } of this.literals)
+    for (const { node, role } of literals)
       for (const schema of schemasOfProperty(node, name)) goal.push({ node: schema, role });
     return this.search.solve(goal);
   }

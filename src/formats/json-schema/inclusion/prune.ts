@@ -1,7 +1,7 @@
 import { isJsonObject, type Json } from "../../../model/json.js";
 import { branchesOf, type Constraint, mapChildren, syntaxOf } from "../keywords.js";
 import type { SchemaNode } from "../node.js";
-import { schemasOfProperty } from "./accepts.js";
+import { namesFor, schemasOfProperty } from "./accepts.js";
 import { isLocal } from "./facets.js";
 import { candidatesFor, NARROW_UNION } from "./unions.js";
 
@@ -66,7 +66,8 @@ export function reachedBy(root: SchemaNode, payloads: readonly Json[]): SchemaNo
         reach(node.unevaluatedItems, item);
       }
     } else if (isJsonObject(value)) {
-      for (const [name, item = null] of Object.entries(value)) {
+      for (const name of namesFor(node, value)) {
+        const item = value[name] ?? null;
         names.add(name);
         reach(node.propertyNames, name);
         reach(node.unevaluatedProperties, item);

@@ -96,10 +96,10 @@ function inGroups({ anyOf = [], oneOf = [], allOf = [] }: SchemaNode): SchemaNod
   const some = (branches: readonly SchemaNode[]): SchemaNode[] => groupsOf(branches).map((group) => ({ anyOf: group }));
   return {
     ...(anyOf.length > WIDEST_UNION && { anyOf: some(anyOf) }),
-    // One group has a match, and some group has just one.
+    // One group has a match, and some group has just one. A branch that is used twice would be compiled on its own.
     ...(oneOf.length > WIDEST_UNION && {
       oneOf: some(oneOf),
-      allOf: [...allOf, { anyOf: groupsOf(oneOf).map((group) => ({ oneOf: group })) }],
+      allOf: [...allOf, { anyOf: groupsOf(oneOf.map((branch) => ({ ...branch }))).map((group) => ({ oneOf: group })) }],
     }),
   };
 }

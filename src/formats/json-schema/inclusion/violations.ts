@@ -33,7 +33,7 @@ export function atProperty(keyword: keyof SchemaNode, key: string, child: Schema
 /** What is already known to hold, so that what it rules out need not be tried. */
 export interface Given {
   requires(name: string): boolean;
-  hasProperty(name: string, schema: SchemaNode): boolean;
+  has(keyword: "properties" | "patternProperties", key: string, schema: SchemaNode): boolean;
 }
 
 /** Together they cover every value of `type` that fails `node`, which allows that type. */
@@ -108,8 +108,9 @@ function* ofObject(node: Demand, given: Given): Generator<Violation> {
     if (!given.requires(key)) yield { keyword: "required", key, demand: { properties: new Map([[key, NOTHING]]) } };
   }
   for (const [key, child] of properties ?? [])
-    if (!given.hasProperty(key, child)) yield atProperty("properties", key, child);
+    if (!given.has("properties", key, child)) yield atProperty("properties", key, child);
   for (const [pattern, child] of patternProperties ?? []) {
+    if (given.has("patternProperties", pattern, child)) continue;
     const name = { pattern };
     yield { keyword: "patternProperties", child, around: (value) => ({ someProperty: { name, value } }) };
   }
