@@ -77,11 +77,13 @@ test("a compatible verdict means that avsc, and each of our readers, read the sa
     const found = await breaks(writer, reader, { encoding: "binary" });
     verdicts[found.length === 0 ? "compatible" : "breaking"]++;
     const [ours, written, read] = [await codec(writer, reader), reference(writer), reference(reader)];
-    for (const { rule, witness } of found) {
+    for (const { rule, witness, message } of found) {
       expect(rule.id, about).not.toBe("structure/undecided");
       if (!witness) continue;
       const bytes = Buffer.from(ours.encode((await codec(writer)).fromValue(witness.payload)));
       expect(() => written.fromBuffer(bytes), about).not.toThrow();
+      // Our readers take a value's own branch, wherever it stands.
+      if (message.includes("avsc and fastavro")) continue;
       // Our readers go by position where names differ, and every other break stops them.
       if (rule.id === "structure/name-changed" || witness.outcome.startsWith('cannot read "ns.'))
         expect(() => read.createResolver(written), about).toThrow();

@@ -11,14 +11,14 @@ const aliased = (alias) => record("R", [{ name: "charge", aliases: [alias], type
 
 test.each([
   ["type-changed a", "string", "long", ["bytes", "string"], /cannot read "string" as "long"/],
-  ["type-changed a", "bytes", "string", ["string", "bytes"], /reads "\ufffd" where hex ff/],
+  ["type-changed a", "bytes", "string", ["bytes", "string"], /reads "\ufffd" where hex ff/],
   ["type-changed a", ["null", "int"], "int", ["long", "null"], /cannot read "null"/],
   ["type-changed a", fixed(4), fixed(8), fixed(4), /has 8 bytes/],
   ["type-changed a", [cash, card], [cash], [card, { ...cash, name: "Coin", aliases: ["Cash"] }], /"Card"/],
   ["type-changed a", [cash, card], cash, [card, cash], /no alias found for Card/],
   ["range-narrowed a[]{}", arrayOf(mapOf("long")), arrayOf(mapOf("int")), arrayOf(mapOf(["int", "long"])), /"int"/],
   ["range-narrowed a", "int", "float", "double", /reads 16777216 where 16777217/],
-  ["range-narrowed a", "long", "double", ["double", "long"], /reads 9007199254740992 where 9007199254740993/],
+  ["range-narrowed a", "long", "double", ["long", "double"], /reads 9007199254740992 where 9007199254740993/],
   ["range-narrowed a", decimal(9, 2), decimal(8, 2), decimal(10, 2), /more digits .* where 1000000.00/],
   ["range-narrowed a", decimal(3, 2), decimal(2, 2), decimal(3, 2), /more digits .* where 1.00/],
   [

@@ -1,9 +1,9 @@
 import type { Rule } from "../../model/finding.js";
 import { childPath } from "../../model/shape.js";
 import { type ReadOptions, structureRules } from "../../model/structure.js";
-import { avroBranchFor, avroReadable, avroSources } from "../../runtime/avro-types.js";
+import { avroBranchFor, avroPromotes, avroReadable, avroSources } from "../../runtime/avro-types.js";
 import { avroRules } from "./rules.js";
-import { scalarLoss } from "./scalar-loss.js";
+import { promotionLoss, scalarLoss } from "./scalar-loss.js";
 import {
   branchesOf,
   type EnumType,
@@ -71,8 +71,20 @@ class Comparison {
       if (branch && avroReadable(writer, branch) && !this.#isOtherBranch(pair))
         this.#types({ ...pair, reader: branch });
       else this.#unreadable(pair);
+      if (this.options.newer === "reader") this.#branchOrder(pair);
     }
     return this.#found;
+  }
+
+  /** Java prefers a value's own branch. avsc and fastavro take the first that it promotes to, even if that changes it. */
+  #branchOrder(pair: Pair): void {
+    const { writer, reader, parent } = pair;
+    const taken = branchAhead(writer, reader);
+    const loss = taken && promotionLoss(writer, taken);
+    if (!loss || (parent && branchAhead(writer, parent.writer)?.kind === taken.kind)) return;
+    const { labels } = this.options;
+    const message = `${labels.reader} puts ${label(taken)} before ${label(writer)}, so avsc and fastavro read the ${label(writer)} of ${labels.writer} as ${label(taken)}, ${loss.effect}.`;
+    this.#add(loss.rule, { ...pair, reader: taken }, { message, example: loss.example, shows: loss.shows });
   }
 
   /** Of a written union's records, a lone reading record is the counterpart of one at most. */
@@ -165,6 +177,13 @@ class Comparison {
       ...details,
     });
   }
+}
+
+/** The first branch that a type promotes to, if the union has the type's own only after that. */
+function branchAhead(type: Type, union: Type): Type | undefined {
+  if (union.kind !== "union" || isNamed(type)) return undefined;
+  const own = union.branches.findIndex(({ kind }) => kind === type.kind);
+  return union.branches.find((branch, index) => index < own && avroPromotes(type, branch));
 }
 
 /** Other written fields that a field's aliases name. An alias that is a sibling's name is the schema's own fault. */

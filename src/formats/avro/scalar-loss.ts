@@ -55,7 +55,7 @@ function logicalLoss(writer: Type, reader: Type): Loss | undefined {
   return { rule, effect: "which refuses other text", example: "a", shows: (value) => !avroIsUuid(value as string) };
 }
 
-function promotionLoss(writer: Type, reader: Type): Loss | undefined {
+export function promotionLoss(writer: Type, reader: Type): Loss | undefined {
   if (writer.kind === "bytes" && reader.kind === "string") {
     return {
       rule: structureRules.typeChanged,
