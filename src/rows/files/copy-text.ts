@@ -39,3 +39,10 @@ export function couldBeCopy(line: string): boolean {
   const ours = line.includes('"eventType":"') && !/": |\+00:00"/.test(line);
   return !ours && line.includes("\\\\") && parses(line) && parses(undoCopy(line));
 }
+
+/** COPY's own format for several columns. Read as CSV with tabs, its NULLs would be values and its backslashes doubled. */
+export function isCopyTable(head: string): boolean {
+  if (!/^[^{\n][^\n]*\t/.test(head)) return false;
+  const jsonCells = head.match(/(?<=[\t\n])\{[^\t\n]*\}(?=[\t\r\n])/g) ?? [];
+  return /\t\\N[\t\r\n]|^\\N\t/m.test(head) || escapesIn(jsonCells.join("\n")) === "copy";
+}

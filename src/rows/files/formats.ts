@@ -1,5 +1,6 @@
 import { InputError } from "../../model/input-error.js";
 import type { SourceOptions } from "../part.js";
+import { isCopyTable } from "./copy-text.js";
 import type { FileFormat } from "./format.js";
 
 interface Registration {
@@ -21,9 +22,15 @@ const formats = {
 
 export type FormatName = keyof typeof formats;
 
-const OTHER_FILES: readonly (readonly [string, string])[] = [
+const USE_COPY = "Export the table with psql: \\copy TABLE to FILE csv header";
+
+const OTHER_FILES: readonly (readonly [start: string, what: string, fix?: string])[] = [
   ["PK\x03\x04", "a zip archive or a spreadsheet"],
-  ["PGDMP", "a pg_dump archive"],
+  ["PGDMP", "a pg_dump archive", USE_COPY],
+  ["toc.dat\0", "a pg_dump archive", USE_COPY],
+  ["--\n-- PostgreSQL database", "a pg_dump script", USE_COPY],
+  ["--\r\n-- PostgreSQL database", "a pg_dump script", USE_COPY],
+  ["PGCOPY\n", "COPY's binary format", USE_COPY],
   ["Obj\x01", "an Avro container file"],
   ["PAR1", "a Parquet file"],
   ["\x28\xb5\x2f\xfd", "compressed with zstd"],
@@ -32,8 +39,13 @@ const OTHER_FILES: readonly (readonly [string, string])[] = [
 export function formatOf(head: Buffer, file: string, { dump }: SourceOptions): FormatName {
   const text = head.toString("latin1", 0, 16384).trimStart();
   const other = OTHER_FILES.find(([magic]) => text.startsWith(magic));
-  if (other) throw new InputError(`this is ${other[1]}.`, { file, fix: "Give JSON Lines or CSV, plain or gzipped." });
+  if (other)
+    throw new InputError(`this is ${other[1]}.`, {
+      file,
+      fix: other[2] ?? "Give JSON Lines or CSV, plain or gzipped.",
+    });
   if (dump === "csv" || dump === "console") return dump;
+  if (!dump && isCopyTable(text)) throw new InputError("this is COPY's text format.", { file, fix: USE_COPY });
   if (!dump && /^(?:CreateTime|LogAppendTime|Partition|Offset):-?\d+\t/.test(text)) return "console";
   if (dump || /\.(?:jsonl?|ndjson)(?:\.gz)?$/i.test(file)) return formats.array.begins.test(text) ? "array" : "json";
   if (/\.[ct]sv(?:\.gz)?$/i.test(file)) return "csv";

@@ -31,13 +31,14 @@ export interface Health {
   readonly slots: readonly Slot[];
 }
 
+// Before version 13 a slot has no `wal_status` or `safe_wal_size`, which then are NULL.
 const SLOTS = `
   SELECT json_strip_nulls(json_build_object('name', slot_name, 'logical', slot_type = 'logical' AND database = current_database(),
-    'active', active, 'lost', coalesce(wal_status = 'lost', false),
+    'active', active, 'lost', coalesce(newer.wal_status = 'lost', false),
     'lagBytes', greatest(now - coalesce(confirmed_flush_lsn, restart_lsn, now), 0), 'retainedBytes', now - restart_lsn,
-    'headroomBytes', CASE WHEN wal_status = 'unreserved' THEN 0 WHEN restart_lsn IS NOT NULL THEN safe_wal_size END,
+    'headroomBytes', CASE WHEN newer.wal_status = 'unreserved' THEN 0 WHEN restart_lsn IS NOT NULL THEN newer.safe_wal_size END,
     'limitBytes', (SELECT nullif(setting::bigint, -1) * 1048576 FROM pg_settings WHERE name = 'max_slot_wal_keep_size')))
-  FROM pg_replication_slots,
+  FROM pg_replication_slots slot, jsonb_to_record(to_jsonb(slot)) AS newer (wal_status text, safe_wal_size bigint),
     (SELECT CASE WHEN pg_is_in_recovery() THEN pg_last_wal_replay_lsn() ELSE pg_current_wal_lsn() END AS now) wal
   ORDER BY slot_name`;
 

@@ -43,11 +43,14 @@ export function columnsOf(table: Table, options: SourceOptions): Columns {
 
 /** The table that `--table` names, or else the database's one outbox. The name is looked up, and never run as SQL. */
 export async function findTable(session: Session, options: SourceOptions): Promise<Table> {
+  const file = shownAddress(session.url);
+  const [[version] = []] = await session.query("SHOW server_version_num");
+  if (Number(version) < 110_000)
+    throw new InputError("reading a table needs PostgreSQL 11 or later.", { file, fix: "Export it as CSV instead." });
   const rows = await session.query(TABLES, [options.table ?? ""]);
   const tables = rows.map(([json]) => JSON.parse(json as string) as Table);
   const found = options.table === undefined ? outboxesAmong(tables, options) : named(tables, options.table);
   if (found.length === 1 && found[0]) return found[0];
-  const file = shownAddress(session.url);
   const fix = "Name one with --table. For `check --samples`, dump its rows to a file.";
   if (found.length > 1)
     throw new InputError(`${found.map(fullName).join(" and ")} could each be the outbox.`, { file, fix });
