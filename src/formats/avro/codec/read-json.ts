@@ -249,8 +249,16 @@ function couldBePlain(module: ModuleWriter, branches: readonly Type[], name: str
   const held = object?.kind === "map" ? object.item : field?.type;
   if (!held) return undefined;
   // An inner union's own values may name their branch.
-  const isWrapped = held.kind === "union" && namesBranchInJson(held) && js`${helper(module, "avroIsObject")}(${inner})`;
-  return join([...branchesOf(held).map((branch) => isKind(module, branch, inner)), isWrapped, js`false`], " || ");
+  const tags = held.kind === "union" && namesBranchInJson(held) && [...namesOf(held.branches).keys()];
+  const isWrapped = tags && js`${literal(tags)}.includes(${helper(module, "avroOnlyKey")}(${inner}))`;
+  return join([...branchesOf(held).map((branch) => couldBe(module, branch, inner)), isWrapped, js`false`], " || ");
+}
+
+/** An object with none of a record's fields is not that record, but the entries in `{ "map": { "key": … } }`. */
+function couldBe(module: ModuleWriter, type: Type, value: Code): Code {
+  if (type.kind !== "record" || type.fields.length === 0) return isKind(module, type, value);
+  const names = module.constant("fieldNames", literal(type.fields.flatMap(({ name, aliases }) => [name, ...aliases])));
+  return js`(${isKind(module, type, value)} && ${names}.some((name) => Object.hasOwn(${value}, name)))`;
 }
 
 /** Statements that take the first branch that plain JSON fits. */
