@@ -14,11 +14,31 @@ export function pairBranches(older: Shape, newer: Shape): LeafPair[] {
   if (before[0] && after[0] && before.length + after.length === 2) return [[before[0], after[0]]];
   const families = groupBy(distinct(after), ({ shape }) => familyOf(shape));
   const candidatesIn = remembered((family: string) => new Candidates(families.get(family) ?? []));
-  return distinct(before).flatMap((was) => {
+  const pairs = distinct(before).flatMap((was) => {
     let best = candidatesIn(familyOf(was.shape)).notDiscriminatedFrom(was.shape);
     for (const likeness of LIKENESSES) if (best.leaves.length > 1) best = best.narrowedBy(likeness, was);
     return best.leaves.map((is) => [was, is] as const);
   });
+  const paired = new Set(pairs.map(([, is]) => is));
+  const unpaired = (families.get("number") ?? []).filter((is) => !paired.has(is) && is.shape.annotations !== undefined);
+  return pairs.concat(
+    unpaired.flatMap((is) => {
+      const was = before.find((leaf) => takesFor(leaf, is));
+      return was ? [[was, is] as const] : [];
+    }),
+  );
+}
+
+const WIDTHS: readonly string[] = ["integer", "int64", "float"];
+
+/** Whether an old reader takes the number in a new branch or tuple item for one that it knows. */
+function takesFor(was: Leaf, is: Leaf): boolean {
+  const [older = -1, newer = -1] = [was, is].map(({ shape }) =>
+    shape.kind === "scalar" ? WIDTHS.indexOf(shape.type) : -1,
+  );
+  const isInPlace = was.step === is.step && (was.position === "" || was.position === is.position);
+  // Two branches of one type are told apart by their constraints, which the structural rules compare.
+  return isInPlace && newer >= 0 && (newer < older || (newer === older && was.position !== is.position));
 }
 
 /** Scalars that stand side by side and say the same, as under many `patternProperties`, would pair each with each. */

@@ -4,14 +4,21 @@ import { isEpoch } from "../model/units.js";
 import { type FieldPair, successorsIn } from "./align.js";
 import type { Labels, MeaningChange } from "./change.js";
 import { defaults } from "./compare-defaults.js";
-import { decimals, units, wordsOf } from "./compare-units.js";
+import { decimals, mayHoldNumbers, typeName, units, wordsOf } from "./compare-units.js";
+import { wording } from "./compare-wording.js";
 import type { Compared, Difference } from "./difference.js";
+import { exchangedItems, exchangedValues } from "./exchanges.js";
 import { swappedCurrency } from "./hints.js";
 import { isQuantity, type Leaf, type Meaning, meaningOf, valueKey, valueLabel } from "./meaning.js";
 import { semanticsRules as rules } from "./rules.js";
 
-/** How the meaning of one field differs between two versions. */
-export function compareField(event: string, pair: FieldPair, labels: Labels): MeaningChange[] {
+/** How the meaning of one field differs between two versions. An `exchange` counts where nothing else does. */
+export function compareField(
+  event: string,
+  pair: FieldPair,
+  labels: Labels,
+  exchange = exchangedItems(pair),
+): MeaningChange[] {
   const { older, newer } = pair;
   const report = ({ rule, was, is, aside = "", value }: Difference, step: string): MeaningChange => {
     const name = older.field?.name === newer.field?.name ? "" : ` (as ${older.field?.name})`;
@@ -38,7 +45,7 @@ export function compareField(event: string, pair: FieldPair, labels: Labels): Me
       before: meaningOf(older.field, leaves[0]),
       after: meaningOf(newer.field, leaves[1]),
     };
-    for (const difference of [
+    const declared = [
       units,
       decimals,
       currencies,
@@ -49,11 +56,13 @@ export function compareField(event: string, pair: FieldPair, labels: Labels): Me
       fallbacks,
       openness,
       secrecy,
-    ].flatMap((compare) => compare(compared))) {
+    ].flatMap((compare) => compare(compared));
+    const worded = [...wording(compared, declared), ...(declared.length === 0 ? exchangedValues(compared) : [])];
+    for (const difference of [...declared, ...worded]) {
       changes.push({ ...report(difference, leaves[0].step), before: compared.before, after: compared.after });
     }
   }
-  return changes;
+  return exchange && changes.length === 0 ? [report(exchange, "")] : changes;
 }
 
 /** Most fields carry nothing that a meaning could come from, and need no closer look. */
@@ -67,6 +76,7 @@ function saysAlike({ older, newer }: FieldPair, [was, is]: readonly [Leaf, Leaf]
     older.field?.name === newer.field?.name &&
     older.field?.doc === newer.field?.doc &&
     older.field?.title === newer.field?.title &&
+    typeName(was.shape) === typeName(is.shape) &&
     was.chain.length === is.chain.length &&
     was.chain.every(({ doc, title }, index) => doc === is.chain[index]?.doc && title === is.chain[index]?.title);
   return sameWords && isBare(was, older.field) && isBare(is, newer.field);
@@ -78,19 +88,24 @@ function renamed(name: string, older: RecordShape | undefined, newer: RecordShap
   return (field && newer && successorsIn(newer)(field)?.name) || name;
 }
 
-function currencies({ pair, leaves, before, after }: Compared): Difference[] {
+function hintedCurrencies({ pair, leaves, before }: Compared): Difference[] {
+  if (!leaves.every(({ shape }) => isQuantity(shape) || mayHoldNumbers(shape))) return [];
+  const swap = swappedCurrency(wordsOf(pair.older.field, leaves[0]), wordsOf(pair.newer.field, leaves[1]));
+  // Words that come to agree with the annotation were only wrong.
+  if (!swap || swap.is === before.currency) return [];
+  const aside = ` Only the field's ${swap.source} says so.`;
+  return [{ rule: rules.currencyChanged, was: `is in ${swap.was}`, is: `is in ${swap.is}`, aside }];
+}
+
+function currencies(compared: Compared): Difference[] {
+  const { pair, before, after } = compared;
   const say = ({ currency, currencyField }: Meaning): string | undefined =>
     currency ? `is in ${currency}` : currencyField ? `takes its currency from ${currencyField}` : undefined;
   const was = say(before);
-  if (was === undefined) {
-    if (say(after) !== undefined || !leaves.every(({ shape }) => isQuantity(shape))) return [];
-    const swap = swappedCurrency(wordsOf(pair.older.field, leaves[0]), wordsOf(pair.newer.field, leaves[1]));
-    if (!swap) return [];
-    const aside = ` Only the field's ${swap.source} says so.`;
-    return [{ rule: rules.currencyChanged, was: `is in ${swap.was}`, is: `is in ${swap.is}`, aside }];
-  }
+  if (was === undefined) return hintedCurrencies(compared);
   const currencyField = before.currencyField && renamed(before.currencyField, pair.older.record, pair.newer.record);
-  return say({ ...before, currencyField }) === say(after) ? [] : [{ rule: rules.currencyChanged, was, is: say(after) }];
+  if (say({ ...before, currencyField }) !== say(after)) return [{ rule: rules.currencyChanged, was, is: say(after) }];
+  return before.currency ? hintedCurrencies(compared) : [];
 }
 
 /** One name for each zone: `Etc/UTC` is `UTC`. Undefined if there is no such zone. */

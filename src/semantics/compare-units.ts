@@ -1,10 +1,14 @@
 import type { Field, Shape } from "../model/shape.js";
-import { describeUnit } from "../model/units.js";
+import { describeUnit, isMoney } from "../model/units.js";
 import type { Compared, Difference } from "./difference.js";
+import { factorsIn, scaleOf } from "./factors.js";
 import { hintsInName, hintsInProse, swappedUnit } from "./hints.js";
 import { describedUnits, isInferred, isQuantity, type Leaf, type Meaning } from "./meaning.js";
+import { RATE } from "./qualifiers.js";
 import { semanticsRules as rules } from "./rules.js";
 import { countsTheSame, fitsLoosely } from "./same-unit.js";
+import { isSame, statedProse } from "./statements.js";
+import { unitInName } from "./unit-in-name.js";
 import type { InferredUnit } from "./unit-words.js";
 
 /** A value's name, and all that describes it. */
@@ -18,25 +22,45 @@ function counts({ unit, scale }: Pick<Meaning, "unit" | "scale">): string {
 }
 
 export function units(compared: Compared): Difference[] {
-  const known = knownUnits(compared);
-  return known.length > 0 ? known : hintedUnits(compared);
+  for (const compare of [knownUnits, hintedUnits, wrappedUnits]) {
+    const found = compare(compared);
+    if (found.length > 0) return found;
+  }
+  return [];
 }
 
-/** Where the older version has no unit that can be relied on, its words may still show that the unit changed. */
+/** Words that are too weak to give a unit may still show that it changed. */
 function hintedUnits({ pair, leaves, before, after }: Compared): Difference[] {
-  if (before.unit !== undefined || (after.unit !== undefined && !isInferred(after))) return [];
   const [older, newer] = [wordsOf(pair.older.field, leaves[0]), wordsOf(pair.newer.field, leaves[1])];
+  if (older.name === newer.name && older.doc === newer.doc) return [];
+  // "In USD" only suggests major units, so an annotation may say otherwise.
+  if (isMoney(after.unit) && !isInferred(after)) return [];
   // Text and records hold numbers too, but their descriptions must be plain about it.
   const isPlain = (field: Field | undefined, leaf: Leaf): boolean =>
     isQuantity(leaf.shape) ||
     (mayHoldNumbers(leaf.shape) && (older.doc === newer.doc || describedUnits(field, leaf).length === 1));
-  const swap = swappedUnit(older, newer);
+  const swap = swappedUnit(older, newer, (lost) => before.unit === undefined || isLike(lost, before));
   if (!swap || !isPlain(pair.older.field, leaves[0]) || !isPlain(pair.newer.field, leaves[1])) return [];
   const aside = ` Only the field's ${swap.source} says so.`;
   return [{ rule: rules.unitChanged, was: `counts ${swap.was}`, is: `counts ${swap.is}`, aside }];
 }
 
-function mayHoldNumbers(shape: Shape): boolean {
+/** A record's name without its package. */
+export function typeName(shape: Shape): string {
+  return shape.kind === "record" ? (shape.name?.slice(shape.name.lastIndexOf(".") + 1) ?? "") : "";
+}
+
+/** A record that wraps a number may have its unit in its own name: `Cents`, `DurationMillis`. */
+function wrappedUnits({ leaves }: Compared): Difference[] {
+  const [was = "", is = ""] = leaves.map(({ shape }) =>
+    shape.kind === "record" && shape.fields.some((field) => isQuantity(field.shape)) ? typeName(shape) : "",
+  );
+  const swap = was !== is && swappedUnit({ name: was }, { name: is });
+  const aside = " Only the name of the field's type says so.";
+  return swap ? [{ rule: rules.unitChanged, was: `counts ${swap.was}`, is: `counts ${swap.is}`, aside }] : [];
+}
+
+export function mayHoldNumbers(shape: Shape): boolean {
   if (shape.kind === "record") return !shape.name?.startsWith("google.");
   return shape.kind === "unknown" || (shape.kind === "scalar" && shape.label === "string");
 }
@@ -47,7 +71,14 @@ function stillMentions({ pair, leaves, before }: Compared): boolean {
   const named = describedUnits(pair.newer.field, leaves[1]);
   const mentioned = named.length > 0 ? named : [...hintsInProse(newer.doc), ...hintsInName(newer.name)];
   const fits = ({ unit, scale = before.scale }: InferredUnit): boolean => agree(before, { ...before, unit, scale });
-  return mentioned.some(fits) && !swappedUnit(older, newer);
+  // "Price per month" is a rate, and so is "monthly price".
+  const isSameRate = (): boolean => {
+    const [counted, per] = before.unit?.split("/") ?? [];
+    if (!per || !(counted === "1" || mentioned.some(({ unit, scale }) => unit === counted && !scale))) return false;
+    const [was = [], is = []] = [older, newer].map(({ doc }) => RATE.read(statedProse(doc)));
+    return was.some((one) => is.some((other) => isSame(one, other)));
+  };
+  return (mentioned.some(fits) && !swappedUnit(older, newer)) || isSameRate();
 }
 
 function knownUnits(compared: Compared): Difference[] {
@@ -66,7 +97,6 @@ function knownUnits(compared: Compared): Difference[] {
   }
   const sources = new Set([before, after].filter(isInferred).map(({ unitSource }) => unitSource));
   const aside = sources.size === 0 ? "" : ` The unit is inferred from the field's ${[...sources].join(" and ")}.`;
-  const described = (): Pick<Meaning, "unit">[] => describedUnits(pair.newer.field, leaves[1]);
 
   if (after.unit === undefined) {
     // A number that became something else is a structural matter.
@@ -74,6 +104,7 @@ function knownUnits(compared: Compared): Difference[] {
     return excused ? [] : [{ rule: rules.unitChanged, was: counts(before), aside }];
   }
   if (!agree(before, after)) {
+    if (declaresFactor(compared)) return [];
     return [
       {
         rule: before.unit === after.unit ? rules.scaleChanged : rules.unitChanged,
@@ -83,14 +114,30 @@ function knownUnits(compared: Compared): Difference[] {
       },
     ];
   }
-  // The name or annotation stayed, but the description was changed to name another unit.
-  const [was, is] = [describedUnits(pair.older.field, leaves[0]), described()].map((named) =>
-    named.length === 1 ? named[0] : undefined,
-  );
-  if (!was || !is || !fitsLoosely(was, before) || fitsLoosely(is, after) || fitsLoosely(after, is)) return [];
-  return [
-    { rule: rules.unitChanged, was: counts(was), is: counts(is), aside: " Only the field's description says so." },
-  ];
+  // The unit stayed, but the description or name was changed to give another.
+  const only = (named: InferredUnit[]): InferredUnit | undefined => (named.length === 1 ? named[0] : undefined);
+  const said = {
+    description: [describedUnits(pair.older.field, leaves[0]), describedUnits(pair.newer.field, leaves[1])].map(only),
+    name: [pair.older, pair.newer].map(({ field }) => field && unitInName(field.name)),
+  };
+  for (const [source, [was, is]] of Object.entries(said)) {
+    if (!was || !is || !isLike(was, before) || isLike(is, after)) continue;
+    return [
+      { rule: rules.unitChanged, was: counts(was), is: counts(is), aside: ` Only the field's ${source} says so.` },
+    ];
+  }
+  return [];
+}
+
+/** Whether the newer annotation only declares the scale that the older description gave in words: "volts × 10". */
+function declaresFactor({ pair, leaves, before, after }: Compared): boolean {
+  if (!isInferred(before) || isInferred(after)) return false;
+  const factors = factorsIn(statedProse(wordsOf(pair.older.field, leaves[0]).doc));
+  return factors.some(({ answer, presumed }) => !presumed && agree({ ...before, scale: scaleOf(answer) }, after));
+}
+
+function isLike(said: InferredUnit, meaning: Meaning): boolean {
+  return fitsLoosely(said, meaning) || fitsLoosely(meaning, said);
 }
 
 function agree(before: Meaning, after: Meaning): boolean {

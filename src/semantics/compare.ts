@@ -7,6 +7,7 @@ import { structureRules } from "../model/structure.js";
 import type { Alignment } from "./align.js";
 import type { Labels, MeaningChange } from "./change.js";
 import { compareField } from "./compare-fields.js";
+import { exchangedFields } from "./exchanges.js";
 import { semanticsRules as rules } from "./rules.js";
 
 /** Everything that means something else in `newer`. Removed fields depend on history and consumers, so are not here. */
@@ -53,9 +54,15 @@ export async function compareMeaning(
   const reworded = (before.invariants ?? []).filter((invariant) => !after.invariants?.includes(invariant));
   if (reworded.length > 0) {
     const { droppedInvariants } = await import("./invariants.js");
-    for (const invariant of droppedInvariants(reworded, after.invariants ?? [], alignment)) {
+    const promised = { shape: older.shape, invariants: reworded };
+    for (const invariant of droppedInvariants(
+      promised,
+      { shape: newer.shape, invariants: after.invariants ?? [] },
+      alignment,
+    )) {
       report(rules.invariantRemoved, `promises \`${invariant}\``, "does not");
     }
   }
-  return changes.concat(alignment.pairs.flatMap((pair) => compareField(event, pair, labels)));
+  const exchanges = exchangedFields(alignment.pairs);
+  return changes.concat(alignment.pairs.flatMap((pair) => compareField(event, pair, labels, exchanges.get(pair))));
 }

@@ -24,7 +24,7 @@ const WEAK_WORDS = new Map(
 const WEAK_IN_NAMES = new Map(Object.entries({ c: "Cel", f: "[degF]", k: "K", bps: "10*-4", bp: "10*-4" }));
 const SCALES = new Map(Object.entries({ tenths: 1, hundredths: 2, thousandths: 3, thousands: -3, millions: -6 }));
 const SINGULAR = /^(second|minute|hour|day|week|month|year|bit|foot|degree)$/;
-const EXAMPLES = /\b(?:e\.g\.|i\.e\.|for example|such as|example:).*?(?:\)|\. |$)/gi;
+export const EXAMPLES = /\b(?:e\.g\.|i\.e\.|for example|such as|example:).*?(?:\)|\. |$)/gi;
 const WORD = /(?:\b([a-z]+) of (?:an? )?|(\d[\d.,]* ?))?([a-z]+)/gi;
 // "Degrees" alone fits any temperature, and would hide a change of the word after it.
 const DEGREES_OF = /\bdegrees? (?=celsius|celcius|centigrade|fahrenheit|kelvin)/gi;
@@ -79,7 +79,7 @@ function nameWords(name: string): string[] {
 }
 
 /** The one word in which two names differ. */
-function swappedWord(older: string, newer: string): readonly [string, string] | undefined {
+export function swappedWord(older: string, newer: string): readonly [string, string] | undefined {
   const [was, is] = [nameWords(older), nameWords(newer)];
   const [swap, another] = was.flatMap((word, at) => (word === is[at] ? [] : [[word, is[at] ?? ""] as const]));
   return was.length === is.length && !another ? swap : undefined;
@@ -89,7 +89,8 @@ function kindOf({ unit }: InferredUnit): string | undefined {
   return isMoney(unit) ? "money" : ["Cel", "[degF]", "K"].includes(unit) ? "temperature" : parseUnit(unit)?.dimension;
 }
 
-function replaced<T>(was: readonly T[], is: readonly T[], same: (a: T, b: T) => boolean): [T, T][] {
+/** Each thing that only `was` has, with each that only `is` has. */
+export function replaced<T>(was: readonly T[], is: readonly T[], same: (a: T, b: T) => boolean): [T, T][] {
   const without = (these: readonly T[], those: readonly T[]): T[] =>
     these.filter((one) => !those.some((other) => same(one, other) || same(other, one)));
   const gained = without(is, was);
@@ -105,14 +106,15 @@ export interface Swap {
 type Worded = Pick<Field, "name" | "doc">;
 
 /** A unit in a field's name or description that gave way to another of its kind. */
-export function swappedUnit(older: Worded, newer: Worded): Swap | undefined {
+export function swappedUnit(older: Worded, newer: Worded, counts?: (lost: InferredUnit) => boolean): Swap | undefined {
   const hints = {
     name: swappedWord(older.name, newer.name)?.map(hintOfWord) ?? [],
     description: older.doc === newer.doc ? [] : [older, newer].map(({ doc = "" }) => hintsInProse(doc)),
   };
   for (const source of ["name", "description"] as const) {
     const [before = [], after = []] = hints[source];
-    const [was, is] = replaced(before, after, fitsLoosely).find(([a, b]) => kindOf(a) === kindOf(b)) ?? [];
+    const [was, is] =
+      replaced(before, after, fitsLoosely).find(([a, b]) => kindOf(a) === kindOf(b) && (counts?.(a) ?? true)) ?? [];
     if (was && is) return { was: describeUnit(was.unit, was.scale), is: describeUnit(is.unit, is.scale), source };
   }
   return undefined;

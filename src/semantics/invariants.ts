@@ -1,62 +1,34 @@
 import { parse } from "@marcbachmann/cel-js";
+import type { Contract } from "../model/contract.js";
+import type { Field } from "../model/shape.js";
 import type { Alignment } from "./align.js";
-
-interface Node {
-  readonly op: string;
-  readonly args: unknown;
-}
-
-const MIRRORED: Readonly<Record<string, string>> = { ">": "<", ">=": "<=" };
-const COMMUTATIVE = ["==", "!=", "&&", "||", "*"];
-
-function isNode(value: unknown): value is Node {
-  return typeof value === "object" && value !== null && "op" in value;
-}
-
-/** Text that is equal for expressions that differ only in spacing, brackets, the order of operands, or by `rename`. */
-function normalise(part: unknown, rename: (name: string) => string): string {
-  if (Array.isArray(part)) return `[${part.map((item) => normalise(item, rename))}]`;
-  if (!isNode(part)) return rename(String(part));
-  if (part.op === "value") return `${typeof part.args}:${JSON.stringify(String(part.args))}`;
-  const operands = [part.args].flat().map((operand) => normalise(operand, rename));
-  if (COMMUTATIVE.includes(part.op)) operands.sort();
-  const mirror = MIRRORED[part.op];
-  return `${mirror ?? part.op}(${mirror ? operands.reverse() : operands})`;
-}
-
-function conditionsOf(node: Node): Node[] {
-  return node.op === "&&" ? (node.args as Node[]).flatMap(conditionsOf) : [node];
-}
+import { type Condition, chained, conditionOf, follows, type Node } from "./conditions.js";
 
 function conditions(invariant: string): Node[] {
   try {
-    return conditionsOf(parse(invariant).ast);
+    return chained("&&", parse(invariant).ast);
   } catch {
     // One that does not parse promises nothing, and a `schema/` rule reports it.
     return [];
   }
 }
 
-/** The older invariants that the newer ones no longer state. One that names a removed field goes with that field. */
-export function droppedInvariants(
-  older: readonly string[],
-  newer: readonly string[],
-  { pairs, removed }: Alignment,
-): string[] {
-  const stated = new Set(newer.flatMap(conditions).map((condition) => normalise(condition, (name) => name)));
-  const renames = new Map(
-    pairs
-      .filter((pair) => pair.older.field?.name !== pair.newer.field?.name)
-      .map((pair) => [pair.older.field?.name, pair.newer.field?.name]),
-  );
-  const gone = new Set(removed.map(({ field }) => field.name));
-  const isDropped = (condition: Node): boolean => {
+type Promises = Pick<Contract, "shape"> & { readonly invariants: readonly string[] };
+
+/** The older invariants that do not follow from the newer ones. One that names a removed field goes with that field. */
+export function droppedInvariants(older: Promises, newer: Promises, { pairs, removed }: Alignment): string[] {
+  const read = (node: Node, { shape }: Promises, nameOf: (field: Field) => string): Condition =>
+    conditionOf(node, { root: shape, nameOf, bound: new Map() });
+  const stated = newer.invariants.flatMap(conditions).map((node) => read(node, newer, ({ name }) => name));
+  const successors = new Map(pairs.map((pair) => [pair.older.field, pair.newer.field]));
+  const gone = new Set(removed.map(({ field }) => field));
+  const isDropped = (node: Node): boolean => {
     let orphaned = false;
-    const text = normalise(condition, (name) => {
-      orphaned ||= gone.has(name);
-      return renames.get(name) ?? name;
+    const promised = read(node, older, (field) => {
+      orphaned ||= gone.has(field);
+      return (successors.get(field) ?? field).name;
     });
-    return !orphaned && !stated.has(text);
+    return !orphaned && !stated.some((condition) => follows(promised, condition));
   };
-  return older.filter((invariant) => conditions(invariant).some(isDropped));
+  return older.invariants.filter((invariant) => conditions(invariant).some(isDropped));
 }

@@ -40,8 +40,8 @@ export const semanticsRules = {
   meaningChanged: {
     id: "semantics/meaning-changed",
     severity: "error",
-    summary: "A field or enum value has a new `meaning` label.",
-    reason: "A new label says that it stands for something else, while readers go on treating it as before.",
+    summary: "A field or enum value has a new `meaning` label, or words that contradict its old ones.",
+    reason: "It stands for something else, while readers go on treating it as before.",
     example: '- "x-outbox": { "meaning": "gross" }\n+ "x-outbox": { "meaning": "after-discount" }',
     fix: NEW_FIELD,
   },
@@ -82,7 +82,7 @@ export const semanticsRules = {
   invariantRemoved: {
     id: "semantics/invariant-removed",
     severity: "error",
-    summary: "An invariant is gone, though its fields remain.",
+    summary: "An invariant is gone or weaker, though its fields remain.",
     reason: "Readers were promised that it holds, and may compute one field from the others.",
     example: '- "invariants": ["amount == net + fee"]\n+ "invariants": ["amount >= net"]',
     fix: "Keep it, and add others beside it. If it was never true: `release --correct`.",

@@ -31,7 +31,7 @@ export function fitsLoosely(inferred: Counted & Pick<Meaning, "orScale">, other:
   const readings = [
     unit,
     isEpoch(other.unit) ? asEpoch(unit) : unit,
-    unit.replace(/^([kMGT])By$/, (_, prefix: string) => `${prefix.toUpperCase()}iBy`),
+    unit.replace(/^([kMGT])By(?=$|\/)/, (_, prefix: string) => `${prefix.toUpperCase()}iBy`),
     ...(unit === "deg" ? ["Cel", "[degF]"] : []),
   ];
   const inHundredths = other.unit === "money.major" && other.scale === 2 && !(other.currency ?? other.currencyField);

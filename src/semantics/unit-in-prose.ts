@@ -1,5 +1,5 @@
 import { isMoney, parseUnit } from "../model/units.js";
-import { barePrefixScale, namesMoney, wordsOf } from "./unit-in-name.js";
+import { barePrefixScale, namesMoney, unitInName, wordsOf } from "./unit-in-name.js";
 import { asEpoch, codeOfWord, type InferredUnit, unitWords } from "./unit-words.js";
 
 // Descriptions state their unit early; this bounds the work on a pasted essay.
@@ -11,15 +11,24 @@ const PHRASE = String.raw`((?:degrees? (?=celsius|celcius|centigrade|fahrenheit|
 const FILLER =
   "(?:(?:whole|business|calendar|fractional|decimal|integer|unix|epoch|utc|units of|us|u\\.s\\.|euro|usd|eur|gbp) )*";
 
-/** Where a unit is expected. Only the first two take symbols such as "s" and "g". */
+/**
+ * Where a unit is expected. Only the first two take symbols such as "s" and "g". A pattern is slow to compile, so it
+ * runs only on text with its `cue`.
+ */
 const PLACES = [
-  String.raw`[(\[]\s*(?:in )?${FILLER}${PHRASE}(?=\s*[)\],;/]| since\b)`,
-  String.raw`\b(?:in|units?\s*[:=]|units? (?:is|are)) ${FILLER}${PHRASE}`,
-  String.raw`\b(?:number of|how many|count of|as(?: an?)?|unix|epoch) ${FILLER}${PHRASE}`,
-  String.raw`(?<![\d.] )\b${PHRASE} since\b`,
-  String.raw`(?:^(?:the )?|[,:.-] )${PHRASE}(?= (?:of|spent|elapsed|until|before|after|between|from|to|the|it|that|left|remaining)\b|\.?$)`,
-  String.raw`(?<![\d.] |ths of a )\b(percent|percentage)\b`,
-].map((source) => new RegExp(source, "gi"));
+  { cue: /[([]/, source: String.raw`[(\[]\s*(?:in )?${FILLER}${PHRASE}(?=\s*[)\],;/]| since\b)` },
+  { cue: /\bin |unit/i, source: String.raw`\b(?:in|units?\s*[:=]|units? (?:is|are)) ${FILLER}${PHRASE}` },
+  {
+    cue: /number of|how many|count of|\bas |unix|epoch/i,
+    source: String.raw`\b(?:number of|how many|count of|as(?: an?)?|unix|epoch) ${FILLER}${PHRASE}`,
+  },
+  { cue: /since/i, source: String.raw`(?<![\d.] )\b${PHRASE} since\b` },
+  {
+    cue: /./,
+    source: String.raw`(?:^(?:the )?|[,:.-] )${PHRASE}(?= (?:of|spent|elapsed|until|before|after|between|from|to|the|it|that|left|remaining)\b|\.?$)`,
+  },
+  { cue: /percent/i, source: String.raw`(?<![\d.] |ths of a )\b(percent|percentage)\b` },
+].map(({ cue, source }) => ({ cue, place: new RegExp(source, "gi") }));
 
 const ALTERNATIVE = /^(?:,|,? or|,? and) ([a-z]+)/i;
 const MINOR_OR_MAJOR = /\b(?:(minor|smallest|lowest)|major) (?:currency )?(?:units?|denomination)\b/gi;
@@ -72,7 +81,8 @@ export function plainProse(description: string): string {
 export function unitsInProse(description: string, name = ""): InferredUnit[] {
   const text = plainProse(description);
   const codes = new Set<string>();
-  PLACES.forEach((place, index) => {
+  PLACES.forEach(({ cue, place }, index) => {
+    if (!cue.test(text)) return;
     for (const match of text.matchAll(place)) {
       // "item(s)" is a plural.
       const plural = match[0] === "(s" && /[a-z]/i.test(text[match.index - 1] ?? "");
@@ -87,7 +97,9 @@ export function unitsInProse(description: string, name = ""): InferredUnit[] {
   const refine = (code: string): string =>
     code === "g" && GRAVITY.test(`${name} ${text}`) ? "[g]" : EPOCH.test(text) ? asEpoch(code) : code;
   const isMicros = (code: string): boolean =>
-    code === "us" && /\bmicros\b/i.test(text) && namesMoney(wordsOf(`${name} ${text}`));
+    code === "us" &&
+    /\bmicros\b/i.test(text) &&
+    (isMoney(unitInName(name)?.unit) || namesMoney(wordsOf(`${name} ${text}`)));
   return [...codes].map((code) => {
     if (isMicros(code)) return { unit: "money.major", scale: 6 };
     const orScale = /^[mun]s$/.test(code) ? barePrefixScale(wordsOf(`${name} ${text}`)) : undefined;

@@ -35,9 +35,10 @@ export function listedValues(parts: readonly SchemaNode[], constants: Set<Schema
   const [list, ...others] = lists;
   const values = list
     ? list.enum?.map((value): EnumValue => ({ value }))
-    : union?.map(({ enum: [value = null] = [], description, annotations, locate }) => ({
+    : union?.map(({ enum: [value = null] = [], description, title, annotations, locate }) => ({
         value,
         doc: description,
+        title,
         annotations,
         locate,
       }));

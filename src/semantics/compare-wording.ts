@@ -1,0 +1,71 @@
+import { remembered } from "../model/remembered.js";
+import { mayHoldNumbers, wordsOf } from "./compare-units.js";
+import type { Compared, Difference } from "./difference.js";
+import { scaleOf } from "./factors.js";
+import { replaced } from "./hints.js";
+import { isInferred, isQuantity } from "./meaning.js";
+import { areOpposites } from "./opposites.js";
+import { type Qualifier, qualifiers, RATE } from "./qualifiers.js";
+import { semanticsRules as rules } from "./rules.js";
+import { isSame, type Statement, statedProse } from "./statements.js";
+import { wordsOf as wordsOfName } from "./unit-in-name.js";
+
+// Every released version is compared, and most of them have the same words.
+const readers = qualifiers.map((qualifier) => ({
+  qualifier,
+  read: remembered((text: string) => held(qualifier.read(text)), 1000),
+}));
+
+/** Where a field's new name or description contradicts its old one, in a way that is not among those `found`. */
+export function wording(compared: Compared, found: readonly Difference[]): Difference[] {
+  const { pair, leaves } = compared;
+  const [older, newer] = [wordsOf(pair.older.field, leaves[0]), wordsOf(pair.newer.field, leaves[1])];
+  if (older.name === newer.name && older.doc === newer.doc) return [];
+  const isNumber = leaves.every(({ shape }) => isQuantity(shape));
+  const isText = leaves.every(({ shape }) => mayHoldNumbers(shape));
+  const texts = {
+    description: [older, newer].map(({ doc }) => statedProse(doc)),
+    name: [older, newer].map(({ name }) => wordsOfName(name).join(" ")),
+  };
+  const differences: Difference[] = [];
+  for (const [source, [was = "", is = ""]] of Object.entries(texts)) {
+    if (was === is || was === "" || is === "") continue;
+    // Text and records hold amounts too, where their first words say so.
+    const isAmount = isNumber || (isText && AMOUNT.test(was));
+    for (const { qualifier, read } of readers) {
+      if (!(isAmount || qualifier.ofText) || isCovered(qualifier, compared, [...found, ...differences])) continue;
+      const said = read(was);
+      const swap = replaced(said, said.length > 0 ? read(is) : [], isSame).find(
+        ([lost, gained]) => lost.topic === gained.topic && !isDeclared(qualifier, compared, lost, gained),
+      );
+      if (!swap) continue;
+      const aside = ` Only the field's ${source} says so.`;
+      differences.push({ rule: qualifier.rule, was: `says "${swap[0].words}"`, is: `says "${swap[1].words}"`, aside });
+    }
+  }
+  if (found.length + differences.length > 0 || !areOpposites(older.name, newer.name)) return differences;
+  const aside = " One name is the opposite of the other.";
+  return [{ rule: rules.meaningChanged, was: `calls it ${older.name}`, is: `calls it ${newer.name}`, aside }];
+}
+
+const AMOUNT = /^(?:\S+ ){0,3}(?:amount|price|cost|fee|total|balance|rate|time|duration)\b/i;
+
+function held(statements: readonly Statement[]): Statement[] {
+  const stated = new Set(statements.filter(({ presumed }) => !presumed).map(({ topic }) => topic));
+  return statements.filter(({ topic, presumed }) => !presumed || !stated.has(topic));
+}
+
+/** One change is one finding: a new unit takes in its scale, and a rate's its period. */
+function isCovered(qualifier: Qualifier, { before }: Compared, found: readonly Difference[]): boolean {
+  const isOfUnit = qualifier.rule === rules.scaleChanged || (qualifier === RATE && before.unit?.includes("/"));
+  return found.some(({ rule }) => rule === qualifier.rule || (isOfUnit && rule === rules.unitChanged));
+}
+
+/** Words may come to say what an annotation said, and may leave it to one. */
+function isDeclared({ rule }: Qualifier, { before, after }: Compared, lost: Statement, gained: Statement): boolean {
+  if (rule === rules.zoneChanged) return before.zone?.toLowerCase() === gained.answer;
+  if (rule !== rules.scaleChanged) return false;
+  const isUnscaled = after.scale === undefined && after.unit?.toLowerCase() === lost.topic;
+  const isLeftToIt = gained.presumed === true && after.unit !== undefined && !isInferred(after) && !isUnscaled;
+  return (before.scale !== undefined && before.scale === scaleOf(gained.answer)) || isLeftToIt;
+}
