@@ -184,7 +184,9 @@ export class EventJudge {
 
   #decodeFault({ code, path, reason }: DecodeError): Fault {
     const rule = rulesByCode[code] ?? replayRules.undecodable;
-    const sentence = rule === replayRules.undecodable ? `It does not decode as ${this.event}: ${reason}` : reason;
+    const subject = /^(is|must|may|has) /.test(reason) ? `the ${path === "" ? "payload" : "field"} ` : "";
+    const sentence =
+      rule === replayRules.undecodable ? `It does not decode as ${this.event}: ${subject}${reason}` : reason;
     // A waiver for one version must not cover another.
     const change = rule === replayRules.unknownVersion ? `v${this.row?.schemaVersion}` : code;
     return { rule, path, change, message: `${sentence.replace(/^(?!v\d)./, (first) => first.toUpperCase())}.` };
