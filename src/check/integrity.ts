@@ -1,14 +1,16 @@
 import { type Ledger, nextVersion, versionPath, withdrawalPath } from "../history/ledger.js";
 import { historyRules as rules } from "../history/rules.js";
+import type { Tree } from "../history/tree.js";
 import { type Finding, finding, type Rule } from "../model/finding.js";
 import { canonicalJson } from "../model/json.js";
 import type { Workspace } from "./workspace.js";
 
-/** Proves that the ledger is whole and, given what was `merged`, that it was only appended to. */
+/** Proves that the ledger is whole and, given what was `merged`, that it was only appended to. `files` has its upcasters. */
 export function integrityFindings(
-  { base, baseLedger }: Workspace,
+  { tree, base, baseLedger }: Workspace,
   ledger: Ledger,
   merged: Ledger | undefined,
+  files: Pick<Tree, "read"> = tree,
 ): Finding[] {
   const { event, folder, releases } = ledger;
   const findings: Finding[] = [];
@@ -44,7 +46,7 @@ export function integrityFindings(
   }
   for (const file of baseLedger.get(event) ?? []) {
     if (!file.endsWith(".ts") || !base?.differs(file)) continue;
-    const text = base.working.read(file);
+    const text = files.read(file);
     if (text === undefined) report(rules.versionDeleted, file, `${base.ref} has this upcaster, and it is gone here.`);
     else if (text !== base.read(file))
       report(rules.upcasterEdited, file, `This upcaster differs from the one in ${base.ref}.`);

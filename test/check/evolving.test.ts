@@ -151,6 +151,21 @@ test("a git revert fails with its fix, which withdraws the version and keeps its
   expect(shop.version(3)).toMatchObject({ minReader: 1 });
 });
 
+test("a git revert of a break is withdrawn too, and its upcaster comes back", async () => {
+  const shop = await released({ event: inMajor, files: stored(majorRows) });
+  shop.commit();
+  shop.edit(paid());
+  await shop.release(...breaking);
+  shop.commit();
+  shop.git("switch", "-c", "undo");
+  shop.git("revert", "--no-edit", "HEAD");
+  expect(await shop.errors("--against", "main")).toContainEqual(expect.stringContaining("history/version-deleted"));
+  await shop.release("--revert");
+  expect(existsSync(join(shop.root, UPCASTER))).toBe(true);
+  expect(await shop.errors("--against", "main", "--frozen")).toEqual([]);
+  expect((await decoded(shop, 2, [{ amount: 1999 }]))[0].amount).toBe(19.99);
+});
+
 test("reverting a break converts its rows back, and keeps its readers from later versions", async () => {
   const shop = await released({ event: inMajor, files: stored(majorRows) });
   shop.edit(paid());

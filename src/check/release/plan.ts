@@ -41,7 +41,7 @@ export class Plan {
     plan.ledger = await readLedger(plan, workspace.project.settings, surveyed.event, plan.files(), {
       working: surveyed.contract,
     });
-    plan.findings.push(...integrityFindings(workspace, plan.ledger, undefined));
+    plan.findings.push(...integrityFindings(workspace, plan.ledger, undefined, plan));
     return plan;
   }
 
