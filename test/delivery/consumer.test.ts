@@ -1,7 +1,14 @@
 import fc from "fast-check";
 import pg from "pg";
 import { expect, onTestFinished, test } from "vitest";
-import { cleanProcessed, consume, consumerSql, debeziumConnector, Inbox } from "../../src/delivery/delivery.entry.js";
+import {
+  cleanProcessed,
+  consume,
+  consumerSql,
+  debeziumConnector,
+  describeConsumerNotice,
+  Inbox,
+} from "../../src/delivery/delivery.entry.js";
 import { describeKafka, useKafka } from "../support/kafka.js";
 import { describePostgres, usePostgres } from "../support/postgres.js";
 import { generatedIn, ledgerProject, until } from "./support.js";
@@ -143,12 +150,38 @@ describePostgres("the consumer", () => {
     const consumer = inbox({ after, startAt: "first-seen" });
     expect(await outcomes(consumer, [moved(7), moved(8), moved(1, "b")])).toEqual(["failed", "waiting", "applied"]);
     expect(notices).toMatchObject([{ kind: "failed", eventId: "a7" }]);
+    expect(describeConsumerNotice(notices[0])).toContain("holds back its aggregate");
     await query("UPDATE waiting_events SET retry_at = now()");
     await consumer.sweep();
     expect(await log()).toEqual(["b1", "a7", "a8"]);
     await inbox({ name: "other", after }).receive(moved(1, "b"));
     expect(keys[2]).toBe(keys[0]);
     expect(new Set(keys).size).toBe(4);
+  });
+
+  test("says that an event is processed if its handler committed by itself", async () => {
+    const { inbox, moved, log, notices } = await setUp();
+    const after = ({ eventId }, { client }) => eventId === "a1" && client.query("COMMIT");
+    expect(await outcomes(inbox({ after }), [moved(1), moved(2), moved(1)])).toEqual([
+      "failed",
+      "applied",
+      "duplicate",
+    ]);
+    expect(await log()).toEqual(["a1", "a2"]);
+    expect(notices.map(describeConsumerNotice)).toEqual([expect.stringContaining("is recorded as processed")]);
+  });
+
+  test("refuses a setting that it could not act on", async () => {
+    const { inbox } = await setUp();
+    for (const [name, value] of [
+      ["startAt", "firstSeen"],
+      ["maxWaiting", "many"],
+      ["maxWaiting", Number.POSITIVE_INFINITY],
+      ["gapTimeoutMs", "1m"],
+      ["idleTimeoutMs", -1],
+    ])
+      expect(() => inbox({ [name]: value })).toThrow(`${name} must be`);
+    expect(() => inbox({ startAt: "version-1", maxWaiting: 0, gapTimeoutMs: Number.POSITIVE_INFINITY })).not.toThrow();
   });
 
   test("keeps what it cannot read, and passes over a tombstone", async () => {

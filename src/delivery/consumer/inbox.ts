@@ -41,6 +41,16 @@ interface Step {
   readonly othersWait: boolean;
 }
 
+/** A wrong value would otherwise show only at the first gap, as a partition that stalls. */
+function requireSettings<Event extends AnyEvent>(options: InboxOptions<Event>): void {
+  const { startAt = "version-1", maxWaiting = 0 } = options;
+  if (startAt !== "version-1" && startAt !== "first-seen")
+    throw new InputError(`startAt must be "version-1" or "first-seen", not ${JSON.stringify(startAt)}.`);
+  for (const name of ["maxWaiting", "gapTimeoutMs", "idleTimeoutMs"] as const)
+    if (!((options[name] ?? 0) >= 0)) throw new InputError(`${name} must be a number, 0 or more.`);
+  if (maxWaiting % 1 !== 0) throw new InputError("maxWaiting must be a whole number.");
+}
+
 /** Applies each event once and in order, whatever order and however often it is received. */
 export class Inbox<Event extends AnyEvent> {
   readonly notify: (notice: ConsumerNotice) => void;
@@ -53,6 +63,7 @@ export class Inbox<Event extends AnyEvent> {
 
   constructor(private readonly options: InboxOptions<Event>) {
     const { name, events, handlers, onNotice } = options;
+    requireSettings(options);
     this.#handlers = new Map(Object.entries(handlers).filter(([, handler]) => handler) as [string, Handler<Event>][]);
     for (const type of this.#handlers.keys())
       if (!Object.hasOwn(events.codecs, type))
@@ -125,15 +136,16 @@ export class Inbox<Event extends AnyEvent> {
       return step;
     } catch (error) {
       if (!handling) throw error;
-      await this.#transaction(async (client) => {
+      const processed = await this.#transaction(async (client) => {
         // An aggregate that starts with this event must not start again with a later one.
         if ((await this.#store.lock(client, event)) === undefined && event.version !== undefined)
           await this.#store.move(client, event, event.version - 1n);
         const { processed, waiting } = await this.#store.status(client, event);
         if (!processed && !waiting) await this.#keep(client, event, error);
         await this.#store.postpone(client, eventId);
+        return processed;
       });
-      this.notify({ kind: "failed", eventId, aggregateId, error });
+      this.notify({ kind: "failed", eventId, aggregateId, error, processed });
       return { outcome: "failed", othersWait: true };
     }
   }
