@@ -58,6 +58,7 @@ test.each([
   ["tabs and lone CRs", csv("\t", "3/14/2026 10:00 AM").replaceAll("\n", "\r")],
   ["rpk", rows.map((row, offset) => `${JSON.stringify(rpk(row, offset), null, 2)}\n`).join("")],
   ["the console consumer", rows.map(consoleLine).join("")],
+  ["the console consumer and its last words", `${rows.map(consoleLine).join("")}^CProcessed a total of 5 messages\n`],
 ])("%s", async (_, content) => {
   expect(await readFile("dump", content)).toMatchObject({ rows, unreadable: [] });
 });

@@ -13,6 +13,8 @@ interface ConsoleDialect extends Dialect {
 }
 
 const LABELS = /^(?:(?:(?:CreateTime|LogAppendTime):(-?\d+)|NO_TIMESTAMP)\t)?(?:Partition:(\d+)\t)?(?:Offset:(\d+)\t)?/;
+/** It goes to standard error, and so is in a dump that was copied from the terminal. */
+const FAREWELL = /(?<=^|\n)(?:\^C)?Processed a total of \d+ messages\s*$/;
 const KNOWN_HEADERS = new Set<string>(Object.values(COLUMN_NAMES).flat());
 
 /** What `kafka-console-consumer` prints, with any of its `print.*` properties, and bare values in base64. */
@@ -31,7 +33,8 @@ export const format: FileFormat<ConsoleDialect> = {
     return ({ bytes, last, originAt }, batch) => {
       let line = 0;
       // Values are raw bytes, and Latin-1 keeps each one.
-      for (const record of bytes.toString("latin1").split(new RegExp(`(?<=\\n)(?=${dialect.label})`))) {
+      const text = bytes.toString("latin1").replace(FAREWELL, "");
+      for (const record of text.split(new RegExp(`(?<=\\n)(?=${dialect.label})`))) {
         if (record.trim() !== "") {
           if (last && !record.endsWith("\n") && !/\}"?$|null$/.test(record)) throw truncated(originAt(line));
           try {
