@@ -38,7 +38,10 @@ export interface DecoderSource {
 
 function writtenInto(module: ModuleWriter): DecoderSource {
   return {
-    decoders: (emitter, writer, reader) => ({ ...emitter.decoders(module, writer, reader) }),
+    decoders(emitter, writer, reader): Decoders {
+      const { value, binary, text } = emitter.decoders(module, writer, reader);
+      return { value, binary, text };
+    },
     function: (emit) => emit(module),
   };
 }

@@ -1,5 +1,4 @@
 import type { Contract } from "../model/contract.js";
-import { once } from "../model/once.js";
 import type { Code } from "./code.js";
 import type { JsonPlan } from "./json-plan.js";
 import type { ModuleWriter } from "./module.js";
@@ -17,22 +16,31 @@ export interface Decoders {
   readonly value: Code;
 }
 
-/** `Decoders`, from what writes each. */
-export function decodersOf(write: { value(): Code; text(value: Code): Code; binary?(): Code }): Decoders {
-  const value = once(write.value);
-  const text = once(() => write.text(value()));
-  const binary = write.binary && once(write.binary);
-  return {
-    get value(): Code {
-      return value();
-    },
-    get binary(): Code | undefined {
-      return binary?.();
-    },
-    get text(): Code {
-      return text();
-    },
-  };
+/**
+ * `Decoders`, from what writes each. It is a class since V8 keeps a literal's getters, and so the whole module that they
+ * write to, in its old generation.
+ */
+export class DecodersOnDemand implements Decoders {
+  #value: Code | undefined;
+  #binary: Code | undefined;
+  #text: Code | undefined;
+
+  constructor(private readonly write: { value(): Code; text(value: Code): Code; binary?(): Code }) {}
+
+  get value(): Code {
+    this.#value ??= this.write.value();
+    return this.#value;
+  }
+
+  get binary(): Code | undefined {
+    this.#binary ??= this.write.binary?.();
+    return this.#binary;
+  }
+
+  get text(): Code {
+    this.#text ??= this.write.text(this.value);
+    return this.#text;
+  }
 }
 
 /** The names of generated functions from a value to a payload. Each validates, and throws `EncodeError`. */

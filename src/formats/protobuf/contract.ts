@@ -3,24 +3,28 @@ import type { Shape } from "../../model/shape.js";
 import type { ProtobufDocument } from "./document.js";
 import { type Locator, shapeOf } from "./shape.js";
 
-export interface ProtobufContract extends Contract {
-  readonly document: ProtobufDocument;
-}
+export class ProtobufContract implements Contract {
+  readonly format = "protobuf";
+  readonly annotations: Contract["annotations"];
+  readonly doc: Contract["doc"];
+  readonly deprecated: Contract["deprecated"];
+  readonly locate: Contract["locate"];
+  #shape: Shape | undefined;
 
-export function contractOf(event: string, document: ProtobufDocument, locate?: Locator): ProtobufContract {
-  const [root] = document.messages;
-  let shape: Shape | undefined;
-  return {
-    format: "protobuf",
-    event,
-    document,
-    annotations: root.annotations,
-    doc: root.doc,
-    deprecated: root.deprecated,
-    locate: locate && (() => locate(root)),
-    get shape(): Shape {
-      shape ??= shapeOf(document, locate);
-      return shape;
-    },
-  };
+  constructor(
+    readonly event: string,
+    readonly document: ProtobufDocument,
+    private readonly locator?: Locator,
+  ) {
+    const [root] = document.messages;
+    this.annotations = root.annotations;
+    this.doc = root.doc;
+    this.deprecated = root.deprecated;
+    this.locate = locator && (() => locator(root));
+  }
+
+  get shape(): Shape {
+    this.#shape ??= shapeOf(this.document, this.locator);
+    return this.#shape;
+  }
 }

@@ -2,7 +2,7 @@ import type { Contract } from "../../model/contract.js";
 import { once } from "../../model/once.js";
 import type { StructuralBreak } from "../../model/structure.js";
 import type { SchemaFormat } from "../format.js";
-import { contractOf, type ProtobufContract } from "./contract.js";
+import { ProtobufContract } from "./contract.js";
 import { fingerprintOf } from "./fingerprint.js";
 import { loadDefinitions } from "./load/definitions.js";
 import { validDocument } from "./validate.js";
@@ -15,7 +15,7 @@ const printing = once(() => import("./print/event.js"));
 
 export const format: SchemaFormat = {
   load: loadDefinitions,
-  open: (event, document) => contractOf(event, validDocument(document)),
+  open: (event, document) => new ProtobufContract(event, validDocument(document)),
   fingerprint: (contract) => fingerprintOf(own(contract).document),
   // The compiler refuses all that is malformed.
   lint: () => [],

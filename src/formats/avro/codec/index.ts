@@ -1,4 +1,4 @@
-import { type CodecEmitter, type Decoders, decodersOf } from "../../../emit/codec.js";
+import { type CodecEmitter, type Decoders, DecodersOnDemand } from "../../../emit/codec.js";
 import { textDecoder } from "../../../emit/json-scan.js";
 import { rootOf } from "../schema.js";
 import { describeLayout, extendsLayout, layoutDecoder } from "./layout.js";
@@ -11,7 +11,7 @@ import { textEncoder } from "./write-json.js";
 export const emitter: CodecEmitter = {
   decoders(module, written, read): Decoders {
     const [writer, reader] = [rootOf(written), rootOf(read)];
-    return decodersOf({
+    return new DecodersOnDemand({
       value: () => valueDecoder(module, writer, reader),
       binary: () => binaryDecoder(module, writer, reader),
       text: (value) => textDecoder(module, read.event, jsonPlan(module, { writer, reader }), value),

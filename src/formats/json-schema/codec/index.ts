@@ -1,6 +1,6 @@
 import { boundPatterns } from "../../../emit/bounded-pattern.js";
 import { type Code, js } from "../../../emit/code.js";
-import { type CodecEmitter, type Decoders, decodersOf, type Encoders } from "../../../emit/codec.js";
+import { type CodecEmitter, type Decoders, DecodersOnDemand, type Encoders } from "../../../emit/codec.js";
 import type { JsonPlan } from "../../../emit/json-plan.js";
 import { textDecoder } from "../../../emit/json-scan.js";
 import type { ModuleWriter } from "../../../emit/module.js";
@@ -46,7 +46,7 @@ export const emitter: CodecEmitter = {
         const fast = plan.kind !== "any" && js`${module.runtime("json-copy", "copyJson")}(json, ${copy()}) ?? `;
         return js`function ${name}(json) {\nreturn ${fast}${module.runtime("json-values", "decodeJsonValue")}(${rule}, json);\n}`;
       });
-    return decodersOf({ value, text: (general) => textDecoder(module, reader.event, plan, general) });
+    return new DecodersOnDemand({ value, text: (general) => textDecoder(module, reader.event, plan, general) });
   },
 
   generalDecoder(module, reader): Code {

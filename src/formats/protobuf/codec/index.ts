@@ -1,5 +1,5 @@
 import type { Code } from "../../../emit/code.js";
-import { type CodecEmitter, type Decoders, decodersOf, type Encoders } from "../../../emit/codec.js";
+import { type CodecEmitter, type Decoders, DecodersOnDemand, type Encoders } from "../../../emit/codec.js";
 import type { ModuleWriter } from "../../../emit/module.js";
 import type { Contract } from "../../../model/contract.js";
 import { sideTable } from "../../../model/side-table.js";
@@ -20,10 +20,26 @@ function modelOf(contract: Contract): Message {
   return model;
 }
 
+/** An event that is stored in one encoding gets no code for the other. */
+class EncodersOnDemand implements Encoders {
+  constructor(
+    private readonly module: ModuleWriter,
+    private readonly message: Message,
+  ) {}
+
+  get binary(): Code {
+    return binaryEncoder(this.module, this.message);
+  }
+
+  get text(): Code {
+    return jsonEncoder(this.module, this.message);
+  }
+}
+
 export const emitter: CodecEmitter = {
   decoders(module: ModuleWriter, _writer: Contract, reader: Contract): Decoders {
     const message = modelOf(reader);
-    return decodersOf({
+    return new DecodersOnDemand({
       value: () => jsonDecoder(module, message),
       binary: () => binaryDecoder(module, message),
       text: (value) => jsonTextDecoder(module, message, value),
@@ -33,16 +49,7 @@ export const emitter: CodecEmitter = {
   jsonPlan: (module, contract) => jsonPlan(module, modelOf(contract)),
 
   encoders(module: ModuleWriter, contract: Contract): Encoders {
-    const message = modelOf(contract);
-    // An event that is stored in one encoding gets no code for the other.
-    return {
-      get binary(): Code {
-        return binaryEncoder(module, message);
-      },
-      get text(): Code {
-        return jsonEncoder(module, message);
-      },
-    };
+    return new EncodersOnDemand(module, modelOf(contract));
   },
 
   messageIndexes: () => [0],

@@ -6,7 +6,7 @@ import { InputError } from "../../../model/input-error.js";
 import { once } from "../../../model/once.js";
 import { compareText, grouped } from "../../../model/words.js";
 import type { Definition, SchemaFiles } from "../../format.js";
-import { contractOf } from "../contract.js";
+import { ProtobufContract } from "../contract.js";
 import {
   type AnyType,
   byNumber,
@@ -165,11 +165,12 @@ class Batch {
           get files(): readonly string[] {
             return paths();
           },
-          contract: once(() =>
-            contractOf(event, documentOf(reached(), file.package), (declared) => {
-              const original = view().originals.get(declared) ?? declared;
-              return this.#homes.get(original)?.locate(original);
-            }),
+          contract: once(
+            () =>
+              new ProtobufContract(event, documentOf(reached(), file.package), (declared) => {
+                const original = view().originals.get(declared) ?? declared;
+                return this.#homes.get(original)?.locate(original);
+              }),
           ),
         };
       }
