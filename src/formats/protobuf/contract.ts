@@ -9,7 +9,8 @@ export class ProtobufContract implements Contract {
   readonly doc: Contract["doc"];
   readonly deprecated: Contract["deprecated"];
   readonly locate: Contract["locate"];
-  #shape: Shape | undefined;
+  /** Not a `#` field, so that a contract can be another's prototype. */
+  private built: Shape | undefined;
 
   constructor(
     readonly event: string,
@@ -24,7 +25,7 @@ export class ProtobufContract implements Contract {
   }
 
   get shape(): Shape {
-    this.#shape ??= shapeOf(this.document, this.locator);
-    return this.#shape;
+    this.built ??= shapeOf(this.document, this.locator);
+    return this.built;
   }
 }

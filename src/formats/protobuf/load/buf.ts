@@ -48,7 +48,8 @@ export async function runBuf(sources: readonly Source[], format: "json" | "binpb
     // A third of a small compile goes to collecting garbage that the exit would free anyway.
     const small = sources.reduce((sum, { text }) => sum + text.length, 0) < SMALL_INPUT_CHARACTERS;
     const GOGC = small ? "off" : "200";
-    const env = { SystemRoot: process.env.SystemRoot, BUF_CACHE_DIR: folder, BUF_CONFIG_DIR: folder, GOGC };
+    // By a full path, a compiler that outlives an interrupt would make the removed folder again.
+    const env = { SystemRoot: process.env.SystemRoot, BUF_CACHE_DIR: ".", BUF_CONFIG_DIR: ".", GOGC };
     return await new Promise((resolve, reject) => {
       const options = {
         cwd: folder,
