@@ -2,11 +2,14 @@ import { SETTINGS_FILE } from "../history/project.js";
 import { historyRules } from "../history/rules.js";
 import { WorkingTree } from "../history/tree.js";
 import { endOf, readWaivers, type Waiver } from "../history/waivers.js";
-import { type Finding, finding, type Report, type Severity } from "../model/finding.js";
+import { awaitsConsumer, type Finding, finding, type Report, type Severity } from "../model/finding.js";
 import { InputError } from "../model/input-error.js";
 import type { Project, Settings } from "../model/settings.js";
 import { didYouMean } from "../model/suggest.js";
 import { counted } from "../model/words.js";
+import { auditRules } from "../replay/audit/rules.js";
+
+const AUDITED: readonly string[] = Object.values(auditRules).map(({ id }) => id);
 
 const ORDER: Record<Severity, number> = { error: 0, warning: 1, note: 2 };
 
@@ -57,14 +60,17 @@ export class Policy {
           finding(historyRules.waiverExpired, { ...about, message: `The waiver of ${rule} ended on ${expires}.` }),
         );
       // The rows that it accepts may be in the outbox and not in the fixtures.
-      if (this.#matched.has(id) || rows || !checked(event)) return [];
+      const isOfRows = rows !== undefined || rule.startsWith("drift/") || AUDITED.includes(rule);
+      if (this.#matched.has(id) || isOfRows || !checked(event)) return [];
       return this.weigh(
         finding(historyRules.waiverUnused, { ...about, message: `No ${rule} finding has the id ${id}.` }),
       );
     });
   }
 
-  fails({ severity }: Finding): boolean {
+  fails(found: Finding): boolean {
+    const { severity, rule } = found;
+    if (awaitsConsumer(found) && !this.settings.rules[rule]) return false;
     return ORDER[severity] <= ORDER[this.settings.failOn];
   }
 

@@ -1,6 +1,6 @@
 import { appendFileSync } from "node:fs";
 import { relative, sep } from "node:path";
-import type { Report } from "../model/finding.js";
+import { awaitsConsumer, type Report } from "../model/finding.js";
 import { formatJson } from "../model/json.js";
 import { renderText } from "../report/text.js";
 import { Flags } from "./command.js";
@@ -56,8 +56,8 @@ export interface ReportFlags {
 /** Prints a report on standard output, and gives the exit code. */
 export async function printReport(report: Report, flags: ReportFlags): Promise<number> {
   const { format = process.env.GITHUB_ACTIONS === "true" ? "github" : "text" } = flags;
-  const ok =
-    report.ok && !(flags["fail-on"] === "warning" && report.findings.some(({ severity }) => severity === "warning"));
+  const warned = report.findings.some((found) => found.severity === "warning" && !awaitsConsumer(found));
+  const ok = report.ok && !(flags["fail-on"] === "warning" && warned);
   process.stdout.write(await renderers[format]({ ...report, ok }));
   return ok ? 0 : 1;
 }

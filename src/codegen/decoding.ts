@@ -6,6 +6,7 @@ import { eventAnnotations } from "../model/annotations.js";
 import type { Contract, EventHistory, FormatName } from "../model/contract.js";
 import { InputError } from "../model/input-error.js";
 import { type Era, erasOf } from "./eras.js";
+import { sharedOpenEnums } from "./open-enums.js";
 
 export type Emitters = (contract: Contract) => CodecEmitter;
 
@@ -128,10 +129,16 @@ function emitUpcast(module: ModuleWriter, emitters: Emitters, eras: readonly Era
     const decoders = emitter.decoders(module, to.contract, next.head.contract);
     const form = eventAnnotations(to.contract).encoding !== "json" && encoders.binary ? "binary" : "text";
     const onward = emitUpcast(module, emitters, eras, next);
+    const converted = js`${convert}(old, ${module.runtime("upcast", "tools")})`;
+    const pass = (value: Code): Code => js`${decoders[form]}(${encoders[form]}(${value}))`;
+    const open = sharedOpenEnums(to.contract.shape, next.head.contract.shape);
+    const keeping =
+      open &&
+      js`${module.runtime("upcast", "keepingUnknowns")}(${converted}, ${module.constant("openEnums", open)}, (each) => ${pass(js`each`)})`;
     return js`function ${name}(old) {
 let value;
 try {
-value = ${decoders[form]}(${encoders[form]}(${convert}(old, ${module.runtime("upcast", "tools")})));
+value = ${keeping ?? pass(converted)};
 } catch (error) {
 throw ${failure}(error, ${from}, ${to.version});
 }

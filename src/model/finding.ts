@@ -76,3 +76,8 @@ export function isError({ severity }: Finding): boolean {
 export function reportOf(findings: readonly Finding[], summary: Report["summary"]): Report {
   return { ok: !findings.some(isError), findings, summary };
 }
+
+/** A consumer can only follow a break once that is released and published, so this warning fails no run. */
+export function awaitsConsumer({ rule, severity }: Finding): boolean {
+  return rule === "delivery/consumer-behind" && severity === "warning";
+}

@@ -1,5 +1,6 @@
 import { describeUnit, isMoney } from "../model/units.js";
 import { minorDigits } from "../runtime/currencies.js";
+import { isFloatNoise } from "../runtime/fraction.js";
 import { isInferred } from "../semantics/meaning.js";
 import { type Currency, currencySite } from "./currency.js";
 import { likelierEpochUnit, secondsPerTick } from "./epochs.js";
@@ -44,8 +45,7 @@ function hasMoreDecimals(amount: number, exact: unknown, digits: number): boolea
   if (typeof exact === "string" && !/e/i.test(exact)) return (/\.(\d*[1-9])/.exec(exact)?.[1]?.length ?? 0) > digits;
   if (Number.isInteger(amount) || !Number.isFinite(amount)) return false;
   const rounded = Math.round(amount * 10 ** digits) / 10 ** digits;
-  // Neither a sum of doubles nor a 32-bit float lands exactly on a cent.
-  return Math.abs(rounded - amount) > 1e-9 + Math.abs(amount) * 1e-14 && Math.fround(rounded) !== amount;
+  return !isFloatNoise(amount, rounded);
 }
 
 function precisionCheck(site: Site, privacy: Privacy, report: ReportFault): QuantityCheck | undefined {

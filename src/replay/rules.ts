@@ -25,7 +25,7 @@ export const replayRules = {
     summary: "An upcaster does not take an old row to a valid new event.",
     reason: "Old rows reach today's consumers only through the upcaster.",
     example: "v1-to-v2.ts: (old) => ({ ...old, amount: undefined })",
-    fix: "Change the upcaster so that it handles these rows.",
+    fix: "Change the upcaster so that it handles these rows. Where it is derived, `release --breaking --manual` writes one to change.",
   },
   upcastMisconverts: {
     id: "replay/upcast-misconverts",

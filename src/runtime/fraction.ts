@@ -62,3 +62,8 @@ export function tenToThe(exponent: number): Fraction {
   const power = 10n ** BigInt(Math.abs(exponent));
   return exponent < 0 ? new Fraction(1n, power) : new Fraction(power);
 }
+
+/** Neither a sum of doubles nor a 32-bit float lands exactly on a cent. */
+export function isFloatNoise(amount: number, rounded: number): boolean {
+  return Math.abs(rounded - amount) <= 1e-9 + Math.abs(amount) * 1e-14 || Math.fround(rounded) === amount;
+}

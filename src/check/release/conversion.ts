@@ -34,9 +34,15 @@ export function convertNumber(
   if (!factor) return undefined;
   const [was, as] = [from, to].map(({ shape }) => RESULT[shape.type as keyof typeof RESULT]);
   const { times, per } = factor;
-  if (times.length + per.length === 0 && was === as) return { lossy: false, rescales: false };
+  // Replay takes 0.1 + 0.2 for 30 cents, and so must this.
+  const noisy = from.shape.type === "float" && isWhole(to.shape) && isMoney(from.meaning.unit);
+  if (times.length + per.length === 0 && was === as && !noisy) return { lossy: false, rescales: false };
   const product = (parts: readonly Code[]): Code => parts.reduce((left, right) => js`${left} * ${right}`);
-  const rest = [times.length > 0 ? product(times) : per.length > 0 && js`1n`, per.length > 0 && product(per)];
+  const rest = [
+    times.length > 0 ? product(times) : (noisy || per.length > 0) && js`1n`,
+    per.length > 0 ? product(per) : noisy && js`1n`,
+    noisy && js`"money"`,
+  ];
   return {
     apply: (value) => js`tools.rescale(${join([value, as, ...rest], ", ")})`,
     lossy: per.length > 0 && isWhole(from.shape) && isWhole(to.shape),

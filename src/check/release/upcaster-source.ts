@@ -9,12 +9,13 @@ import { type DeriveOptions, derive } from "./derive.js";
 const TYPES = "// The types of both versions. `release` writes them again with a draft.";
 
 const TOOLS = `export interface Tools {
-  /** \`value × times / per\`, exactly. It throws if the result does not fit the type. */
+  /** \`value × times / per\`, exactly. It throws if the result does not fit the type. \`money\` first drops a float's noise. */
   rescale<As extends "number" | "bigint" | "decimal">(
     value: number | bigint | string,
     as: As,
     times?: bigint | number,
     per?: bigint | number,
+    kind?: "money",
   ): { number: number; bigint: bigint; decimal: string }[As];
   /** How many minor units make a major one: 100 for EUR, 1 for JPY, 1,000 for KWD. */
   minorUnits(currency: unknown): bigint;
