@@ -32,3 +32,30 @@ test("a server that is too old is named as the cause", async () => {
   const session = { url: "postgres://db/shop", query: async () => [["100023"]] };
   await expect(findTable(session, {})).rejects.toThrow("needs PostgreSQL 11 or later");
 });
+
+const plainRows = 'e1\tPaid\t{"note":"a"}\t2026-01-02\n'.repeat(3000);
+const lineBreak = 'e2\tPaid\t{"note":"one\\\\ntwo"}\t2026-01-02\n';
+
+test.each([
+  ["a NULL", "rows.tsv", `${header}${plainRows}e2\tPaid\t{"note":"a"}\t\\N\n`, 3002],
+  ["a line break", "rows.tsv", header + plainRows + lineBreak, 3002],
+  ["bytes", "rows.tsv", `${header}${plainRows}e2\tPaid\t\\\\x7b7d\t2026-01-02\n`, 3002],
+  ["bars between cells", "rows.txt", (header + plainRows + lineBreak).replaceAll("\t", "|"), 3002],
+  ["commas between cells", "rows.csv", 'id,type,payload,published_at\ne1,Paid,{"a":1},\\N\n', 2],
+  ["quoted cells", "rows.csv", 'id,type,payload,sent_at\ne1,Paid,"{""a"":1}",1\ne2,Paid,"{""a"":1}",\\N\n', 3],
+  ["no header", "rows.txt", (plainRows + lineBreak).replace(/\tPaid|\t2026-01-02/g, ""), 3001],
+])("COPY's text format with %s is refused at the first row that could be misread", async (_, name, text, line) => {
+  await expect(readFile(name, text)).rejects.toMatchObject({
+    message: expect.stringMatching(new RegExp(`:${line}: .*COPY's text format`)),
+    fix: expect.stringContaining("csv header"),
+  });
+});
+
+test.each([
+  ["--dump csv", "", { dump: "csv" }],
+  ["a quoted payload", 'e0\tPaid\t"{""note"":""a""}"\t\n', {}],
+  ["an escape that COPY lacks", 'e0\tPaid\t{"note":"\\"a\\""}\t\n', {}],
+])("%s says that backslashes are the rows' own", async (_, first, options) => {
+  const { rows } = await readFile("rows.tsv", header + first + plainRows + lineBreak, options);
+  expect(rows.at(-1).payload).toEqual({ note: "one\\ntwo" });
+});

@@ -2,6 +2,7 @@ import { EnvelopeReader, type KafkaRecord } from "../../runtime/envelope.js";
 import { COLUMN_NAMES } from "../../runtime/envelope-layouts.js";
 import { plainName } from "../../runtime/envelope-values.js";
 import { unwrapPayload } from "../../runtime/payload.js";
+import { refuseCopyText, writerIn } from "./copy-text.js";
 import { type ChunkReader, countLines, type Dialect, type FileFormat, truncated } from "./format.js";
 
 interface ConsoleDialect extends Dialect {
@@ -10,6 +11,8 @@ interface ConsoleDialect extends Dialect {
   /** Which of the unlabelled fields stand before the value. */
   readonly headers: boolean;
   readonly key: boolean;
+  /** A bare key and value look like two columns of a table. */
+  readonly mayBeCopy: boolean;
 }
 
 const LABELS = /^(?:(?:(?:CreateTime|LogAppendTime):(-?\d+)|NO_TIMESTAMP)\t)?(?:Partition:(\d+)\t)?(?:Offset:(\d+)\t)?/;
@@ -20,17 +23,21 @@ const KNOWN_HEADERS = new Set<string>(Object.values(COLUMN_NAMES).flat());
 /** What `kafka-console-consumer` prints, with any of its `print.*` properties, and bare values in base64. */
 export const format: FileFormat<ConsoleDialect> = {
   seekable: true,
-  dialect(head): ConsoleDialect {
+  dialect(head, _file, { dump }): ConsoleDialect {
     const first = head.toString("latin1").trimStart().split("\n", 1)[0] ?? "";
     const fields = first.replace(LABELS, "").split("\t").slice(0, -1);
     const headers = looksLikeHeaders(fields[0] ?? "");
     const key = /^[ -~\x80-\xff]*$/.test(fields[headers ? 1 : 0] ?? "\n");
-    return { skip: 0, label: /^(?:CreateTime|LogAppendTime|Partition|Offset):/.exec(first)?.[0] ?? "", headers, key };
+    const label = /^(?:CreateTime|LogAppendTime|Partition|Offset):/.exec(first)?.[0] ?? "";
+    const isBare = !dump && label === "" && !headers && key;
+    return { skip: 0, label, headers, key, mayBeCopy: isBare && writerIn(head.toString("latin1"), "\t") !== "other" };
   },
   nextRecord: (bytes, from, { label }) => bytes.indexOf(`\n${label}`, from - 1) + 1 || -1,
   reader(dialect, options): ChunkReader {
     const envelopes = new EnvelopeReader(options);
-    return ({ bytes, last, originAt }, batch) => {
+    return (chunk, batch) => {
+      if (dialect.mayBeCopy) refuseCopyText(chunk, dialect, "console");
+      const { bytes, last, originAt } = chunk;
       let line = 0;
       // Values are raw bytes, and Latin-1 keeps each one.
       const text = bytes.toString("latin1").replace(FAREWELL, "");

@@ -9,9 +9,10 @@ import { plainName } from "../../runtime/envelope-values.js";
 import { DecodeError } from "../../runtime/errors.js";
 import { parseExactJson } from "../../runtime/exact-json.js";
 import { loadChunk } from "../../runtime/json-bytes.js";
-import type { SourceOptions } from "../part.js";
+import type { Skim, SourceOptions } from "../part.js";
 import { MAX_CELLS } from "./cell.js";
 import { CellRow, type Reading } from "./cell-row.js";
+import { refuseCopyText, writerIn } from "./copy-text.js";
 import { pastCsvRecord, scanCsvLine } from "./csv-scanner.js";
 import {
   type ChunkReader,
@@ -29,6 +30,7 @@ interface CsvDialect extends Dialect {
   readonly header: readonly string[];
   /** The header has spaces after its delimiters, so the cells do too. */
   readonly padded?: boolean;
+  readonly mayBeCopy?: boolean;
 }
 
 const DELIMITERS = [",", ";", "\t", "|"];
@@ -51,17 +53,26 @@ export const format: FileFormat<CsvDialect> = {
     return -1;
   },
   reader(dialect, options, skim): ChunkReader {
-    const columns = new Columns(dialect.header, options);
-    const parse = parsingReader(dialect, columns, options);
-    if (!skim || dialect.padded || columns.mayBeFlat || columns.names.length > MAX_CELLS) return parse;
-    const row = new CellRow(columns, skim);
-    const delimiter = dialect.delimiter.charCodeAt(0);
-    return (chunk, batch) =>
-      chunk.bytes.length > SCANNED_BYTES && isUtf8(chunk.bytes) && loadChunk(chunk.bytes)
-        ? skimLines(row, delimiter, { chunk, batch, line: 0 }, parse)
-        : parse(chunk, batch);
+    const read = fastestReader(dialect, options, skim);
+    if (options.dump) return read;
+    return (chunk, batch) => {
+      refuseCopyText(chunk, dialect, "csv");
+      return read(chunk, batch);
+    };
   },
 };
+
+function fastestReader(dialect: CsvDialect, options: SourceOptions, skim: Skim | undefined): ChunkReader {
+  const columns = new Columns(dialect.header, options);
+  const parse = parsingReader(dialect, columns, options);
+  if (!skim || dialect.padded || columns.mayBeFlat || columns.names.length > MAX_CELLS) return parse;
+  const row = new CellRow(columns, skim);
+  const delimiter = dialect.delimiter.charCodeAt(0);
+  return (chunk, batch) =>
+    chunk.bytes.length > SCANNED_BYTES && isUtf8(chunk.bytes) && loadChunk(chunk.bytes)
+      ? skimLines(row, delimiter, { chunk, batch, line: 0 }, parse)
+      : parse(chunk, batch);
+}
 
 /** Offers each line of the loaded chunk as a `row`, and parses the runs of lines that are not taken. */
 function skimLines(row: CellRow, delimiter: number, reading: Reading, parse: ChunkReader): number {
@@ -187,7 +198,11 @@ function findHeader(head: Buffer, file: string, options: SourceOptions): CsvDial
   } catch (cause) {
     throw new InputError(`${(cause as DecodeError).message}.`, { file, line: best.line, cause });
   }
-  return { skip: best.skip, delimiter: best.delimiter, header: best.header, padded: best.padded };
+  const { skip, delimiter, header, padded } = best;
+  const writer = writerIn(head.toString("latin1", skip), delimiter);
+  // COPY is hardly ever told to part cells as a spreadsheet does, so there it takes proof.
+  const mayBeCopy = writer === "copy" || (writer === undefined && "\t|".includes(delimiter));
+  return { skip, delimiter, header, padded, mayBeCopy };
 }
 
 function cellReader(columns: Columns, options: SourceOptions): (cells: readonly string[]) => Envelope {

@@ -1,6 +1,6 @@
 import { InputError } from "../../model/input-error.js";
 import type { SourceOptions } from "../part.js";
-import { isCopyTable } from "./copy-text.js";
+import { isCopyTable, USE_COPY } from "./copy-text.js";
 import type { FileFormat } from "./format.js";
 
 interface Registration {
@@ -21,8 +21,6 @@ const formats = {
 } satisfies Record<string, Registration>;
 
 export type FormatName = keyof typeof formats;
-
-const USE_COPY = "Export the table with psql: \\copy TABLE to FILE csv header";
 
 const OTHER_FILES: readonly (readonly [start: string, what: string, fix?: string])[] = [
   ["PK\x03\x04", "a zip archive or a spreadsheet"],
