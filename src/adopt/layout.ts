@@ -8,8 +8,8 @@ import { InputError } from "../model/input-error.js";
 import { formatJson } from "../model/json.js";
 import { isInside } from "../model/paths.js";
 import { defaultSettings, type Project, type Settings } from "../model/settings.js";
-import { EventTypes } from "../replay/event-types.js";
 import { fixtureFiles, readRows } from "../rows/index.js";
+import { EventNames } from "../runtime/event-names.js";
 import type { NewFile } from "./create.js";
 
 /** Where a new project keeps its files. */
@@ -29,7 +29,7 @@ function hasSchemas({ root, settings }: Project): boolean {
   return schemaFiles(new WorkingTree(root), settings).paths.some((path) => formatOfPath(path) !== undefined);
 }
 
-async function holdsEvents(cwd: string, file: string, events: EventTypes): Promise<boolean> {
+async function holdsEvents(cwd: string, file: string, events: EventNames): Promise<boolean> {
   try {
     for await (const { rows, unreadable } of readRows(file, { cwd }))
       if (rows.length + unreadable.length > 0)
@@ -42,7 +42,7 @@ async function holdsEvents(cwd: string, file: string, events: EventTypes): Promi
 }
 
 /** Whether the default folder for fixtures holds other things, such as a test suite's data. */
-async function fixturesAreForeign(project: Project, events: EventTypes): Promise<boolean> {
+async function fixturesAreForeign(project: Project, events: EventNames): Promise<boolean> {
   for (const file of fixtureFiles(project)) if (!(await holdsEvents(project.root, file, events))) return true;
   return false;
 }
@@ -60,7 +60,7 @@ export async function chooseLayout(
     tree.list(`${contracts}/events`).length > 0 || schemas.some((folder) => isInside(contracts, folder));
   const chosen: Partial<Settings> = {
     ...(schemas.join() !== defaultSettings.schemas.join() && { schemas }),
-    ...((await fixturesAreForeign(project, new EventTypes(events, {}))) && { fixtures: `outbox-${fixtures}` }),
+    ...((await fixturesAreForeign(project, new EventNames(events))) && { fixtures: `outbox-${fixtures}` }),
     ...(contractsAreForeign && { contracts: `outbox-${contracts}` }),
   };
   return { root: project.root, settings: { ...defaultSettings, ...chosen }, chosen };

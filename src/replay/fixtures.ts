@@ -98,7 +98,7 @@ export class Fixtures {
         },
       },
     );
-    const options = { cwd: project.root, ...fields };
+    const options = { cwd: project.root, events, ...fields };
     const read = async (source: string): Promise<void> =>
       sorter.replay({ rows: await readAllRows(source, options), unreadable: [] }, counts);
 

@@ -3,13 +3,13 @@ import { InputError } from "../model/input-error.js";
 import { didYouMean } from "../model/suggest.js";
 import type { SourceOptions } from "../rows/index.js";
 import { startTime } from "../rows/since.js";
+import { EventNames } from "../runtime/event-names.js";
 import { eventNames, openEvents, projectFields } from "./deferred.js";
-import { EventTypes } from "./event-types.js";
 import type { ReplaySetup } from "./replayer.js";
 import type { ScanOptions } from "./stream/scan.js";
 
 /** What `replay` and `capture` both take. */
-export interface HistoryOptions extends Omit<SourceOptions, "fields" | "textFields">, ScanOptions {
+export interface HistoryOptions extends Omit<SourceOptions, "events" | "fields" | "textFields">, ScanOptions {
   /** Files, folders, `-`, `postgres://…` or `kafka://…`. Paths start at `cwd`, which is the project's folder. */
   readonly sources: readonly string[];
 }
@@ -30,7 +30,7 @@ export async function openHistory({
     throw new InputError("the project has no events to read rows as.", {
       fix: "Add a schema, or run `outbox-schema init`.",
     });
-  if (event !== undefined && new EventTypes(events, {}).named(event) === undefined)
+  if (event !== undefined && new EventNames(events).named(event) === undefined)
     throw new InputError(`there is no event "${event}".${didYouMean(event, events)}`);
   return {
     ...opened,

@@ -1,6 +1,7 @@
 import { COLUMN_NAMES, LAYOUTS, type Layout, ROLES, type Role, type RoleValues } from "./envelope-layouts.js";
 import { asInteger, asText, asTime, asVersion, isObject, isSet, plainName } from "./envelope-values.js";
 import { DecodeError } from "./errors.js";
+import { EventNames, shortClassName } from "./event-names.js";
 import { type StoredPayload, schemaIdOf, unwrapPayload } from "./payload.js";
 
 /** What a stored record says about its event. */
@@ -28,6 +29,8 @@ export interface Envelope {
 export interface EnvelopeOptions {
   /** Each known event's top-level fields. They tell a flat row's own `id` or `data` from a column of the outbox. */
   readonly fields?: Readonly<Record<string, readonly string[]>>;
+  /** All known events, where `fields` has only some. */
+  readonly events?: readonly string[];
   /** The type of records that name none. */
   readonly event?: string;
   /** The column for a role, where its name does not tell. */
@@ -41,6 +44,7 @@ const OUTBOX_WORDS = new Set<string>([...Object.values(COLUMN_NAMES).flat(), "he
 // Kept across files, since a project may have thousands of both events and files.
 const plainFields = new WeakMap<readonly string[], readonly string[]>();
 const allPlainFields = new WeakMap<object, ReadonlySet<string>>();
+const eventNames = new WeakMap<object, EventNames>();
 
 function namesOfAll(fields: Readonly<Record<string, readonly string[]>> = {}): ReadonlySet<string> {
   const names = allPlainFields.get(fields) ?? new Set(Object.values(fields).flat().map(plainName));
@@ -217,15 +221,16 @@ export function envelopeOf(found: RoleValues, options: EnvelopeOptions, qualifie
   };
 }
 
-const QUALIFIED = /[.:$+]/;
-/** What .NET puts after a class name. */
-export const ASSEMBLY = /, [\w.]+(?:, \w+=[^,]*)*$/;
-
-/** `com.shop.OrderPaid` and `urn:message:Shop:OrderPaid` name the event `OrderPaid`, unless an event has that very name. */
-function knownType(type: string, { fields }: EnvelopeOptions, qualified: boolean): string {
-  if (!QUALIFIED.test(type)) return type;
-  const full = type.split(";");
-  const short = full.map((name) => name.replace(ASSEMBLY, "").split(QUALIFIED).at(-1) ?? name);
-  const known = fields && [...full, ...short].find((name) => Object.hasOwn(fields, name));
-  return known ?? (qualified ? short[0] : undefined) ?? type;
+/** The event that a type stands for. Where there is none, a layout of class names gives the short one. */
+function knownType(type: string, options: EnvelopeOptions, qualified: boolean): string {
+  const events = options.events ?? options.fields;
+  let names = events && eventNames.get(events);
+  if (events && !names) {
+    names = new EventNames(Array.isArray(events) ? events : Object.keys(events));
+    eventNames.set(events, names);
+  }
+  const known = names?.named(type);
+  if (known !== undefined || !qualified) return known ?? type;
+  const short = shortClassName(type);
+  return names?.named(short) ?? short;
 }

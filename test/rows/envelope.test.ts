@@ -1,6 +1,7 @@
 import avsc from "avsc";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
+import { EventTypes } from "../../src/replay/event-types.js";
 import { EnvelopeReader } from "../../src/runtime/envelope.js";
 import { asTime } from "../../src/runtime/envelope-values.js";
 import { decodePayload, unwrapPayload } from "../../src/runtime/payload.js";
@@ -160,4 +161,24 @@ test.each([
 
 test("a timestamp that no date can hold makes its message unreadable", () => {
   expect(() => new EnvelopeReader().message({ timestamp: 1e18, value: "{}" })).toThrow("the timestamp is not a date");
+});
+
+test.each([
+  ["Acme.Orders.OrderPlaced, Acme, Version=1.0.0.0", ["OrderPlaced"], "OrderPlaced"],
+  ["Acme.Orders.OrderPlaced, Acme", ["OrderPlaced", "Orders.OrderPlaced"], "Orders.OrderPlaced"],
+  ["urn:message:Shop:Paid;urn:message:Shop:IEvent", ["IEvent", "Paid"], "Paid"],
+  ["com.shop.order.paid", ["order.paid"], "order.paid"],
+  ["Paid", ["shop.Paid"], "shop.Paid"],
+  ["Paid", ["shop.Paid", "bank.Paid"], undefined],
+  ["refund.created", ["created"], undefined],
+  ["com.shop.Unpaid", ["paid"], undefined],
+])("consumers and replay take %s among %j for the same event", (type, events, event) => {
+  const fields = Object.fromEntries(events.map((name) => [name, ["total"]]));
+  expect(read({ id: "e1", type, payload: total }, { fields }).eventType).toBe(event ?? type);
+  expect(new EventTypes(events, {}).named(type)).toBe(event);
+});
+
+test("an event whose fields were not loaded keeps its rows", () => {
+  const options = { events: ["Paid", "shop.Paid"], fields: { Paid: ["total"] } };
+  expect(read({ id: "e1", type: "shop.Paid", payload: total }, options).eventType).toBe("shop.Paid");
 });
