@@ -34,6 +34,14 @@ function rowOf(line: string): Row | undefined {
   }
 }
 
+/** What a row and its copy have in common. Its tag is no use here: that changes with the key, and with today's type. */
+function marksOf({ eventId, occurredAt, aggregateVersion }: Row, aggregateTag: string | undefined): string[] {
+  const isPlaced = (occurredAt ?? aggregateVersion) !== undefined;
+  return [eventId, isPlaced ? aggregateTag : undefined].flatMap((id) =>
+    id === undefined ? [] : `${id} ${occurredAt} ${aggregateVersion}`,
+  );
+}
+
 export interface Selection {
   readonly judge: EventJudge;
   readonly redactor: Redactor;
@@ -54,7 +62,20 @@ export function selectLines(
     for (const [feature, score] of row?.payload ? featuresOf(judge, row, judge.judge(row, row.payload)) : [])
       covered.set(feature, Math.max(score, covered.get(feature) ?? score));
   };
-  for (const { text } of stored) cover(rowOf(text));
+  const storedMarks = new Set<string>();
+  for (const { text, note } of stored) {
+    const row = rowOf(text);
+    cover(row);
+    for (const mark of row ? marksOf(row, note?.aggregate) : []) storedMarks.add(mark);
+  }
+  const aggregateTag = (): string | undefined =>
+    judge.aggregateId === undefined ? undefined : pseudonyms.aggregateTag(judge.aggregateId);
+  /** A stored copy may have a pseudonym in place of its extreme, from before the field had a unit. */
+  const isStoredExtreme = (feature: string, row: Row): boolean => {
+    if (!feature.startsWith("extreme ") || !row.payload) return false;
+    judge.judge(row, row.payload);
+    return marksOf(row, aggregateTag()).some((mark) => storedMarks.has(mark));
+  };
 
   const lines: string[] = [];
   /** Whether each row that was tried, or is already stored, is in the file. */
@@ -63,8 +84,7 @@ export function selectLines(
     if (!row.payload) return false;
     const faults = judge.judge(row, row.payload).map(faultLabel);
     const tag = pseudonyms.tag(`row ${rowIdentity(row, judge.value)}`);
-    const { aggregateId } = judge;
-    const aggregate = aggregateId === undefined ? undefined : pseudonyms.aggregateTag(aggregateId);
+    const aggregate = aggregateTag();
     if (outcomes.has(tag)) return outcomes.get(tag) === true;
     outcomes.set(tag, false);
     const copy = forgotten.has(aggregate ?? "") ? undefined : redactor.redact(row, row.payload);
@@ -90,7 +110,7 @@ export function selectLines(
     .sort(([a], [b]) => compareText(a, b))
     .filter(([feature, candidates]) => {
       const isCovered = (score: number): boolean => (covered.get(feature) ?? Number.NaN) >= score;
-      return !candidates.some(({ score, row }) => isCovered(score) || add(row));
+      return !candidates.some(({ score, row }) => isCovered(score) || isStoredExtreme(feature, row) || add(row));
     });
   const message = "No redacted copy of the row passed and failed as it does, and no other row stands in for it.";
   const lost = missed.filter(([feature]) => !covered.has(feature)).flatMap(([, [best]]) => best?.row ?? []);
