@@ -35,7 +35,7 @@ export interface StoredValue {
 /** An event's stored rows, and the values that they hold at a path. */
 export interface Stored {
   readonly rows: readonly Row[];
-  /** The first value that each row has there. None where it is sensitive or a pseudonym. */
+  /** The first value that each row has there. None where it is sensitive, personal or a pseudonym. */
   valuesAt(path: string): readonly StoredValue[];
 }
 
@@ -176,7 +176,8 @@ function valueFinder(judge: EventJudge, rows: readonly Replayed[]): (path: strin
   return (path) =>
     rows.flatMap(({ row, note }, index) => {
       const leaf = firstLeaves[index]?.get(path);
-      if (!leaf || isUnpublishable(leaf.site, judge.privacy) || note?.redacted.includes(path)) return [];
+      if (!leaf || note?.redacted.includes(path)) return [];
+      if (isUnpublishable(leaf.site, judge.privacy) || judge.privacy.isPersonal(leaf.site)) return [];
       return { row, value: leaf.value, currency: currencyReader(leaf.site)(leaf.record).code || undefined };
     });
 }

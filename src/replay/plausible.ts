@@ -2,7 +2,7 @@ import { describeUnit, isMoney } from "../model/units.js";
 import { minorDigits } from "../runtime/currencies.js";
 import { isFloatNoise } from "../runtime/fraction.js";
 import { isInferred } from "../semantics/meaning.js";
-import { type Currency, currencySite } from "./currency.js";
+import { type Currency, currencyOf, currencySite } from "./currency.js";
 import { likelierEpochUnit, secondsPerTick } from "./epochs.js";
 import type { Fault } from "./fault.js";
 import { localTimeProblems } from "./local-time.js";
@@ -33,7 +33,10 @@ function currencyCheck(site: Site, report: ReportFault): QuantityCheck | undefin
       return;
     }
     // Anything longer than a mistyped code could be a value that strayed into the field.
-    const shown = !source.sensitive && /^[A-Za-z]{1,4}$/.test(currency) ? `"${currency}"` : "The value";
+    const shown =
+      !source.sensitive && (/^[A-Z]{1,4}$/.test(currency) || currencyOf(currency).code !== "")
+        ? `"${currency}"`
+        : "The value";
     report({ ...cause, change: "unknown", message: `${shown} is not an ISO 4217 currency code.` });
   };
   return (amount, currency) => {

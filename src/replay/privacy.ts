@@ -1,14 +1,16 @@
 import { eventAnnotations } from "../model/annotations.js";
 import type { Contract } from "../model/contract.js";
+import { once } from "../model/once.js";
+import { remembered } from "../model/remembered.js";
+import { allFields } from "../model/shape.js";
 import { isEpoch } from "../model/units.js";
+import { holdsCurrency } from "./currency.js";
+import { inWords } from "./names.js";
+import { personalPaths } from "./personal.js";
 import type { Site } from "./site.js";
 
 const IDENTIFIER = /(^|[_\-. ])(ids?|uuid|key|no|number|seq|sequence|nonce|version|offset|code|hash|seed|pin)$/;
 const COORDINATE = /(^|_)(lat|lon|lng|latitude|longitude)(_|$)/;
-
-export function inWords(name: string): string {
-  return name.replace(/([a-z\d])([A-Z])/g, "$1_$2").toLowerCase();
-}
 
 /** A number that names something and measures nothing. */
 export function isIdentifier({ field, meaning }: Site): boolean {
@@ -24,16 +26,25 @@ export function isWithin(path: string, outer: string): boolean {
   return path.startsWith(outer) && /^($|[.[{])/.test(path.slice(outer.length));
 }
 
-/** Decides which of an event's numbers may be seen in a fixture or a report. */
+/** Decides which of an event's values may be seen in a fixture or a report. */
 export class Privacy {
   readonly #key: string | undefined;
   readonly #inInvariants: ReadonlySet<string>;
   /** Paths from which an invariant would give a sensitive value away, as `net = gross - tax` does. */
   readonly #telling: string[] = [];
+  readonly #personalPaths: () => (path: string) => boolean;
 
-  constructor(contract: Contract, root: Site, invariants: readonly (readonly string[])[]) {
+  constructor(
+    contract: Contract,
+    root: Site,
+    private readonly invariants: readonly (readonly string[])[],
+  ) {
     this.#key = eventAnnotations(contract).key;
     this.#inInvariants = new Set(invariants.flat());
+    this.#personalPaths = once(() => {
+      const names = allFields(contract.shape).map(({ field }) => field.name);
+      return remembered(personalPaths(contract.event, names));
+    });
     const tells = (path: string): boolean => this.#telling.includes(path) || reachesSensitive(root, path);
     const left = new Set(invariants);
     for (let size = -1; size !== left.size; ) {
@@ -47,6 +58,19 @@ export class Privacy {
     return site.sensitive || (site.isNumber && this.#telling.includes(site.path));
   }
 
+  /** Unmarked, but named as personal. It is hidden from fixtures and reports, though its scale is still watched. */
+  isPersonal(site: Site): boolean {
+    const { shape, path } = site;
+    const isConstant = shape.kind === "enum" && shape.values.length === 1;
+    const isPersonal = this.#personalPaths();
+    if (isConstant || (!site.isNumber && holdsCurrency(site))) return false;
+    return isPersonal(path) || (site.isNumber && this.#sharingWith(path).some(isPersonal));
+  }
+
+  #sharingWith(path: string): string[] {
+    return this.invariants.filter((paths) => paths.includes(path)).flat();
+  }
+
   isKey({ path }: Site): boolean {
     return this.#key !== undefined && isWithin(path, this.#key);
   }
@@ -58,7 +82,7 @@ export class Privacy {
   /** A quantity with a unit or in an invariant. A point in time or on a map is none: it can be a birthday or a home. */
   shows(site: Site): boolean {
     if (!site.isNumber || this.isSecret(site) || this.isKey(site) || isIdentifier(site)) return false;
-    if (COORDINATE.test(inWords(site.field?.name ?? ""))) return false;
+    if (this.isPersonal(site) || COORDINATE.test(inWords(site.field?.name ?? ""))) return false;
     const { unit } = site.meaning;
     return !isEpoch(unit) && (unit !== undefined || this.inInvariant(site));
   }

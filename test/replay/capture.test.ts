@@ -5,7 +5,7 @@ import addFormats from "ajv-formats";
 import avsc from "avsc";
 import fc from "fast-check";
 import protobuf from "protobufjs";
-import { describe, expect, test } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { openProject } from "../../src/history/project.js";
 import { release } from "../../src/index.js";
 import { forget } from "../../src/replay/capture/forget.js";
@@ -210,11 +210,14 @@ test.each([
   expect(all).not.toContain("cancer");
 });
 
-test("a field that is sensitive today is hidden in rows of a version that named it otherwise", async () => {
+test.each([
+  ["margin", true],
+  ["hourly_rate", undefined],
+])("a field that is %s today is hidden in rows of a version that named it otherwise", async (name, sensitive) => {
   const folder = project(schemaFile("json-schema", paid({ pay: { type: "float", says: major } })));
   await release({ cwd: folder.root });
-  folder.write(schemaFile("json-schema", paid({ salary: { type: "long", says: { ...minor, sensitive: true } } })));
-  const intent = { intent: "breaking", reason: "Minor units", renames: { pay: "salary" } };
+  folder.write(schemaFile("json-schema", paid({ [name]: { type: "long", says: { ...minor, sensitive } } })));
+  const intent = { intent: "breaking", reason: "Minor units", renames: { pay: name } };
   folder.write({ "fixtures/seed.jsonl": jsonLines(rowsOf([{ pay: 1 }], () => ({ schemaVersion: 1 }))) });
   expect((await release({ cwd: folder.root, ...intent })).ok).toBe(true);
   const { kept, all } = await captured(
@@ -383,4 +386,66 @@ test("without a key in the environment, one is kept outside the work tree", asyn
   expect(readdirSync(folder.root).sort()).toEqual(["dump.jsonl", "schemas"]);
   expect((await run({})).exit).toBe(0);
   expect(statSync(join(env.XDG_CONFIG_HOME, "outbox-schema/pseudonym.key")).mode & 0o777).toBe(0o600);
+});
+
+describe.each(formats)("a row whose pseudonym hides an extreme is not captured twice, in %s", (format) => {
+  const rows = rowsOf(
+    [1001, 5000, 9999].map((fare) => ({ fare })),
+    (n) => ({ occurredAt: day(n) }),
+  );
+  const hiddenIds = rows.map((row) => ({ ...row, eventId: `${row.eventId}@shop` }));
+  const withUnit = { fare: { type: "long", says: minor } };
+
+  test.each([
+    ["it gains a unit", withUnit, rows, KEY],
+    ["the event gains a field too", { ...withUnit, tip: { type: "long", optional: true } }, rows, KEY],
+    ["its event id is hidden", { ...withUnit, tip: { type: "long", optional: true } }, hiddenIds, KEY],
+    ["someone with another key captures", withUnit, rows, "the key of someone else"],
+  ])("%s", async (_, fields, source, key) => {
+    const { folder } = await captured(schemaFile(format, paid({ fare: { type: "long" } })), source);
+    folder.write(schemaFile(format, paid(fields)));
+    vi.stubEnv("OUTBOX_SCHEMA_KEY", key);
+    onTestFinished(() => void vi.stubEnv("OUTBOX_SCHEMA_KEY", KEY));
+    const { kept } = await captured(folder, source);
+    expect(kept.map(({ occurredAt, payload }) => [occurredAt, payload.fare === 9999])).toEqual([
+      [rows[0].occurredAt, false],
+      [rows[2].occurredAt, true],
+    ]);
+  });
+});
+
+describe.each(formats)("what is named as personal is hidden though nothing marks it, in %s", (format) => {
+  const answer = { type: { values: ["NEGATIVE", "POSITIVE"] } };
+  const rows = (make) => rowsOf(amounts(40).map((_, n) => ({ amount: 700_001 + n, ...make(n) })));
+
+  test("by its own name", async () => {
+    const event = paid({ hiv_result: answer, hourly_rate_cents: { type: "long" }, parcel_weight_kg: { type: "int" } });
+    const source = rows((n) => ({ hiv_result: "POSITIVE", hourly_rate_cents: 810_001 + n, parcel_weight_kg: 7 }));
+    const { kept, all } = await captured(schemaFile(format, event), source);
+    expect(all).not.toMatch(/POSITIVE|8100\d\d\b/);
+    expect(kept[0].payload).toMatchObject({ amount: 700_001, parcel_weight_kg: 7 });
+  });
+
+  test("in a patient's record, unless it is kept; and its sketch matches no row", async () => {
+    const event = paid({
+      patient_id: { type: "string" },
+      result: answer,
+      status: { type: { values: ["NEW", "DONE"] } },
+    });
+    const source = rows(() => ({ patient_id: "x", result: "POSITIVE", status: "DONE" }));
+    const hidden = await captured(schemaFile(format, event), source);
+    expect(hidden.kept).toMatchObject([{ payload: { currency: "EUR", result: "NEGATIVE", status: "DONE" } }]);
+    expect(hidden.all).not.toMatch(/\b7000\d\d\b/);
+    const kept = await captured(schemaFile(format, event), source, { keep: ["Paid.result", "Paid.amount"] });
+    expect(kept.kept).toMatchObject([{ payload: { amount: 700_001, result: "POSITIVE" } }]);
+
+    const sketchOf = ({ texts }) => JSON.parse(texts["Paid.profile.json"]).sketches["amount in EUR"].sample.split(" ");
+    const plain = sketchOf(
+      await captured(
+        schemaFile(format, paid()),
+        rows(() => ({})),
+      ),
+    );
+    expect(sketchOf(hidden).filter((entry) => !plain.includes(entry))).toHaveLength(40);
+  });
 });

@@ -2,6 +2,7 @@ import { DRAFT_07 } from "../../formats/json-schema/keywords.js";
 import type { FieldAnnotations } from "../../model/annotations.js";
 import type { JsonObject } from "../../model/json.js";
 import { childPath } from "../../model/shape.js";
+import { isSensitiveName, personalPaths } from "../../replay/personal.js";
 import { isRequired, membersOf } from "./members.js";
 import type { Place } from "./place.js";
 import { isRare, isUsual, MISSING_SHARE } from "./rarity.js";
@@ -9,7 +10,7 @@ import { holdsCurrency, type Surroundings, suggestKey, suggestUnit } from "./sug
 import type { EventSurvey } from "./survey.js";
 import { enumValues } from "./symbols.js";
 import { DECIMAL, type JsonType, type Traits, valueTypes } from "./traits.js";
-import { isCurrencyName, isSensitiveName } from "./vocabulary.js";
+import { isCategoryPath, isCurrencyName } from "./vocabulary.js";
 
 export interface InferOptions {
   readonly owner?: string | undefined;
@@ -20,6 +21,8 @@ export interface InferOptions {
 /** Where a value stands. A list's items stand where the list does; a map's values have no name. */
 interface Position extends Omit<Surroundings, "fractions"> {
   readonly path: string;
+  /** The names of its record's fields. */
+  readonly siblings: readonly string[];
 }
 
 function typesOf({ traits, count }: Place): JsonType[] {
@@ -50,11 +53,19 @@ function annotated(annotations: object): JsonObject {
   return stated.length > 0 ? { "x-outbox": Object.fromEntries(stated) } : {};
 }
 
+function namesIn({ fields, items, rest }: Place): string[] {
+  return [...fields.keys(), ...[...fields.values(), items, rest].flatMap((inner) => (inner ? namesIn(inner) : []))];
+}
+
 class Inference {
+  readonly #isPersonal: (path: string) => boolean;
+
   constructor(
     private readonly survey: EventSurvey,
     private readonly doubted: ReadonlySet<string>,
-  ) {}
+  ) {
+    this.#isPersonal = personalPaths(survey.event, namesIn(survey.payloads));
+  }
 
   schemaOf(place: Place, at: Position): JsonObject {
     const { traits } = place;
@@ -66,10 +77,11 @@ class Inference {
     const names = types.map((type) => (type === "number" && whole ? "integer" : type));
     const [only] = types.length === (types.includes("null") ? 2 : 1) ? types : [];
 
-    const values = only === "string" ? enumValues(place, at.path, at.name) : undefined;
+    const isCategory = only === "string" && isCategoryPath(at.path, at.name, at.siblings) && !this.#isPersonal(at.path);
+    const values = isCategory ? enumValues(place) : undefined;
     const isQuantity = only === "number" || (only === "string" && isDecimalText(traits));
     const unit = isQuantity && !this.doubted.has(at.path) ? suggestUnit(place, { ...at, fractions }) : {};
-    const sensitive = only !== "array" && only !== "boolean" && isSensitiveName(at.name);
+    const sensitive = only !== "array" && only !== "boolean" && at.name !== "" && isSensitiveName(at.path);
     return {
       type: names.length === 1 ? names[0] : names,
       ...(only === "string" && textKeywords(traits)),
@@ -89,23 +101,25 @@ class Inference {
     const currencies = [...fields]
       .filter(([name, field]) => holdsCurrency(name, field) && !this.doubted.has(childPath(path, name)))
       .map(([name]) => name);
-    const priced = inherited || [...fields.keys()].some(isCurrencyName);
+    const siblings = [...fields.keys()];
+    const priced = inherited || siblings.some(isCurrencyName);
     const properties = [...fields].map(([name, field]) => [
       name,
-      this.schemaOf(field, { name, path: childPath(path, name), currencies, priced }),
+      this.schemaOf(field, { name, path: childPath(path, name), siblings, currencies, priced }),
     ]);
     const required = [...fields].flatMap(([name, field]) => (isRequired(field, place.traits.object) ? name : []));
     return {
       properties: fields.size > 0 ? Object.fromEntries(properties) : undefined,
       required: required.length > 0 ? required : undefined,
-      additionalProperties: rest && this.schemaOf(rest, { name: "", path: `${path}{}`, currencies: [], priced }),
+      additionalProperties:
+        rest && this.schemaOf(rest, { name: "", path: `${path}{}`, siblings: [], currencies: [], priced }),
     };
   }
 }
 
 /** The JSON Schema that an event's rows keep, but for a rare few. */
 export function inferSchema(survey: EventSurvey, { owner, doubted }: InferOptions): JsonObject {
-  const root = { name: "", path: "", currencies: [], priced: false };
+  const root = { name: "", path: "", siblings: [], currencies: [], priced: false };
   return {
     $schema: DRAFT_07,
     ...annotated({ type: survey.event, owner, key: suggestKey(survey) }),

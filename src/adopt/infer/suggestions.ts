@@ -1,13 +1,14 @@
 import type { FieldAnnotations } from "../../model/annotations.js";
 import { childPath } from "../../model/shape.js";
 import { isMoney } from "../../model/units.js";
+import { wordsOf } from "../../replay/names.js";
 import { unitInName } from "../../semantics/unit-in-name.js";
 import { isRequired, membersOf } from "./members.js";
 import type { Place } from "./place.js";
 import { isRare, isUsual, MISSING_SHARE } from "./rarity.js";
 import type { EventSurvey } from "./survey.js";
 import { EPOCH_UNITS } from "./traits.js";
-import { isCurrencyName, isIdName, isMoneyName, isTimeName, wordsOf } from "./vocabulary.js";
+import { isCurrencyName, isIdName, isMoneyName, isTimeName } from "./vocabulary.js";
 
 /** Prices are often round, so this share of fractions is enough to tell major units. */
 const MAJOR_SHARE = 0.1;

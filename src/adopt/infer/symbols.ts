@@ -1,6 +1,5 @@
 import type { Place } from "./place.js";
 import { isUsual } from "./rarity.js";
-import { isCategoryPath } from "./vocabulary.js";
 
 const MAX_VALUES = 32;
 const ROWS_PER_VALUE = 4;
@@ -10,11 +9,11 @@ function letterCase(symbol: string): string {
 }
 
 /**
- * The values of an open enum. They are the only stored values that reach a schema, so the field must be named as a
- * category, and each value must be an identifier that recurs, written as the others are.
+ * The values of an open enum. They are the only stored values that reach a schema, so each must be an identifier that
+ * recurs, written as the others are.
  */
-export function enumValues({ symbols, traits }: Place, path: string, name: string): string[] | undefined {
-  if (!symbols || !isCategoryPath(path, name)) return undefined;
+export function enumValues({ symbols, traits }: Place): string[] | undefined {
+  if (!symbols) return undefined;
   const byCount = [...symbols].sort(([, a], [, b]) => b - a);
   const style = letterCase(byCount[0]?.[0] ?? "");
   const listed = byCount.filter(([symbol, count]) => count > 1 && letterCase(symbol) === style);

@@ -1,49 +1,25 @@
-import { inWords } from "../../replay/privacy.js";
-
-/** What a field's name says of its values. Each list is matched against whole words, in any case style. */
-function anyOf(words: string): RegExp {
-  return new RegExp(`^(?:${words.trim().split(/\s+/).join("|")})$`);
-}
-
-export function wordsOf(name: string): string[] {
-  return inWords(name)
-    .split(/[^\p{L}\d]+/u)
-    .filter(Boolean);
-}
+// What a field's name says of its values.
+import { anyOf, endsIn, holds, wordsOf } from "../../replay/names.js";
 
 const CATEGORY = anyOf(`status(es)? states? types? kinds? category categories methods? mode channels? reasons? level
   tier plan priority severity source action operation result outcome stage phase roles? direction platform provider
   carrier environment env scheme brand network interval frequency period visibility decision verdict trigger strategy
   policy protocol format unit side scopes? flags? class variant cause resolution`);
-const SECRET = anyOf(`e?mail phone mobile ssn passport password passwd secret token iban pan cvv cvc pin birth birthday
-  birthdate dob salary wages? income gender sex ethnicity race religion diagnosis medical blood marital disability`);
-const PERSON = anyOf(`address names? username login health patient political sexual nationality billing shipping`);
+const PERSON = anyOf(`address names? username login health billing shipping`);
+const LOCATION = anyOf("city street zip postcode postal country address lat latitude");
 const MONEY = anyOf(`amount price total subtotal fees? cost balance tax vat gross net discount refund payout revenue
-  charge tip salary value shipping`);
+  charge tip salary value shipping fares? tolls? surcharge premium deductible copay rent deposit commission bonus wages?
+  pay paid due duty`);
 const TIME = anyOf(`at on time timestamp ts date epoch since until created updated expires expiry deadline iat exp`);
 const FREE_KEYS = anyOf(`metadata meta labels tags headers attributes annotations extras? custom users members people
-  participants players customers`);
+  participants players customers allergies conditions symptoms`);
 const ID = anyOf("id uuid guid key number no ref reference");
 
-function endsIn(list: RegExp, name: string): boolean {
-  return list.test(wordsOf(name).at(-1) ?? "");
-}
-
-function holds(list: RegExp, name: string): boolean {
-  return wordsOf(name).some((word) => list.test(word));
-}
-
-/** Only such a field can be an enum: `status` or `reason_code`, but not an address's `state` or a `blood_type`. */
-export function isCategoryPath(path: string, name: string): boolean {
+/** Only such a field can be an enum: `status` or `reason_code`, but not the `state` that stands beside a `city`. */
+export function isCategoryPath(path: string, name: string, siblings: readonly string[]): boolean {
   const last = wordsOf(name).findLast((word) => word !== "code") ?? "";
-  if (!CATEGORY.test(last) || holds(SECRET, path)) return false;
+  if (!CATEGORY.test(last) || (last === "state" && holds(LOCATION, siblings.join(" ")))) return false;
   return !holds(PERSON, path) || /^(status|method)$/.test(last);
-}
-
-/** `email_verified` and `token_count` only speak of one. */
-export function isSensitiveName(name: string): boolean {
-  const telling = wordsOf(name).findLast((word) => !/^(number|no|address|date|type|status|amount|code)$/.test(word));
-  return SECRET.test(telling ?? "") || /(^|_)(card_number|api_key)$/.test(wordsOf(name).join("_"));
 }
 
 export function isMoneyName(name: string): boolean {

@@ -89,6 +89,7 @@ class Watcher {
   readonly #magnitudesOf: ReturnType<typeof compileMagnitudes>;
   readonly #noteAll: NoteAll;
   readonly #isSketched: (site: Site) => boolean;
+  readonly #isPersonal: (site: Site) => boolean;
   #row!: Place;
   #time = 0;
   #addsFeature = false;
@@ -97,10 +98,13 @@ class Watcher {
     private readonly judge: EventJudge,
     private readonly knowledge: Knowledge,
     private readonly isForgotten: (aggregate: string | undefined) => boolean,
+    /** Keeps a sketch of personal values from being matched with the rows, whose event ids are in the clear. */
+    private readonly salt: string,
   ) {
     this.#seen = knowledge.seen;
     this.#magnitudesOf = compileMagnitudes(judge);
     this.#isSketched = remembered((site) => !isUnpublishable(site, judge.privacy));
+    this.#isPersonal = remembered((site) => judge.privacy.isPersonal(site));
     this.#noteAll = notesFor(judge);
   }
 
@@ -109,16 +113,16 @@ class Watcher {
   };
 
   addsNothing(row: RowInPlace, value: unknown, faults: readonly Fault[]): boolean {
-    const hash = (): number => hashOf(row.eventId ?? rowIdentity(row.row(), value));
+    const identity = (): string => row.eventId ?? rowIdentity(row.row(), value);
     const writing = { version: row.schemaVersion, layout: row.writerLayout, isBinary: false };
-    return !this.#mayCover(row, value, faults, writing) && this.#samplesOf(value, hash).length === 0;
+    return !this.#mayCover(row, value, faults, writing) && this.#samplesOf(value, identity).length === 0;
   }
 
   /** Is given the row that was judged last. */
   add(row: Row, faults: readonly Fault[]): void {
     const { judge } = this;
     const mayCover = this.#mayCover(row, judge.value, faults, writingOf(judge, row));
-    const samples = this.#samplesOf(judge.value, () => hashOf(row.eventId ?? rowIdentity(row, judge.value)));
+    const samples = this.#samplesOf(judge.value, () => row.eventId ?? rowIdentity(row, judge.value));
     if ((!mayCover && samples.length === 0) || this.isForgotten(judge.aggregateId)) return;
     const both = [this.#seen, this.knowledge.found];
     const time = this.#time;
@@ -144,12 +148,16 @@ class Watcher {
   }
 
   /** The row's magnitudes that a sketch has room for. */
-  #samplesOf(value: unknown, hashOfRow: () => number): (Magnitude & { series: string; hash: number })[] {
+  #samplesOf(value: unknown, identity: () => string): (Magnitude & { series: string; hash: number })[] {
     const samples = [];
-    let hash: number | undefined;
+    let plain: number | undefined;
+    let salted: number | undefined;
     for (const [series, magnitude] of this.#magnitudesOf(value)) {
       if (!this.#isSketched(magnitude.site)) continue;
-      hash ??= hashOfRow();
+      const isPersonal = this.#isPersonal(magnitude.site);
+      if (isPersonal) salted ??= hashOf(this.salt + identity());
+      else plain ??= hashOf(identity());
+      const hash = (isPersonal ? salted : plain) as number;
       const sketch = this.#seen.sketches.get(series);
       if (!sketch || hasRoomFor(sketch.sample, hash)) samples.push({ ...magnitude, series, hash });
     }
@@ -174,7 +182,7 @@ export function coverageJob(setup: ReplaySetup, { key, forgotten }: CoverageOpti
   const watcherOf = (judge: EventJudge): Watcher => {
     const known = watchers.get(judge);
     if (known) return known;
-    const watcher = new Watcher(judge, knowledgeOf(judge.event), isForgotten);
+    const watcher = new Watcher(judge, knowledgeOf(judge.event), isForgotten, pseudonyms.tag("sketch"));
     watchers.set(judge, watcher);
     return watcher;
   };

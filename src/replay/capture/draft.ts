@@ -105,7 +105,7 @@ export class Draft {
 
   #leaf(site: Site | undefined, value: unknown, inSecret: boolean): Build {
     const secret = inSecret || (site !== undefined && this.policy.isSecret(site));
-    if (!secret && (typeof value === "boolean" || (site && this.policy.keeps(site, value)))) return () => value;
+    if (!secret && (site ? this.policy.keeps(site, value) : typeof value === "boolean")) return () => value;
     if (site?.shape.kind === "enum" && isDeclared(site.shape, value))
       return this.#choice(
         value,

@@ -93,7 +93,9 @@ function compileNotes({ root, privacy }: EventJudge): NoteAll {
     }
     const named = remembered((value: unknown) => `value ${path} ${value}`);
     if (shape.kind === "enum" || (shape.kind === "scalar" && shape.type === "boolean"))
-      return (value) => note(named(typeof value === "object" ? "unknown" : value), 0);
+      return privacy.isPersonal(site)
+        ? undefined
+        : (value) => note(named(typeof value === "object" ? "unknown" : value), 0);
     const isCurrency = holdsCurrency(site);
     return (value) => {
       if (value === "" || isCurrency) note(named(currencyOf(String(value)).code), 0);

@@ -15,8 +15,9 @@ export function todaysPolicy({ privacy }: EventJudge, occurredAt: string | undef
     keeps(site: Site, value: unknown): boolean {
       const { shape, meaning } = site;
       if (privacy.isKey(site)) return false;
-      if (typeof value === "boolean" || kept.some((path) => isWithin(site.path, path))) return true;
-      if (shape.kind === "enum") return isDeclared(shape, value);
+      if (kept.some((path) => isWithin(site.path, path))) return true;
+      if (typeof value === "boolean") return !privacy.isPersonal(site);
+      if (shape.kind === "enum") return isDeclared(shape, value) && !privacy.isPersonal(site);
       if (shape.kind === "record")
         return shape.name === "google.protobuf.Timestamp" && isEventTime(Date.parse(String(value)), occurredAt);
       if (!site.isNumber) return typeof value === "string" && holdsCurrency(site) && currencyOf(value).code !== "";
@@ -28,7 +29,9 @@ export function todaysPolicy({ privacy }: EventJudge, occurredAt: string | undef
   };
 }
 
-export function hasSensitiveFields({ root }: EventJudge): boolean {
+/** `hidden` are the sites at which a row has values that do not stay. */
+export function hasSensitiveFields({ root, privacy }: EventJudge, hidden: readonly Site[]): boolean {
+  if (hidden.some((site) => privacy.isPersonal(site) && (site.isNumber || !isText(site)))) return true;
   const described = allFields(root.shape).flatMap(({ field }) => [field, ...heldShapes(field.shape)]);
   return described.some((one) => fieldAnnotations(one).sensitive);
 }

@@ -92,7 +92,9 @@ export class Redactor {
     const reads = (codec: VersionCodec): boolean => !(orCodecError(() => codec.decode(payload)) instanceof CodecError);
     const writer = (codecs.find(({ version }) => version === named) ?? codecs.find(reads) ?? codecs[0]) as VersionCodec;
     const clearPaths = new Set(clear.map(({ site }) => site.path));
-    const policy = writer === codecs[0] ? today : olderPolicy(today, clearPaths, hasSensitiveFields(judge));
+    const hiddenSites = hidden.map(({ site }) => site);
+    const policy =
+      writer === codecs[0] ? today : olderPolicy(today, clearPaths, hasSensitiveFields(judge, hiddenSites));
 
     let best: (Redacted & { lost: number }) | undefined;
     for (const form of this.#forms(payload, writer)) {

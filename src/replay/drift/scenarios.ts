@@ -5,7 +5,8 @@ import { isCurrency } from "../../runtime/currencies.js";
 import { holdsCurrency } from "../currency.js";
 import type { Fault } from "../fault.js";
 import type { EventJudge } from "../judge.js";
-import { inWords } from "../privacy.js";
+import { inWords } from "../names.js";
+
 import { isMeasured } from "../quantities.js";
 import { driftRules } from "../rules.js";
 import type { Site } from "../site.js";
@@ -69,7 +70,7 @@ export function compileScenarios(
       if (redacted.includes(path) || before.values.join() === after?.values.join()) return [];
       if (isUnset(before) && isNew(site)) return [];
       if (site.field?.deprecated && (!after || isUnset(after))) return [];
-      const shown = !privacy.isSecret(site) && (!site.isNumber || privacy.shows(site));
+      const shown = site.isNumber ? privacy.shows(site) : !privacy.isSecret(site) && !privacy.isPersonal(site);
       // An open enum's unknown value is free text.
       const list = ({ values }: Held): string =>
         values
