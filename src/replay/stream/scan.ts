@@ -74,7 +74,7 @@ export async function scan<Result extends { readonly rows: number }>(
         ? Math.min(plan.parts.length, threadsFor(Number.POSITIVE_INFINITY, threads))
         : threadsFor(plan.bytes, threads),
     );
-    await local;
+    await Promise.race([failed, local]);
     for (let index = 0; index < lanes.length; index++) await Promise.race([failed, lanes[index]]);
     await Promise.race([failed, setImmediate()]);
     if (rows === 0 && plan.expectsRows)
