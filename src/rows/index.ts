@@ -12,12 +12,15 @@ const sources: Record<Part["kind"], () => Promise<{ source: Source }>> = {
   kafka: () => import("./kafka/source.js"),
 };
 
+/** JDBC's, libpq's or .NET's keywords, or a URL with a slip in its scheme. As a file's name, its password would be shown. */
+const OTHER_ADDRESS = /^jdbc:|(?:^|[\s;?&])(?:password|pwd)\s*=|^(?:\w{2,}:?\/+)?[\w.-]{2,}:[^/\\]+@/i;
+
 export function sourceKind(source: string): Part["kind"] {
   const scheme = /^([a-z][a-z\d+.-]+):\/\//i.exec(source)?.[1]?.toLowerCase();
-  if (scheme === undefined) return "file";
+  if (scheme === undefined && !OTHER_ADDRESS.test(source)) return "file";
   if (scheme === "postgres" || scheme === "postgresql") return "postgres";
   if (scheme === "kafka" || scheme === "kafkas") return "kafka";
-  throw new InputError(`cannot read rows from ${scheme}:// addresses.`, {
+  throw new InputError(`cannot read rows from ${scheme ? `${scheme}:// addresses` : "an address of this form"}.`, {
     fix: "Give a file, a folder, -, postgres://… or kafka://host:port/topic.",
   });
 }

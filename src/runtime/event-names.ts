@@ -1,5 +1,5 @@
 /** What .NET puts after a class name. */
-const ASSEMBLY = /, [\w.]+(?:, \w+=[^,]*)*$/;
+const ASSEMBLY = /,\s*[\w.]+(?:,\s*\w+=[^,]*)*$/;
 const MAX_REMEMBERED = 10_000;
 
 /** The parts of a Java or .NET class name, or of a URN, each after a dot. */

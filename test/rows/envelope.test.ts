@@ -165,7 +165,7 @@ test("a timestamp that no date can hold makes its message unreadable", () => {
 
 test.each([
   ["Acme.Orders.OrderPlaced, Acme, Version=1.0.0.0", ["OrderPlaced"], "OrderPlaced"],
-  ["Acme.Orders.OrderPlaced, Acme", ["OrderPlaced", "Orders.OrderPlaced"], "Orders.OrderPlaced"],
+  ["Acme.Orders.OrderPlaced,Acme", ["OrderPlaced", "Orders.OrderPlaced"], "Orders.OrderPlaced"],
   ["urn:message:Shop:Paid;urn:message:Shop:IEvent", ["IEvent", "Paid"], "Paid"],
   ["com.shop.order.paid", ["order.paid"], "order.paid"],
   ["Paid", ["shop.Paid"], "shop.Paid"],

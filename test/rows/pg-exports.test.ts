@@ -1,6 +1,8 @@
+import { gzipSync } from "node:zlib";
 import { expect, test } from "vitest";
 import { findTable } from "../../src/rows/postgres/table.js";
-import { readFile } from "./support.js";
+import { project, runCli } from "../support/cli.js";
+import { read, readFile } from "./support.js";
 
 const header = "event_id\tevent_type\tpayload\tpublished_at\n";
 
@@ -9,6 +11,9 @@ test.each([
   ["dump.sql", "--\n-- PostgreSQL database dump\n--\n\n\\restrict abc\n", "a pg_dump script"],
   ["dump.jsonl", "--\r\n-- PostgreSQL database cluster dump\r\n", "a pg_dump script"],
   ["dump.tar", `toc.dat${"\0".repeat(93)}0000600`, "a pg_dump archive"],
+  ["rows.txt", " id | type | payload \n----+------+---------\n e1 | Paid | {}\n(1 row)\n", "psql's table"],
+  ["rows.jsonl", ' row_to_json \n-------------\n {"id":"e1"}\n(1 row)\n', "psql's table"],
+  ["rows.txt", "-[ RECORD 1 ]-\nid   | e1\n", "psql's table"],
   ["rows.bin", "PGCOPY\n\0\0", "COPY's binary format"],
   ["rows.tsv", `${header}e1\tPaid\t{"note":"one\\\\ntwo"}\t\\N\n`, "COPY's text format"],
   ["rows.tsv", `${header}e1\tPaid\t{"note":"a \\\\"b\\\\""}\t2026-01-02\r\n`, "COPY's text format"],
@@ -58,4 +63,32 @@ test.each([
 ])("%s says that backslashes are the rows' own", async (_, first, options) => {
   const { rows } = await readFile("rows.tsv", header + first + plainRows + lineBreak, options);
   expect(rows.at(-1).payload).toEqual({ note: "one\\ntwo" });
+});
+
+test("an array that COPY may have written is refused, until it is said to be plain", async () => {
+  const row = '{"id": "e1", "type": "Paid", "payload": {"note": "one\\\\ntwo"}}';
+  for (const text of [`[${row}]\n`, '[{"type":"Paid"}, \\n {"type":"Paid"}]\n'])
+    await expect(readFile("rows.json", text)).rejects.toThrow("doubled by PostgreSQL's COPY");
+  for (const [name, text] of [
+    ["rows.plain.json", `[${row}]\n`],
+    ["rows.json", `[\n${row}\n]\n`],
+  ])
+    expect((await readFile(name, text)).rows).toMatchObject([{ payload: { note: "one\\ntwo" } }]);
+});
+
+test("a piped or zipped file that is refused at once gets its reason, and no stack trace", async () => {
+  const dump = gzipSync("--\n-- PostgreSQL database dump\n");
+  const { root } = project({ "schemas/Paid.json": { type: "object" }, "dump.sql.gz": dump });
+  const result = await runCli(["replay", "dump.sql.gz"], { cwd: root });
+  expect(result).toMatchObject({ exit: 2, stderr: expect.stringMatching(/^error: dump.sql.gz: this is a pg_dump/) });
+});
+
+test.each([
+  "jdbc:postgresql://db/shop?user=app&password=hunter2",
+  "host=db password=hunter2 dbname=shop",
+  "Host=db;Password=hunter2",
+  "app:hunter2@db/shop",
+  "postgres:/app:hunter2@db/shop",
+])("%s is not echoed as a file's name", async (source) => {
+  await expect(read(source)).rejects.toMatchObject({ message: "cannot read rows from an address of this form." });
 });

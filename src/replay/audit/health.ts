@@ -72,9 +72,9 @@ function slotFindings(slot: Slot, limits: Limits): Finding[] {
   const state = `Slot ${name} is ${bytes(lagBytes)} behind and keeps ${bytes(retainedBytes)} of WAL${distance}.`;
   const problems: Finding[] = [];
   if (lagBytes > limits.slotLagBytes)
-    problems.push(found(auditRules.slotLag, `${state} It may be ${bytes(limits.slotLagBytes)} behind.`));
+    problems.push(found(auditRules.slotLag, `${state} The limit is ${bytes(limits.slotLagBytes)} behind.`));
   else if (retainedBytes > limits.retainedBytes)
-    problems.push(found(auditRules.slotLag, `${state} It may keep ${bytes(limits.retainedBytes)}.`));
+    problems.push(found(auditRules.slotLag, `${state} The limit is ${bytes(limits.retainedBytes)} of WAL.`));
   if (bounded && headroomBytes <= limitBytes * limits.headroom) problems.push(found(auditRules.slotNearLimit, state));
   if (!slot.active) problems.push(found(auditRules.slotInactive, `${state} Nothing is connected to it.`));
   return problems.length > 0 ? problems : [found(auditRules.status, state)];

@@ -42,6 +42,12 @@ export function couldBeCopy(line: string): boolean {
   return !ours && line.includes("\\\\") && parses(line) && parses(undoCopy(line));
 }
 
+/** What the user says of a file of JSON, by a flag or by its name. */
+export function statedEscapes(file: string, dump: string | undefined): Escapes | undefined {
+  const stated = dump ?? (/\.copy\.\w/i.test(file) ? "copy" : /\.plain\.\w/i.test(file) ? "json" : undefined);
+  return stated === "json" || stated === "copy" ? stated : undefined;
+}
+
 export const USE_COPY = "Export the table with psql: \\copy TABLE to FILE csv header";
 
 /** Which of the two wrote a line of cells, if it shows. COPY quotes nothing, and has only a few escapes. */

@@ -34,6 +34,9 @@ const OTHER_FILES: readonly (readonly [start: string, what: string, fix?: string
   ["\x28\xb5\x2f\xfd", "compressed with zstd"],
 ];
 
+/** Names above a rule, or the expanded display. Long cells are wrapped in it, and nothing is quoted. */
+const PSQL_TABLE = /^(?:\w[^\n,;\t]* \r?\n-{3,}(?:\+-+)*\r?\n |-\[ RECORD 1 \])/;
+
 export function formatOf(head: Buffer, file: string, { dump }: SourceOptions): FormatName {
   const text = head.toString("latin1", 0, 16384).trimStart();
   const other = OTHER_FILES.find(([magic]) => text.startsWith(magic));
@@ -42,6 +45,7 @@ export function formatOf(head: Buffer, file: string, { dump }: SourceOptions): F
       file,
       fix: other[2] ?? "Give JSON Lines or CSV, plain or gzipped.",
     });
+  if (PSQL_TABLE.test(text)) throw new InputError("this is psql's table for the screen.", { file, fix: USE_COPY });
   if (dump === "csv" || dump === "console") return dump;
   if (!dump && isCopyTable(text)) throw new InputError("this is COPY's text format.", { file, fix: USE_COPY });
   if (!dump && /^(?:CreateTime|LogAppendTime|Partition|Offset):-?\d+\t/.test(text)) return "console";

@@ -1,7 +1,9 @@
 import { isUtf8 } from "node:buffer";
+import type { RowOrigin } from "../../model/row.js";
 import { EnvelopeReader } from "../../runtime/envelope.js";
 import { parseExactJson } from "../../runtime/exact-json.js";
-import { type ChunkReader, countLines, errorAt, type FileFormat, truncated } from "./format.js";
+import { couldBeCopy, escapesIn, statedEscapes, undoCopy } from "./copy-text.js";
+import { type ChunkReader, countLines, type Dialect, errorAt, type FileFormat, truncated } from "./format.js";
 import { readJsonRecord } from "./json-record.js";
 
 const [QUOTE, BACKSLASH, COMMA, CLOSE] = [0x22, 0x5c, 0x2c, 0x5d];
@@ -20,16 +22,36 @@ function endOfItem(bytes: Buffer, start: number): number {
   return -1;
 }
 
+interface ArrayDialect extends Dialect {
+  /** It is on one line, as COPY would have written it. */
+  readonly mayBeCopy: boolean;
+}
+
+/** Throws if COPY may have doubled the item's backslashes. */
+function refuseCopied(item: string, origin: RowOrigin): void {
+  const escapes = escapesIn(item);
+  if (escapes === "json" || (!escapes && !(item.includes('": ') && couldBeCopy(item)))) return;
+  throw errorAt(
+    origin,
+    "the array's backslashes may have been doubled by PostgreSQL's COPY.",
+    "Export it with `psql -At`. If \\copy did not write it, pass --dump json, or name it *.plain.json.",
+  );
+}
+
 /** One JSON array of rows, of any length. */
-export const format: FileFormat = {
+export const format: FileFormat<ArrayDialect> = {
   seekable: false,
-  dialect: (head) => ({ skip: head.indexOf("[") + 1 }),
+  dialect(head, file, { dump }): ArrayDialect {
+    const text = head.toString("latin1").trim();
+    const isPossible = !text.includes("\n") && undoCopy(text.replace(/\\+$/, "")) !== undefined;
+    return { skip: head.indexOf("[") + 1, mayBeCopy: isPossible && statedEscapes(file, dump) !== "json" };
+  },
   nextRecord(bytes, from): number {
     for (let end = endOfItem(bytes, 0); bytes[end] === COMMA; end = endOfItem(bytes, end + 1))
       if (end + 1 >= from) return end + 1;
     return -1;
   },
-  reader(_dialect, options): ChunkReader {
+  reader({ mayBeCopy }, options): ChunkReader {
     const envelopes = new EnvelopeReader(options);
     return ({ bytes, last, originAt }, batch) => {
       let line = 0;
@@ -40,6 +62,7 @@ export const format: FileFormat = {
         const text = item.toString(latin1 ? "latin1" : "utf8");
         const indent = text.search(/\S/);
         const origin = originAt(line + countLines(text, 0, indent));
+        if (mayBeCopy) refuseCopied(text, origin);
         if (end < 0) throw truncated(origin);
         try {
           if (indent >= 0) batch.add(readJsonRecord(parseExactJson(text), envelopes, latin1), origin);

@@ -6,7 +6,7 @@ import { loadChunk } from "../../runtime/json-bytes.js";
 import type { Batch } from "../batch.js";
 import type { Skim } from "../part.js";
 import type { Reading } from "./cell-row.js";
-import { couldBeCopy, type Escapes, escapesIn, undoCopy } from "./copy-text.js";
+import { couldBeCopy, type Escapes, escapesIn, statedEscapes, undoCopy } from "./copy-text.js";
 import {
   type Chunk,
   type ChunkReader,
@@ -34,11 +34,7 @@ const BETWEEN_RECORDS = /\}\s*\n(?=\{)/g;
 export const format: FileFormat<JsonDialect> = {
   seekable: true,
   dialect(head, file, { dump }): JsonDialect {
-    const chosen = dump ?? (/\.copy\.\w/i.test(file) ? "copy" : /\.plain\.\w/i.test(file) ? "json" : undefined);
-    return {
-      skip: 0,
-      escapes: chosen === "json" || chosen === "copy" ? chosen : escapesIn(head.toString("latin1")),
-    };
+    return { skip: 0, escapes: statedEscapes(file, dump) ?? escapesIn(head.toString("latin1")) };
   },
   nextRecord(bytes, from): number {
     for (let at = bytes.indexOf("\n{", from - 1); at >= 0; at = bytes.indexOf("\n{", at + 1)) {
