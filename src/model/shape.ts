@@ -21,6 +21,10 @@ export interface Described {
 export interface Conditional {
   /** The same value under each condition alone, by a name that the condition keeps from version to version. */
   readonly cases?: () => ReadonlyMap<string, Shape>;
+  /** What it holds in place of a case that it lacks. If this is absent, the shape itself says. */
+  readonly otherwise?: (name: string) => Shape;
+  /** What an undeclared property of this name holds, where a JSON Schema says so. */
+  readonly restFor?: (name: string) => Shape | undefined;
 }
 
 export interface RecordShape extends Described, Conditional {

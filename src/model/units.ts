@@ -52,7 +52,7 @@ export function sameUnit(a: Unit, b: Unit): boolean {
   return a.dimension === b.dimension && a.factor.times === b.factor.times && a.factor.per === b.factor.per;
 }
 
-/** The most used units, with their names in prose. */
+/** The most used units, with their names in prose. Finding ids hold these names, so add new ones to `MORE_NAMES`. */
 export const unitNames: ReadonlyMap<string, string> = new Map(
   Object.entries({
     "money.minor": "minor units",
@@ -80,7 +80,77 @@ export const unitNames: ReadonlyMap<string, string> = new Map(
   }),
 );
 
+/** Other codes that a person would not read at a glance. */
+const MORE_NAMES: ReadonlyMap<string, string> = new Map(
+  Object.entries({
+    wk: "weeks",
+    mo: "months",
+    a: "years",
+    bit: "bits",
+    kBy: "kilobytes",
+    MBy: "megabytes",
+    GBy: "gigabytes",
+    TBy: "terabytes",
+    KiBy: "kibibytes",
+    MiBy: "mebibytes",
+    GiBy: "gibibytes",
+    TiBy: "tebibytes",
+    mm: "millimetres",
+    cm: "centimetres",
+    km: "kilometres",
+    "[in_i]": "inches",
+    "[ft_i]": "feet",
+    "[yd_i]": "yards",
+    "[mi_i]": "miles",
+    "[nmi_i]": "nautical miles",
+    "[kn_i]": "knots",
+    "[sft_i]": "square feet",
+    "[cft_i]": "cubic feet",
+    mg: "milligrams",
+    t: "tonnes",
+    "[lb_av]": "pounds",
+    "[oz_av]": "ounces",
+    "[oz_tr]": "troy ounces",
+    mL: "millilitres",
+    L: "litres",
+    "[gal_us]": "US gallons",
+    "[gal_br]": "imperial gallons",
+    "[foz_us]": "US fluid ounces",
+    "[ppm]": "parts per million",
+    "[psi]": "psi",
+    "mm[Hg]": "mmHg",
+    "W.h": "watt-hours",
+    "kW.h": "kilowatt-hours",
+    Cel: "degrees Celsius",
+    "[degF]": "degrees Fahrenheit",
+    K: "kelvins",
+    deg: "degrees",
+    rad: "radians",
+  }),
+);
+
+const PERIODS: ReadonlyMap<string, string> = new Map(
+  Object.entries({ s: "second", min: "minute", h: "hour", d: "day", wk: "week", mo: "month", a: "year" }),
+);
+
+function nameOf(code: string): string | undefined {
+  const name = unitNames.get(code) ?? MORE_NAMES.get(code);
+  if (name) return name;
+  const [, counted = "", per = ""] = /^([^/]+)\/(\w+)$/.exec(code) ?? [];
+  const [plural, period] = [counted !== "" && counted !== "1" && nameOf(counted), PERIODS.get(per)];
+  return plural && period ? `${plural} per ${period}` : undefined;
+}
+
+/** For people: "feet", "miles per hour". */
 export function describeUnit(code: string, scale = 0): string {
-  const name = unitNames.get(code) ?? code;
+  return atScale(nameOf(code) ?? code, scale);
+}
+
+/** How a finding's id spells a unit. Waivers store ids, so this never changes. */
+export function identifyUnit(code: string, scale = 0): string {
+  return atScale(unitNames.get(code) ?? code, scale);
+}
+
+function atScale(name: string, scale: number): string {
   return scale === 0 ? name : `${name} at scale ${scale}`;
 }

@@ -3,7 +3,7 @@ import type { EventHistory, Version } from "../model/contract.js";
 import { type Finding, finding } from "../model/finding.js";
 import type { Row } from "../model/row.js";
 import type { Field } from "../model/shape.js";
-import { conversion, describeUnit } from "../model/units.js";
+import { conversion, describeUnit, identifyUnit } from "../model/units.js";
 import { counted } from "../model/words.js";
 import { DecodeError } from "../runtime/errors.js";
 import { align } from "../semantics/align.js";
@@ -77,11 +77,12 @@ async function acrossBreak(
     .filter(({ right, wrong }) => wrong > right)
     .map(({ was, is, factor, wrong }) => {
       const [from, to] = [was, is].map(({ meaning }) => describeUnit(meaning.unit ?? "", meaning.scale));
+      const units = [was, is].map(({ meaning }) => identifyUnit(meaning.unit ?? "", meaning.scale));
       const times = Number(factor.toPrecision(6));
       return finding(replayRules.upcastMisconverts, {
         event: history.event,
         path: is.path,
-        change: `v${older.version} ${from} > ${to} by ${times}`,
+        change: `v${older.version} ${units.join(" > ")} by ${times}`,
         message: `v${older.version} counts ${from} and v${newer.version} counts ${to}, so ${counted(wrong, "stored value")} must be multiplied by ${times}. The upcaster gives something else.`,
         location: { file, line: 1 },
       });

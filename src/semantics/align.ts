@@ -1,4 +1,12 @@
-import { childPath, type Field, innerShapes, type RecordShape, type Shape } from "../model/shape.js";
+import {
+  childPath,
+  type Field,
+  innerShapes,
+  type ListShape,
+  type MapShape,
+  type RecordShape,
+  type Shape,
+} from "../model/shape.js";
 import { type LeafPair, pairBranches } from "./branches.js";
 import type { Leaf } from "./meaning.js";
 
@@ -25,65 +33,90 @@ export interface LoneField {
 
 export interface Alignment {
   readonly pairs: readonly FieldPair[];
+  /**
+   * Values that one version describes and the other only takes in, as under a new condition or as an undeclared
+   * property. Either may say less than the other, but they may not disagree.
+   */
+  readonly overlaps: readonly FieldPair[];
   readonly removed: readonly LoneField[];
   readonly added: readonly LoneField[];
 }
 
 /** Pairs each field with itself in another version. A pair of records is visited once, at its shallowest path. */
 export function align(older: Shape, newer: Shape): Alignment {
-  const pairs: FieldPair[] = [{ older: { path: "" }, newer: { path: "" }, leaves: pairLeaves(older, newer) }];
-  const removed: LoneField[] = [];
-  const added: LoneField[] = [];
+  const overlaps: FieldPair[] = [];
   const visited = new Map<Shape, Set<Shape>>();
 
-  for (const pair of pairs) {
-    // A record that became several branches keeps a field while any of them has it.
-    const lost = new Map<Field, LoneField>();
-    const kept = new Set<Field>();
-    for (const [was, is] of [...pair.leaves, ...pair.leaves.flatMap(reshaped)]) {
-      if (was.shape.kind !== "record" || is.shape.kind !== "record") continue;
-      const partners = visited.get(was.shape) ?? new Set();
-      if (partners.has(is.shape)) continue;
-      visited.set(was.shape, partners.add(is.shape));
-
-      const [olderPath, path] = [pair.older.path + was.step, pair.newer.path + is.step];
-      const lone = (field: Field): LoneField => ({
-        field,
-        path: childPath(path, field.name),
-        olderPath: childPath(olderPath, field.name),
-      });
-      const successorOf = successorsIn(is.shape);
-      const unmatched = new Set(is.shape.fields);
-      for (const field of was.shape.fields) {
-        const successor = successorOf(field);
-        if (!successor) {
-          lost.set(field, lone(field));
-          continue;
-        }
-        kept.add(field);
-        unmatched.delete(successor);
-        pairs.push({
-          older: { field, record: was.shape, path: childPath(olderPath, field.name) },
-          newer: { field: successor, record: is.shape, path: childPath(path, successor.name) },
-          leaves: pairLeaves(field.shape, successor.shape),
-        });
-      }
-      for (const field of unmatched) {
-        const { path: place } = lone(field);
-        added.push(lone(field));
-        if (!was.shape.rest) continue;
-        // Older rows may hold it, as one of the undeclared properties.
-        const undeclared = { name: field.name, shape: was.shape.rest, optional: true, deprecated: false };
-        pairs.push({
-          older: { field: undeclared, record: was.shape, path: childPath(olderPath, field.name) },
-          newer: { field, record: is.shape, path: place },
-          leaves: pairLeaves(undeclared.shape, field.shape),
-        });
-      }
-    }
-    for (const [field, lone] of lost) if (!kept.has(field)) removed.push(lone);
+  function pairOf(was: Side, is: Side, shapes: readonly [Shape, Shape]): FieldPair {
+    const { leaves, unmatched } = pairLeaves(...shapes);
+    if (unmatched.length > 0) overlaps.push({ older: was, newer: is, leaves: unmatched });
+    return { older: was, newer: is, leaves };
   }
-  return { pairs, removed: oncePerPath(removed), added: oncePerPath(added) };
+
+  /** Adds the pairs of all the fields inside those of `pairs`. */
+  function descend(pairs: FieldPair[]): Pick<Alignment, "removed" | "added"> {
+    const removed: LoneField[] = [];
+    const added: LoneField[] = [];
+    for (const pair of pairs) {
+      // A record that became several branches keeps a field while any of them has it.
+      const lost = new Map<Field, LoneField>();
+      const kept = new Set<Field>();
+      for (const [{ shape: was, step: olderStep }, { shape: is, step }] of [
+        ...pair.leaves,
+        ...pair.leaves.flatMap(reshaped),
+      ]) {
+        if (was.kind !== "record" || is.kind !== "record") continue;
+        const partners = visited.get(was) ?? new Set();
+        if (partners.has(is)) continue;
+        visited.set(was, partners.add(is));
+
+        const [olderPath, path] = [pair.older.path + olderStep, pair.newer.path + step];
+        const lone = (field: Field): LoneField => ({
+          field,
+          path: childPath(path, field.name),
+          olderPath: childPath(olderPath, field.name),
+        });
+        const paired = (field: Field, successor: Field): FieldPair =>
+          pairOf(
+            { field, record: was, path: childPath(olderPath, field.name) },
+            { field: successor, record: is, path: childPath(path, successor.name) },
+            [field.shape, successor.shape],
+          );
+        const successorOf = successorsIn(is);
+        const unmatched = new Set(is.fields);
+        for (const field of was.fields) {
+          const successor = successorOf(field);
+          if (successor) {
+            kept.add(field);
+            unmatched.delete(successor);
+            pairs.push(paired(field, successor));
+            continue;
+          }
+          lost.set(field, lone(field));
+          const heir = undeclared(is, field);
+          if (heir) overlaps.push(paired(field, heir));
+        }
+        for (const field of unmatched) {
+          added.push(lone(field));
+          const forerunner = undeclared(was, field);
+          if (forerunner) pairs.push(paired(forerunner, field));
+        }
+      }
+      for (const [field, lone] of lost) if (!kept.has(field)) removed.push(lone);
+    }
+    return { removed: oncePerPath(removed), added: oncePerPath(added) };
+  }
+
+  const pairs = [pairOf({ path: "" }, { path: "" }, [older, newer])];
+  const lone = descend(pairs);
+  descend(overlaps);
+  return { pairs, overlaps, ...lone };
+}
+
+/** What the other version's field is to a record that does not name it: one of its undeclared properties. */
+function undeclared(record: RecordShape, { name }: Field): Field | undefined {
+  const shape = record.restFor?.(name);
+  return shape && { name, shape, optional: true, deprecated: false, locate: shape.locate };
 }
 
 /** The cases of a record repeat its common fields. */
@@ -101,26 +134,41 @@ export function successorsIn(record: RecordShape): (older: Field) => Field | und
     known.get(number ?? name) ?? known.get(name) ?? record.fields.find((field) => aliases.includes(field.name));
 }
 
-/** The values of two shapes, and those of each case that both have. */
-function pairLeaves(older: Shape, newer: Shape): LeafPair[] {
-  const pairs = pairBranches(older, newer);
+/**
+ * The values of two shapes, and those of each case that both have. A case that only one has is `unmatched`, and is
+ * paired with what the other holds in its place.
+ */
+function pairLeaves(older: Shape, newer: Shape): { leaves: LeafPair[]; unmatched: LeafPair[] } {
+  const leaves = pairBranches(older, newer);
+  const unmatched: LeafPair[] = [];
   let visited: Set<Shape> | undefined;
-  for (const [was, is] of pairs) {
-    for (const holder of was.chain) {
-      if (!("cases" in holder) || visited?.has(holder)) continue;
-      const partner = is.chain.find((shape) => "cases" in shape && stepTo(is, shape) === stepTo(was, holder));
-      if (!partner || !("cases" in partner)) continue;
+  for (const [was, is] of leaves) {
+    if (!was.chain.some(hasCases) && !is.chain.some(hasCases)) continue;
+    for (const holder of was.chain.filter(isHolder)) {
+      const partner = is.chain.filter(isHolder).find((shape) => stepTo(is, shape) === stepTo(was, holder));
+      if (!partner || visited?.has(holder)) continue;
       visited = (visited ?? new Set()).add(holder);
-      const others = partner.cases?.();
-      for (const [name, shape] of holder.cases?.() ?? []) {
-        const other = others?.get(name);
-        for (const [a, b] of other ? pairBranches(shape, other) : [])
-          pairs.push([within(was, holder, a), within(is, partner, b)]);
+      const [before, after] = [holder.cases?.(), partner.cases?.()];
+      for (const name of new Set([...(before?.keys() ?? []), ...(after?.keys() ?? [])])) {
+        const [one, other] = [before?.get(name), after?.get(name)];
+        const shapes = [
+          one ?? holder.otherwise?.(name) ?? holder,
+          other ?? partner.otherwise?.(name) ?? partner,
+        ] as const;
+        for (const [a, b] of pairBranches(...shapes)) {
+          const pair = [within(was, holder, a), within(is, partner, b)] as const;
+          if (one && other) leaves.push(pair);
+          else if (a.step === b.step) unmatched.push(pair);
+        }
       }
     }
   }
-  return pairs;
+  return { leaves, unmatched };
 }
+
+const hasCases = (shape: Shape): boolean => "cases" in shape;
+const isHolder = (shape: Shape): shape is RecordShape | MapShape | ListShape =>
+  shape.kind === "record" || shape.kind === "map" || shape.kind === "list";
 
 const records = new WeakMap<Shape, RecordShape>();
 
@@ -132,7 +180,12 @@ function reshaped(pair: LeafPair): LeafPair[] {
   );
   const asRecord = (leaf: Leaf, holder: Shape): Leaf => {
     if (holder.kind === "map" && !records.has(holder))
-      records.set(holder, { kind: "record", fields: [], rest: holder.value });
+      records.set(holder, {
+        kind: "record",
+        fields: [],
+        rest: holder.value,
+        restFor: holder.restFor ?? (() => holder.value),
+      });
     return { ...leaf, shape: records.get(holder) ?? holder, step: stepTo(leaf, holder) };
   };
   return was.flatMap((holder, depth): LeafPair[] => {

@@ -20,7 +20,10 @@ export function compareField(
   exchange = exchangedItems(pair),
 ): MeaningChange[] {
   const { older, newer } = pair;
-  const report = ({ rule, was, is, aside = "", value }: Difference, step: string): MeaningChange => {
+  const report = (
+    { rule, was, is, change = `${was} > ${is}`, aside = "", value }: Difference,
+    step: string,
+  ): MeaningChange => {
     const name = older.field?.name === newer.field?.name ? "" : ` (as ${older.field?.name})`;
     const silent = rule === rules.unitChanged ? " Readers accept the value all the same." : "";
     return {
@@ -30,7 +33,7 @@ export function compareField(
         event,
         path: newer.path,
         direction: "both",
-        change: `${was} > ${is}`,
+        change,
         message: `${labels.older}${name} ${was}; ${labels.newer} ${is ?? "does not say"}.${aside}${is === undefined ? "" : silent}`,
         location: newer.field?.locate?.(),
       }),
@@ -56,6 +59,7 @@ export function compareField(
       fallbacks,
       openness,
       secrecy,
+      wrappedNumbers,
     ].flatMap((compare) => compare(compared));
     const worded = [...wording(compared, declared), ...(declared.length === 0 ? exchangedValues(compared) : [])];
     for (const difference of [...declared, ...worded]) {
@@ -126,6 +130,29 @@ function zones({ before, after }: Compared): Difference[] {
   if (was === undefined || was === is || (is !== undefined && (canonicalZone(was) ?? was) === canonicalZone(is)))
     return [];
   return [{ rule: rules.zoneChanged, was: `is in the zone ${was}`, is: is && `is in ${is}` }];
+}
+
+/** A field speaks for the one number in its record, until the record's own field says something else. */
+function wrappedNumbers({ pair, leaves: [was, is] }: Compared): Difference[] {
+  if (was.shape.kind !== "record" || is.shape.kind !== "record" || was.shape.fields.length !== 1) return [];
+  const [held] = was.shape.fields;
+  const heir = held && successorsIn(is.shape)(held);
+  if (!held || !heir || !isQuantity(held.shape) || !isQuantity(heir.shape)) return [];
+  const [inner, own] = [meaningOf(held, held.shape), meaningOf(heir, heir.shape)];
+  const saysMore = (["unit", "scale", "currency", "zone"] as const).some(
+    (key) => inner[key] === undefined && own[key] !== undefined,
+  );
+  if (!saysMore || inner.unit !== undefined) return [];
+  const number = { ...was, shape: held.shape, chain: [...was.chain, held.shape] };
+  const before = meaningOf(pair.older.field, number);
+  const counted = own.unit === undefined ? { ...before, scale: own.scale ?? before.scale } : own;
+  const currencyField = own.currency ? undefined : before.currencyField;
+  const after = { ...counted, currency: own.currency ?? before.currency, currencyField, zone: own.zone ?? before.zone };
+  // The field's own words are compared elsewhere.
+  const same = { older: pair.older, newer: pair.older, leaves: [] };
+  return [units, currencies, zones]
+    .flatMap((compare) => compare({ pair: same, leaves: [number, number], before, after }))
+    .map((difference) => ({ ...difference, aside: ` The field ${heir.name} of ${typeName(is.shape)} says so.` }));
 }
 
 function labelsOf({ before, after }: Compared): Difference[] {

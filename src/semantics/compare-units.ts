@@ -1,5 +1,6 @@
+import type { Rule } from "../model/finding.js";
 import type { Field, Shape } from "../model/shape.js";
-import { describeUnit, isMoney } from "../model/units.js";
+import { describeUnit, identifyUnit, isMoney } from "../model/units.js";
 import type { Compared, Difference } from "./difference.js";
 import { factorsIn, scaleOf } from "./factors.js";
 import { hintsInName, hintsInProse, swappedUnit } from "./hints.js";
@@ -17,8 +18,13 @@ export function wordsOf(field: Field | undefined, { chain }: Leaf): { name: stri
   return { name: field?.name ?? "", doc: [...docs].join(". ") };
 }
 
-function counts({ unit, scale }: Pick<Meaning, "unit" | "scale">): string {
-  return unit === undefined ? `has scale ${scale ?? 0}` : `counts ${describeUnit(unit, scale)}`;
+type Counted = Pick<Meaning, "unit" | "scale">;
+
+function recounted(rule: Rule, was: Counted, is: Counted | undefined, aside?: string): Difference {
+  const counts = ({ unit, scale }: Counted, spell = describeUnit): string =>
+    unit === undefined ? `has scale ${scale ?? 0}` : `counts ${spell(unit, scale)}`;
+  const change = `${counts(was, identifyUnit)} > ${is && counts(is, identifyUnit)}`;
+  return { rule, was: counts(was), is: is && counts(is), change, aside };
 }
 
 export function units(compared: Compared): Difference[] {
@@ -42,7 +48,7 @@ function hintedUnits({ pair, leaves, before, after }: Compared): Difference[] {
   const swap = swappedUnit(older, newer, (lost) => before.unit === undefined || isLike(lost, before));
   if (!swap || !isPlain(pair.older.field, leaves[0]) || !isPlain(pair.newer.field, leaves[1])) return [];
   const aside = ` Only the field's ${swap.source} says so.`;
-  return [{ rule: rules.unitChanged, was: `counts ${swap.was}`, is: `counts ${swap.is}`, aside }];
+  return [recounted(rules.unitChanged, swap.was, swap.is, aside)];
 }
 
 /** A record's name without its package. */
@@ -57,7 +63,7 @@ function wrappedUnits({ leaves }: Compared): Difference[] {
   );
   const swap = was !== is && swappedUnit({ name: was }, { name: is });
   const aside = " Only the name of the field's type says so.";
-  return swap ? [{ rule: rules.unitChanged, was: `counts ${swap.was}`, is: `counts ${swap.is}`, aside }] : [];
+  return swap ? [recounted(rules.unitChanged, swap.was, swap.is, aside)] : [];
 }
 
 export function mayHoldNumbers(shape: Shape): boolean {
@@ -85,15 +91,8 @@ function knownUnits(compared: Compared): Difference[] {
   const { pair, leaves, before, after } = compared;
   if (before.unit === undefined) {
     const moved = before.scale !== undefined && before.scale !== (after.scale ?? 0);
-    return moved
-      ? [
-          {
-            rule: rules.scaleChanged,
-            was: counts(before),
-            is: after.scale === undefined ? undefined : counts({ scale: after.scale }),
-          },
-        ]
-      : [];
+    const is = after.scale === undefined ? undefined : { scale: after.scale };
+    return moved ? [recounted(rules.scaleChanged, before, is)] : [];
   }
   const sources = new Set([before, after].filter(isInferred).map(({ unitSource }) => unitSource));
   const aside = sources.size === 0 ? "" : ` The unit is inferred from the field's ${[...sources].join(" and ")}.`;
@@ -101,18 +100,11 @@ function knownUnits(compared: Compared): Difference[] {
   if (after.unit === undefined) {
     // A number that became something else is a structural matter.
     const excused = isInferred(before) && (!isQuantity(leaves[1].shape) || stillMentions(compared));
-    return excused ? [] : [{ rule: rules.unitChanged, was: counts(before), aside }];
+    return excused ? [] : [recounted(rules.unitChanged, before, undefined, aside)];
   }
   if (!agree(before, after)) {
     if (declaresFactor(compared)) return [];
-    return [
-      {
-        rule: before.unit === after.unit ? rules.scaleChanged : rules.unitChanged,
-        was: counts(before),
-        is: counts(after),
-        aside,
-      },
-    ];
+    return [recounted(before.unit === after.unit ? rules.scaleChanged : rules.unitChanged, before, after, aside)];
   }
   // The unit stayed, but the description or name was changed to give another.
   const only = (named: InferredUnit[]): InferredUnit | undefined => (named.length === 1 ? named[0] : undefined);
@@ -122,9 +114,7 @@ function knownUnits(compared: Compared): Difference[] {
   };
   for (const [source, [was, is]] of Object.entries(said)) {
     if (!was || !is || !isLike(was, before) || isLike(is, after)) continue;
-    return [
-      { rule: rules.unitChanged, was: counts(was), is: counts(is), aside: ` Only the field's ${source} says so.` },
-    ];
+    return [recounted(rules.unitChanged, was, is, ` Only the field's ${source} says so.`)];
   }
   return [];
 }
@@ -151,5 +141,5 @@ export function decimals({ leaves }: Compared): Difference[] {
   );
   return was === undefined || is === undefined || was === is
     ? []
-    : [{ rule: rules.scaleChanged, was: counts({ scale: was }), is: counts({ scale: is }) }];
+    : [recounted(rules.scaleChanged, { scale: was }, { scale: is })];
 }

@@ -64,5 +64,12 @@ export async function compareMeaning(
     }
   }
   const exchanges = exchangedFields(alignment.pairs);
-  return changes.concat(alignment.pairs.flatMap((pair) => compareField(event, pair, labels, exchanges.get(pair))));
+  return changes.concat(
+    alignment.pairs.flatMap((pair) => compareField(event, pair, labels, exchanges.get(pair))),
+    alignment.overlaps
+      .flatMap((pair) => compareField(event, pair, labels))
+      .filter(({ finding }) => !OMISSIONS.includes(finding.rule)),
+  );
 }
+
+const OMISSIONS: readonly string[] = [rules.meaningRemoved.id, rules.defaultChanged.id];

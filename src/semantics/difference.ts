@@ -8,6 +8,8 @@ export interface Difference {
   readonly was: string;
   /** Absent when the newer version no longer says. */
   readonly is?: string;
+  /** What goes into the finding's id, if not `was` and `is`. */
+  readonly change?: string;
   /** Where an inferred unit was read from. */
   readonly aside?: string;
   readonly value?: unknown;

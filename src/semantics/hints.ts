@@ -1,5 +1,5 @@
 import type { Field } from "../model/shape.js";
-import { describeUnit, isMoney, parseUnit } from "../model/units.js";
+import { isMoney, parseUnit } from "../model/units.js";
 import { isCurrency } from "../runtime/currencies.js";
 import { fitsLoosely } from "./same-unit.js";
 import { wordsOf } from "./unit-in-name.js";
@@ -97,16 +97,20 @@ export function replaced<T>(was: readonly T[], is: readonly T[], same: (a: T, b:
   return without(was, is).flatMap((lost) => gained.map((other): [T, T] => [lost, other]));
 }
 
-export interface Swap {
-  readonly was: string;
-  readonly is: string;
+export interface Swap<T = string> {
+  readonly was: T;
+  readonly is: T;
   readonly source: "name" | "description";
 }
 
 type Worded = Pick<Field, "name" | "doc">;
 
 /** A unit in a field's name or description that gave way to another of its kind. */
-export function swappedUnit(older: Worded, newer: Worded, counts?: (lost: InferredUnit) => boolean): Swap | undefined {
+export function swappedUnit(
+  older: Worded,
+  newer: Worded,
+  counts?: (lost: InferredUnit) => boolean,
+): Swap<InferredUnit> | undefined {
   const hints = {
     name: swappedWord(older.name, newer.name)?.map(hintOfWord) ?? [],
     description: older.doc === newer.doc ? [] : [older, newer].map(({ doc = "" }) => hintsInProse(doc)),
@@ -115,7 +119,7 @@ export function swappedUnit(older: Worded, newer: Worded, counts?: (lost: Inferr
     const [before = [], after = []] = hints[source];
     const [was, is] =
       replaced(before, after, fitsLoosely).find(([a, b]) => kindOf(a) === kindOf(b) && (counts?.(a) ?? true)) ?? [];
-    if (was && is) return { was: describeUnit(was.unit, was.scale), is: describeUnit(is.unit, is.scale), source };
+    if (was && is) return { was, is, source };
   }
   return undefined;
 }

@@ -4,7 +4,7 @@ import { type Finding, finding, type Rule, type Severity } from "../model/findin
 import { isJsonObject, type Json } from "../model/json.js";
 import { allFields, type Described, fieldAt, heldShapes, type PlacedField } from "../model/shape.js";
 import { didYouMean, nearest } from "../model/suggest.js";
-import { describeUnit, isMoney, parseUnit, unitNames } from "../model/units.js";
+import { describeUnit, identifyUnit, isMoney, parseUnit, unitNames } from "../model/units.js";
 import { currencyCodes, isCurrency } from "../runtime/currencies.js";
 import { canonicalZone } from "./compare-fields.js";
 import { describedUnits, isQuantity, type Leaf, leavesOf, meaningOf, valueKey } from "./meaning.js";
@@ -13,15 +13,15 @@ import { countsTheSame, fitsLoosely } from "./same-unit.js";
 import { unitInName } from "./unit-in-name.js";
 import { codeOfWord, unitWords } from "./unit-words.js";
 
-type Problem = readonly [rule: Rule, message: string, severity?: Severity];
+type Problem = readonly [rule: Rule, message: string, severity?: Severity, change?: string];
 
 /** The `schema/` findings about a contract's annotations, in any format. */
 export async function lintAnnotations(contract: Contract): Promise<Finding[]> {
   const { event, shape } = contract;
   const findings: Finding[] = [];
   const report = (problems: readonly Problem[], path: string, where: Pick<Described, "locate">): void => {
-    for (const [rule, message, severity] of problems) {
-      findings.push(finding(rule, { event, path, message, severity, change: message, location: where.locate?.() }));
+    for (const [rule, message, severity, change = message] of problems) {
+      findings.push(finding(rule, { event, path, message, severity, change, location: where.locate?.() }));
     }
   };
   // The payload as a whole is a value too, and a nested record may be an event of its own.
@@ -136,17 +136,20 @@ function fieldProblems({ field, record }: PlacedField): Problem[] {
 function unitConflicts({ field }: PlacedField, leaf: Leaf): Problem[] {
   const meaning = meaningOf(field, leaf);
   if (meaning.unit === undefined || meaning.unitSource === "description" || !parseUnit(meaning.unit)) return [];
-  const say = (source: string, unit: string): string =>
-    `Its ${meaning.unitSource} says ${describeUnit(meaning.unit ?? "", meaning.scale)}, but its ${source} says ${describeUnit(unit)}.`;
+  const conflict = (source: string, unit: string, severity?: Severity): Problem => {
+    const say = (spell: typeof describeUnit): string =>
+      `Its ${meaning.unitSource} says ${spell(meaning.unit ?? "", meaning.scale)}, but its ${source} says ${spell(unit)}.`;
+    return [rules.unitConflict, say(describeUnit), severity, say(identifyUnit)];
+  };
   const implied = leaf.shape.kind === "scalar" ? leaf.shape.implied?.unit : undefined;
   if (implied !== undefined && !countsTheSame({ unit: implied }, meaning) && implied !== meaning.unit) {
-    return [[rules.unitConflict, say("type", implied), "error"]];
+    return [conflict("type", implied, "error")];
   }
   const described = describedUnits(field, leaf);
   const hints = { name: unitInName(field.name), description: described.length === 1 ? described[0] : undefined };
   return Object.entries(hints).flatMap(([source, hint]): Problem[] => {
     const fits = !hint || hint.unit === meaning.unit || fitsLoosely(hint, meaning) || fitsLoosely(meaning, hint);
-    return fits ? [] : [[rules.unitConflict, say(source, hint.unit)]];
+    return fits ? [] : [conflict(source, hint.unit)];
   });
 }
 

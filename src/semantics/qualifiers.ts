@@ -59,6 +59,12 @@ const OF_NUMBERS: readonly Reader[] = [
     /per[ -]|price|cost/i,
     oneOf(["unit|item|piece", "order|invoice|shipment", "case|box|pack|carton", "pallet"], "per[ -]…"),
     oneOf(["user|seat|person", "account|team|organi[sz]ation|household"], "per[ -]…"),
+    oneOf(
+      ["request|call|query", "session|visit|connection", "user|visitor|customer|account"],
+      `${NO_QUANTITY}per[ -]…`,
+    ),
+    oneOf(["message|event|record|row", "batch", "partition|shard"], `${NO_QUANTITY}per[ -]…`),
+    oneOf(["impression", "click", "conversion|install"], `${NO_QUANTITY}per[ -]…`),
     oneOf(["core|v?cpu", "node|host|instance|vm|machine", "cluster"], "per[ -]…"),
     oneOf(["unit|per[ -]unit", "line total|total|extended"], "^(?:the )?… (?:price|cost)"),
   ),

@@ -185,7 +185,8 @@ test("a key of a map keeps its unit when it becomes a property, and is missed wh
   expect(await errors(waits(), waits({ a: s }))).toEqual(["unit-changed x.a"]);
   expect(await errors(waits({ a: ms }), waits({ a: ms, b: s }))).toEqual(["unit-changed x.b"]);
   expect(await errors(waits(), waits({ a: ms }))).toEqual([]);
-  expect(await errors(waits({ a: s }), waits())).toEqual(["field-removed x.a"]);
+  expect(await errors(waits({ a: s }), waits())).toEqual(["unit-changed x.a", "field-removed x.a"]);
+  expect(await errors(waits({ a: ms }), waits())).toEqual(["field-removed x.a"]);
 });
 
 test("a payload that is no object has a unit too", async () => {
@@ -296,4 +297,73 @@ test("two Avro fields may not share an alias", async () => {
     avro(field("fee_seconds", ["fee_ms"]), field("charge_ms", ["fee_ms"])),
   ];
   expect(await errors(older, newer, { mode: "backward" })).toContain("avro-invalid-name charge_ms");
+});
+
+describe("a value that one version describes and the other only takes in", () => {
+  const [ms, s, plain] = [counting("ms"), counting("s"), { type: "integer" }];
+  const bothWays = async (a, b) => [await errors(json(a), json(b)), await errors(json(b), json(a))];
+
+  test.each(["then", "else"])("a new or dropped `%s` may not give a field a second unit", async (keyword) => {
+    const base = object({ kind: id, x: ms });
+    const conditional = (x) => ({ ...base, if: when("a"), [keyword]: object({ x }) });
+    expect(await bothWays(base, conditional(s))).toEqual([["unit-changed x"], ["unit-changed x"]]);
+    expect(await bothWays(base, conditional(ms))).toEqual([[], []]);
+    expect(await bothWays(base, conditional({ description: "Only for a." }))).toEqual([[], []]);
+    const beside = (x) => ({ ...conditional(ms), dependentSchemas: { kind: object({ x }) } });
+    expect(await errors(json(conditional(ms)), json(beside(s)))).toEqual(["unit-changed x"]);
+    expect(await errors(json(beside(s)), json(beside(s)))).toEqual([]);
+  });
+
+  test.each([
+    ["additionalProperties", (rest) => ({ additionalProperties: rest })],
+    ["unevaluatedProperties", (rest) => ({ unevaluatedProperties: rest })],
+    ["patternProperties", (rest) => ({ patternProperties: { "^x": rest, "^y": counting("h") } })],
+  ])("a dropped property keeps its unit under %s", async (_name, taking) => {
+    const dropped = (x, rest, others = { id }) =>
+      errors(
+        json(object({ ...others, x: { ...x, deprecated: true } }, taking(rest))),
+        json(object(others, taking(rest))),
+      );
+    expect(await dropped(ms, s)).toEqual(["unit-changed x"]);
+    expect(await dropped(ms, s, {})).toEqual(["unit-changed x"]);
+    expect(await dropped(object({ wait: ms }), object({ wait: s }))).toEqual(["unit-changed x.wait"]);
+    expect(await dropped(ms, ms)).toEqual([]);
+    expect(await dropped({ ...ms, default: 1 }, plain)).toEqual([]);
+  });
+
+  test("a new property is held only to the pattern that its name matches", async () => {
+    const schema = (more) => json(object({ id, ...more }, { patternProperties: { "^x": s } }));
+    expect(await errors(schema(), schema({ wait: ms }))).toEqual([]);
+    expect(await errors(schema(), schema({ x: ms }))).toEqual(["unit-changed x"]);
+  });
+
+  test("a new or dropped pattern keeps the unit of the other properties", async () => {
+    const schema = (patternProperties) =>
+      object({ x: { type: "object", additionalProperties: ms, patternProperties } });
+    expect(await bothWays(schema(), schema({ "^a": s }))).toEqual([["unit-changed x"], ["unit-changed x"]]);
+    expect(await bothWays(schema(), schema({ "^a": ms }))).toEqual([[], []]);
+  });
+});
+
+test("a message that replaces a wrapper keeps to what the field says", async () => {
+  const says = (text) => (text ? `[(outbox.v1.field) = { ${text} }]` : "");
+  const schema = (type, outer, inner) => ({
+    root: "a.proto",
+    files: {
+      "a.proto": `syntax = "proto3"; import "google/protobuf/wrappers.proto"; import "outbox/v1/annotations.proto";
+        message A { ${type} wait_ms = 1 ${says(outer)}; message Own { int64 value = 1 ${says(inner)}; } }`,
+    },
+  });
+  const replaced = (outer, inner, type = "google.protobuf.Int64Value") =>
+    errors(schema(type, outer), schema("Own", outer, inner), { encoding: "binary" });
+  expect(await replaced('unit: "ms"', 'unit: "s"')).toEqual(["unit-changed wait_ms"]);
+  expect(await replaced('unit: "ms"', 'unit: "s"', "Own")).toEqual(["unit-changed wait_ms"]);
+  expect(await replaced("", 'unit: "s"')).toEqual(["unit-changed wait_ms"]);
+  expect(await replaced('unit: "ms"', "scale: 3")).toEqual(["scale-changed wait_ms"]);
+  expect(await replaced('unit: "money.minor", currency: "EUR"', 'currency: "USD"')).toEqual([
+    "currency-changed wait_ms",
+  ]);
+  expect(await replaced('unit: "money.minor", currency: "EUR"', 'unit: "money.minor"')).toEqual([]);
+  expect(await replaced('unit: "ms"', 'unit: "s", scale: 3')).toEqual([]);
+  expect(await replaced('unit: "ms"', "")).toEqual([]);
 });

@@ -1,5 +1,6 @@
 import { branchesOf } from "./keywords.js";
 import { isNever, type SchemaNode } from "./node.js";
+import { matches } from "./patterns.js";
 
 /** The schemas of one value: those that always apply, and those that apply under some condition. */
 export interface Applying {
@@ -22,4 +23,14 @@ export function present(nodes: readonly (SchemaNode | undefined)[]): SchemaNode[
 
 export function oneOrSome(nodes: readonly SchemaNode[]): Applying {
   return nodes.length === 1 ? { always: nodes, sometimes: [] } : { always: [], sometimes: nodes };
+}
+
+export function otherProperties(node: SchemaNode): SchemaNode | undefined {
+  return node.additionalProperties ?? node.unevaluatedProperties;
+}
+
+/** The schemas that `node` gives a property which it does not name. */
+export function undeclaredProperty(node: SchemaNode, name: string): (SchemaNode | undefined)[] {
+  const matching = [...(node.patternProperties ?? [])].filter(([pattern]) => matches(pattern, name));
+  return matching.length > 0 ? matching.map(([, schema]) => schema) : [otherProperties(node)];
 }

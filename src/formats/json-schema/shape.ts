@@ -1,5 +1,14 @@
+import { once } from "../../model/once.js";
 import type { Conditional, Described, RecordShape, Shape } from "../../model/shape.js";
-import { ANY_VALUE, type Applying, oneOrSome, present, withBranches } from "./applying.js";
+import {
+  ANY_VALUE,
+  type Applying,
+  oneOrSome,
+  otherProperties,
+  present,
+  undeclaredProperty,
+  withBranches,
+} from "./applying.js";
 import { conditionalParts } from "./cases.js";
 import { branchesOf, constrains, syntaxOf } from "./keywords.js";
 import { conjuncts, isNever, type JsonType, type SchemaNode } from "./node.js";
@@ -19,6 +28,9 @@ export class Reading {
 /** Combining recursive schemas can give exponentially many shapes. Past this, combinations are no longer made. */
 const MAX_COMBINED_SHAPES = 20_000;
 
+/** How the name of a key pattern's case begins. */
+const KEYS = "keys ";
+
 class ShapeBuilder {
   readonly #numbers = new Map<SchemaNode, number>();
   readonly #shapes = new Map<SchemaNode | string, Shape>();
@@ -37,25 +49,41 @@ class ShapeBuilder {
   }
 
   #whole(always: readonly SchemaNode[]): Shape {
-    const shape = this.#shape({ always, sometimes: [] });
+    return this.#filled({ always, sometimes: [] });
+  }
+
+  #filled(applying: Applying): Shape {
+    const shape = this.#shape(applying);
     for (const fill of this.#pending) fill();
     this.#pending.length = 0;
     return shape;
   }
 
   /** Only comparisons need them, so they are made on first use. */
-  #objectCases(parts: readonly SchemaNode[]): Conditional {
-    if (!parts.some((node) => node.patternProperties?.size || branchesOf(node).length > 0)) return {};
-    const make = (): Map<string, Shape> => {
-      const cases = new Map<string, Shape>();
-      const shared = parts.map((node) => this.#unconditional(node)).filter(saysAnything);
-      for (const [name, node] of conditionalParts(parts)) cases.set(name, this.#whole([node, ...shared]));
+  #objectCases(parts: readonly SchemaNode[], maybe: readonly SchemaNode[], hasRest: boolean): Conditional {
+    const hasCases = parts.some((node) => node.patternProperties?.size || branchesOf(node).length > 0);
+    if (!hasCases && !hasRest) return {};
+    const shared = (): SchemaNode[] => parts.map((node) => this.#unconditional(node)).filter(saysAnything);
+    const cases = once(() => {
+      const made = new Map<string, Shape>();
+      for (const [name, node] of conditionalParts(parts)) made.set(name, this.#whole([node, ...shared()]));
       for (const [pattern, node] of parts.flatMap((part) => [...(part.patternProperties ?? [])]))
-        cases.set(`keys ${pattern}`, { kind: "map", value: this.#whole([node]) });
-      return cases;
+        made.set(KEYS + pattern, { kind: "map", value: this.#whole([node]) });
+      return made;
+    });
+    return {
+      ...(hasCases && { cases }),
+      otherwise: (name) =>
+        name.startsWith(KEYS)
+          ? { kind: "map", value: this.#whole(present(parts.map(otherProperties))) }
+          : this.#whole(shared()),
+      restFor: (name) => {
+        const nodes = present([...parts, ...maybe].flatMap((node) => undeclaredProperty(node, name))).filter(
+          saysAnything,
+        );
+        return nodes.length > 0 ? this.#filled(oneOrSome(nodes)) : undefined;
+      },
     };
-    let made: Map<string, Shape> | undefined;
-    return { cases: () => (made ??= make()) };
   }
 
   #unconditional(node: SchemaNode): SchemaNode {
@@ -160,7 +188,7 @@ class ShapeBuilder {
     if (type !== "object") return scalarShape(type, parts, maybe);
     const others = [...parts, ...maybe].flatMap((node) => [
       ...(node.patternProperties?.values() ?? []),
-      node.additionalProperties ?? node.unevaluatedProperties,
+      otherProperties(node),
     ]);
     const rests = present(others).filter(saysAnything);
     const fields = fieldsOf(parts, maybe, (applying, owner) => this.#shape(applying, owner), this.reading.nodes);
@@ -173,19 +201,14 @@ class ShapeBuilder {
     );
     const holders = keepsAnything ? [...rests, ANY_VALUE] : rests;
     const rest = holders.length > 0 ? this.#shape(oneOrSome(holders)) : undefined;
+    const conditional = this.#objectCases(parts, maybe, rest !== undefined);
     if (
       fields.length === 0 &&
       !parts.some((node) => node.additionalProperties && isNever(node.additionalProperties) && !rest)
     ) {
-      return { kind: "map", value: rest ?? { kind: "unknown" }, ...this.#objectCases(parts) };
+      return { kind: "map", value: rest ?? { kind: "unknown" }, ...conditional };
     }
-    return {
-      kind: "record",
-      name: first(parts, "name"),
-      fields,
-      rest,
-      ...this.#objectCases(parts),
-    } satisfies RecordShape;
+    return { kind: "record", name: first(parts, "name"), fields, rest, ...conditional } satisfies RecordShape;
   }
 }
 

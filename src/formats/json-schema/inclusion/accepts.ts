@@ -1,20 +1,13 @@
 import { fullFormats } from "ajv-formats/dist/formats.js";
 import { boundedPattern } from "../../../emit/bounded-pattern.js";
 import { canonicalJson, type Json, type JsonObject } from "../../../model/json.js";
-import { remembered } from "../../../model/remembered.js";
 import { integerFormats, stringFormats } from "../formats.js";
-import { type Numeric, patternFlags, type SchemaNode, typeAllows, typeOfValue } from "../node.js";
+import { type Numeric, type SchemaNode, typeAllows, typeOfValue } from "../node.js";
+import { matches } from "../patterns.js";
 import { isMultiple } from "./decimal.js";
 import { facetsOf, isLocal } from "./facets.js";
 import { cached, type Demand } from "./goal.js";
 import { candidatesFor } from "./unions.js";
-
-const compiled = remembered((pattern: string) => boundedPattern(pattern, patternFlags(pattern)), 1000);
-
-/** Throws `CodecError` for a match that takes too long. */
-export function matches(pattern: string, text: string): boolean {
-  return compiled(pattern).test(text);
-}
 
 export function hasFormat(format: string, text: string): boolean {
   if (!stringFormats.has(format)) return true;

@@ -1,6 +1,7 @@
 import { addTo } from "../../../model/groups.js";
 import type { Json } from "../../../model/json.js";
-import { matches, schemasOfProperty, type Validator } from "./accepts.js";
+import { matches } from "../patterns.js";
+import { schemasOfProperty, type Validator } from "./accepts.js";
 import { requiredBy } from "./assumptions.js";
 import { describesRest } from "./facets.js";
 import {
