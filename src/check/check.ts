@@ -1,7 +1,7 @@
 import { schemaPatterns } from "../formats/index.js";
 import { sameSchema } from "../history/events.js";
 import { type Ledger, latestRelease, readLedger } from "../history/ledger.js";
-import { openProject, overriding } from "../history/project.js";
+import { noEventsFix, openProject, overriding } from "../history/project.js";
 import { historyRules } from "../history/rules.js";
 import type { Contract } from "../model/contract.js";
 import { type Finding, finding, type Report } from "../model/finding.js";
@@ -139,7 +139,7 @@ export function requireEvents({ workspace, events, skipped }: Survey): void {
   if (events.length + skipped.size > 0) return;
   const folders = workspace.project.settings.schemas.map((folder) => `${folder || "."}/`).join(", ");
   throw new InputError(`there are no event schemas (${schemaPatterns}) in ${folders}.`, {
-    fix: "Run `outbox-schema init`, or run this in the project's folder.",
+    fix: noEventsFix(workspace.project, "Run `outbox-schema init`, or run this in the project's folder."),
   });
 }
 

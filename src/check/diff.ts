@@ -10,6 +10,7 @@ import type { Mode } from "../model/settings.js";
 import { type Encoding, type ObjectModel, structureRules } from "../model/structure.js";
 import { didYouMean } from "../model/suggest.js";
 import { compareWithBaselines } from "./compare.js";
+import { withoutConsequences } from "./consequences.js";
 import { eventRemoved } from "./lifecycle.js";
 import { lint } from "./lint.js";
 
@@ -92,7 +93,9 @@ export async function diffContracts(
     }
     const baseline = { label: "the old schema", contract: older, guardsFields: true };
     const changes = await compareWithBaselines(newer, [baseline], { mode, objects, encoding, label: "the new schema" });
-    findings.push(...(await newFaults(older, newer)), ...changes.map((change) => change.finding));
+    findings.push(
+      ...withoutConsequences([...(await newFaults(older, newer)), ...changes.map((change) => change.finding)]),
+    );
   }
   const errors = findings.filter(isError);
   const proven = errors.some(({ rule }) => rule !== structureRules.undecided.id && !rule.startsWith("schema/"));

@@ -2,7 +2,7 @@ import { historyOf } from "../history/events.js";
 import type { Ledger } from "../history/ledger.js";
 import { historyRules } from "../history/rules.js";
 import type { Tree } from "../history/tree.js";
-import { DERIVED, UNWRITTEN } from "../history/upcasters.js";
+import { DERIVED, unwrittenUpcasters } from "../history/upcasters.js";
 import type { FixtureRecord } from "../history/verified.js";
 import type { EventHistory } from "../model/contract.js";
 import { type Finding, finding } from "../model/finding.js";
@@ -101,18 +101,7 @@ async function prepare({ workspace }: Survey, subject: Subject): Promise<Prepare
   const { settings } = workspace.project;
   const history = await historyOf(files, settings, ledger, contract);
   const findings = [...(contract ? await lint(contract) : []), ...(await eventSettingFindings(settings, ledger))];
-  for (const { file, javascript } of upcastersOf(history)) {
-    if (!javascript.includes(UNWRITTEN)) continue;
-    const line = (files.read(file) ?? "").split(UNWRITTEN)[0]?.split("\n").length ?? 1;
-    findings.push(
-      finding(historyRules.upcasterUnproven, {
-        event,
-        change: `${file} unwritten`,
-        message: "This upcaster is not filled in yet.",
-        location: { file, line },
-      }),
-    );
-  }
+  findings.push(...unwrittenUpcasters(event, history?.versions ?? [], files));
   const replayable = !findings.some(({ severity, rule }) => severity === "error" && BLOCKS_REPLAY.includes(rule));
 
   const last = ledger.releases.at(-1);
@@ -135,10 +124,10 @@ async function prepare({ workspace }: Survey, subject: Subject): Promise<Prepare
 
 const BLOCKS_REPLAY = ["schema/invalid-invariant", historyRules.upcasterUnproven.id, historyRules.settingUnused.id];
 
-function upcastersOf(history: EventHistory | undefined): { file: string; javascript: string; before: number }[] {
+function upcastersOf(history: EventHistory | undefined): { file: string; before: number }[] {
   return (history?.versions ?? []).flatMap(({ upcaster, rollback, version }) => [
-    ...(upcaster ? [{ ...upcaster, before: version }] : []),
-    ...(rollback ? [{ ...rollback.upcaster, before: 0 }] : []),
+    ...(upcaster ? [{ file: upcaster.file, before: version }] : []),
+    ...(rollback ? [{ file: rollback.upcaster.file, before: 0 }] : []),
   ]);
 }
 

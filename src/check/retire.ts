@@ -17,7 +17,7 @@ export async function retire(project: Project, event: string, reason: string): P
   if (reason.trim() === "") throw new InputError("retiring an event needs a reason.");
   if (!ledger.has(event)) {
     throw new InputError(`no event "${event}" is released.${didYouMean(event, ledger.keys())}`, {
-      fix: "Release it before you delete its schema, so that its rows still read.",
+      fix: "Release it before you delete its schema, so that its rows still read. If `git revert` took its release away, run `release --revert`.",
     });
   }
   const readers = readersOf(event, await allConsumers(project));

@@ -42,6 +42,14 @@ export const consumerRules = {
     example: "production has had v3 (minReader 3); the consumer is rolled back to v2",
     fix: "Fix forward, on a version that reads them.",
   },
+  environmentUnknown: {
+    id: "delivery/environment-unknown",
+    severity: "error",
+    summary: "No deploy is recorded in the environment. Unless its name resembles one that has some, this is a note.",
+    reason: "Under a misspelt name the gate sees nothing of what really runs, so it can only assume the worst.",
+    example: "outbox-schema can-i-deploy --producer --env prodution",
+    fix: "Correct `--env`. If the environment is new, record its first deploy with `outbox-schema deployed`.",
+  },
   deployOrder: {
     id: "delivery/deploy-order",
     severity: "note",

@@ -1,6 +1,7 @@
 import { contractsPath, SETTINGS_FILE } from "../history/project.js";
 import { readersOf } from "../model/consumer.js";
 import type { Finding, Report } from "../model/finding.js";
+import { withoutConsequences } from "./consequences.js";
 import { strayConsumers } from "./consumers.js";
 import type { Examination } from "./examine.js";
 import type { Policy } from "./policy.js";
@@ -40,7 +41,7 @@ export function verdict(
   for (const { event, sameSchemaFiles } of events) {
     const { findings: found = [], fixtures = {}, sampled = false } = examination.events.get(event) ?? {};
     const { findings: more, changing } = own(event);
-    const every = [...more.map(weigh), ...found];
+    const every = withoutConsequences([...more.map(weigh), ...found]);
     const files = [...Object.keys(fixtures), ...Object.keys(survey.memory.verified.get(event)?.fixtures ?? {})];
     findings.push(...(sameSchemaFiles && !sampled && !changing && untouched(event, files) ? every.map(excuse) : every));
   }

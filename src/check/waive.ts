@@ -32,6 +32,16 @@ export function findingsInReport(file: string): readonly Finding[] {
   return findings;
 }
 
+const dayOf = (time: number): string => new Date(time).toISOString().slice(0, 10);
+
+/** The day that `2027-03-31`, `30d` or `6w` stands for. */
+export function lastDay(expiry: string): string {
+  const [, count, unit] = /^(\d{1,5})([dw])$/.exec(expiry) ?? [];
+  if (count) return dayOf(Date.now() + Number(count) * (unit === "w" ? 7 : 1) * 86_400_000);
+  if (endOf(expiry) >= Date.now() && dayOf(endOf(expiry)) === expiry) return expiry;
+  throw new InputError(`the expiry must be a day from today on, written as YYYY-MM-DD, 30d or 6w, not "${expiry}".`);
+}
+
 /** Writes the waiver of one finding, and gives its path. One about stored rows accepts those rows and no more. */
 export function waive(
   { root, settings }: Project,
@@ -40,12 +50,6 @@ export function waive(
 ): string {
   const { id, rule, event, path, message, count, rows } = found;
   if (NEVER_WAIVED.includes(rule)) throw new InputError(`${rule} cannot be waived.`, { fix: found.fix });
-  if (
-    expires !== undefined &&
-    !(endOf(expires) >= Date.now() && new Date(endOf(expires)).toISOString().slice(0, 10) === expires)
-  ) {
-    throw new InputError(`the expiry must be a day from today on, written as YYYY-MM-DD, not "${expires}".`);
-  }
   const file = waiverPath(settings, id);
   const bound = rule.startsWith("replay/") && count ? { count, fixtures, until: rows?.last } : undefined;
   writeAtomically(

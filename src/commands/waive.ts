@@ -2,8 +2,6 @@ import { Args, defineCommand, Flags } from "../cli/command.js";
 import { gateFlags } from "../cli/gate-flags.js";
 import { InputError } from "../model/input-error.js";
 
-const DEFAULT_DAYS = 90;
-
 export default defineCommand({
   summary: "Accept one finding, with a reason, an owner and an expiry.",
   description:
@@ -14,8 +12,9 @@ export default defineCommand({
     reason: Flags.string({ required: true, summary: "Why it is safe." }),
     owner: Flags.string({ required: true, summary: "The team that answers for it." }),
     expires: Flags.string({
-      helpValue: "YYYY-MM-DD",
-      summary: `The last day on which it holds; by default, in ${DEFAULT_DAYS} days.`,
+      helpValue: "WHEN",
+      default: "90d",
+      summary: "The last day on which it holds: a date such as 2099-03-31, or days or weeks from now, as in 30d or 6w.",
     }),
     from: Flags.string({
       helpValue: "REPORT",
@@ -24,11 +23,12 @@ export default defineCommand({
     ...gateFlags,
   },
   async run({ args: { id }, flags }) {
-    const [{ openProject }, { runGate }, { findingsInReport, waive }] = await Promise.all([
+    const [{ openProject }, { runGate }, { findingsInReport, lastDay, waive }] = await Promise.all([
       import("../history/project.js"),
       import("../cli/run-gate.js"),
       import("../check/waive.js"),
     ]);
+    const expires = lastDay(flags.expires);
     const project = openProject();
     const checked = (await runGate(project, flags)).findings.find((candidate) => candidate.id === id);
     const found =
@@ -38,7 +38,6 @@ export default defineCommand({
       throw new InputError(`no finding has the id ${id}.`, {
         fix: "Pass the same --against and --samples as to `check`, or --from a JSON report.",
       });
-    const { expires = new Date(Date.now() + DEFAULT_DAYS * 86_400_000).toISOString().slice(0, 10) } = flags;
     process.stdout.write(
       `Waived ${found.rule} until ${expires}. Commit ${waive(project, found, { ...flags, expires, fixtures })}.\n`,
     );

@@ -3,7 +3,7 @@ import { commonKeys, FORMAT_VERSION, parseStored, versionNumber } from "../io/st
 import { formatJson } from "../model/json.js";
 import type { Settings } from "../model/settings.js";
 import { compareText } from "../model/words.js";
-import { contractsPath, fileNameOf } from "./project.js";
+import { contractsPath, fileNameOf, nameOfFile } from "./project.js";
 import type { Tree } from "./tree.js";
 
 /** `contracts/deployments/<environment>/producer.json`, and `consumers/<name>.json` beside it. */
@@ -23,6 +23,13 @@ export function deploymentPath(settings: Settings, environment: string, consumer
     fileNameOf(environment),
     consumer === undefined ? "producer.json" : `consumers/${fileNameOf(consumer)}.json`,
   );
+}
+
+/** The environments that have a record. */
+export function environmentsIn(tree: Tree, settings: Settings): string[] {
+  const top = contractsPath(settings, "deployments");
+  const folders = tree.list(top).flatMap((file) => /^([^/]+)\//.exec(file.slice(top.length + 1))?.[1] ?? []);
+  return [...new Set(folders)].map((folder) => nameOfFile(folder));
 }
 
 export function readDeployment(tree: Tree, file: string): Deployment {

@@ -1,7 +1,8 @@
 import { existsSync } from "node:fs";
-import { posix, resolve } from "node:path";
+import { dirname, join, posix, relative, resolve, sep } from "node:path";
 import { parseStored } from "../io/stored-file.js";
 import { InputError } from "../model/input-error.js";
+import { isInside } from "../model/paths.js";
 import { defaultSettings, type Project, type Settings } from "../model/settings.js";
 import { percentDecoded } from "../model/words.js";
 import { settingsFile } from "./file-schemas.js";
@@ -12,7 +13,46 @@ export const SETTINGS_FILE = "outbox-schema.json";
 export function openProject(directory = process.cwd()): Project {
   if (!existsSync(directory)) throw new InputError(`there is no folder ${resolve(directory)}.`);
   const tree = new WorkingTree(directory);
+  const above = isProject(tree.root) ? undefined : projectAbove(tree.root);
+  if (above !== undefined && isKeptBy(above, tree.root))
+    throw new InputError(`this folder is part of the project in ${above}.`, { fix: runThere(tree.root, above) });
   return { root: tree.root, settings: readSettings(tree) };
+}
+
+function isProject(folder: string): boolean {
+  return [SETTINGS_FILE, contractsPath(defaultSettings, "events")].some((path) => existsSync(join(folder, path)));
+}
+
+function projectAbove(folder: string): string | undefined {
+  const parent = dirname(folder);
+  return parent === folder ? undefined : isProject(parent) ? parent : projectAbove(parent);
+}
+
+/** Whether `folder` is in one of the project's own. In any other, a second project may begin. */
+function isKeptBy(root: string, folder: string): boolean {
+  let settings = defaultSettings;
+  try {
+    settings = readSettings(new WorkingTree(root));
+  } catch (error) {
+    // Its faults are for a run in that project to report.
+    if (!(error instanceof InputError)) throw error;
+  }
+  const { schemas, fixtures, contracts, generated } = settings;
+  const path = relative(root, folder).replaceAll(sep, "/");
+  const hasOwnSchemas = defaultSettings.schemas.some((own) => existsSync(join(folder, own)));
+  return (
+    !hasOwnSchemas && [...schemas, fixtures, contracts, generated].some((own) => own !== "" && isInside(own, path))
+  );
+}
+
+function runThere(from: string, root: string): string {
+  return `Run this in the project's folder: \`cd ${relative(from, root)}\`.`;
+}
+
+/** What to do about a folder with no events: go to the project above it, if there is one. */
+export function noEventsFix({ root }: Project, otherwise: string): string {
+  const above = isProject(root) ? undefined : projectAbove(root);
+  return above === undefined ? otherwise : runThere(root, above);
 }
 
 /** With forward slashes and no trailing one; the project's root is "". */

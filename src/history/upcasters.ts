@@ -1,5 +1,8 @@
-import type { Upcaster } from "../model/contract.js";
+import type { Upcaster, Version } from "../model/contract.js";
+import { type Finding, finding } from "../model/finding.js";
 import { InputError, messageOf } from "../model/input-error.js";
+import { historyRules } from "./rules.js";
+import type { Tree } from "./tree.js";
 
 export function upcasterPath(folder: string, from: number, to: number): string {
   return `${folder}/v${from}-to-v${to}.ts`;
@@ -37,3 +40,18 @@ export const DERIVED = "// Derived by `outbox-schema release`";
 
 /** What stands in an upcaster for a value that a person has yet to work out. */
 export const UNWRITTEN = "tools.todo(";
+
+/** A finding for each of these versions' upcasters that still has such a place. */
+export function unwrittenUpcasters(event: string, versions: readonly Version[], files: Pick<Tree, "read">): Finding[] {
+  return versions
+    .flatMap(({ upcaster, rollback }) => [upcaster ?? [], rollback?.upcaster ?? []].flat())
+    .filter(({ javascript }) => javascript.includes(UNWRITTEN))
+    .map(({ file }) =>
+      finding(historyRules.upcasterUnproven, {
+        event,
+        change: `${file} unwritten`,
+        message: "This upcaster is not filled in yet.",
+        location: { file, line: (files.read(file) ?? "").split(UNWRITTEN)[0]?.split("\n").length ?? 1 },
+      }),
+    );
+}

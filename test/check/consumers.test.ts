@@ -128,7 +128,10 @@ test("a consumer is not cleared for a place whose writes are not known", async (
   await shop.run("deployed", "--env", "prod", "--producer");
   shop.edit(paid());
   await shop.release("--breaking", "--reason", "Cents");
-  expect([await asking("prod"), await asking("pord")]).toEqual([[], ["delivery/cannot-read-retained"]]);
+  expect([await asking("prod"), await asking("pord")]).toEqual([
+    [],
+    ["delivery/environment-unknown", "delivery/cannot-read-retained"],
+  ]);
   shop.write({ "contracts/deployments/prod/producer.json": { events: { Paid: { version: 3, highest: 3 } } } });
   expect(await asking("prod")).toEqual(["delivery/cannot-read-retained"]);
 });

@@ -3,7 +3,9 @@ import { ledgerFiles, storedReleases } from "../../history/ledger.js";
 import { PULLED_FILE } from "../../history/pulled.js";
 import { WorkingTree } from "../../history/tree.js";
 import { loadChangedEvents } from "../../history/unchanged.js";
+import { unwrittenUpcasters } from "../../history/upcasters.js";
 import type { Version } from "../../model/contract.js";
+import type { Finding } from "../../model/finding.js";
 import { InputError } from "../../model/input-error.js";
 import { eventSettings, type Project } from "../../model/settings.js";
 import { type EventVersions, versionNumbers } from "./decide.js";
@@ -12,6 +14,8 @@ import { type EventVersions, versionNumbers } from "./decide.js";
 export class Checkout {
   readonly tree: WorkingTree;
   readonly ledger: ReadonlyMap<string, readonly string[]>;
+  /** The events that `versionsOf` saw a break in. No other has upcasters. */
+  readonly #broken = new Set<string>();
 
   constructor(private readonly project: Project) {
     this.tree = new WorkingTree(project.root);
@@ -24,6 +28,7 @@ export class Checkout {
     for (const event of [...events].sort()) {
       const releases = storedReleases(this.tree, event, this.ledger.get(event) ?? []);
       requireIntact(releases);
+      if (releases.some(({ kind }) => kind === "breaking")) this.#broken.add(event);
       const versions = versionNumbers(releases);
       const { consumersComplete = false } = eventSettings(this.project.settings, event);
       if (versions.some(({ withdrawn }) => !withdrawn)) found.set(event, { versions, consumersComplete });
@@ -38,6 +43,15 @@ export class Checkout {
       found.set(event, (await readHistory(this.tree, this.project.settings, event, sources))?.versions ?? []);
     }
     return found;
+  }
+
+  /** What is left to fill in, in the upcasters that these versions read through. Throws `InputError` if one is missing. */
+  async unwrittenUpcasters(versions: ReadonlyMap<string, number>): Promise<Finding[]> {
+    const converting = [...versions.keys()].filter((event) => this.#broken.has(event));
+    return [...(await this.contractsOf(converting))].flatMap(([event, known]) => {
+      const needed = known.filter(({ version, rollback }) => (rollback?.to ?? version) <= (versions.get(event) ?? 0));
+      return unwrittenUpcasters(event, needed, this.tree);
+    });
   }
 
   /** The version that the producer writes of each event. Throws `InputError` if a schema is not released. */

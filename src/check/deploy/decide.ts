@@ -4,6 +4,7 @@ import { type Consumer, consumedEvent, readersOf, rejectsNewFields } from "../..
 import type { Version } from "../../model/contract.js";
 import { type Finding, finding } from "../../model/finding.js";
 import { addTo } from "../../model/groups.js";
+import { nearest } from "../../model/suggest.js";
 import { align } from "../../semantics/align.js";
 import { consumerRules as rules } from "../rules.js";
 
@@ -35,6 +36,24 @@ export interface Landscape {
 
 function recordOf(deployment: Deployment | undefined, event: string): Deployment[string] | undefined {
   return deployment && Object.hasOwn(deployment, event) ? deployment[event] : undefined;
+}
+
+/** Nothing is known of the place, as under a misspelt name. */
+function isUnrecorded({ producer, deployed }: Landscape): boolean {
+  return [producer, ...deployed.values()].every((deployment) => Object.keys(deployment).length === 0);
+}
+
+/** Says so if no deploy is recorded there. `known` are the environments that have some. */
+export function unknownEnvironment(landscape: Landscape, known: readonly string[]): Finding[] {
+  const { environment } = landscape;
+  if (!isUnrecorded(landscape)) return [];
+  // `pr-17` is no misspelling of `pr-16`.
+  const unnumbered = (name: string): string => name.replace(/\d+/g, "0");
+  const others = known.filter((name) => unnumbered(name) !== unnumbered(environment));
+  const meant =
+    nearest(environment, others) ?? others.find((name) => name.startsWith(environment) || environment.startsWith(name));
+  const message = `No deploy is recorded in ${environment}${meant ? `. Did you mean "${meant}"?` : ", so any release is taken to run there."}`;
+  return [finding(rules.environmentUnknown, { message, change: environment, severity: meant ? "error" : "note" })];
 }
 
 function minReaderOf({ events }: Landscape, event: string, version: number): number {
@@ -79,11 +98,13 @@ export function producerObstacles(landscape: Landscape, versions: ReadonlyMap<st
     for (const consumer of readersOf(event, consumers)) {
       const { name, owner } = consumer;
       const running = recordOf(deployed.get(name), event)?.version;
+      // A consumer with no record is absent from a place that has records; of any other place, that is not known.
+      const oldest = running ?? (isUnrecorded(landscape) ? minReader : undefined);
       const needed =
-        running === undefined
+        oldest === undefined
           ? minReader
-          : Math.max(minReader, oldestUnharmed(landscape, consumer, event, version, running));
-      if (running === undefined ? !raised : running >= needed) continue;
+          : Math.max(minReader, oldestUnharmed(landscape, consumer, event, version, oldest));
+      if (running === undefined ? !raised && needed === minReader : running >= needed) continue;
       const state =
         running === undefined ? `has no recorded deploy in ${environment}` : `is on v${running} in ${environment}`;
       const message = `${name} (${owner}) ${state}, and v${version} needs a reader on v${needed} or later.`;

@@ -1,6 +1,12 @@
 import { join } from "node:path";
 import { allConsumers } from "../../history/consumers.js";
-import { afterDeploy, deploymentPath, formatDeployment, readDeployment } from "../../history/deployments.js";
+import {
+  afterDeploy,
+  deploymentPath,
+  environmentsIn,
+  formatDeployment,
+  readDeployment,
+} from "../../history/deployments.js";
 import { contractsPath, fileNameOf } from "../../history/project.js";
 import { writeAtomically } from "../../io/write.js";
 import type { Consumer } from "../../model/consumer.js";
@@ -10,7 +16,7 @@ import type { Project } from "../../model/settings.js";
 import { didYouMean } from "../../model/suggest.js";
 import { applyPolicy } from "../policy.js";
 import { Checkout } from "./checkout.js";
-import { consumerObstacles, type Landscape, producerObstacles } from "./decide.js";
+import { consumerObstacles, type Landscape, producerObstacles, unknownEnvironment } from "./decide.js";
 
 export interface Deploy {
   readonly environment: string;
@@ -22,6 +28,7 @@ export interface Deploy {
 
 /** A deploy, with the versions that it would run and the place where it would run them. */
 export interface Situation {
+  readonly checkout: Checkout;
   readonly landscape: Landscape;
   readonly consumer?: Consumer;
   readonly versions: ReadonlyMap<string, number>;
@@ -78,13 +85,20 @@ export async function localSituation(
     }
     if (!known.versions.some((one) => one.version === version)) throw new InputError(`${event} has no v${version}.`);
   }
-  if (consumer) return { landscape, consumer, versions };
+  if (consumer) return { checkout, landscape, consumer, versions };
   const read = new Set(landscape.consumers.flatMap(({ events }) => Object.keys(events)));
-  return { landscape: { ...landscape, contracts: await checkout.contractsOf(read) }, versions };
+  return { checkout, landscape: { ...landscape, contracts: await checkout.contractsOf(read) }, versions };
 }
 
-export function canDeploy(project: Project, { landscape, consumer, versions }: Situation): Promise<Report> {
-  const findings = consumer ? consumerObstacles(landscape, consumer, versions) : producerObstacles(landscape, versions);
+export async function canDeploy(
+  project: Project,
+  { landscape, consumer, versions, checkout }: Situation,
+): Promise<Report> {
+  const findings = [
+    ...unknownEnvironment(landscape, environmentsIn(checkout.tree, project.settings)),
+    ...(await checkout.unwrittenUpcasters(versions)),
+    ...(consumer ? consumerObstacles(landscape, consumer, versions) : producerObstacles(landscape, versions)),
+  ];
   return applyPolicy(project, reportOf(findings, { events: versions.size, rows: 0 }));
 }
 

@@ -16,6 +16,8 @@ export interface Conversion {
   readonly lossy: boolean;
   /** It multiplies or divides, and does not only change the type. */
   readonly rescales: boolean;
+  /** A decimal gains places, and so keeps its value. */
+  readonly pads?: boolean;
 }
 
 const RESULT = { integer: "number", float: "number", int64: "bigint", decimal: "decimal" } as const;
@@ -36,7 +38,9 @@ export function convertNumber(
   const { times, per } = factor;
   // Replay takes 0.1 + 0.2 for 30 cents, and so must this.
   const noisy = from.shape.type === "float" && isWhole(to.shape) && isMoney(from.meaning.unit);
-  if (times.length + per.length === 0 && was === as && !noisy) return { lossy: false, rescales: false };
+  const pads =
+    was === "decimal" && as === "decimal" && placesOf(to) > placesOf(from) && from.meaning.scale === to.meaning.scale;
+  if (times.length + per.length === 0 && was === as && !noisy && !pads) return { lossy: false, rescales: false };
   const product = (parts: readonly Code[]): Code => parts.reduce((left, right) => js`${left} * ${right}`);
   const rest = [
     times.length > 0 ? product(times) : (noisy || per.length > 0) && js`1n`,
@@ -47,8 +51,11 @@ export function convertNumber(
     apply: (value) => js`tools.rescale(${join([value, as, ...rest], ", ")})`,
     lossy: per.length > 0 && isWhole(from.shape) && isWhole(to.shape),
     rescales: times.length + per.length > 0,
+    pads,
   };
 }
+
+const placesOf = ({ shape }: NumberSide): number => shape.implied?.scale ?? 0;
 
 function factorOf(
   from: Meaning,

@@ -16,6 +16,7 @@ import {
 import { successorsIn } from "../../semantics/align.js";
 import { isQuantity, meaningOf } from "../../semantics/meaning.js";
 import { semanticsRules } from "../../semantics/rules.js";
+import { CORRECTABLE } from "../prove.js";
 import { convertNumber } from "./conversion.js";
 
 export interface Derivation {
@@ -59,6 +60,7 @@ export function derive(older: Contract, newer: Contract, { findings, renames, ty
   const helpers: Code[] = [];
   const lossy: string[] = [];
   const rescaled = new Set<Field | undefined>();
+  const padded = new Set<Field | undefined>();
   const declared = new Map<RecordShape, Map<RecordShape, Code>>();
   const todo = (path: string): Code => js`tools.todo(${path || newer.event})`;
 
@@ -95,7 +97,9 @@ export function derive(older: Contract, newer: Contract, { findings, renames, ty
     // A rename answers what is structural about the name; with a like type, the value needs nothing.
     const answered = converted !== value || source.name !== field.name;
     const isAnswered = (rule: string): boolean =>
-      RESCALED.includes(rule) ? rescaled.has(field) : answered && rule.startsWith("structure/");
+      RESCALED.includes(rule)
+        ? rescaled.has(field) || (rule === semanticsRules.scaleChanged.id && padded.has(field))
+        : answered && rule.startsWith("structure/");
     if (!converted || !rules.every(isAnswered)) return todo(path);
     if (!source.optional) return converted;
     if (!field.optional) return js`${value} === undefined ? ${initialValue(field) ?? todo(path)} : ${converted}`;
@@ -135,6 +139,7 @@ export function derive(older: Contract, newer: Contract, { findings, renames, ty
         place.record,
       );
       if (found?.rescales) rescaled.add(place.newer);
+      if (found?.pads) padded.add(place.newer);
       if (found?.lossy) lossy.push(place.path);
       return found && (found.apply?.(value) ?? value);
     }
@@ -183,7 +188,11 @@ export function derive(older: Contract, newer: Contract, { findings, renames, ty
       ? members(was, is, "")
       : convert(js`old`, was, is, { path: "", depth: 0 });
   // Values that no field holds, such as a record's undeclared properties, may have changed their unit too.
-  const isLeft = findings.some(({ rule, path }) => RESCALED.includes(rule) && !path) && !rescaled.has(undefined);
+  const isLeft = findings.some(({ rule, path }) =>
+    path
+      ? !fieldAt(newer.shape, path) && CORRECTABLE.includes(rule) && !HARMLESS.includes(rule)
+      : RESCALED.includes(rule) && !rescaled.has(undefined),
+  );
   return body && !isLeft ? { body, helpers, lossy } : { body: todo(""), helpers: [], lossy };
 }
 

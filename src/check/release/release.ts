@@ -20,7 +20,7 @@ import { appendVersion, type Intent } from "./append.js";
 import { requireUpToDate } from "./branch.js";
 import { addVerified, type Outcome, outcomeOf } from "./outcome.js";
 import { Plan } from "./plan.js";
-import { commitBeforeRevert, withdrawVersions } from "./revert.js";
+import { commitBeforeRevert, retireReverted, withdrawVersions } from "./revert.js";
 
 export interface ReleaseOptions {
   /** The project's folder; by default, the current one. */
@@ -69,9 +69,12 @@ async function attempt(
   const renames = new Map(Object.entries(options.renames ?? {}));
   const workspace = await openWorkspace(project, options.against);
   const surveyed = await survey(workspace, named.length === 0, { compiled });
-  requireEvents(surveyed);
   const known = surveyed.events.map(({ event }) => event);
   const stranger = named.find((event) => !known.includes(event));
+  // A revert may have taken a whole event away, which only an earlier commit shows.
+  const isGone = stranger !== undefined || known.length + surveyed.skipped.size === 0;
+  if (kind === "revert" && isGone && !workspace.base && (await commitBeforeRevert(project))) return undefined;
+  requireEvents(surveyed);
   if (stranger !== undefined) throw new InputError(`there is no event "${stranger}".${didYouMean(stranger, known)}`);
 
   const policy = await Policy.of(project.settings, workspace.waivers);
@@ -80,8 +83,8 @@ async function attempt(
   let reverted = false;
   const subjectOf = async (event: SurveyedEvent): Promise<Subject> => {
     const plan = await Plan.start(workspace, event);
+    const meant = named.length === 0 || named.includes(event.event) ? kind : undefined;
     if (event.contract) {
-      const meant = named.length === 0 || named.includes(event.event) ? kind : undefined;
       if (meant === "revert" && (await withdrawVersions(plan, event.contract, reason, { manual, renames })))
         reverted = true;
       const intent =
@@ -89,7 +92,7 @@ async function attempt(
           ? { kind: meant, reason, manual, renames, insisted: meant === "breaking" && named.length > 0 }
           : undefined;
       await appendVersion(plan, event.contract, policy, intent);
-    }
+    } else if (meant === "revert" && retireReverted(plan, reason)) reverted = true;
     for (const path of renames.keys()) if (isRenamed(plan, path, renames)) unmatched.delete(path);
     plans.set(event.event, outcomeOf(plan));
     return { surveyed: event, ledger: plan.ledger, files: plan };

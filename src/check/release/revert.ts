@@ -1,5 +1,5 @@
 import { git } from "../../history/git.js";
-import { rolledBackTo, withdrawalPath } from "../../history/ledger.js";
+import { RETIRED_FILE, rolledBackTo, withdrawalPath } from "../../history/ledger.js";
 import { formatMarkerFile } from "../../history/ledger-file.js";
 import { contractsPath } from "../../history/project.js";
 import type { Contract } from "../../model/contract.js";
@@ -51,6 +51,18 @@ export async function withdrawVersions(
       intent,
     );
   }
+  return true;
+}
+
+/** A first release has no version to go back to, so undoing it ends the event. False unless its ledger was taken away. */
+export function retireReverted(plan: Plan, reason: string): boolean {
+  const { event, folder, releases, retired, pulled } = plan.ledger;
+  const [first] = releases;
+  if (!first || retired !== undefined || pulled || plan.workspace.ledger.get(event)?.includes(first.file)) return false;
+  const file = `${folder}/${RETIRED_FILE}`;
+  plan.writes.set(file, formatMarkerFile(reason));
+  plan.ledger = { ...plan.ledger, retired: reason };
+  plan.note("Retired the event, since its first release was undone. Its rows still read.", file);
   return true;
 }
 
