@@ -29,8 +29,9 @@ export class Policy {
     for (const id of Object.keys(settings.rules)) {
       const { allRules } = await import("./catalog.js");
       const known = (await allRules()).map((rule) => rule.id);
-      if (!known.includes(id))
-        throw new InputError(`there is no rule "${id}".${didYouMean(id, known)}`, { file: SETTINGS_FILE });
+      if (known.includes(id)) continue;
+      const whole = known.find((one) => one.endsWith(`/${id}`)) ?? id;
+      throw new InputError(`there is no rule "${id}".${didYouMean(whole, known)}`, { file: SETTINGS_FILE });
     }
     return new Policy(settings, waivers);
   }

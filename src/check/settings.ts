@@ -1,16 +1,19 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
 import { type Ledger, nextVersion } from "../history/ledger.js";
 import { contractsPath, readSettings, SETTINGS_FILE } from "../history/project.js";
 import { historyRules } from "../history/rules.js";
 import { type Finding, finding } from "../model/finding.js";
 import { canonicalJson } from "../model/json.js";
-import { eventSettings, type Settings } from "../model/settings.js";
+import { defaultSettings, eventSettings, type Project, type Settings } from "../model/settings.js";
 import { didYouMean } from "../model/suggest.js";
 import type { Workspace } from "./workspace.js";
 
-function unmatched(event: string, message: string): Finding {
+function unmatched(event: string | undefined, message: string, fix?: string): Finding {
   return finding(historyRules.settingUnused, {
     event,
     message,
+    fix,
     change: message,
     location: { file: SETTINGS_FILE, line: 1 },
   });
@@ -20,6 +23,13 @@ export function straySettings(settings: Settings, events: ReadonlySet<string>): 
   return Object.keys(settings.events)
     .filter((event) => !events.has(event))
     .map((event) => unmatched(event, `The settings name an event that does not exist.${didYouMean(event, events)}`));
+}
+
+/** A misspelt folder would leave its events unchecked. The default one is absent where all events are pulled. */
+export function strayFolders({ root, settings }: Project): Finding[] {
+  return settings.schemas
+    .filter((folder) => !defaultSettings.schemas.includes(folder) && !existsSync(join(root, folder)))
+    .map((folder) => unmatched(undefined, `\`schemas\` names "${folder}", and there is no such folder.`));
 }
 
 /** The settings that decide what passes, each by its path. */
@@ -60,12 +70,14 @@ export function changedTerms({ base, tree, project }: Workspace): Finding[] {
 export async function eventSettingFindings(settings: Settings, ledger: Ledger): Promise<Finding[]> {
   const { oldestReader = 1, assignVersions = [] } = eventSettings(settings, ledger.event);
   const next = nextVersion(ledger);
-  const messages =
-    oldestReader > Math.max(next - 1, 1) ? [`\`oldestReader\` is ${oldestReader}, which is not released.`] : [];
+  const messages: string[] = [];
   for (const { when, version } of assignVersions) {
     const problem = (await import("../emit/cel.js")).assignmentProblem(when);
     if (problem) messages.push(`\`assignVersions\` has \`${when}\`: ${problem}`);
     if (version > next) messages.push(`\`assignVersions\` names v${version}, which is not released.`);
   }
-  return messages.map((message) => unmatched(ledger.event, message));
+  const findings = messages.map((message) => unmatched(ledger.event, message));
+  if (oldestReader <= Math.max(next - 1, 1)) return findings;
+  const fix = oldestReader === next ? `If this change is to be v${next}, run \`outbox-schema release\`.` : undefined;
+  return [unmatched(ledger.event, `\`oldestReader\` is ${oldestReader}, which is not released.`, fix), ...findings];
 }

@@ -5,7 +5,7 @@ import { withoutConsequences } from "./consequences.js";
 import { strayConsumers } from "./consumers.js";
 import type { Examination } from "./examine.js";
 import type { Policy } from "./policy.js";
-import { changedTerms, straySettings } from "./settings.js";
+import { changedTerms, strayFolders, straySettings } from "./settings.js";
 import { ledgerDiffers } from "./skipping.js";
 import type { Survey } from "./survey.js";
 import { reportable } from "./witness-limit.js";
@@ -35,6 +35,7 @@ export function verdict(
   const findings = [
     ...survey.findings,
     ...changedTerms(workspace),
+    ...strayFolders(project),
     ...straySettings(project.settings, all),
     ...strayConsumers(workspace, all),
   ].map(weigh);

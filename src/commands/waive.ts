@@ -36,7 +36,7 @@ export default defineCommand({
     const fixtures = found === checked ? undefined : (checked?.count ?? 0);
     if (!found)
       throw new InputError(`no finding has the id ${id}.`, {
-        fix: "Pass the same --against and --samples as to `check`, or --from a JSON report.",
+        fix: "Give the `id:` that `check` prints under the finding, with the same --against and --samples, or --from a JSON report.",
       });
     process.stdout.write(
       `Waived ${found.rule} until ${expires}. Commit ${waive(project, found, { ...flags, expires, fixtures })}.\n`,

@@ -15,10 +15,11 @@ export function parseConsumer(file: string, text: string): Consumer {
 /** The consumers that this project declares itself. */
 export function readConsumers({ root, settings }: Project): Consumer[] {
   const tree = new WorkingTree(root);
-  return tree
-    .list(contractsPath(settings, "consumers"))
-    .filter((file) => /\.json$/i.test(file))
-    .map((file) => parseConsumer(file, tree.read(file) ?? ""));
+  const files = tree.list(contractsPath(settings, "consumers"));
+  // Skipping it would leave a consumer unprotected that believes itself declared.
+  const file = files.find((path) => /\.(ya?ml|toml|jsonc|json5)$/i.test(path));
+  if (file) throw new InputError("a consumer's file must be JSON, and end in .json.", { file, line: 1 });
+  return files.filter((file) => /\.json$/i.test(file)).map((file) => parseConsumer(file, tree.read(file) ?? ""));
 }
 
 /** Those, and the ones in the repositories that the settings name. */

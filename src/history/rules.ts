@@ -41,6 +41,14 @@ export const historyRules = {
     example: 'outbox-schema release --breaking --reason "Amounts are now minor units"',
     fix: "Commit the files in contracts/ with the schema.",
   },
+  intentUnused: {
+    id: "history/intent-unused",
+    severity: "note",
+    summary: "`release --breaking` or `--correct` found no change that needs it.",
+    reason: "Its author may believe that readers are now held back, or that a draft was written again.",
+    example: 'outbox-schema release --breaking --reason "The code now writes cents"',
+    fix: "To revise a draft, add `--against main`. To break an event in which no rule sees a change, name it: `release --breaking EVENT`.",
+  },
   noFixtures: {
     id: "history/no-fixtures",
     severity: "warning",
@@ -108,7 +116,8 @@ export const historyRules = {
   settingUnused: {
     id: "history/setting-unmatched",
     severity: "error",
-    summary: "The settings name an event or a version that does not exist, or hold a predicate that is not valid.",
+    summary:
+      "The settings name a folder, an event or a version that does not exist, or hold a predicate that is not valid.",
     reason: "A setting that applies to nothing leaves its author believing that it is in force.",
     example: '"events": { "PaymentSetled": { "oldestReader": 3 } }',
     fix: "Correct it in outbox-schema.json.",

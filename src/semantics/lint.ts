@@ -90,7 +90,15 @@ function valueProblems(holder: Described): Problem[] {
   if (unit !== undefined && !parseUnit(unit)) {
     const meant =
       codeOfWord(unit) ?? nearest(unit, unitNames.keys()) ?? unitWords.get(nearest(unit, unitWords.keys()) ?? "");
-    problems.push([rules.unknownUnit, `There is no unit "${unit}".${meant ? ` Did you mean "${meant}"?` : ""}`]);
+    const guessed = `There is no unit "${unit}".${meant ? ` Did you mean "${meant}"?` : ""}`;
+    const advice = codeOfWord(unit) ? undefined : adviceOn(unit);
+    problems.push([rules.unknownUnit, advice ? `There is no unit "${unit}". ${advice}` : guessed, undefined, guessed]);
+  } else if (unit !== undefined && /^[kMGT]B(\/s)?$/.test(unit)) {
+    problems.push([
+      rules.unknownUnit,
+      `In UCUM, "B" is the bel. Did you mean "${unit.replace("B", "By")}"?`,
+      "warning",
+    ]);
   }
   if (currency !== undefined && !isCurrency(currency)) {
     problems.push([
@@ -105,6 +113,16 @@ function valueProblems(holder: Described): Problem[] {
     ]);
   }
   return problems;
+}
+
+/** For what people write as a unit that is no misspelling of one. */
+function adviceOn(unit: string): string | undefined {
+  if (isCurrency(unit.toUpperCase()))
+    return `Use "money.minor" or "money.major", with the currency "${unit.toUpperCase()}".`;
+  if (/^(money|currency|amount)$/i.test(unit)) return 'Use "money.minor" or "money.major".';
+  if (/^(count|number|none|ratio|fraction|items?|each|units?)$/i.test(unit)) return 'A plain number has the unit "1".';
+  if (/^(epoch|timestamp|unix(time)?)$/i.test(unit)) return 'Say what it counts since 1970: "epoch.s" or "epoch.ms".';
+  return undefined;
 }
 
 function fieldProblems({ field, record }: PlacedField): Problem[] {

@@ -158,3 +158,35 @@ describe("a derived upcaster", () => {
     expect((await shop.report("check")).errors).toEqual(["history/upcaster-unproven"]);
   });
 });
+
+test("a break does not silently lose a field that may have been renamed", async () => {
+  const shop = await released({ event: paid({ memo }) });
+  shop.commit();
+  shop.edit(paid({ remark: memo, tip: { type: "int", optional: true } }));
+  const breaking = ["--breaking", "--reason", "Renamed"];
+  await shop.release(...breaking);
+  const upcaster = () => shop.read("contracts/events/Paid/v1-to-v2.ts");
+  expect(upcaster().match(/tools\.todo\(.*\)/g)).toEqual(['tools.todo("remark, which may be the old memo")']);
+  const again = [...breaking, "--rename", "memo=remark"];
+  expect(rulesOf(await shop.report("release", ...again), "note")).toContain("history/intent-unused");
+  expect(rulesOf(await shop.release(...again, "--against", "main"), "note")).not.toContain("history/intent-unused");
+  expect(upcaster()).toContain("remark: old.memo");
+});
+
+test("a schema folder that is not there, or a consumer that is not JSON, is not passed over", async () => {
+  const shop = await released();
+  shop.write({ "outbox-schema.json": { schemas: ["schemas", "protoo"] } });
+  expect(await shop.errors()).toEqual(["history/setting-unmatched"]);
+  shop.write({ "contracts/consumers/ledger.yaml": "owner: finance" });
+  expect(await shop.run("check")).toMatchObject({ exit: 2, stderr: expect.stringContaining("ledger.yaml:1") });
+});
+
+test.each([
+  [{ "x-outbox": { unit: "USD" } }, 'with the currency "USD"'],
+  [{ "x-outbox": { unit: "count" } }, 'has the unit "1"'],
+  [{ "x-outbox": { unit: "MB" } }, 'Did you mean "MBy"?'],
+  [{ unit: "ms" }, 'put it inside "x-outbox"'],
+])("%j gets advice that fits", async (said, advice) => {
+  const shop = project({ "schemas/A.json": { type: "object", properties: { x: { type: "integer", ...said } } } });
+  expect((await shop.run("release")).stdout).toContain(advice);
+});

@@ -72,13 +72,16 @@ export function derive(older: Contract, newer: Contract, { findings, renames, ty
   function members(was: RecordShape, is: RecordShape, path: string): Code {
     const successorOf = successors(is);
     const sources = new Map(was.fields.map((field) => [successorOf(field), field]));
+    const dropped = was.fields.filter((field) => !field.deprecated && !successorOf(field));
+    const fresh = (field: Field, at: string): Code | undefined => {
+      // Left out or given its default, a field that was renamed would lose its stored values.
+      const former = dropped.find(({ shape }) => mayBecome(shape, field.shape));
+      if (former) return todo(`${at}, which may be the old ${former.name}`);
+      return field.optional ? undefined : (initialValue(field) ?? todo(at));
+    };
     const lines = is.fields.flatMap((field) => {
       const [source, at] = [sources.get(field), childPath(path, field.name)];
-      const value = source
-        ? fieldValue(source, field, was, at)
-        : field.optional
-          ? undefined
-          : (initialValue(field) ?? todo(at));
+      const value = source ? fieldValue(source, field, was, at) : fresh(field, at);
       return value ? js`${key(field.name)}: ${value},` : [];
     });
     return js`{\n${[is.rest && js`...old,`, lines]}\n}`;
@@ -201,6 +204,16 @@ const MAX_DEPTH = 20;
 
 function typeName(shape: Shape): string {
   return shape.kind === "scalar" ? shape.type : shape.kind;
+}
+
+/** Whether both hold the same kind of value, such as a number or text. */
+function mayBecome(was: Shape, is: Shape): boolean {
+  const [before = [], after = []] = [was, is].map((shape) =>
+    (shape.kind === "union" ? shape.branches : [shape])
+      .filter((branch) => !isNull(branch))
+      .map((branch) => (isNumeric(branch) ? "number" : branch.kind === "enum" ? "string" : typeName(branch))),
+  );
+  return before.some((kind) => after.includes(kind));
 }
 
 /** What a new field holds for old rows: its default, or the zero value of a Protobuf field. */

@@ -5,7 +5,7 @@ import { historyRules } from "../../history/rules.js";
 import type { WorkingEvent } from "../../history/schemas.js";
 import { UNWRITTEN } from "../../history/upcasters.js";
 import { writeTogether } from "../../io/write.js";
-import type { Finding, Report } from "../../model/finding.js";
+import { type Finding, finding, type Report } from "../../model/finding.js";
 import { InputError } from "../../model/input-error.js";
 import type { Project, Settings } from "../../model/settings.js";
 import { fieldAt } from "../../model/shape.js";
@@ -81,6 +81,7 @@ async function attempt(
   const plans = new Map<string, Outcome>();
   const unmatched = new Map(renames);
   let reverted = false;
+  let isIntentUsed = false;
   const subjectOf = async (event: SurveyedEvent): Promise<Subject> => {
     const plan = await Plan.start(workspace, event);
     const meant = named.length === 0 || named.includes(event.event) ? kind : undefined;
@@ -93,6 +94,7 @@ async function attempt(
           : undefined;
       await appendVersion(plan, event.contract, policy, intent);
     } else if (meant === "revert" && retireReverted(plan, reason)) reverted = true;
+    isIntentUsed ||= plan.pending.some((version) => version.kind === kind);
     for (const path of renames.keys()) if (isRenamed(plan, path, renames)) unmatched.delete(path);
     plans.set(event.event, outcomeOf(plan));
     return { surveyed: event, ledger: plan.ledger, files: plan };
@@ -112,10 +114,16 @@ async function attempt(
       { ...found, findings: found.findings.map((one) => allowingStub(one, plans.get(event))) },
     ]),
   );
-  const report = verdict(surveyed, { ...examination, events }, policy, (event) => ({
-    findings: plans.get(event)?.findings ?? [],
-    changing: Boolean(plans.get(event)?.writes.size),
-  }));
+  const idle = kind && kind !== "revert" && !isIntentUsed ? [policy.weigh(unusedIntent(kind))] : [];
+  const report = verdict(
+    surveyed,
+    { ...examination, events, others: [...examination.others, ...idle] },
+    policy,
+    (event) => ({
+      findings: plans.get(event)?.findings ?? [],
+      changing: Boolean(plans.get(event)?.writes.size),
+    }),
+  );
   if (!report.ok)
     return { ...report, findings: report.findings.filter(({ rule }) => rule !== historyRules.released.id) };
 
@@ -129,6 +137,11 @@ async function attempt(
     file.endsWith(".ts") ? 0 : isVerifiedFile(file) ? 2 : 1;
   writeTogether(changed.sort((a, b) => rank(a) - rank(b)).map(([file, text]) => [join(project.root, file), text]));
   return report;
+}
+
+function unusedIntent(kind: Intent["kind"]): Finding {
+  const message = `No change needs ${kind === "breaking" ? "--breaking" : "--correct"}, so no version is marked with it.`;
+  return finding(historyRules.intentUnused, { message, change: kind });
 }
 
 /** Refuses to overwrite a version that appeared while the gate ran. */

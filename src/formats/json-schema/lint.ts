@@ -14,19 +14,23 @@ export function lint(contract: LoadedContract): Finding[] {
   const findings: Finding[] = [];
   const foreign = new Set<string>();
   for (const [node, path] of pathsOf(root)) {
-    const report = (rule: Rule, keyword: string, message: string, severity?: "note"): unknown =>
+    const report = (rule: Rule, keyword: string, message: string, severity?: "note", shown = message): unknown =>
       findings.push(
-        finding(rule, { event, path, change: message, message, severity, location: node.locate?.(keyword) }),
+        finding(rule, { event, path, change: message, message: shown, severity, location: node.locate?.(keyword) }),
       );
     /** What resembles nothing known is likely another tool's, and is mentioned once. */
-    const unknown = (keyword: string, word: string, kind: string, known: Iterable<string>): void => {
+    const unknown = (keyword: string, word: string, kind: string, known: Iterable<string>, advice = ""): void => {
       const message = `The ${kind} ${JSON.stringify(word)} is unknown, so it constrains nothing.`;
       if (foreign.has(message)) return;
-      if (nearest(word, known)) report(jsonSchemaRules.unknownKeyword, keyword, message + didYouMean(word, known));
-      else {
-        foreign.add(message);
-        report(jsonSchemaRules.unknownKeyword, keyword, message, "note");
-      }
+      const guess = didYouMean(word, known);
+      if (!guess) foreign.add(message);
+      report(
+        jsonSchemaRules.unknownKeyword,
+        keyword,
+        message + guess,
+        guess ? undefined : "note",
+        message + (advice || guess),
+      );
     };
     for (const { keyword, why, reason } of graph.skipped.get(node) ?? []) {
       if (why === "malformed") report(jsonSchemaRules.malformedKeyword, keyword, `"${keyword}" ${reason}`);
@@ -39,7 +43,15 @@ export function lint(contract: LoadedContract): Finding[] {
         remarks.has(keyword) ||
         FORMAT_LIMIT.test(keyword) ||
         (keyword.startsWith("x-") && !nearest(keyword, ["x-outbox"]));
-      if (!deliberate) unknown(keyword, keyword, "keyword", knownKeywords);
+      if (deliberate) continue;
+      const isOurs = ["unit", "currency", "currencyField", "sensitive"].includes(keyword);
+      unknown(
+        keyword,
+        keyword,
+        "keyword",
+        knownKeywords,
+        isOurs ? ' To have it checked, put it inside "x-outbox".' : "",
+      );
     }
     if (node.format !== undefined && !knownFormats.has(node.format))
       unknown("format", node.format, "format", knownFormats);
