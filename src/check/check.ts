@@ -79,8 +79,9 @@ export async function checkProject(
     return subject;
   };
   const examination = await examine(surveyed, subjectOf, policy, samples);
-  if (!hasBaseline) throw noBaseline(surveyed);
-  return verdict(surveyed, examination, policy, (event) => ({ findings: own.get(event) ?? [] }));
+  const report = verdict(surveyed, examination, policy, (event) => ({ findings: own.get(event) ?? [] }));
+  if (!hasBaseline) throw Object.assign(noBaseline(surveyed), { report });
+  return report;
 }
 
 /** The base's versions as the base has them, and the drafts after them unless the schema has moved on. */
@@ -143,7 +144,10 @@ export function requireEvents({ workspace, events, skipped }: Survey): void {
   });
 }
 
-export class NoBaselineError extends InputError {}
+export class NoBaselineError extends InputError {
+  /** What was found all the same, and would stop a first release. */
+  report?: Report;
+}
 
 function noBaseline({ workspace: { base }, findings: [unreadable] }: Survey): NoBaselineError {
   return new NoBaselineError(

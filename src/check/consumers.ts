@@ -1,7 +1,9 @@
 import { currentEra, type Ledger, latestRelease } from "../history/ledger.js";
+import { contractsPath } from "../history/project.js";
 import { type Consumer, consumedEvent, readersOf, rejectsNewFields } from "../model/consumer.js";
 import type { Contract } from "../model/contract.js";
 import { type Finding, type FindingDetails, finding, type Rule } from "../model/finding.js";
+import { isInside } from "../model/paths.js";
 import { eventSettings } from "../model/settings.js";
 import { allFields, fieldAt } from "../model/shape.js";
 import { didYouMean } from "../model/suggest.js";
@@ -19,11 +21,12 @@ function about(rule: Rule, consumer: Consumer, details: FindingDetails): Finding
 }
 
 /** Consumers of events that do not exist. One from another repository may well read other producers' events too. */
-export function strayConsumers({ consumers, tree }: Workspace, events: ReadonlySet<string>): Finding[] {
+export function strayConsumers({ consumers, project }: Workspace, events: ReadonlySet<string>): Finding[] {
+  const own = contractsPath(project.settings, "consumers");
   return consumers.flatMap((consumer) =>
     Object.keys(consumer.events).flatMap((event) => {
       const suggestion = events.has(event) ? "" : didYouMean(event, events);
-      if (events.has(event) || (!suggestion && tree.hash(consumer.file) === undefined)) return [];
+      if (events.has(event) || (!suggestion && !isInside(own, consumer.file))) return [];
       return about(rules.consumerInvalid, consumer, {
         event,
         message: `${consumer.name} reads an event that does not exist.${suggestion}`,

@@ -23,14 +23,21 @@ export default defineCommand({
     ...gateFlags,
   },
   async run({ args: { id }, flags }) {
-    const [{ openProject }, { runGate }, { findingsInReport, lastDay, waive }] = await Promise.all([
-      import("../history/project.js"),
-      import("../cli/run-gate.js"),
-      import("../check/waive.js"),
-    ]);
+    const [{ openProject }, { runGate }, { findingsInReport, lastDay, waive }, { NoBaselineError }] = await Promise.all(
+      [
+        import("../history/project.js"),
+        import("../cli/run-gate.js"),
+        import("../check/waive.js"),
+        import("../check/check.js"),
+      ],
+    );
     const expires = lastDay(flags.expires);
     const project = openProject();
-    const checked = (await runGate(project, flags)).findings.find((candidate) => candidate.id === id);
+    const report = await runGate(project, flags).catch((error) => {
+      if (error instanceof NoBaselineError && error.report) return error.report;
+      throw error;
+    });
+    const checked = report.findings.find((candidate) => candidate.id === id);
     const found =
       flags.from === undefined ? checked : findingsInReport(flags.from).find((candidate) => candidate.id === id);
     const fixtures = found === checked ? undefined : (checked?.count ?? 0);

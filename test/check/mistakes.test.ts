@@ -1,7 +1,7 @@
-import { join } from "node:path";
+import { join, relative } from "node:path";
 import { describe, expect, test } from "vitest";
 import { jsonLines, project, runCli } from "../support/cli.js";
-import { paid, schemaFile } from "../support/events.js";
+import { paid, paidRows, schemaFile } from "../support/events.js";
 import { memo, released, rulesOf } from "./released.js";
 
 const weighing = (unit) => paid({ weight: { type: "int", optional: true, says: { unit } } });
@@ -189,4 +189,23 @@ test.each([
 ])("%j gets advice that fits", async (said, advice) => {
   const shop = project({ "schemas/A.json": { type: "object", properties: { x: { type: "integer", ...said } } } });
   expect((await shop.run("release")).stdout).toContain(advice);
+});
+
+test("a finding that stops the first release can be waived", async () => {
+  const shop = project({
+    ...schemaFile("avro", paid({ at: { type: "long", says: { unit: "epoch.ms" } } })),
+    "fixtures/rows.jsonl": paidRows([{ amount: 1, at: 1767225600 }]),
+  });
+  const [{ id, rule }] = (await shop.report("release")).findings;
+  expect(rule).toBe("replay/epoch-unit");
+  expect((await shop.run("waive", id, "--reason", "An old fault", "--owner", "shop")).exit).toBe(0);
+  expect((await shop.report("release")).exit).toBe(0);
+});
+
+test("a consumer in a repository next door may read other producers' events", async () => {
+  const theirs = project({ "contracts/consumers/maps.json": { owner: "geo", events: { Located: { version: 3 } } } });
+  theirs.commit();
+  const shop = await released();
+  shop.write({ "outbox-schema.json": { consumerSources: [{ git: relative(shop.root, theirs.root) }] } });
+  expect(await shop.errors()).toEqual([]);
 });
