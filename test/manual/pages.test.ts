@@ -102,7 +102,7 @@ test("the settings on their page are accepted by the tool", async () => {
     "proto/a.proto": 'syntax = "proto3"; message PaymentSettled { string id = 1; }',
     "fixtures/a.jsonl": '{"eventType":"PaymentSettled","id":"p"}',
   });
-  await runPage("docs/settings.md", folder);
+  await runPage("docs/settings.md", folder.write({ "avro/.gitkeep": "" }));
   expect(await folder.report("release")).toMatchObject({ exit: 0, summary: { events: 1, rows: 1 } });
 });
 
