@@ -2,7 +2,7 @@ import { fieldAnnotations } from "../model/annotations.js";
 import type { EventHistory } from "../model/contract.js";
 import { isJsonObject } from "../model/json.js";
 import type { Payload } from "../model/row.js";
-import { childPath, fieldsAlong } from "../model/shape.js";
+import { childPath, fieldAt, fieldsAlong, heldShapes } from "../model/shape.js";
 import { fieldsOf } from "../rows/event-fields.js";
 import { plainName } from "../runtime/envelope-values.js";
 import type { Fault } from "./fault.js";
@@ -26,10 +26,14 @@ export function flatRowCheck({ event, versions }: EventHistory): (payload: Paylo
   };
 }
 
-function isJsonName({ versions }: EventHistory, key: string): boolean {
-  return versions.some(
-    ({ contract: { shape } }) => shape.kind === "record" && shape.fields.some(({ jsonName }) => jsonName === key),
-  );
+function isJsonName({ versions }: EventHistory, path: string): boolean {
+  const dot = path.lastIndexOf(".");
+  return versions.some(({ contract: { shape } }) => {
+    const holder = dot < 0 ? shape : fieldAt(shape, path.slice(0, dot))?.shape;
+    return (holder ? heldShapes(holder) : []).some(
+      (held) => held.kind === "record" && held.fields.some(({ jsonName }) => jsonName === path.slice(dot + 1)),
+    );
+  });
 }
 
 /** The fault of a property that a decoder skipped, unless another version declares it. */
