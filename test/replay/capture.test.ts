@@ -449,3 +449,19 @@ describe.each(formats)("what is named as personal is hidden though nothing marks
     expect(sketchOf(hidden).filter((entry) => !plain.includes(entry))).toHaveLength(40);
   });
 });
+
+test("a decimal or bytes that Avro's JSON spells a character to a byte are hidden whole", async () => {
+  const decimal = { type: "bytes", logicalType: "decimal", precision: 12, scale: 2 };
+  const fields = [
+    { name: "total", type: decimal, ...sensitive },
+    { name: "print", type: "bytes" },
+    { name: "count", type: "int" },
+  ];
+  const schema = { "schemas/Paid.avsc": { type: "record", name: "Paid", fields } };
+  const payload = { total: "\u0004\u0010", print: "\u0001\u0002\u0003\u0004", count: 1 };
+  const good = await captured(schema, rowWith(payload));
+  expect(good.kept[0].payload.total).toMatch(/^(?!10\.40)\d\d\.\d\d$/);
+  const bad = await captured(schema, rowWith({ ...payload, count: "one" }));
+  for (const { kept } of [good, bad])
+    for (const name of ["total", "print"]) expect(kept[0].payload[name]).not.toBe(payload[name]);
+});

@@ -33,6 +33,12 @@ export function isDeclared({ values }: EnumShape, value: unknown): boolean {
   );
 }
 
+/** Avro's JSON has a character for each byte, of which a text's pseudonym would keep all but letters and digits. */
+function spellsBytes(site: Site | undefined, text: string): boolean {
+  const type = site?.shape.kind === "scalar" ? site.shape.type : undefined;
+  return (type === "bytes" || type === "decimal") && /[^ -~]/.test(text);
+}
+
 function fieldCalled(site: Site, key: string): Site | undefined {
   const exact = site.fields.get(key);
   if (exact || site.shape.kind !== "record") return exact;
@@ -114,6 +120,7 @@ export class Draft {
     if (typeof value === "boolean") return this.#choice(value, [false, true]);
     if (value instanceof Uint8Array) return this.#add({ kind: "bytes", original: value, value, secret });
     const original = String(value);
+    if (this.isJson && spellsBytes(site, original)) return this.#spelledBytes(original, secret);
     if (secret && site && holdsCurrency(site) && isCurrency(original)) return this.#choice(value, NO_CURRENCY);
     const typed = (text: unknown): unknown =>
       typeof value === "string" ? text : typeof value === "bigint" ? BigInt(text as string) : Number(text);
@@ -125,6 +132,12 @@ export class Draft {
       ? this.text(original, secret)
       : this.#add({ kind: "number", original, value: original, secret });
     return () => typed(build());
+  }
+
+  #spelledBytes(text: string, secret: boolean): Build {
+    const bytes = Buffer.from(text, "latin1");
+    const build = this.#add({ kind: "bytes", original: bytes, value: bytes, secret });
+    return () => Buffer.from(build() as Uint8Array).toString("latin1");
   }
 
   #choice(original: unknown, choices: readonly unknown[]): Build {

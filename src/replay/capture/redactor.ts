@@ -96,7 +96,7 @@ export class Redactor {
     const policy =
       writer === codecs[0] ? today : olderPolicy(today, clearPaths, hasSensitiveFields(judge, hiddenSites));
 
-    let best: (Redacted & { lost: number }) | undefined;
+    let best: (Redacted & { flaws: number }) | undefined;
     for (const form of this.#forms(payload, writer)) {
       const draft = new Draft(policy, form.isJson);
       const copy = this.#copy(row, form, draft.value(writer.root, form.content), draft);
@@ -107,8 +107,10 @@ export class Redactor {
       if (hidden.some((leaf) => this.#isTelling(leaf.value) && survived(leaf))) continue;
       const lost = clear.filter((leaf) => !survived(leaf));
       const redacted = [...new Set([...[...hidden, ...lost].map(({ site }) => site.path), ...draft.undeclared])].sort();
-      if (!best || lost.length < best.lost) best = { row: copy, redacted, lost: lost.length };
-      if (lost.length === 0) break;
+      // Random bytes keep neither the sign nor the length of a decimal, as a decoded one's pseudonym does.
+      const flaws = lost.length + Number(form.isJson && draft.slots.some(({ kind }) => kind === "bytes"));
+      if (!best || flaws < best.flaws) best = { row: copy, redacted, flaws };
+      if (flaws === 0) break;
     }
     return best;
   }
