@@ -2,6 +2,7 @@ import { createRequire } from "node:module";
 import { type Context, createContext, Script } from "node:vm";
 import { CodecError } from "../runtime/errors.js";
 import { patternEngine, type TextTest } from "../runtime/pattern.js";
+import { hasAmbiguousLoop } from "./ambiguous-loop.js";
 
 const MAX_BACKTRACKING_STEPS = 1e6;
 const TIME_LIMIT_MS = 1000;
@@ -105,7 +106,8 @@ export function backtracksExponentially(source: string, flags: string): boolean 
   if (safeLength(source) >= 0) return false;
   const { analyse } = load("scslre") as typeof import("scslre");
   const isFound = (): boolean =>
-    analyse({ source, flags }, { reportTypes: { Move: false } }).reports.some(({ exponential }) => exponential);
+    analyse({ source, flags }, { reportTypes: { Move: false } }).reports.some(({ exponential }) => exponential) ||
+    hasAmbiguousLoop(source, flags);
   // The analysis itself can take long on a pattern of thousands of characters.
   return withinLimit(isFound) ?? false;
 }

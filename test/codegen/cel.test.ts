@@ -202,6 +202,33 @@ test("a pattern that backtracks exponentially may not be declared, and a release
   expect((await compile('!s.matches("^(a|aa)+$")'))({ s: `${"a".repeat(100)}é😀` })).toBe(true);
 });
 
+const problemOf = (pattern) => invariantProblem(`s.matches(${JSON.stringify(pattern)})`, shape);
+
+test.each([
+  "(a|aa)+",
+  "^(a|a)*$",
+  String.raw`^(\w|\d)+$`,
+  String.raw`^(\d{1,3})+$`,
+  String.raw`^"(\\.|[^"])*"$`,
+  "(?i)^(ab|AB)+$",
+  "^(a|b|ab){1,64}$",
+  "^(?=(a|aa)+$)",
+])("%s can match one text in many ways", (pattern) => {
+  expect(problemOf(pattern)).toContain("can take exponential time");
+});
+
+test.each([
+  "^(a|ab)+$",
+  "^(a|aa){1,3}$",
+  String.raw`^"(\\.|[^"\\])*"$`,
+  String.raw`^(\d{1,3}\.){3}\d{1,3}$`,
+  String.raw`^([a-z\d]([a-z\d-]{0,61}[a-z\d])?\.)+[a-z]{2,}$`,
+  "^([A-Za-z0-9+/]{4})*([A-Za-z0-9+/]{2}==)?$",
+  "^((?!ab).|ab)*$",
+  String.raw`^(\p{L}|\p{N}|-)+$`,
+  String.raw`^(.)(\1|,)*$`,
+])("%s may be declared", (pattern) => expect(problemOf(pattern)).toBeUndefined());
+
 test("lists the deepest fields that an expression reads", () => {
   expect(emitPredicate(new ModuleWriter(), "lines.all(l, l.price > x) && has(refund.reason)", shape).paths).toEqual([
     "lines[].price",
