@@ -6,7 +6,7 @@ import { eventAnnotations } from "../model/annotations.js";
 import type { Contract, EventHistory, FormatName } from "../model/contract.js";
 import { InputError } from "../model/input-error.js";
 import { type Era, erasOf } from "./eras.js";
-import { sharedOpenEnums } from "./open-enums.js";
+import { mayHoldUnknown } from "./open-enums.js";
 
 export type Emitters = (contract: Contract) => CodecEmitter;
 
@@ -123,28 +123,43 @@ function emitUpcast(module: ModuleWriter, emitters: Emitters, eras: readonly Era
       return js`function ${name}() {\nthrow ${failure}(${cause}, ${from}, ${to.version});\n}`;
     }
     const convert = module.constant(`v${from}ToV${to.version}`, new Code(upcaster.javascript));
-    // Going through the new version's codec proves the result valid, and applies what changed after the break.
-    const emitter = emitters(to.contract);
-    const encoders = emitter.encoders(module, to.contract);
-    const decoders = emitter.decoders(module, to.contract, next.head.contract);
-    const form = eventAnnotations(to.contract).encoding !== "json" && encoders.binary ? "binary" : "text";
-    const onward = emitUpcast(module, emitters, eras, next);
     const converted = js`${convert}(old, ${module.runtime("upcast", "tools")})`;
-    const pass = (value: Code): Code => js`${decoders[form]}(${encoders[form]}(${value}))`;
-    const open = sharedOpenEnums(to.contract.shape, next.head.contract.shape);
-    const keeping =
-      open &&
-      js`${module.runtime("upcast", "keepingUnknowns")}(${converted}, ${module.constant("openEnums", open)}, (each) => ${pass(js`each`)})`;
+    const onward = emitUpcast(module, emitters, eras, next);
+    const pass = emitPassage(module, emitters(to.contract), era.head.contract, to.contract, next.head.contract);
     return js`function ${name}(old) {
 let value;
 try {
-value = ${keeping ?? pass(converted)};
+value = ${converted};
+${pass}
 } catch (error) {
 throw ${failure}(error, ${from}, ${to.version});
 }
 return ${onward ? js`${onward}(value)` : js`value`};
 }`;
   });
+}
+
+/** Going through the new version's codec proves an upcaster's `value` valid, and applies what changed after the break. */
+function emitPassage(
+  module: ModuleWriter,
+  emitter: CodecEmitter,
+  old: Contract,
+  writer: Contract,
+  reader: Contract,
+): Code {
+  const encoders = emitter.encoders(module, writer);
+  const decoders = emitter.decoders(module, writer, reader);
+  const form = eventAnnotations(writer).encoding !== "json" && encoders.binary ? "binary" : "text";
+  const usual = js`value = ${decoders[form]}(${encoders[form]}(value));`;
+  // The gate lets an event that is only binary rename its fields, which JSON would then lose.
+  const keepsNames = reader === writer || eventAnnotations(reader).encoding !== "binary";
+  if (!keepsNames || !mayHoldUnknown(old.shape)) return usual;
+  return js`try {
+${usual}
+} catch (error) {
+if (!(error instanceof ${module.runtime("errors", "EncodeError")})) throw error;
+value = ${decoders.text}(${emitter.textWithUnknowns(module, writer)}(value));
+}`;
 }
 
 async function emitAssignments(module: ModuleWriter, { event, assignVersions }: EventHistory): Promise<Code[]> {

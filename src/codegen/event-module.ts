@@ -7,6 +7,7 @@ import { InputError } from "../model/input-error.js";
 import { allFields, fieldsAlong, type Shape } from "../model/shape.js";
 import { didYouMean } from "../model/suggest.js";
 import { emitDecoding, emittersFor, layoutOf } from "./decoding.js";
+import { erasOf } from "./eras.js";
 import { type Binding, type ModuleFormat, printDeclarations, printModule } from "./source-file.js";
 import { paragraphs, TypePrinter } from "./typescript.js";
 import type { Brand } from "./units.js";
@@ -191,6 +192,14 @@ function declarationsOf({ history, identifier, role, shape }: EventJob): { types
   const codec = js`${docComment(doc)}\nexport declare const ${name}: ${face}<${name}, ${history.event}${encoded}>;`;
   return {
     types: printDeclarations([join(imports, "\n").text, types, codec.text]),
-    brands: [...printer.brands.values()],
+    brands: [...new Map([...printer.brands, ...brandsBeforeBreaks(history)]).values()],
   };
+}
+
+/** Code that builds or converts a value from before a break still needs its unit. */
+function brandsBeforeBreaks(history: EventHistory): ReadonlyMap<string, Brand> {
+  const printer = new TypePrinter({ branded: true });
+  for (const { head } of erasOf(history).slice(1)) printer.declare(`V${head.version}`, head.contract.shape);
+  printer.print();
+  return printer.brands;
 }

@@ -35,6 +35,7 @@ export * from "../runtime/json-skim.js";
 export * from "../runtime/json-skim-keys.js";
 export * from "../runtime/json-stream.js";
 export * from "../runtime/json-tokens.js";
+export * from "../runtime/json-unknowns.js";
 export * from "../runtime/json-values.js";
 export * from "../runtime/json-write.js";
 export * from "../runtime/produce.js";

@@ -60,6 +60,8 @@ export interface CodecEmitter {
   /** What the `text` decoder of a version's own rows scans by. */
   jsonPlan(module: ModuleWriter, contract: Contract): JsonPlan;
   encoders(module: ModuleWriter, contract: Contract): Encoders;
+  /** Names a `text` encoder that also writes what an open enum's `{ unknown }` holds, for a decoder to judge anew. */
+  textWithUnknowns(module: ModuleWriter, contract: Contract): Code;
   /** Set by a format whose bytes cannot be read without their writer's schema. */
   readonly layouts?: {
     /** Compact text that describes this version's bytes. It travels with the row. */

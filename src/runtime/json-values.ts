@@ -154,12 +154,12 @@ class Copier {
   }
 }
 
-function stringify(value: unknown): string {
+export function stringifyJsonValue(value: unknown): string {
   if (typeof value === "string") return quoteJson(value);
   if (typeof value === "number") return jsonNumber(value);
   if (typeof value !== "object" || value === null) return String(value);
-  if (Array.isArray(value)) return `[${value.map(stringify).join(",")}]`;
-  const members = Object.entries(value).map(([key, member]) => `${quoteJson(key)}:${stringify(member)}`);
+  if (Array.isArray(value)) return `[${value.map(stringifyJsonValue).join(",")}]`;
+  const members = Object.entries(value).map(([key, member]) => `${quoteJson(key)}:${stringifyJsonValue(member)}`);
   return `{${members.join(",")}}`;
 }
 
@@ -203,7 +203,7 @@ function encode(rule: JsonRule, value: unknown, depth: number): string {
   const afterwards = copier.skipped && checker.problem(rule, declared, "never", depth);
   if (afterwards)
     throw failure({ ...afterwards, reason: `${afterwards.reason}, once undeclared properties are left out` });
-  return stringify(declared);
+  return stringifyJsonValue(declared);
 }
 
 export function encodeJsonValue(schema: WrittenRule, value: unknown): string {

@@ -22,6 +22,7 @@ export const emitter: CodecEmitter = {
     binary: binaryEncoder(module, rootOf(contract)),
     text: textEncoder(module, rootOf(contract)),
   }),
+  textWithUnknowns: (module, contract) => textEncoder(module, rootOf(contract), { withUnknowns: true }),
   layouts: {
     describe: (writer) => describeLayout(rootOf(writer)),
     supersedes: (newer, older) => extendsLayout(rootOf(newer), rootOf(older)),

@@ -13,7 +13,7 @@ const PRINTERS: Record<string, string> = {
   long: "printBigInt",
 };
 
-export function textEncoder(module: ModuleWriter, root: Type): Code {
+export function textEncoder(module: ModuleWriter, root: Type, { withUnknowns = false } = {}): Code {
   const stream = (name: string, argument?: Part): Code => js`${module.runtime("json-stream", name)}(${argument})`;
   const mark = (name: string): Code => stream("streamMark", module.runtime("json-buffer", name));
   const tokens = (texts: readonly string[], ending?: Code): Code =>
@@ -37,10 +37,11 @@ export function textEncoder(module: ModuleWriter, root: Type): Code {
   }
 
   const output: Output = {
-    verb: "toJson",
+    verb: withUnknowns ? "passOn" : "toJson",
     parameters: undefined,
     scalar,
     symbol: ({ symbols }, index) => stream("streamToken", js`${tokens(symbols)}[${index}]`),
+    unknownSymbol: withUnknowns ? (name): Code => stream("streamString", name) : undefined,
     branch,
     record(fields): Code {
       const keys =
@@ -63,7 +64,7 @@ export function textEncoder(module: ModuleWriter, root: Type): Code {
   const write = new Encoder(module, output).root(root);
   return module.function(
     root,
-    hintOf("encodeJson", root, undefined),
+    hintOf(withUnknowns ? "encodeWithUnknowns" : "encodeJson", root, undefined),
     (name) => js`function ${name}(value) {\nreturn ${stream("streamJson", js`${write}, value, 0`)};\n}`,
   );
 }

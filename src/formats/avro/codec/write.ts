@@ -32,6 +32,8 @@ export interface Output {
   readonly parameters: Code | undefined;
   scalar(type: Type, value: Code): Code;
   symbol(type: EnumType, index: Code): Code;
+  /** Set if it takes `{ unknown }` for an enum. */
+  readonly unknownSymbol?: (name: Code) => Code;
   branch(union: UnionType, index: number, value: Code, written: Code): Code;
   record(fields: readonly { field: Field; before: Code; written: Code }[]): Code;
   /** The statements around a loop over `count` items, and the one that writes `item`, under `key` in a map. */
@@ -68,8 +70,14 @@ export class Encoder {
     if (type.kind === "record") return call(() => this.#record(type));
     if (type.kind === "union") return call(() => this.#union(type, field));
     if ("item" in type) return call(() => this.#collection(type, field));
-    if (type.kind === "enum") return this.output.symbol(type, js`${this.#indexOf(type)}(${item})`);
-    return this.#scalar(type, item);
+    if (type.kind !== "enum") return this.#scalar(type, item);
+    const symbol = this.output.symbol(type, js`${this.#indexOf(type)}(${item})`);
+    const unknown = this.output.unknownSymbol?.(js`${item}.unknown`);
+    return unknown ? js`(${this.#isUnknown(item)} ? ${unknown} : ${symbol})` : symbol;
+  }
+
+  #isUnknown(item: Code): Code {
+    return js`(${this.module.runtime("avro-json", "avroOnlyKey")}(${item}) === "unknown" && typeof ${item}.unknown === "string")`;
   }
 
   #refuse(item: Code, expected: string): Code {
@@ -130,7 +138,7 @@ ${each}
       const name = avroBranchName(branch);
       const item = isNamed ? js`inner` : value;
       const written = branch.kind === "null" ? this.output.scalar(branch, item) : this.#write(branch, item, field);
-      const test = isNamed ? js`tag === ${name}` : this.#isKind(branch, value);
+      const test = isNamed ? js`tag === ${name}` : this.#takes(type, branch);
       return js`if (${test}) return ${this.output.branch(type, index, item, written)};`;
     });
     const expected = tagged
@@ -148,6 +156,16 @@ ${each}
       ],
       "\n",
     );
+  }
+
+  /** Whether `value` belongs to a branch of a union without tags. */
+  #takes({ branches }: UnionType, branch: Type): Code {
+    const isKind = this.#isKind(branch, value);
+    const isRival = (other: Type): boolean =>
+      other.kind === "map" || (other.kind === "record" && other.fields.some(({ name }) => name === "unknown"));
+    if (!this.output.unknownSymbol || !branches.some(({ kind }) => kind === "enum") || branches.some(isRival))
+      return isKind;
+    return js`${this.#isUnknown(value)} ? ${literal(branch.kind === "enum")} : ${isKind}`;
   }
 
   #indexOf(type: EnumType): Code {

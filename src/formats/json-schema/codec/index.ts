@@ -70,4 +70,13 @@ export const emitter: CodecEmitter = {
     });
     return { text };
   },
+
+  textWithUnknowns(module, contract): Code {
+    const encode = js`${module.runtime("json-unknowns", "encodeJsonWithUnknowns")}(${prepare(module, contract).rule}, value)`;
+    return module.function(
+      contract,
+      `${contract.event}WithUnknowns`,
+      (name) => js`function ${name}(value) {\nreturn ${encode};\n}`,
+    );
+  },
 };

@@ -52,5 +52,7 @@ export const emitter: CodecEmitter = {
     return new EncodersOnDemand(module, modelOf(contract));
   },
 
+  textWithUnknowns: (module, contract) => jsonEncoder(module, modelOf(contract)),
+
   messageIndexes: () => [0],
 };
