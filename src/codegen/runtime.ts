@@ -1,6 +1,7 @@
 // All that generated code can call, for running it in this process. One list loads far faster than a file at a time.
 export * from "../runtime/avro-decimal.js";
 export * from "../runtime/avro-json.js";
+export * from "../runtime/avro-json-decimal.js";
 export * from "../runtime/avro-layout.js";
 export * from "../runtime/avro-read.js";
 export * from "../runtime/avro-types.js";

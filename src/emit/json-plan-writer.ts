@@ -44,10 +44,21 @@ export function returnRecord(module: ModuleWriter, hint: string, members: readon
   return js`const record = ${record};\n${[optional, addRest]}\nreturn record;`;
 }
 
-/** What a root record's `unknown: "report"` does, for the decoder of parsed JSON. */
-export function reportUndeclared(module: ModuleWriter, json: Code, known: readonly string[]): Code {
+/** What a record's `unknown: "report"` does, for the decoder of parsed JSON. It needs `json` and `depth`. */
+export function reportUndeclared(module: ModuleWriter, known: readonly string[]): Code {
   const keys = module.constant("declaredKeys", js`new Set(${literal(known)})`);
-  return js`${module.runtime("json-read", "reportUndeclaredKeys")}(${json}, ${keys});`;
+  return js`${module.runtime("json-read", "reportUndeclaredKeys")}(json, ${keys}, depth);`;
+}
+
+/** Tells `reportUndeclared` of a step, such as `.lines[]`, towards the records below. */
+export function enterStep(module: ModuleWriter, step: string): Code {
+  return js`${module.runtime("json-read", "enterJsonStep")}(depth, ${step});`;
+}
+
+/** An expression that gives all of `json` to `decode`, a `(json, depth) => value` that uses those two. */
+export function decodeWhole(module: ModuleWriter, decode: Code): Code {
+  const helper = (name: string): Code => module.runtime("json-read", name);
+  return js`${helper("undeclaredProperties")}.paths ? ${helper("reportingUndeclared")}(${decode}, json) : ${decode}(json, 0)`;
 }
 
 /** The statements for the item at `index` of a list, given those for any one plan. */

@@ -55,7 +55,7 @@ export interface RecordPlan {
   /** In the order that the format's encoder writes them. */
   readonly members: () => readonly MemberPlan[];
   /** What an unknown key does: `report` skips it and tells `undeclaredProperties`. */
-  readonly unknown: "skip" | "report" | "give-up";
+  readonly unknown: "report" | "give-up";
   /** Other keys that are kept, each by the first entry that takes it. A writer may leave them to `unknown`. */
   readonly rest?: () => readonly RestPlan[];
 }

@@ -120,7 +120,6 @@ ${this.module.runtime("json-read", "setJsonMember")}(map, key, item);`;
 
   private skipUnknown(plan: RecordPlan): Code {
     const skip = js`${this.helper("skipJsonValue")}(depth + 1)`;
-    if (plan.unknown === "skip") return skip;
     this.#paths ??= uniquePaths(this.root);
     return js`${this.module.runtime("json-tokens", "reportUnknownKey")}(${this.#paths.get(plan)}) && ${skip}`;
   }

@@ -167,7 +167,7 @@ ${returnRecord(this.module, plan.name, members)}`;
   }
 
   #skipUnknown(plan: RecordPlan, members: readonly MemberPlan[]): Code {
-    const path = plan.unknown === "report" ? this.paths.get(plan) : plan.unknown === "skip" || undefined;
+    const path = plan.unknown === "report" ? this.paths.get(plan) : undefined;
     if (path === undefined) return js`return;`;
     const known = literal(members.flatMap(({ keys }) => keys));
     const table = this.module.constant("unknown", js`${this.#keys("unknownKeys")}(${known}, ${path})`);

@@ -32,11 +32,35 @@ export function undeclaredPath(parent: string, key: string): string {
   return parent === "" ? name : `${parent}.${name}`;
 }
 
+/** While a whole payload is decoded for someone who asks, the step that was taken at each depth. */
+let trail: string[] | undefined;
+
+/** Runs a decoder that calls `enterJsonStep` and `reportUndeclaredKeys`. */
+export function reportingUndeclared<Value>(decode: (json: unknown, depth: number) => Value, json: unknown): Value {
+  trail = [];
+  try {
+    return decode(json, 0);
+  } finally {
+    trail = undefined;
+  }
+}
+
+export function enterJsonStep(depth: number, step: string): void {
+  if (trail === undefined) return;
+  trail.length = depth;
+  trail.push(step);
+}
+
 /** For a format whose decoder takes the keys that it knows, and looks at no other. */
-export function reportUndeclaredKeys(json: unknown, known: ReadonlySet<string>): void {
+export function reportUndeclaredKeys(json: object, known: ReadonlySet<string>, depth: number): void {
   const { paths } = undeclaredProperties;
-  if (paths === undefined || typeof json !== "object" || json === null) return;
-  for (const key of Object.keys(json)) if (!known.has(key)) paths.add(undeclaredPath("", key));
+  if (paths === undefined) return;
+  for (const key of Object.keys(json)) {
+    if (known.has(key)) continue;
+    // A fast path that asks for one part cannot tell where it lies, and gives up on the error.
+    if (trail === undefined) throw new CodecError("constraint", "", "has undeclared properties");
+    paths.add(undeclaredPath(trail.slice(0, depth).join("").replace(/^\./, ""), key));
+  }
 }
 
 /** `entries` has keys and values in turn. */

@@ -4,14 +4,14 @@ import { TextCache } from "./json-bytes.js";
 import { undeclaredPath, undeclaredProperties } from "./json-read.js";
 import { keyEnd, skimCursor, valueEnd } from "./json-skim.js";
 
-/** Gives the path to report a key at, `true` to skip it in silence, or `false` to give up. */
-type UnknownKeys = TextCache<string | boolean>;
+/** Gives the path to report a key at, or `false` to give up. */
+type UnknownKeys = TextCache<string | false>;
 
 /** For an object with the `known` keys, which may be spelt in more ways than its skimmer expects. */
-export function unknownKeys(known: readonly string[], path: string | true): UnknownKeys {
+export function unknownKeys(known: readonly string[], path: string): UnknownKeys {
   return new TextCache((text) => {
     const key: string = JSON.parse(text.slice(0, text.lastIndexOf(":")));
-    return !known.includes(key) && (typeof path === "string" ? undeclaredPath(path, key) : path);
+    return !known.includes(key) && undeclaredPath(path, key);
   });
 }
 
@@ -20,7 +20,7 @@ export function unknownMemberEnd(keys: UnknownKeys, start: number, depth: number
   const value = keyEnd(start);
   const path = value >= 0 && keys.get(start, value);
   if (path === false) return -1;
-  if (path !== true) undeclaredProperties.paths?.add(path);
+  undeclaredProperties.paths?.add(path);
   return valueEnd(value, depth);
 }
 

@@ -65,10 +65,10 @@ export function protoJsonAny(
 ): { type_url: string; value: Uint8Array } {
   const object = protoJsonObject(json, depth);
   if (Object.keys(object).length === 0) return { type_url: "", value: new Uint8Array(0) };
-  const url = object["@type"];
+  const { "@type": url, ...members } = object;
   if (typeof url !== "string") expectedProtoJson('an object with a string under "@type"');
   const [fromJson, write, wrapped] = packedType(types, url, DecodeError);
-  const held = fromJson(wrapped ? object.value : object, depth + 1);
+  const held = fromJson(wrapped ? members.value : members, depth + 1);
   return { type_url: url, value: failingAs(DecodeError, () => encodeBytes(write, held).slice()) };
 }
 

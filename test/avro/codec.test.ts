@@ -98,6 +98,58 @@ test("a payload of several megabytes reads, and fails when cut short", async () 
   }
 });
 
+describe("decimals whose bytes spell digits", () => {
+  const row = (scale) =>
+    record("E", [
+      { name: "a", type: decimal(18, scale) },
+      { name: "b", type: ["null", decimal(18, 2)], default: null },
+      { name: "note", type: ["null", "string"], default: null },
+    ]);
+  const results = async (scale, json) => {
+    const { fromText, fromValue } = await codec(row(scale));
+    return [thrown(() => fromText(JSON.stringify(json)).a), thrown(() => fromValue(json).a)];
+  };
+
+  test.each([
+    [2, { a: "1", b: { bytes: "\u0004â" } }, "0.49"],
+    [2, { a: "1", note: { string: "x" } }, "0.49"],
+    [2, { a: "A", b: { bytes: "1" } }, "0.65"],
+    [0, { a: "1", b: { bytes: "\u0004â" } }, "49"],
+    [2, { a: "1", note: "x" }, "1.00"],
+    [2, { a: "1", b: "12.50" }, "1.00"],
+    [2, { a: "123456789" }, "123456789.00"],
+    [2, { a: "12.50" }, "12.50"],
+    [2, { a: "12.50", note: { string: "x" } }, "12.50"],
+    [0, { a: "1" }, "1"],
+  ])("at scale %i, %j tells that it is %s", async (scale, json, returned) => {
+    expect(await results(scale, json)).toEqual([{ returned }, { returned }]);
+  });
+
+  test.each([
+    [2, { a: "1" }],
+    [2, { a: "A" }],
+    [2, { a: "12.50", b: { bytes: "\u0004â" } }],
+    [0, { a: "1", note: { string: "x" } }],
+    [0, { a: "1", b: { bytes: "1.00" } }],
+  ])("at scale %i, %j is refused", async (scale, json) => {
+    const refusal = { name: "DecodeError", path: "a", reason: expect.stringContaining("could be its bytes") };
+    expect(await results(scale, json)).toMatchObject([refusal, refusal]);
+  });
+
+  test("nothing that avsc writes is misread", async () => {
+    const [type, { fromText }] = [reference(row(2)), await codec(row(2))];
+    // One byte, and two of which the first is a digit or a minus.
+    for (let cents = 0; cents < 0x3a00; cents = cents === 255 ? 0x2d00 : cents + 1) {
+      const a = Buffer.from(cents < 128 ? [cents] : [cents >> 8, cents & 255]);
+      const exact = (cents / 100).toFixed(2);
+      expect(fromText(type.toString({ a, b: null, note: { string: "x" } })).a).toBe(exact);
+      expect([exact, undefined]).toContain(
+        thrown(() => fromText(type.toString({ a, b: null, note: null })).a).returned,
+      );
+    }
+  });
+});
+
 describe("decimals", () => {
   test.each([
     [decimal(5, 2), "1.27", "027f"],

@@ -1,10 +1,10 @@
-import { type Code, js, literal } from "../../../emit/code.js";
+import { type Code, join, js, literal } from "../../../emit/code.js";
 import type { JsonPlan, MemberPlan } from "../../../emit/json-plan.js";
 import type { ModuleWriter } from "../../../emit/module.js";
 import { avroLogical, avroShortName } from "../../../runtime/avro-types.js";
 import { namesBranchInJson } from "../json-form.js";
-import type { RecordType, Type } from "../schema.js";
-import { fromJson, membersOf } from "./read-json.js";
+import { branchesOf, type RecordType, type Type } from "../schema.js";
+import { decimalScales, fromJson, membersOf } from "./read-json.js";
 import { type Reading, resolve, subjectOf } from "./resolve.js";
 
 /** How the usual JSON text of `writer` is read. What is rare goes to the decoder of parsed JSON. */
@@ -12,7 +12,26 @@ export function jsonPlan(module: ModuleWriter, root: Reading): JsonPlan {
   const records = new Map<object, JsonPlan>();
   const branchRecords = new Map<object, JsonPlan>();
 
+  // Where a decimal has no point, a branch's name tells that its digits may be bytes, so such rows are left whole.
+  const heedsNames = decimalScales(root).includes(0);
+
   function plan(reading: Reading, isBranch = false): JsonPlan {
+    const made = usualPlan(reading, isBranch);
+    if (made.kind !== "any") return made;
+    const accepts = (value: Code): Code =>
+      join(
+        [
+          heedsNames && js`(typeof ${value} !== "object" || ${value} === null)`,
+          // Giving up is quicker than the error that a decimal's bytes would cause.
+          branchesOf(reading.writer).some((type) => avroLogical(type)?.digits) &&
+            js`${module.runtime("avro-json-decimal", "avroIsPrintable")}(${value})`,
+        ],
+        " && ",
+      );
+    return accepts(js`value`).text === "" ? made : { ...made, accepts };
+  }
+
+  function usualPlan(reading: Reading, isBranch: boolean): JsonPlan {
     const convert = (value: Code): Code => fromJson(module, reading, value, js`0`);
     const { writer } = reading;
     if (writer.kind === "union") {
@@ -56,7 +75,7 @@ export function jsonPlan(module: ModuleWriter, root: Reading): JsonPlan {
         absent: member.absent === undefined ? "give-up" : literal(member.absent),
       }));
     // In a union, an unknown key may be the name of the branch.
-    const unknown = isBranch ? "give-up" : reading.reader === root.reader ? "report" : "skip";
+    const unknown = isBranch ? "give-up" : "report";
     known.set(subject, { kind: "record", name: avroShortName(reading.reader.name), members, unknown });
     return known.get(subject);
   }

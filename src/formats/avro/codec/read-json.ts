@@ -1,5 +1,5 @@
 import { type Code, get, join, js, key, literal, local } from "../../../emit/code.js";
-import { reportUndeclared } from "../../../emit/json-plan-writer.js";
+import { decodeWhole, enterStep, reportUndeclared } from "../../../emit/json-plan-writer.js";
 import type { ModuleWriter } from "../../../emit/module.js";
 import { newList } from "../../../emit/record.js";
 import { avroBranchFor, avroBranchName, avroLogical, avroSources } from "../../../runtime/avro-types.js";
@@ -9,6 +9,7 @@ import {
   type CollectionType,
   type EnumType,
   type Field,
+  innerTypes,
   isNamed,
   itemStep,
   label,
@@ -33,23 +34,28 @@ const json = js`json`;
 
 export function valueDecoder(module: ModuleWriter, writer: Type, reader: Type): Code {
   const reading = { writer, reader };
-  const members = writer.kind === "record" && reader.kind === "record" && membersOf({ writer, reader });
-  return module.function(
-    subjectOf(reading),
-    hintOf("decodeJson", reader, undefined),
-    (name) => js`function ${name}(json) {
-const depth = 0;
-${
-  members &&
-  reportUndeclared(
-    module,
-    json,
-    members.flatMap(({ keys }) => keys),
-  )
+  const declare = (verb: string, parameters: Code, result: () => Code): Code =>
+    module.function(
+      subjectOf(reading),
+      hintOf(verb, reader, undefined),
+      (name) => js`function ${name}(${parameters}) {\nreturn ${result()};\n}`,
+    );
+  const root = declare("rootFromJson", js`json, depth`, () => fromJson(module, reading, json));
+  const decode = declare("decodeJson", json, () => decodeWhole(module, root));
+  if (decimalScales(reading).length === 0) return decode;
+  const withDecimals = module.runtime("avro-json-decimal", "avroWithDecimals");
+  return declare("decodeWithDecimals", json, () => js`${withDecimals}(${decode}, json)`);
 }
-return ${fromJson(module, reading, json)};
-}`,
-  );
+
+/** The scale of each decimal that either side holds. */
+export function decimalScales({ writer, reader }: Reading): number[] {
+  const types = new Set([writer, reader]);
+  for (const type of types) for (const inner of innerTypes(type)) types.add(inner);
+  return [...types].flatMap((type) => avroLogical(type)?.digits?.scale ?? []);
+}
+
+function holdsRecord(type: Type): boolean {
+  return type.kind === "record" || innerTypes(type).some(holdsRecord);
 }
 
 /** How one of the reader's fields is found in a JSON object. */
@@ -116,6 +122,7 @@ function record(module: ModuleWriter, reading: Reading<RecordType>): Code {
     const decoded = fromJson(module, member, value);
     return [
       js`at = ${member.field.name};`,
+      holdsRecord(member.writer) && enterStep(module, `.${member.field.name}`),
       js`let ${value} = ${get(json, first)};`,
       aliases.map((alias) => js`if (${value} === undefined) ${value} = ${get(json, alias)};`),
       member.absent === undefined
@@ -123,9 +130,11 @@ function record(module: ModuleWriter, reading: Reading<RecordType>): Code {
         : js`${value} = ${value} === undefined ? ${literal(member.absent)} : ${decoded};`,
     ];
   });
+  const known = members.flatMap(({ keys }) => keys);
   const properties = members.map(({ field }, slot) => js`${key(field.name)}: ${local("f", slot)}`);
   return js`${depthCheck(module.runtime("avro-read", "avroRejectDepth"))}
 if (!${helper(module, "avroIsObject")}(json)) ${unexpected(module, json, "an object")};
+${reportUndeclared(module, known)}
 let at = "";
 ${guarded(module, js`at`, join([steps, js`return {\n${join(properties, ",\n")}\n};`], "\n"))}`;
 }
@@ -139,7 +148,7 @@ function collection(module: ModuleWriter, { writer, reader, field }: Reading<Col
   return js`${depthCheck(module.runtime("avro-read", "avroRejectDepth"))}
 if (!${isKind(module, writer, json)}) ${unexpected(module, json, isArray ? "an array" : "an object")};
 const items = ${isArray ? newList(module, ["int", "float", "double"].includes(reader.item.kind)) : js`{}`};
-${guarded(module, itemStep(writer), loop)}
+${[holdsRecord(writer) && enterStep(module, itemStep(writer)), guarded(module, itemStep(writer), loop)]}
 return items;`;
 }
 
@@ -160,7 +169,8 @@ function scalar(module: ModuleWriter, { writer, reader, field }: Reading, value:
   if (spelt.kind === "null") return js`(${value} === null ? null : ${unexpected(module, value, "null")})`;
   const isWide = spelt.kind === "long" || spelt.kind === "double";
   const named = isWide && js` ?? ${probe(module, spelt, js`${helper(module, "avroNamedNumber")}(${value})`)}`;
-  const written = js`(${probe(module, spelt, value)}${named} ?? ${unexpected(module, value, expectation(spelt))})`;
+  const read = probe(module, spelt, value, () => module.runtime("avro-json-decimal", "avroPayloadDecimal"));
+  const written = js`(${read}${named} ?? ${unexpected(module, value, expectation(spelt))})`;
   if (isText(spelt) === isText(reader)) return promoted(module, { writer: spelt, reader, field }, written);
   return js`${helper(module, isText(reader) ? "avroTextOfBytes" : "avroBytesOfText")}(${written})`;
 }
@@ -182,11 +192,15 @@ const PROBES: Record<string, string> = {
 };
 
 /** An expression for the value of a scalar type or an enum, or `undefined` if the JSON is none. */
-function probe(module: ModuleWriter, type: Type, value: Code): Code {
+function probe(
+  module: ModuleWriter,
+  type: Type,
+  value: Code,
+  decimal = (): Code => helper(module, "avroJsonDecimal"),
+): Code {
   const logical = avroLogical(type);
   const size = type.kind === "fixed" && js`, ${type.size}`;
-  if (logical?.digits)
-    return js`${helper(module, "avroJsonDecimal")}(${value}, ${logical.digits.precision}, ${logical.digits.scale}${size})`;
+  if (logical?.digits) return js`${decimal()}(${value}, ${logical.digits.precision}, ${logical.digits.scale}${size})`;
   const reader = PROBES[type.kind];
   if (reader) return js`${helper(module, reader)}(${value}${size})`;
   const isUuid = logical && js` && ${module.runtime("avro-types", "avroIsUuid")}(${value})`;
@@ -209,16 +223,21 @@ function union(module: ModuleWriter, reading: Reading<UnionType, Type>): Code {
   const take = (writer: Type, value = json): Code => js`return ${fromJson(module, { ...reading, writer }, value)};`;
   const values = branches.filter(({ kind }) => kind !== "null");
   const [only] = values;
+  const signs = module.runtime("avro-json-decimal", "avroSigns");
   const named = [...namesOf(values)].map(([name, branch]) => {
     const inner = js`json[${name}]`;
     const isPlain = namesBranchInJson(reading.writer) ? undefined : couldBePlain(module, values, name, inner);
-    return js`if (tag === ${name}${isPlain && js` && !(${isPlain})`}) ${take(branch, inner)}`;
+    // Plain JSON names these too, if a newer producer has more of their kind.
+    const tells = !namesBranchInJson(reading.writer) && !["number", "object"].includes(jsonKind(branch));
+    const taken = tells ? js`{\n${signs}.named = true;\n${take(branch, inner)}\n}` : take(branch, inner);
+    return js`if (tag === ${name}${isPlain && js` && !(${isPlain})`}) ${taken}`;
   });
   return join(
     [
       branches.filter(({ kind }) => kind === "null").map((branch) => js`if (json === null) ${take(branch)}`),
       js`const tag = ${helper(module, "avroOnlyKey")}(json);`,
       named,
+      js`${signs}.plain = true;`,
       only && values.length === 1
         ? take(only)
         : [

@@ -1,5 +1,5 @@
 import { type Code, get, join, js, key } from "../../../emit/code.js";
-import { reportUndeclared } from "../../../emit/json-plan-writer.js";
+import { decodeWhole, enterStep, reportUndeclared } from "../../../emit/json-plan-writer.js";
 import type { ModuleWriter } from "../../../emit/module.js";
 import { newList } from "../../../emit/record.js";
 import { messageWriter } from "./binary-encoder.js";
@@ -11,13 +11,11 @@ import { isNullValue, jsonForm } from "./well-known.js";
 
 /** Names `(json) => value`. */
 export function jsonDecoder(module: ModuleWriter, message: Message): Code {
-  const known = message.fields.flatMap(({ jsonKeys }) => jsonKeys);
   return module.function(
     message,
     `decode${message.name}Json`,
     (name) => js`function ${name}(json) {
-${jsonForm(message) ? undefined : reportUndeclared(module, js`json`, known)}
-return ${messageFromJson(module, message)}(json, 0);
+return ${decodeWhole(module, messageFromJson(module, message))};
 }`,
   );
 }
@@ -35,7 +33,8 @@ export function messageFromJson(module: ModuleWriter, message: Message): Code {
 
 function objectBody(module: ModuleWriter, message: Message): Code {
   const { fields } = message;
-  const check = js`${module.runtime("proto-json-read", "protoJsonObject")}(json, depth);`;
+  const known = fields.flatMap(({ jsonKeys }) => jsonKeys);
+  const check = js`${module.runtime("proto-json-read", "protoJsonObject")}(json, depth);\n${reportUndeclared(module, known)}`;
   if (fields.length === 0) return js`${check}\nreturn {};`;
   const locals = fields.map(({ local }) => local);
   const members = fields.map((field) => js`${key(field.name)}: ${field.local}`);
@@ -65,7 +64,10 @@ function readMember(module: ModuleWriter, field: Field): Code {
   const absent =
     cardinality === "required" ? js`${module.runtime("proto-errors", "missingProtoField")}("")` : absentValue(field);
   const unset = takesNull(field) ? js`=== undefined` : js`== null`;
-  return js`at = ${name}; ${local} = (${local} = ${written}) ${unset} ? ${absent} : ${fieldValue(module, field, local)};`;
+  const { element } = field;
+  const holdsKeys = element.is === "message" && [undefined, "Any"].includes(jsonForm(element.message));
+  const step = holdsKeys && enterStep(module, `.${name}${field.key ? "{}" : cardinality === "list" ? "[]" : ""}`);
+  return js`at = ${name}; ${step}${local} = (${local} = ${written}) ${unset} ? ${absent} : ${fieldValue(module, field, local)};`;
 }
 
 export function fieldValue(module: ModuleWriter, field: Field, json: Code, depth = js`depth`): Code {

@@ -52,7 +52,7 @@ export function jsonPlan(module: ModuleWriter, root: Message): JsonPlan {
       kind: "record",
       name: message.name,
       members: () => message.fields.map(memberPlan),
-      unknown: message === root ? "report" : "skip",
+      unknown: "report",
       accepts: oneofs.length > 0 ? accepts : undefined,
     };
   }
