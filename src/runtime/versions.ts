@@ -56,6 +56,12 @@ export class Versions {
 
   /** Today's value. Throws `DecodeError`. */
   read(payload: StoredPayload, written: Written): unknown {
+    const value = this.#read(payload, written);
+    if (payload.kind === "value") refuseWrapper(payload.value, value);
+    return value;
+  }
+
+  #read(payload: StoredPayload, written: Written): unknown {
     const { foreignNumbers } = this.#table;
     if (
       foreignNumbers &&
@@ -208,6 +214,18 @@ function parsedJson(payload: unknown): unknown {
   const kind = Object.prototype.toString.call(payload).slice(8, -1);
   if (kind === "Object") return payload;
   throw new DecodeError("type", "", `expected the payload as a Uint8Array, JSON text or parsed JSON, and got ${kind}`);
+}
+
+/** What holds a payload is not one. Where no field is required, it would read as an event with none set. */
+function refuseWrapper(json: unknown, decoded: unknown): void {
+  if (!isRecord(json) || !isRecord(decoded)) return;
+  for (const key in json) if (key in decoded) return;
+  const { type, data, 0: firstByte, payload, eventType, event_type, value } = json as Record<string, unknown>;
+  const isBytes = (type === "Buffer" && Array.isArray(data)) || typeof firstByte === "number";
+  const isRow = (payload !== undefined && (eventType ?? event_type) !== undefined) || isByteArray(value);
+  if (!isBytes && !isRow) return;
+  const got = isBytes ? "bytes that went through JSON.stringify" : "a whole row or message, which decodeEvent takes";
+  throw new DecodeError("type", "", `expected a payload, and got ${got}`);
 }
 
 function isRecord(value: unknown): value is object {

@@ -158,6 +158,19 @@ test("bytes from a test runner's sandbox are bytes, and what is neither bytes no
     expect(failure(() => Job.decode(payload)).code).toBe("type");
 });
 
+test("a whole row, or bytes that went through JSON, is no empty event", async () => {
+  const { Job, decodeEvent } = await codecsFor(await ledger("Job", "protobuf", [{ schema: job.protobuf("wait") }]));
+  for (const whole of [Job.toRow({ wait: 2 }, { aggregateId: "1" }), Job.toKafka({ wait: 2 }, { aggregateId: "1" })])
+    expect(failure(() => Job.decode(whole)).message).toContain("which decodeEvent takes");
+  const bytes = Job.encode({ wait: 2 });
+  for (const payload of [Buffer.from(bytes), Uint8Array.from(bytes)]) {
+    const row = JSON.parse(JSON.stringify({ eventType: "Job", payload }));
+    expect(failure(() => decodeEvent(row)).message).toContain("went through JSON.stringify");
+  }
+  expect(Job.decode({ eventType: "Job", payload: "newer fields", wait: 2 })).toEqual({ wait: 2 });
+  expect(Job.decode({ newer: 1 })).toEqual({ wait: 0 });
+});
+
 test("Avro bytes with no version read as whichever version fits, unless two do", async () => {
   const at = async (...schemas) =>
     codecsFor(

@@ -276,6 +276,7 @@ test.each([
     'import "acme/geo/v1/point.proto";',
     /^s\/m\.proto:2: the import .* is not in the project\.$/,
   ],
+  ["a dependency near a supplied path", 'import "google/rpc/status.proto";', /is not in the project\.$/],
   ["an import from above", 'import "../top.proto";', /^s\/m\.proto:2: .*not a plain relative path/],
   ["an absolute import", 'import "/top.proto";', /not a plain relative path/],
   ["an import cycle", 'import "m.proto";', /^s\/m\.proto:2:\d+: (?!.*source-)/],
@@ -296,6 +297,12 @@ test.each([
   const error = await load(files, ["s/m.proto"], ["s"]).catch((thrown) => thrown);
   expect(error).toBeInstanceOf(InputError);
   expect(error.message).toMatch(message);
+});
+
+test("an annotation in the wrong place says where it belongs", async () => {
+  const body = `${proto3}\n${annotations}\nenum E { option (outbox.v1.field) = { open: true }; A = 0; }`;
+  const error = await load({ "s/m.proto": body }, ["s/m.proto"], ["s"]).catch((thrown) => thrown);
+  expect(error.fix).toContain("also for `open`, on a field");
 });
 
 test("annotations without their import say what to add", async () => {

@@ -123,6 +123,8 @@ function annotationKeys(message: string): string[] | undefined {
 }
 
 function fixFor(message: string): string | undefined {
+  if (/^expected `google\.protobuf\.\w+Options` extension, found message/.test(message))
+    return "This option belongs elsewhere: (outbox.v1.event) goes on a message, (outbox.v1.value) on an enum's value, and (outbox.v1.field), also for `open`, on a field.";
   if (!/cannot find `\.?outbox\./.test(message)) return undefined;
   return 'Add `import "outbox/v1/annotations.proto";`. Its options are (outbox.v1.event), (outbox.v1.field) and (outbox.v1.value).';
 }

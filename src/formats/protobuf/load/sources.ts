@@ -1,9 +1,10 @@
 import { readdirSync, readFileSync } from "node:fs";
+import { posix } from "node:path";
 import { packageFile } from "../../../io/package.js";
 import { InputError } from "../../../model/input-error.js";
 import type { SourceLocation } from "../../../model/location.js";
 import { isInside } from "../../../model/paths.js";
-import { didYouMean } from "../../../model/suggest.js";
+import { didYouMean, nearest } from "../../../model/suggest.js";
 import type { SchemaFiles } from "../../format.js";
 import { lineAt, replaceImports, withoutOptions, withShortLines } from "./text.js";
 import { foldersAbove, joinPath, type Workspace } from "./workspace.js";
@@ -130,11 +131,16 @@ export class Sources {
         .filter((each) => isInside(folder, each))
         .map((each) => each.slice(folder ? folder.length + 1 : 0)),
     );
-    const suggestion = didYouMean(path, [...importable.filter((each) => each.endsWith(".proto")), ...suppliedPaths()]);
+    // Paths that share only their folder and ending are no slips for each other.
+    const stem = (whole: string): string => posix.basename(whole, ".proto");
+    const alike = [...importable.filter((each) => each.endsWith(".proto")), ...suppliedPaths()].filter((each) =>
+      nearest(stem(path), [stem(each)]),
+    );
+    const suggestion = didYouMean(path, alike);
     return new InputError(`the import "${path}" is not in the project.${suggestion}`, {
       file,
       line,
-      fix: "Nothing is downloaded. If the file belongs to a dependency, copy it into the schema folder or a module of buf.yaml, for example with `buf export`.",
+      fix: "Nothing is downloaded. If the file belongs to a dependency, copy it to that path under the project's root or a module of buf.yaml, for example with `buf export`. In a schema folder, its messages would become events.",
     });
   }
 }
