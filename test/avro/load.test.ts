@@ -75,6 +75,7 @@ test.each([
   [holding([null, "int"]), /e.avsc:8.*"null", in quotes/],
   [holding(["int", logical("int", "date")]), /holds "int" twice/],
   [holding(["int", ["long"]]), /cannot directly hold a union/],
+  [holding("enum", { symbols: ["A"] }), /e.avsc:7.*"enum" needs an object of its own/],
   [holding({ type: "array" }), /lacks "items"/],
   [holding({ type: "fixed", name: "F", size: -1 }), /needs a "size"/],
   [holding(enumOf("S", ["A", "A"])), /"A" is listed twice/],
@@ -122,6 +123,15 @@ test("the fingerprint ignores docs and spelling, and nothing that is read", () =
     ],
   ];
   expect(new Set(schemas.map(print)).size).toBe(schemas.length);
+});
+
+test("a decimal's default in digits is told what it reads as, and how to write it", () => {
+  const messages = (given) =>
+    format.lint(contractOf(holding(decimal(12, 2), { default: given }))).map((f) => f.message);
+  expect(messages("0.00")).toEqual([
+    String.raw`The default "0.00" is read as bytes, and so as 8083333.60. For 0.00, write "\u0000".`,
+  ]);
+  expect(messages("\u0000")).toEqual([]);
 });
 
 const open = { "x-outbox": { open: true } };

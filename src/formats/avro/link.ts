@@ -6,6 +6,8 @@ import type { SchemaFiles } from "../format.js";
 import { ParsedFile, primitives, type Reference } from "./parse.js";
 import { isNamed, type NamedType } from "./schema.js";
 
+const COMPLEX_TYPES = ["record", "enum", "array", "map", "fixed"];
+
 /** The types that a file declares at its top: its root, or the members of a list. */
 export function topLevel({ root, source }: ParsedFile): NamedType[] {
   const types = root?.kind === "union" ? root.branches : [root];
@@ -82,12 +84,14 @@ export class Linker {
   }
 
   #unknown({ names: [name = ""], path }: Reference, file: ParsedFile): InputError {
-    const known = [...file.declared.keys(), ...this.#declarations().keys()];
     const short = avroShortName(name);
+    if (COMPLEX_TYPES.includes(short))
+      return file.source.error(path, `"${short}" needs an object of its own: "type": { "type": "${short}", … }.`);
+    const known = [...file.declared.keys(), ...this.#declarations().keys()];
     const elsewhere = known.find((other) => avroShortName(other) === short);
     const hint = elsewhere
       ? ` Did you mean "${elsewhere}"?`
-      : didYouMean(short, [...primitives, "record", "enum", "array", "map", "fixed", ...known.map(avroShortName)]);
+      : didYouMean(short, [...primitives, ...COMPLEX_TYPES, ...known.map(avroShortName)]);
     return file.source.error(path, `the type "${name}" is not declared in any .avsc file.${hint}`);
   }
 

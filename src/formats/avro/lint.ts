@@ -4,6 +4,8 @@ import { type Finding, finding, type Rule } from "../../model/finding.js";
 import { canonicalJson } from "../../model/json.js";
 import { childPath } from "../../model/shape.js";
 import { nearest } from "../../model/suggest.js";
+import { avroDecimalBytes, avroDecimalExact } from "../../runtime/avro-decimal.js";
+import { avroLogical } from "../../runtime/avro-types.js";
 import { logicalProblem, logicalTypes } from "./logical.js";
 import { avroRules } from "./rules.js";
 import { branchesOf, type Field, isNamed, isOpen, itemStep, label, rootOf, type Type, type Written } from "./schema.js";
@@ -101,6 +103,19 @@ function lintField(field: Field, names: ReadonlySet<string>, report: Report): vo
     report(avroRules.invalidDefault, field, ["default"], `The default is not a value of ${label(type)}.`);
   else if (valueFrom(first, json.default, "default") === undefined)
     report(avroRules.unionDefault, field, ["default"], `The default is not of the first branch, ${label(first)}.`);
+  else lintDecimalDefault(field, first, report);
+}
+
+/** A default is bytes, so every reader takes "0.00" for 8083333.60. */
+function lintDecimalDefault(field: Field, type: Type, report: Report): void {
+  const digits = avroLogical(type)?.digits;
+  const written = field.json.default;
+  const meant = digits && avroDecimalExact(written, digits.precision, digits.scale);
+  if (!meant) return;
+  const bytes = avroDecimalBytes(meant, type.kind === "fixed" ? type.size : 0);
+  const escaped = Array.from(bytes, (byte) => `\\u${byte.toString(16).padStart(4, "0")}`).join("");
+  const message = `The default "${written}" is read as bytes, and so as ${valueFrom(type, written, "default")}. For ${meant}, write "${escaped}".`;
+  report(avroRules.invalidDefault, field, ["default"], message);
 }
 
 function lintKeys(part: Written, known: readonly string[], report: Report): void {
