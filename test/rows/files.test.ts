@@ -139,7 +139,7 @@ test("CSV is cut only between rows, wherever the search starts", () => {
   const property = fc.property(fc.array(cell, { minLength: 1 }), fc.nat(80), (cells, from) => {
     const rows = cells.map((text) => Buffer.from(`1,"${text.replaceAll('"', '""')}"\n`));
     const starts = rows.slice(1).map((_, index) => Buffer.concat(rows.slice(0, index + 1)).length);
-    expect(csvFormat.nextRecord(Buffer.concat(rows), from)).toBe(starts.find((start) => start >= from) ?? -1);
+    expect(csvFormat.nextRecord(Buffer.concat(rows), from, {})).toBe(starts.find((start) => start >= from) ?? -1);
   });
   fc.assert(property, { seed: 1, numRuns: 500 });
 });

@@ -15,9 +15,6 @@ test.each([
   ["rows.jsonl", ' row_to_json \n-------------\n {"id":"e1"}\n(1 row)\n', "psql's table"],
   ["rows.txt", "-[ RECORD 1 ]-\nid   | e1\n", "psql's table"],
   ["rows.bin", "PGCOPY\n\0\0", "COPY's binary format"],
-  ["rows.tsv", `${header}e1\tPaid\t{"note":"one\\\\ntwo"}\t\\N\n`, "COPY's text format"],
-  ["rows.tsv", `${header}e1\tPaid\t{"note":"a \\\\"b\\\\""}\t2026-01-02\r\n`, "COPY's text format"],
-  ["rows.txt", 'e1\tPaid\t{"note":"a"}\t\\N\n', "COPY's text format"],
 ])("%s is refused by what it is, with the export that works", async (name, text, what) => {
   await expect(readFile(name, text)).rejects.toMatchObject({
     message: expect.stringContaining(`this is ${what}`),
@@ -41,19 +38,49 @@ test("a server that is too old is named as the cause", async () => {
 const plainRows = 'e1\tPaid\t{"note":"a"}\t2026-01-02\n'.repeat(3000);
 const lineBreak = 'e2\tPaid\t{"note":"one\\\\ntwo"}\t2026-01-02\n';
 
+const quote = 'e2\tPaid\t{"note":"a \\\\"b"}\t2026-01-02\r\n';
+const nullRow = 'e0\tPaid\t{"note":"a"}\t\\N\n';
+
 test.each([
-  ["a NULL", "rows.tsv", `${header}${plainRows}e2\tPaid\t{"note":"a"}\t\\N\n`, 3002],
+  ["an early NULL", "rows.tsv", header + nullRow + plainRows + lineBreak, {}, "one\ntwo"],
+  ["an early quote", "rows.txt", header + quote + plainRows.repeat(30) + lineBreak, {}, "one\ntwo"],
+  ["a late quote", "rows.csv", header + plainRows + quote, {}, 'a "b'],
+  ["bars", "rows.txt", (header + nullRow + plainRows + lineBreak).replaceAll("\t", "|"), {}, "one\ntwo"],
+  ["--dump copy", "rows.tsv", header + plainRows + lineBreak, { dump: "copy" }, "one\ntwo"],
+  ["a name that says so", "rows.copy.csv", header + plainRows + lineBreak, {}, "one\ntwo"],
+])("COPY's text format with %s gives the values that were stored", async (_, name, text, options, note) => {
+  const { rows } = await readFile(name, text, options);
+  expect(rows).toHaveLength(text.split("\n").length - 2);
+  expect(rows.at(-1).payload).toEqual({ note });
+});
+
+test.each([
+  ["rows.tsv", header + plainRows + nullRow],
+  ["rows.csv", 'id,type,payload,published_at\ne1,Paid,{"note":"a"},\\N\n'],
+  ["rows.csv", `id,type,payload,published_at\n${'e1,Paid,"{""note"":""a""}",\\N\n'.repeat(3000)}`],
+])("\\N in %s is NULL", async (name, text) => {
+  expect((await readFile(name, text)).rows.at(-1)).toMatchObject({ payload: { note: "a" }, published: false });
+});
+
+test.each([
   ["a line break", "rows.tsv", header + plainRows + lineBreak, 3002],
   ["bytes", "rows.tsv", `${header}${plainRows}e2\tPaid\t\\\\x7b7d\t2026-01-02\n`, 3002],
   ["bars between cells", "rows.txt", (header + plainRows + lineBreak).replaceAll("\t", "|"), 3002],
-  ["commas between cells", "rows.csv", 'id,type,payload,published_at\ne1,Paid,{"a":1},\\N\n', 2],
-  ["quoted cells", "rows.csv", 'id,type,payload,sent_at\ne1,Paid,"{""a"":1}",1\ne2,Paid,"{""a"":1}",\\N\n', 3],
   ["no header", "rows.txt", (plainRows + lineBreak).replace(/\tPaid|\t2026-01-02/g, ""), 3001],
-])("COPY's text format with %s is refused at the first row that could be misread", async (_, name, text, line) => {
+])("a table with %s is refused at the first row that could be read either way", async (_, name, text, line) => {
   await expect(readFile(name, text)).rejects.toMatchObject({
     message: expect.stringMatching(new RegExp(`:${line}: .*COPY's text format`)),
-    fix: expect.stringContaining("csv header"),
+    fix: expect.stringContaining("--dump"),
   });
+});
+
+test("COPY's text format with no header is refused, with the export that works", async () => {
+  await expect(readFile("rows.txt", nullRow)).rejects.toMatchObject({ fix: expect.stringContaining("csv header") });
+});
+
+test("a file that is named as CSV keeps backslashes that could be either", async () => {
+  const { rows } = await readFile("rows.csv", header + lineBreak);
+  expect(rows).toMatchObject([{ payload: { note: "one\\ntwo" } }]);
 });
 
 test.each([
@@ -65,15 +92,11 @@ test.each([
   expect(rows.at(-1).payload).toEqual({ note: "one\\ntwo" });
 });
 
-test("an array that COPY may have written is refused, until it is said to be plain", async () => {
-  const row = '{"id": "e1", "type": "Paid", "payload": {"note": "one\\\\ntwo"}}';
-  for (const text of [`[${row}]\n`, '[{"type":"Paid"}, \\n {"type":"Paid"}]\n'])
+test("an array is refused where it shows that COPY wrote it, and is JSON otherwise", async () => {
+  for (const text of ['[{"type":"Paid"}, \\n {"type":"Paid"}]\n', '[{"type": "Paid", "payload": "\\\\\\\\x7b7d"}]\n'])
     await expect(readFile("rows.json", text)).rejects.toThrow("doubled by PostgreSQL's COPY");
-  for (const [name, text] of [
-    ["rows.plain.json", `[${row}]\n`],
-    ["rows.json", `[\n${row}\n]\n`],
-  ])
-    expect((await readFile(name, text)).rows).toMatchObject([{ payload: { note: "one\\ntwo" } }]);
+  const row = '{"id": "e1", "type": "Paid", "payload": {"note": "one\\\\ntwo"}}';
+  expect((await readFile("rows.json", `[${row}]\n`)).rows).toMatchObject([{ payload: { note: "one\\ntwo" } }]);
 });
 
 test("a piped or zipped file that is refused at once gets its reason, and no stack trace", async () => {

@@ -2,8 +2,8 @@ import { EnvelopeReader, type KafkaRecord } from "../../runtime/envelope.js";
 import { COLUMN_NAMES } from "../../runtime/envelope-layouts.js";
 import { plainName } from "../../runtime/envelope-values.js";
 import { unwrapPayload } from "../../runtime/payload.js";
-import { refuseCopyText, writerIn } from "./copy-text.js";
-import { type ChunkReader, countLines, type Dialect, type FileFormat, truncated } from "./format.js";
+import { escapesInCells, escapesInTable, USE_COPY } from "./copy-text.js";
+import { type ChunkReader, countLines, type Dialect, errorAt, type FileFormat, truncated } from "./format.js";
 
 interface ConsoleDialect extends Dialect {
   /** What every record begins with. Where it is empty, each line is a record; otherwise a value may span lines. */
@@ -30,18 +30,26 @@ export const format: FileFormat<ConsoleDialect> = {
     const key = /^[ -~\x80-\xff]*$/.test(fields[headers ? 1 : 0] ?? "\n");
     const label = /^(?:CreateTime|LogAppendTime|Partition|Offset):/.exec(first)?.[0] ?? "";
     const isBare = !dump && label === "" && !headers && key;
-    return { skip: 0, label, headers, key, mayBeCopy: isBare && writerIn(head.toString("latin1"), "\t") !== "other" };
+    return {
+      skip: 0,
+      label,
+      headers,
+      key,
+      mayBeCopy: isBare && escapesInTable(head.toString("latin1"), "\t") !== "json",
+    };
   },
   nextRecord: (bytes, from, { label }) => bytes.indexOf(`\n${label}`, from - 1) + 1 || -1,
   reader(dialect, options): ChunkReader {
     const envelopes = new EnvelopeReader(options);
-    return (chunk, batch) => {
-      if (dialect.mayBeCopy) refuseCopyText(chunk, dialect, "console");
-      const { bytes, last, originAt } = chunk;
+    return ({ bytes, last, originAt }, batch) => {
       let line = 0;
       // Values are raw bytes, and Latin-1 keeps each one.
       const text = bytes.toString("latin1").replace(FAREWELL, "");
       for (const record of text.split(new RegExp(`(?<=\\n)(?=${dialect.label})`))) {
+        if (dialect.mayBeCopy && record.includes("\\") && escapesInCells(record.trimEnd().split("\t")) !== "json") {
+          const fix = `${USE_COPY}. If \\copy did not write it, pass --dump console.`;
+          throw errorAt(originAt(line), "the row's backslashes could be its own, or COPY's text format's.", fix);
+        }
         if (record.trim() !== "") {
           if (last && !record.endsWith("\n") && !/\}"?$|null$/.test(record)) throw truncated(originAt(line));
           try {

@@ -1,5 +1,3 @@
-import { type Chunk, countLines, errorAt } from "./format.js";
-
 /** How a file writes backslashes: as JSON does, or doubled by PostgreSQL's COPY. */
 export type Escapes = "json" | "copy";
 
@@ -50,53 +48,24 @@ export function statedEscapes(file: string, dump: string | undefined): Escapes |
 
 export const USE_COPY = "Export the table with psql: \\copy TABLE to FILE csv header";
 
-/** Which of the two wrote a line of cells, if it shows. COPY quotes nothing, and has only a few escapes. */
-function writerOf(line: string, delimiter: string): "copy" | "other" | undefined {
-  // COPY puts a backslash before a delimiter within a cell.
-  const cells = line
-    .trimEnd()
-    .replace(/\\(.)/g, (pair, next) => (next === delimiter ? "" : pair))
-    .split(delimiter);
-  if (cells.includes("\\N")) return "copy";
-  if (cells.some((cell) => /^"[{[]+""/.test(cell) || undoCopy(cell) === undefined)) return "other";
-  const escapes = escapesIn(cells.filter((cell) => /^"?[{[]/.test(cell)).join("\n"));
-  return escapes === "json" ? "other" : escapes;
+/** How COPY and MySQL write NULL. */
+export const NULL_CELL = "\\N";
+
+/** What a row of cells shows, if anything. COPY quotes nothing, and has only a few escapes. */
+export function escapesInCells(cells: readonly string[]): Escapes | undefined {
+  const values = cells.filter((cell) => cell !== NULL_CELL);
+  if (values.some((cell) => /^"[{[]+""/.test(cell) || undoCopy(cell) === undefined)) return "json";
+  const inJson = escapesIn(values.filter((cell) => /^"?[{[]/.test(cell)).join("\n"));
+  return inJson ?? (values.length < cells.length ? "copy" : undefined);
 }
 
-/** Whether a file's start shows COPY's own format for several columns. */
-export function isCopyTable(head: string): boolean {
-  return /^[^{\n][^\n]*\t/.test(head) && writerIn(head, "\t") === "copy";
-}
-
-/** What the first whole line that shows its writer says. */
-export function writerIn(head: string, delimiter: string): ReturnType<typeof writerOf> {
+/** What the first whole line that shows anything says. */
+export function escapesInTable(head: string, delimiter: string): Escapes | undefined {
   for (const line of head.split("\n").slice(0, -1)) {
-    const writer = writerOf(line, delimiter);
-    if (writer) return writer;
+    // COPY puts a backslash before a delimiter within a cell.
+    const bare = line.trimEnd().replace(/\\(.)/g, (pair, next) => (next === delimiter ? "" : pair));
+    const escapes = escapesInCells(bare.split(delimiter));
+    if (escapes) return escapes;
   }
   return undefined;
-}
-
-/**
- * COPY's text format reads as it stands up to its first backslash; from there, its NULLs would be values and its
- * backslashes doubled. Throws at a line with such a NULL or, where `mayBeCopy`, with any backslash that could be COPY's.
- */
-export function refuseCopyText(
-  { bytes, originAt }: Chunk,
-  { delimiter = "\t", mayBeCopy }: { readonly delimiter?: string; readonly mayBeCopy?: boolean },
-  dump: "csv" | "console",
-): void {
-  const sign = mayBeCopy ? "\\" : "\\N";
-  for (let at = bytes.indexOf(sign); at >= 0; ) {
-    const start = bytes.lastIndexOf(10, at) + 1;
-    const end = bytes.indexOf(10, at) + 1 || bytes.length;
-    const writer = writerOf(bytes.toString("latin1", start, end), delimiter);
-    if (writer === "copy" || (mayBeCopy && !writer))
-      throw errorAt(
-        originAt(countLines(bytes, 0, start)),
-        writer ? "this is COPY's text format." : "the row's backslashes could be its own, or COPY's text format's.",
-        `${USE_COPY}. If \\copy did not write it, pass --dump ${dump}.`,
-      );
-    at = bytes.indexOf(sign, end);
-  }
 }

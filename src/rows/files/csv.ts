@@ -9,10 +9,10 @@ import { plainName } from "../../runtime/envelope-values.js";
 import { DecodeError } from "../../runtime/errors.js";
 import { parseExactJson } from "../../runtime/exact-json.js";
 import { loadChunk } from "../../runtime/json-bytes.js";
-import type { Skim, SourceOptions } from "../part.js";
+import type { SourceOptions } from "../part.js";
 import { MAX_CELLS } from "./cell.js";
 import { CellRow, type Reading } from "./cell-row.js";
-import { refuseCopyText, writerIn } from "./copy-text.js";
+import { type Escapes, escapesInCells, escapesInTable, NULL_CELL, statedEscapes, undoCopy } from "./copy-text.js";
 import { pastCsvRecord, scanCsvLine } from "./csv-scanner.js";
 import {
   type ChunkReader,
@@ -30,7 +30,10 @@ interface CsvDialect extends Dialect {
   readonly header: readonly string[];
   /** The header has spaces after its delimiters, so the cells do too. */
   readonly padded?: boolean;
-  readonly mayBeCopy?: boolean;
+  /** Where neither its name nor its start tells, each row has to. */
+  readonly escapes?: Escapes;
+  /** It is named as CSV, which settles a row that reads either way. */
+  readonly isNamedCsv?: boolean;
 }
 
 const DELIMITERS = [",", ";", "\t", "|"];
@@ -39,11 +42,12 @@ const newline = "\n";
 /** Kept for good, since the engine compiles each new one anew. */
 const parsers = new Map(DELIMITERS.map((delimiter) => [delimiter, new Papa.Parser({ delimiter, newline })]));
 
-/** CSV with a header, as `\copy` and spreadsheets write it. */
+/** CSV with a header, as `\copy` and spreadsheets write it; and COPY's text format with one. */
 export const format: FileFormat<CsvDialect> = {
   seekable: false,
   dialect: findHeader,
-  nextRecord(bytes, from): number {
+  nextRecord(bytes, from, { escapes }): number {
+    if (escapes === "copy") return bytes.subarray(0, -1).indexOf(10, Math.max(0, from - 1)) + 1 || -1;
     const skipped = Math.max(0, Math.min(from, bytes.length) - 1) & ~3;
     let quoted = hasOddQuotes(bytes, skipped);
     for (let at = skipped; at < bytes.length - 1; at++) {
@@ -53,26 +57,20 @@ export const format: FileFormat<CsvDialect> = {
     return -1;
   },
   reader(dialect, options, skim): ChunkReader {
-    const read = fastestReader(dialect, options, skim);
-    if (options.dump) return read;
-    return (chunk, batch) => {
-      refuseCopyText(chunk, dialect, "csv");
-      return read(chunk, batch);
-    };
+    const columns = new Columns(dialect.header, options);
+    const parse = parsingReader(dialect, columns, options);
+    if (!skim || dialect.padded || columns.mayBeFlat || columns.names.length > MAX_CELLS) return parse;
+    const row = new CellRow(columns, skim);
+    const delimiter = dialect.delimiter.charCodeAt(0);
+    const sign = dialect.escapes === "json" ? NULL_CELL : "\\";
+    const isScannable = (bytes: Buffer): boolean =>
+      bytes.length > SCANNED_BYTES && !bytes.includes(sign) && isUtf8(bytes);
+    return (chunk, batch) =>
+      isScannable(chunk.bytes) && loadChunk(chunk.bytes)
+        ? skimLines(row, delimiter, { chunk, batch, line: 0 }, parse)
+        : parse(chunk, batch);
   },
 };
-
-function fastestReader(dialect: CsvDialect, options: SourceOptions, skim: Skim | undefined): ChunkReader {
-  const columns = new Columns(dialect.header, options);
-  const parse = parsingReader(dialect, columns, options);
-  if (!skim || dialect.padded || columns.mayBeFlat || columns.names.length > MAX_CELLS) return parse;
-  const row = new CellRow(columns, skim);
-  const delimiter = dialect.delimiter.charCodeAt(0);
-  return (chunk, batch) =>
-    chunk.bytes.length > SCANNED_BYTES && isUtf8(chunk.bytes) && loadChunk(chunk.bytes)
-      ? skimLines(row, delimiter, { chunk, batch, line: 0 }, parse)
-      : parse(chunk, batch);
-}
 
 /** Offers each line of the loaded chunk as a `row`, and parses the runs of lines that are not taken. */
 function skimLines(row: CellRow, delimiter: number, reading: Reading, parse: ChunkReader): number {
@@ -99,11 +97,8 @@ function skimLines(row: CellRow, delimiter: number, reading: Reading, parse: Chu
   }
 }
 
-function parsingReader(
-  { delimiter, header, padded }: CsvDialect,
-  columns: Columns,
-  options: SourceOptions,
-): ChunkReader {
+function parsingReader(dialect: CsvDialect, columns: Columns, options: SourceOptions): ChunkReader {
+  const { delimiter, header, padded } = dialect;
   const payloadAt = columns.at.payload;
   const read = cellReader(columns, options);
   const parser = parsers.get(delimiter) as Papa.Parser;
@@ -112,6 +107,7 @@ function parsingReader(
     const written = bytes.toString("latin1");
     const text = written.includes("\r") ? written.replaceAll("\r\n", newline) : written;
     const ascii = isAscii(bytes);
+    const hasBackslash = text.includes("\\");
     const damaged = !isUtf8(bytes);
     const lines = countLines(text);
     const parsed: Papa.ParseResult<string[]> = parser.parse(text, 0, false);
@@ -133,14 +129,32 @@ function parsingReader(
         if (damaged && !isUtf8(Buffer.from(data.join(), "latin1"))) throw new DecodeError("malformed", "", NOT_UTF8);
         if (cells.length < header.length || cells.slice(header.length).some(Boolean))
           throw new DecodeError("malformed", "", `the row has ${cells.length} cells and the header ${header.length}`);
-        if (cells[0] !== header[0] || cells[1] !== header[1])
-          batch.add(read(padded ? cells.map((cell) => cell.trim()) : cells), origin);
+        if (cells[0] === header[0] && cells[1] === header[1]) continue;
+        const bare = padded ? cells.map((cell) => cell.trim()) : cells;
+        batch.add(read(hasBackslash ? unescaped(bare, dialect, origin) : bare), origin);
       } catch (error) {
         batch.refuse(error, origin);
       }
     }
     return lines;
   };
+}
+
+function unescaped(cells: readonly string[], { escapes, isNamedCsv }: CsvDialect, origin: RowOrigin): string[] {
+  const values = cells.map((cell) => (cell === NULL_CELL ? "" : cell));
+  if (!values.some((cell) => cell.includes("\\"))) return values;
+  const known = escapes ?? escapesInCells(cells) ?? (isNamedCsv ? "json" : undefined);
+  if (!known)
+    throw errorAt(
+      origin,
+      "the row's backslashes could be its own, or COPY's text format's.",
+      "Pass --dump copy if \\copy wrote it without `csv`, or else --dump csv.",
+    );
+  return values.map((cell) => {
+    const text = known === "copy" ? undoCopy(cell) : cell;
+    if (text === undefined) throw new DecodeError("malformed", "", "a cell has an escape that COPY does not write");
+    return text;
+  });
 }
 
 function decoded(latin1: string): string {
@@ -199,10 +213,12 @@ function findHeader(head: Buffer, file: string, options: SourceOptions): CsvDial
     throw new InputError(`${(cause as DecodeError).message}.`, { file, line: best.line, cause });
   }
   const { skip, delimiter, header, padded } = best;
-  const writer = writerIn(head.toString("latin1", skip), delimiter);
-  // COPY is hardly ever told to part cells as a spreadsheet does, so there it takes proof.
-  const mayBeCopy = writer === "copy" || (writer === undefined && "\t|".includes(delimiter));
-  return { skip, delimiter, header, padded, mayBeCopy };
+  // Between commas or semicolons, COPY's text format would not even give the right number of cells.
+  const isCsv = options.dump === "csv" || ",;".includes(delimiter);
+  const escapes = isCsv
+    ? "json"
+    : (statedEscapes(file, options.dump) ?? escapesInTable(head.toString("latin1", skip), delimiter));
+  return { skip, delimiter, header, padded, escapes, isNamedCsv: /\.csv(?:\.gz)?$/i.test(file) };
 }
 
 function cellReader(columns: Columns, options: SourceOptions): (cells: readonly string[]) => Envelope {

@@ -1,6 +1,6 @@
 import { InputError } from "../../model/input-error.js";
 import type { SourceOptions } from "../part.js";
-import { isCopyTable, USE_COPY } from "./copy-text.js";
+import { escapesInTable, statedEscapes, USE_COPY } from "./copy-text.js";
 import type { FileFormat } from "./format.js";
 
 interface Registration {
@@ -47,8 +47,9 @@ export function formatOf(head: Buffer, file: string, { dump }: SourceOptions): F
     });
   if (PSQL_TABLE.test(text)) throw new InputError("this is psql's table for the screen.", { file, fix: USE_COPY });
   if (dump === "csv" || dump === "console") return dump;
-  if (!dump && isCopyTable(text)) throw new InputError("this is COPY's text format.", { file, fix: USE_COPY });
   if (!dump && /^(?:CreateTime|LogAppendTime|Partition|Offset):-?\d+\t/.test(text)) return "console";
+  const hasTabs = /^[^{[\n][^\n]*\t/.test(text);
+  if (hasTabs && (statedEscapes(file, dump) ?? escapesInTable(text, "\t")) === "copy") return "csv";
   if (dump || /\.(?:jsonl?|ndjson)(?:\.gz)?$/i.test(file)) return formats.array.begins.test(text) ? "array" : "json";
   if (/\.[ct]sv(?:\.gz)?$/i.test(file)) return "csv";
   return (Object.keys(formats) as FormatName[]).find((name) => formats[name].begins.test(text)) ?? "csv";

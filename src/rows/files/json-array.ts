@@ -2,7 +2,7 @@ import { isUtf8 } from "node:buffer";
 import type { RowOrigin } from "../../model/row.js";
 import { EnvelopeReader } from "../../runtime/envelope.js";
 import { parseExactJson } from "../../runtime/exact-json.js";
-import { couldBeCopy, escapesIn, statedEscapes, undoCopy } from "./copy-text.js";
+import { escapesIn, statedEscapes, undoCopy } from "./copy-text.js";
 import { type ChunkReader, countLines, type Dialect, errorAt, type FileFormat, truncated } from "./format.js";
 import { readJsonRecord } from "./json-record.js";
 
@@ -27,15 +27,9 @@ interface ArrayDialect extends Dialect {
   readonly mayBeCopy: boolean;
 }
 
-/** Throws if COPY may have doubled the item's backslashes. */
 function refuseCopied(item: string, origin: RowOrigin): void {
-  const escapes = escapesIn(item);
-  if (escapes === "json" || (!escapes && !(item.includes('": ') && couldBeCopy(item)))) return;
-  throw errorAt(
-    origin,
-    "the array's backslashes may have been doubled by PostgreSQL's COPY.",
-    "Export it with `psql -At`. If \\copy did not write it, pass --dump json, or name it *.plain.json.",
-  );
+  if (escapesIn(item) === "copy")
+    throw errorAt(origin, "the array's backslashes were doubled by PostgreSQL's COPY.", "Export it with `psql -At`.");
 }
 
 /** One JSON array of rows, of any length. */
