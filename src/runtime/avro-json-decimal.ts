@@ -41,8 +41,8 @@ export function avroPayloadDecimal(json: unknown, precision: number, scale: numb
     return avroJsonDecimal(json, precision, scale);
   }
   const asText = avroDecimalExact(json, precision, scale);
-  // This is how encoders write it.
-  const isUsual = asText === json;
+  // Encoders write it so, or drop trailing zeros. Bytes hardly ever spell digits around a point.
+  const isUsual = asText === json || (asText !== undefined && json.includes("."));
   if (isUsual && reading !== "again") {
     met.usualText = true;
     avroSigns.plain ||= scale > 0;

@@ -119,6 +119,7 @@ describe("decimals whose bytes spell digits", () => {
     [2, { a: "1", b: "12.50" }, "1.00"],
     [2, { a: "123456789" }, "123456789.00"],
     [2, { a: "12.50" }, "12.50"],
+    [2, { a: "12.5" }, "12.50"],
     [2, { a: "12.50", note: { string: "x" } }, "12.50"],
     [0, { a: "1" }, "1"],
   ])("at scale %i, %j tells that it is %s", async (scale, json, returned) => {
