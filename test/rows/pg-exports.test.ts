@@ -64,7 +64,6 @@ test.each([
 
 test.each([
   ["a line break", "rows.tsv", header + plainRows + lineBreak, 3002],
-  ["bytes", "rows.tsv", `${header}${plainRows}e2\tPaid\t\\\\x7b7d\t2026-01-02\n`, 3002],
   ["bars between cells", "rows.txt", (header + plainRows + lineBreak).replaceAll("\t", "|"), 3002],
   ["no header", "rows.txt", (plainRows + lineBreak).replace(/\tPaid|\t2026-01-02/g, ""), 3001],
 ])("a table with %s is refused at the first row that could be read either way", async (_, name, text, line) => {

@@ -69,6 +69,7 @@ describePostgres("PostgreSQL", () => {
       expect(await read(url)).toMatchObject(wanted);
       for (const command of [
         `\\copy ${name} to stdout csv header`,
+        `\\copy ${name} to stdout header`,
         `select row_to_json(o) from ${name} o`,
         `select to_jsonb(o) from ${name} o`,
         `\\copy (select row_to_json(o) from ${name} o) to stdout`,

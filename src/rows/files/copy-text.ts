@@ -56,7 +56,7 @@ export function escapesInCells(cells: readonly string[]): Escapes | undefined {
   const values = cells.filter((cell) => cell !== NULL_CELL);
   if (values.some((cell) => /^"[{[]+""/.test(cell) || undoCopy(cell) === undefined)) return "json";
   const inJson = escapesIn(values.filter((cell) => /^"?[{[]/.test(cell)).join("\n"));
-  return inJson ?? (values.length < cells.length ? "copy" : undefined);
+  return inJson ?? (cells.some((cell) => cell === NULL_CELL || /^\\\\x[0-9a-f]*$/.test(cell)) ? "copy" : undefined);
 }
 
 /** What the first whole line that shows anything says. */
