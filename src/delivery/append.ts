@@ -1,5 +1,6 @@
 import type { ClientBase } from "pg";
 import { InputError } from "../model/input-error.js";
+import { requireKinds, text } from "../model/options.js";
 import type { OutboxRow } from "../runtime/codec.js";
 import { asInteger } from "../runtime/envelope-values.js";
 import { DEFAULT_TABLE, queryText, quotedTable } from "./database.js";
@@ -42,8 +43,14 @@ const tablesByClient = new WeakMap<ClientBase, Map<string, OutboxTable>>();
 export async function append(
   client: ClientBase,
   row: OutboxRow<string, string | Uint8Array>,
-  { table: name = DEFAULT_TABLE }: { readonly table?: string | undefined } = {},
+  options: { readonly table?: string | undefined } = {},
 ): Promise<number | bigint> {
+  requireKinds(options, { table: text });
+  const { table: name = DEFAULT_TABLE } = options;
+  if (typeof row?.eventType !== "string" || !(typeof row.payload === "string" || ArrayBuffer.isView(row.payload)))
+    throw new InputError("append needs a row with an eventType and an encoded payload.", {
+      fix: "Call append(client, Event.toRow(value)), once for each event.",
+    });
   if ("idleCount" in client) throw notInTransaction("a pool");
   const table = await writableTable(client, name);
   const { columns } = table;

@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import type { ClientBase } from "pg";
 import { InputError } from "../model/input-error.js";
+import { amount, flag, type Kinds, required, requireKinds, text } from "../model/options.js";
 import { DEFAULT_TABLE, poolerError, queryText } from "./database.js";
 import { describeTable, exactRows, placesAndIds } from "./table.js";
 
@@ -16,6 +17,14 @@ export interface OutboxCleanupOptions extends CleanupOptions {
   readonly debezium?: boolean | undefined;
 }
 
+/** Of both calls, so that one object can serve them. */
+const OPTIONS: Kinds<OutboxCleanupOptions> = {
+  olderThanSeconds: required(amount),
+  dryRun: flag,
+  table: text,
+  debezium: flag,
+};
+
 const BATCH_ROWS = 5000;
 const NO_SUCH_CURSOR = "34000";
 const CUTOFF = "now() - make_interval(secs => $1)";
@@ -27,6 +36,7 @@ const STREAMED = `SELECT FROM pg_replication_slots WHERE active AND slot_type = 
  * it tells `append` the next version, and the relay that the next one follows no gap.
  */
 export async function cleanOutbox(client: ClientBase, options: OutboxCleanupOptions): Promise<number> {
+  requireKinds(options, OPTIONS);
   const { sql, name, columns, rowId, aggregate, time } = await describeTable(client, options.table ?? DEFAULT_TABLE);
   const since = options.debezium ? time : columns.published;
   if (!since) throw new InputError(`${name} has no column created_at or occurred_at to tell a row's age by.`);
@@ -44,7 +54,8 @@ export async function cleanOutbox(client: ClientBase, options: OutboxCleanupOpti
 }
 
 /** Deletes old rows of `processed_events`. Positions stay, and still stop a versioned event from being applied twice. */
-export function cleanProcessed(client: ClientBase, options: CleanupOptions): Promise<number> {
+export async function cleanProcessed(client: ClientBase, options: CleanupOptions): Promise<number> {
+  requireKinds(options, OPTIONS);
   const doomed = `SELECT ctid, event_id FROM processed_events WHERE processed_at < ${CUTOFF}`;
   return deleteInBatches(client, doomed, `DELETE FROM processed_events WHERE ${exactRows("event_id")}`, options);
 }
@@ -56,7 +67,6 @@ async function deleteInBatches(
   remove: string,
   { olderThanSeconds, dryRun }: CleanupOptions,
 ): Promise<number> {
-  if (!(olderThanSeconds >= 0)) throw new InputError("olderThanSeconds must be a number, 0 or more.");
   // Behind a transaction pooler, a fixed name could be that of another run's cursor, which has other rows.
   const cursor = `"doomed ${randomUUID()}"`;
   await client.query(`DECLARE ${cursor} NO SCROLL CURSOR WITH HOLD FOR ${doomed}`, [olderThanSeconds]);

@@ -1,7 +1,8 @@
 import { InputError } from "../model/input-error.js";
+import { amount, type Kinds, record, required, requireKinds, text } from "../model/options.js";
 import { DEFAULT_TABLE, quotedTable, splitName } from "./database.js";
 import { checkTopicName } from "./kafka/topic-name.js";
-import { heartbeatTable, type PayloadType } from "./sql.js";
+import { heartbeatTable, type PayloadType, SQL_OPTIONS } from "./sql.js";
 
 export interface DebeziumOptions {
   readonly topic: string;
@@ -16,6 +17,15 @@ export interface DebeziumOptions {
     readonly ssl?: Readonly<Record<string, string>> | undefined;
   };
 }
+
+const OPTIONS: Kinds<DebeziumOptions> = { ...SQL_OPTIONS, topic: required(text), database: required(record) };
+const DATABASE: Kinds<DebeziumOptions["database"]> = {
+  host: required(text),
+  port: required(amount),
+  user: required(text),
+  name: required(text),
+  ssl: record,
+};
 
 /** The body of Kafka Connect's `POST /connectors`. */
 export interface Connector {
@@ -36,14 +46,17 @@ const HEADERS = {
 const STRINGS = "org.apache.kafka.connect.storage.StringConverter";
 
 /** Settings under which Debezium's outbox router writes the same keys, headers and values as the relay. */
-export function debeziumConnector({ topic, table = DEFAULT_TABLE, payload, database }: DebeziumOptions): Connector {
+export function debeziumConnector(options: DebeziumOptions): Connector {
+  requireKinds(options, OPTIONS);
+  const { topic, table = DEFAULT_TABLE, payload, database } = options;
+  requireKinds(database, DATABASE);
   checkTopicName(topic);
   const { schema = "public", name } = splitName(table);
   const outbox = `${schema}.${name}`;
   // The name goes into regular expressions, lists, setting names and a topic's name, which have no common escape.
   if (!/^\w+\.\w+$/.test(outbox)) throw new InputError("Debezium needs a table name of letters, digits and _.");
   const prefix = `${database.name}_${name}`.toLowerCase().replace(/\W/g, "_").slice(-63);
-  const pattern = (text: string): string => text.replaceAll(".", "\\.");
+  const pattern = (plain: string): string => plain.replaceAll(".", "\\.");
   const heartbeat = heartbeatTable(outbox);
   const values: Record<string, string> =
     payload === "bytea"

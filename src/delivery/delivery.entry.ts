@@ -1,3 +1,4 @@
+export { InputError } from "../model/input-error.js";
 export { append, VersionConflictError } from "./append.js";
 export { type CleanupOptions, cleanOutbox, cleanProcessed, type OutboxCleanupOptions } from "./cleanup.js";
 export { type ConsumeOptions, consume, type RunningConsumer } from "./consumer/consume.js";

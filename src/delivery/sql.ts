@@ -1,6 +1,8 @@
+import { flag, type Kinds, oneOf, requireKinds, text } from "../model/options.js";
 import { DEFAULT_TABLE, escapeIdentifier, quotedTable, splitName } from "./database.js";
 
-export type PayloadType = "json" | "jsonb" | "text" | "bytea";
+const PAYLOAD_TYPES = ["json", "jsonb", "text", "bytea"] as const;
+export type PayloadType = (typeof PAYLOAD_TYPES)[number];
 
 export interface OutboxSqlOptions {
   readonly table?: string | undefined;
@@ -10,10 +12,14 @@ export interface OutboxSqlOptions {
   readonly debezium?: boolean | undefined;
 }
 
+export const SQL_OPTIONS: Kinds<OutboxSqlOptions> = { table: text, payload: oneOf(...PAYLOAD_TYPES), debezium: flag };
+
 export const heartbeatTable = (table: string): string => `${table}_heartbeat`;
 
 /** The producer's tables. It can be run again. */
-export function outboxSql({ table = DEFAULT_TABLE, payload = "json", debezium }: OutboxSqlOptions = {}): string {
+export function outboxSql(options: OutboxSqlOptions = {}): string {
+  requireKinds(options, SQL_OPTIONS);
+  const { table = DEFAULT_TABLE, payload = "json", debezium } = options;
   const outbox = quotedTable(table);
   const own = (suffix: string): string => escapeIdentifier(`${splitName(table).name}_${suffix}`);
   const notify = quotedTable(`${table}_notify`);

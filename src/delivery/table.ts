@@ -65,7 +65,7 @@ const DESCRIBE = `
 /** Throws `InputError` if there is no such table, or it cannot serve as an outbox. */
 export async function describeTable(client: Queryable, table: string): Promise<OutboxTable> {
   const [row] = await queryText<[string]>(client, DESCRIBE, [quotedTable(table)]);
-  const fix = "`outbox-schema sql` prints the table that is expected, and --table names another.";
+  const fix = "`outbox-schema sql` prints the table that is expected, and --table (in code, `table`) names another.";
   if (!row) throw new InputError(`there is no table ${table}.`, { fix });
   const described = JSON.parse(row[0]) as Described;
   const all = described.columns.map(({ name, type }) => ({ name, type, sql: escapeIdentifier(name) }));

@@ -1,4 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { amount, kind } from "../model/options.js";
+
+/** Node's timers and PostgreSQL's time-outs count in 32 bits. */
+export const timerMs = kind("from 0 ms to 24 days", (value) => amount.holds(value) && Number(value) < 2 ** 31);
 
 /** How long to wait after some failures in a row: it doubles up to a limit, and is jittered. */
 export function backoffMs(failures: number, firstMs: number, mostMs: number): number {

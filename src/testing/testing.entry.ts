@@ -1,6 +1,7 @@
 import { appendFileSync, mkdirSync } from "node:fs";
 import { dirname } from "node:path";
 import { canonicalJson } from "../model/json.js";
+import { type Kinds, requireKinds, text } from "../model/options.js";
 
 export interface SampleOptions {
   /** Becomes the event id. A sample with a fixture's id is the same scenario, and is compared with it value by value. */
@@ -8,6 +9,8 @@ export interface SampleOptions {
   /** By default, what `OUTBOX_SCHEMA_SAMPLES` names. With neither, nothing is recorded. */
   readonly file?: string;
 }
+
+const OPTIONS: Kinds<SampleOptions> = { scenario: text, file: text };
 
 /** What a dump of the outbox would hold: bytes as base64, times as ISO 8601, and integers exact. */
 function stored(value: unknown): unknown {
@@ -22,10 +25,9 @@ function stored(value: unknown): unknown {
  * Appends an outbox row that a producer's test emitted to the samples for `check --samples`, and gives the row back.
  * Each row is one append, so tests in several processes can share the file.
  */
-export function recordSample<Row extends object>(
-  row: Row,
-  { scenario, file = process.env.OUTBOX_SCHEMA_SAMPLES }: SampleOptions = {},
-): Row {
+export function recordSample<Row extends object>(row: Row, options: SampleOptions = {}): Row {
+  requireKinds(options, OPTIONS);
+  const { scenario, file = process.env.OUTBOX_SCHEMA_SAMPLES } = options;
   if (!file) return row;
   const columns = Object.entries(row).filter(([name]) => scenario === undefined || !/^event_?id$/i.test(name));
   mkdirSync(dirname(file), { recursive: true });

@@ -171,6 +171,22 @@ describePostgres("the consumer", () => {
     expect(notices.map(describeConsumerNotice)).toEqual([expect.stringContaining("is recorded as processed")]);
   });
 
+  test("calls the methods of a class as handlers", async () => {
+    const { inbox, moved } = await setUp();
+    class Projection {
+      #seen = [];
+      MoneyMoved({ eventId }) {
+        this.#seen.push(eventId);
+      }
+      list() {
+        return this.#seen;
+      }
+    }
+    const handlers = new Projection();
+    expect(await inbox({ handlers }).receive(moved(1))).toBe("applied");
+    expect(handlers.list()).toEqual(["a1"]);
+  });
+
   test("refuses a setting that it could not act on", async () => {
     const { inbox } = await setUp();
     for (const [name, value] of [

@@ -1,9 +1,12 @@
 import { once } from "node:events";
 import type { Consumer, ConsumerConfig, EachBatchPayload, Kafka } from "kafkajs";
 import { InputError } from "../../model/input-error.js";
+import { requireKinds } from "../../model/options.js";
+import { checkTopicName } from "../kafka/topic-name.js";
 import { backoffMs, pause } from "../timing.js";
 import { Inbox, type InboxOptions } from "./inbox.js";
 import type { AnyEvent } from "./incoming.js";
+import { CONSUME_OPTIONS } from "./options.js";
 
 export interface ConsumeOptions<Event extends AnyEvent> extends InboxOptions<Event> {
   readonly kafka: Kafka;
@@ -24,11 +27,13 @@ const CATCH_UP_MS = 1000;
 
 /** Joins the group `name` and feeds an `Inbox`. It throws if the tables cannot be read; later failures are retried. */
 export async function consume<Event extends AnyEvent>(options: ConsumeOptions<Event>): Promise<RunningConsumer> {
+  requireKinds(options, CONSUME_OPTIONS);
   const inbox = new Inbox(options);
   const stopping = new AbortController();
   const { signal } = stopping;
   const stalled = (error: unknown): void => inbox.notify({ kind: "stalled", error });
   if (options.topics.length === 0) throw new InputError("consume needs a topic.");
+  for (const topic of options.topics) checkTopicName(topic);
   // kafkajs throws here on settings that no retry would mend. It connects to nothing yet.
   consumerOf(options);
   // This only reads the tables: applying what waits could take long.

@@ -1,10 +1,12 @@
 import { createHash } from "node:crypto";
 import type { Pool, PoolClient } from "pg";
 import { InputError } from "../../model/input-error.js";
+import { requireKinds } from "../../model/options.js";
 import { didYouMean } from "../../model/suggest.js";
 import type { KafkaRecord } from "../../runtime/envelope.js";
 import { type AnyEvent, type GeneratedEvents, type Incoming, incomingReader, restoreMessage } from "./incoming.js";
 import { type ConsumerNotice, describeConsumerNotice } from "./notice.js";
+import { INBOX_OPTIONS } from "./options.js";
 import { type Aggregate, Store, transaction } from "./store.js";
 
 export interface HandlerContext {
@@ -41,14 +43,21 @@ interface Step {
   readonly othersWait: boolean;
 }
 
-/** A wrong value would otherwise show only at the first gap, as a partition that stalls. */
-function requireSettings<Event extends AnyEvent>(options: InboxOptions<Event>): void {
-  const { startAt = "version-1", maxWaiting = 0 } = options;
-  if (startAt !== "version-1" && startAt !== "first-seen")
-    throw new InputError(`startAt must be "version-1" or "first-seen", not ${JSON.stringify(startAt)}.`);
-  for (const name of ["maxWaiting", "gapTimeoutMs", "idleTimeoutMs"] as const)
-    if (!((options[name] ?? 0) >= 0)) throw new InputError(`${name} must be a number, 0 or more.`);
-  if (maxWaiting % 1 !== 0) throw new InputError("maxWaiting must be a whole number.");
+/** An event whose handler is overlooked is recorded as processed, and is lost to this consumer. */
+function handlersOf<Event extends AnyEvent>({ events, handlers }: InboxOptions<Event>): Map<string, Handler<Event>> {
+  const types = Object.keys(events.codecs);
+  // A class has its methods on its prototype.
+  const inherited = types.filter((type) => type in handlers && !(type in {}));
+  const found = new Map<string, Handler<Event>>();
+  for (const type of [...Object.keys(handlers), ...inherited]) {
+    const handler = (handlers as Record<string, unknown>)[type];
+    if (!handler) continue;
+    if (!types.includes(type)) throw new InputError(`there is no event "${type}" to handle.${didYouMean(type, types)}`);
+    if (typeof handler !== "function") throw new InputError(`handlers.${type} must be a function.`);
+    found.set(type, handler.bind(handlers));
+  }
+  if (found.size === 0) throw new InputError("handlers has no handler, so every event would be passed over for good.");
+  return found;
 }
 
 /** Applies each event once and in order, whatever order and however often it is received. */
@@ -62,12 +71,9 @@ export class Inbox<Event extends AnyEvent> {
   #gapsReported = new Map<string, number>();
 
   constructor(private readonly options: InboxOptions<Event>) {
-    const { name, events, handlers, onNotice } = options;
-    requireSettings(options);
-    this.#handlers = new Map(Object.entries(handlers).filter(([, handler]) => handler) as [string, Handler<Event>][]);
-    for (const type of this.#handlers.keys())
-      if (!Object.hasOwn(events.codecs, type))
-        throw new InputError(`there is no event "${type}" to handle.${didYouMean(type, Object.keys(events.codecs))}`);
+    requireKinds(options, INBOX_OPTIONS);
+    const { name, events, onNotice } = options;
+    this.#handlers = handlersOf(options);
     this.#everyVersion = [...this.#handlers.keys()].some((type) => events.codecs[type]?.kind === "delta");
     this.#store = new Store(name);
     this.#read = incomingReader(events);

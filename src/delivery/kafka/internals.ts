@@ -3,6 +3,9 @@
 import type { Broker, BrokerMetadata, Cluster, Kafka } from "kafkajs";
 import { openCluster } from "../../io/kafka-cluster.js";
 import { once } from "../../model/once.js";
+import { objectWith } from "../../model/options.js";
+
+export const KAFKA = objectWith("a Kafka of kafkajs", "consumer");
 
 const PRODUCE = 0;
 const METADATA = 3;

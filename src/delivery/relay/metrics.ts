@@ -1,6 +1,8 @@
+import { requireKinds, text } from "../../model/options.js";
 import { DEFAULT_TABLE, queryText } from "../database.js";
+import { KAFKA } from "../kafka/internals.js";
 import { describeTable } from "../table.js";
-import type { RelayCounts, RelayOptions } from "./relay.js";
+import { RELAY_OPTIONS, type RelayCounts, type RelayOptions } from "./relay.js";
 
 /**
  * Makes a function that gives Prometheus's text format. It reads the backlog on a connection of its own, so that the
@@ -8,8 +10,10 @@ import type { RelayCounts, RelayOptions } from "./relay.js";
  */
 export function relayMetrics(
   counts: Readonly<RelayCounts>,
-  { connect, table = DEFAULT_TABLE }: Pick<RelayOptions, "connect" | "table">,
+  options: Pick<RelayOptions, "connect" | "table">,
 ): () => Promise<string> {
+  requireKinds(options, { ...RELAY_OPTIONS, kafka: KAFKA, topic: text });
+  const { connect, table = DEFAULT_TABLE } = options;
   let oldest = { writer: "", seenAt: 0 };
   return async () => {
     // A dropped connection also fails the query; with no listener it would end the process.

@@ -1,10 +1,12 @@
 import type { Kafka } from "kafkajs";
 import type { Client } from "pg";
 import { InputError } from "../../model/input-error.js";
+import { amount, callback, type Kinds, required, requireKinds, text } from "../../model/options.js";
 import { DEFAULT_TABLE } from "../database.js";
+import { KAFKA } from "../kafka/internals.js";
 import { KafkaTopic } from "../kafka/topic.js";
 import { checkTopicName } from "../kafka/topic-name.js";
-import { backoffMs, pause } from "../timing.js";
+import { backoffMs, pause, timerMs } from "../timing.js";
 import { Gaps } from "./gaps.js";
 import { Holds } from "./holds.js";
 import type { Marker } from "./marker.js";
@@ -13,7 +15,7 @@ import { runPass, type Verify, VerifyFailure } from "./pass.js";
 import { Session } from "./session.js";
 
 export interface RelayOptions {
-  /** Opens a connection of the relay's own. It uses three, straight to the server or through a session pooler. */
+  /** Gives a connected client of the relay's own. It uses three, straight to the server or through a session pooler. */
   connect(): Promise<Client>;
   readonly kafka: Kafka;
   readonly topic: string;
@@ -28,6 +30,18 @@ export interface RelayOptions {
   /** How long a relay that has gone silent keeps its aggregates. By default, 10 s. */
   readonly leaseMs?: number | undefined;
 }
+
+export const RELAY_OPTIONS: Kinds<RelayOptions> = {
+  connect: required(callback),
+  kafka: required(KAFKA),
+  topic: required(text),
+  table: text,
+  verify: callback,
+  onNotice: callback,
+  pollMs: timerMs,
+  gapWaitMs: amount,
+  leaseMs: timerMs,
+};
 
 export interface RelayCounts {
   published: number;
@@ -53,6 +67,7 @@ export class Relay {
   #topic: KafkaTopic | undefined;
 
   constructor(private readonly options: RelayOptions) {
+    requireKinds(options, RELAY_OPTIONS);
     const { topic, onNotice, leaseMs = 10_000, gapWaitMs = 2000, pollMs = 1000 } = options;
     checkTopicName(topic);
     if (!(leaseMs >= 100)) throw new InputError("the lease must be 0.1 s or longer.");

@@ -1,0 +1,49 @@
+// For the package's small exports, which carry no validation library. A caller without types must not turn `dryRun` or a
+// check off by misspelling it.
+import { InputError } from "./input-error.js";
+import { didYouMean } from "./suggest.js";
+
+export interface Kind {
+  /** Ends the sentence "It must be …". */
+  readonly expected: string;
+  holds(value: unknown): boolean;
+  readonly required?: true;
+}
+
+/** An option that is added to the type and not to its table does not compile. */
+export type Kinds<Options> = { readonly [Name in keyof Options]-?: Kind };
+
+export const kind = (expected: string, holds: Kind["holds"]): Kind => ({ expected, holds });
+export const required = (optional: Kind): Kind => ({ ...optional, required: true });
+
+const isObject = (value: unknown): value is Record<string, unknown> =>
+  typeof value === "object" && value !== null && !Array.isArray(value);
+
+export const text = kind("text", (value) => typeof value === "string");
+export const flag = kind("true or false", (value) => typeof value === "boolean");
+export const callback = kind("a function", (value) => typeof value === "function");
+export const record = kind("an object", isObject);
+export const amount = kind("a number, 0 or more", (value) => typeof value === "number" && value >= 0);
+
+export function oneOf(...choices: readonly unknown[]): Kind {
+  return kind(`one of ${choices.join(", ")}`, (value) => choices.includes(value));
+}
+
+/** Goes by its members, since the caller may have another copy of the class. */
+export function objectWith(expected: string, ...members: readonly string[]): Kind {
+  return kind(expected, (value) => isObject(value) && members.every((member) => member in value));
+}
+
+/** Throws `InputError` for an unknown or missing option, or a value of the wrong kind. It quotes no value. */
+export function requireKinds(options: unknown, kinds: Readonly<Record<string, Kind>>): void {
+  if (!isObject(options)) throw new InputError("the options must be an object.");
+  const known = Object.keys(kinds);
+  for (const [name, value] of Object.entries(options))
+    if (value !== undefined && !known.includes(name))
+      throw new InputError(`there is no option "${name}".${didYouMean(name, known)}`, {
+        fix: `The options are ${known.join(", ")}.`,
+      });
+  for (const [name, { expected, holds, required }] of Object.entries(kinds))
+    if (options[name] === undefined ? required : !holds(options[name]))
+      throw new InputError(`${name} ${options[name] === undefined ? "is missing: it " : ""}must be ${expected}.`);
+}
