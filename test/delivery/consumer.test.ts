@@ -89,6 +89,23 @@ describePostgres("the consumer", () => {
     expect(notices).toEqual([]);
   });
 
+  test("replaces a snapshot that failed only by one that is sure to be of its type", async () => {
+    const { inbox, moved, renamed, log, query } = await setUp();
+    const { codecs, decodeEvent } = generated;
+    const events = { decodeEvent, codecs: { ...codecs, MoneyMoved: { ...codecs.MoneyMoved, kind: "snapshot" } } };
+    let down = true;
+    const after = ({ eventId }) => down && eventId === "a1" && Promise.reject(new Error("a deadlock"));
+    const one = inbox({ name: "one", types: ["AccountRenamed"], after });
+    const two = inbox({ name: "two", types: ["AccountRenamed", "MoneyMoved"], events, after });
+    expect(await outcomes(one, [renamed(1), renamed(2)])).toEqual(["failed", "applied"]);
+    await outcomes(two, [renamed(1), moved(2), moved(1, "b")]);
+    down = false;
+    await query("UPDATE waiting_events SET retry_at = now()");
+    for (const consumer of [one, two]) await consumer.sweep();
+    expect([await log("one"), await log("two")]).toEqual([["a2"], ["b1", "a1", "a2"]]);
+    expect(await query("SELECT FROM waiting_events")).toEqual([]);
+  });
+
   test("lets no snapshot overtake a delta that it handles", async () => {
     const { inbox, moved, renamed, log } = await setUp();
     await outcomes(inbox({ types: ["AccountRenamed", "MoneyMoved"] }), [renamed(2), moved(1)]);

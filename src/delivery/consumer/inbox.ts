@@ -161,8 +161,10 @@ export class Inbox<Event extends AnyEvent> {
     const { eventId, eventType, version } = event;
     const turn = this.#turnOf(version, await store.lock(client, event));
     const { processed, waiting, othersWait } = await store.status(client, event);
-    // Events with no version keep the order in which they came.
-    const queued = version === undefined && othersWait && !isFirstWaiting;
+    const mayHandle = eventType === undefined || this.#handlers.has(eventType);
+    // Events with no version keep the order in which they came. A snapshot must not make stale one of another type that failed.
+    const mayBury = !this.#everyVersion && this.#handlers.size > 1 && mayHandle && turn === "due";
+    const queued = (version === undefined || mayBury) && othersWait && !isFirstWaiting;
     if (!processed && (turn === "early" || queued)) {
       if (!waiting) await this.#keep(client, event);
       return { outcome: "waiting", othersWait };
@@ -172,7 +174,6 @@ export class Inbox<Event extends AnyEvent> {
     if (turn === "past") return { outcome: "stale", othersWait };
 
     onHandling();
-    const mayHandle = eventType === undefined || this.#handlers.has(eventType);
     const decoded = mayHandle ? this.options.events.decodeEvent(event.record) : undefined;
     const handler = decoded && this.#handlers.get(decoded.eventType);
     // Among snapshots alone, an event that is ignored must not make an earlier one stale.
