@@ -5,6 +5,11 @@ import type { RelayOptions } from "../delivery/relay/relay.js";
 import { InputError } from "../model/input-error.js";
 import { counted } from "../model/words.js";
 
+const MEND =
+  "If the row is wrong, mend it with UPDATE; it is tried again within 30 s. Do not delete it or mark it as published: consumers would wait for its version.";
+const ACCEPT =
+  "If it is right, restart the relay with newer contracts, or with a waiver: `replay DATABASE --format json > report.json`, then `waive ID --from report.json`.";
+
 export default defineCommand({
   summary: "Publish an outbox table to Kafka, each aggregate in order.",
   description:
@@ -73,6 +78,11 @@ async function contractsAndLog(): Promise<Pick<RelayOptions, "verify" | "onNotic
   const log = (level: string, line: string): void => void process.stderr.write(`${level}: ${line}\n`);
   const verify = await rowGate(openProject(), (found) => log("warning", summaryOf(found).replace(/\p{Cc}+/gu, " ")));
   if (!verify) log("note", "this folder has no contracts, so rows are relayed unchecked.");
+  const advised = new Set<string>();
+  const advise = (fix: string): void => {
+    if (!advised.has(fix)) log("  fix", fix);
+    advised.add(fix);
+  };
   return {
     verify,
     onNotice(notice): void {
@@ -80,6 +90,8 @@ async function contractsAndLog(): Promise<Pick<RelayOptions, "verify" | "onNotic
       else {
         const eventId = shownEventId({ ...notice.row, origin: { source: "" } });
         log("error", describeRelayNotice({ ...notice, row: { ...notice.row, eventId } }));
+        advise(MEND);
+        if (notice.row.reason.startsWith("replay/")) advise(ACCEPT);
       }
     },
   };

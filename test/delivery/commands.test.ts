@@ -147,6 +147,8 @@ describePostgres("the delivery commands", () => {
       expect(stderr.trim().split("\n")).toEqual([
         expect.stringMatching(/^warning: replay\/unknown-event: .*"Happened"/),
         expect.stringMatching(/^error: row 2 \(MoneyMoved, event a2\).* replay\/invariant-broken/),
+        expect.stringMatching(/^ {2}fix: .*UPDATE.*Do not delete it/),
+        expect.stringMatching(/^ {2}fix: .*restart the relay.*waive ID --from/),
         expect.stringMatching(/^error: row 4 .* delivery\/wrong-key/),
       ]);
       expect(eventIdsOf(kafka, "judged")).toEqual({ a: ["a1"], c: ["c1"], d: ["d1", "d2"] });
