@@ -1,4 +1,5 @@
 import { existsSync } from "node:fs";
+import { resolve } from "node:path";
 import { Args, defineCommand, Flags } from "../cli/command.js";
 import { storeFlags } from "../cli/store-flags.js";
 import { InputError } from "../model/input-error.js";
@@ -23,8 +24,9 @@ export default defineCommand({
       throw new InputError(`\`token ${action}\` needs the token's name.`, {
         fix: `Add it, as in \`outbox-schema token ${action} payments-ci\`.`,
       });
-    if (action !== "create" && !flags.db.includes("://") && !existsSync(flags.db))
-      throw new InputError("there is no such database.", { file: flags.db, fix: "Give the same --db as to `serve`." });
+    const isNew = !flags.db.includes("://") && !existsSync(flags.db);
+    const fix = "Give the same --db as to `serve`.";
+    if (isNew && action !== "create") throw new InputError("there is no such database.", { file: flags.db, fix });
     const [{ withStore }, { createToken, revokeToken, tokenList }] = await Promise.all([
       import("../registry/store/store.js"),
       import("../registry/server/tokens.js"),
@@ -35,6 +37,11 @@ export default defineCommand({
       await revokeToken(store, name);
       return `Revoked ${name}.`;
     });
+    // From the wrong folder, the server that was meant would stay open to all.
+    if (isNew)
+      process.stderr.write(
+        `note: ${resolve(flags.db)} is a new database, so no running server knows this token.\n  hint: ${fix}\n`,
+      );
     process.stdout.write(`${output}\n`);
     return 0;
   },

@@ -25,6 +25,13 @@ test("credentials come from the URL, or else from the environment", async () => 
   expect(() => new RegistryClient(url, { env: { ...env, OUTBOX_REGISTRY_TOKEN: "abc" } })).toThrow("so is");
 });
 
+test("https to a server that speaks plain HTTP is named as the mistake", async () => {
+  const url = (await foreignRegistry()).url.replace("http:", "https:");
+  expect(await failureOf(new RegistryClient(url, { env: {} }).subjects())).toBe(
+    `${url} does not answer in TLS. If it speaks plain HTTP, write http://.`,
+  );
+});
+
 test("a token can name Confluent Cloud's cluster and identity pool", async () => {
   const url = await listen(({ headers }, response) =>
     response.end(JSON.stringify([headers["target-sr-cluster"], headers["confluent-identity-pool-id"]])),

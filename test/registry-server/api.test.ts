@@ -97,6 +97,15 @@ onBothStores(["--allow-override"], (registry) => {
       for (const [expected, ...request] of cases) expect(await code(...request), request.join(" ")).toBe(expected);
     });
 
+    test("tells a plain client what it can do about a refusal", async () => {
+      const said = async (body) => (await call("POST", "/subjects/advice/versions", body)).body.message;
+      const { schema } = proto("message Paid {}");
+      expect(await said({ schema })).toContain("read as AVRO, since it has no schemaType");
+      expect(await said({ schema, schemaType: "AVRO" })).not.toContain("schemaType");
+      await register("advice", cents());
+      expect(await said(euros())).toMatch(/unit-changed.*under a new subject.*\?override=REASON\.$/);
+    });
+
     test("deletion is soft first, spares what is referred to, and frees no id", async () => {
       const money = { schema: '{"type":"record","name":"shop.Money","fields":[{"name":"units","type":"int"}]}' };
       const references = [{ name: "shop.Money", subject: "money", version: 1 }];

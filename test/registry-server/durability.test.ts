@@ -47,6 +47,14 @@ async function surviveKills(db, count) {
 
 test("SQLite keeps every acknowledged write through kills", () => surviveKills(`${project().root}/a/registry.db`, 1));
 
+test("token create says so when it makes a database, which no running server has", async () => {
+  const folder = project();
+  const first = await folder.run("token", "create", "one");
+  expect(first.stdout).toMatch(/^obs_\w+\n$/);
+  expect(first.stderr).toContain("outbox-registry.db is a new database");
+  expect((await folder.run("token", "create", "two")).stderr).toBe("");
+});
+
 test("a database that is newer, or is none, is refused and left as it is", async () => {
   const folder = project({ "notes.db": "These are notes, and not a database. ".repeat(50) });
   await folder.run("token", "create", "any");

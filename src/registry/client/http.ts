@@ -124,6 +124,11 @@ export class Http {
       text = await limitedText(response, url);
     } catch (error) {
       if (error instanceof InputError) throw error;
+      if (
+        (error as NodeJS.ErrnoException).code === "EPROTO" &&
+        /wrong version number|packet length/.test(String(error))
+      )
+        throw new InputError(`${this.url} does not answer in TLS.`, { fix: "If it speaks plain HTTP, write http://." });
       const why = late ? `no answer in ${this.timeoutMs / 1000} s` : connectionFault(error);
       throw new RegistryError(`${method} ${url} failed: ${why}.`, 0);
     } finally {

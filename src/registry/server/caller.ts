@@ -28,9 +28,9 @@ export function requireRole({ actor, role }: Caller, needed: Role, action: strin
 }
 
 /** Throws the gate's refusal, unless there is nothing to refuse or an administrator overrides it. */
-export function requirePassage(intent: Intent, target: string, findings: readonly Finding[]): void {
+export function requirePassage(intent: Intent, target: string, findings: readonly Finding[], wayOut?: string): void {
   if (findings.length === 0) return;
-  if (intent.override === undefined) throw refusal(target, findings);
+  if (intent.override === undefined) throw refusal(target, findings, wayOut);
   requireRole(intent, "admin", "Going around the gate");
 }
 

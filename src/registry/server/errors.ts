@@ -35,11 +35,12 @@ const MAX_LINES = 10;
 const MAX_FINDINGS = 200;
 
 /** The gate's refusal: 422 if the schema is at fault in itself, else 409. */
-export function refusal(target: string, findings: readonly Finding[]): RegistryError {
+export function refusal(target: string, findings: readonly Finding[], wayOut?: string): RegistryError {
   const lines = findings.slice(0, MAX_LINES).map(findingLine);
   if (findings.length > MAX_LINES) lines.push(`And ${findings.length - MAX_LINES} more.`);
   const [code, lead] = findings.every(({ rule }) => rule.startsWith("schema/"))
     ? [errorCodes.invalidSchema, `Invalid schema for ${target}.`]
     : [errorCodes.incompatible, `Schema being registered is incompatible with an earlier schema for ${target}.`];
+  if (wayOut && code === errorCodes.incompatible) lines.push(wayOut);
   return new RegistryError(code, [lead, ...lines].join(" "), findings.slice(0, MAX_FINDINGS));
 }

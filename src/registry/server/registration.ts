@@ -12,6 +12,10 @@ import type { Registry } from "./registry.js";
 import { modeOf, requireWritable } from "./settings.js";
 import { chosen, type VersionChoice } from "./versions.js";
 
+/** The findings' own fixes name commands, which a plain Kafka client does not have. */
+const WAY_OUT =
+  "Without outbox-schema's CLI, register a break under a new subject, or have an administrator add ?override=REASON.";
+
 /** Either one of the versions is this very schema, or it is a new one. */
 type Match = { readonly same: KeyedVersion } | { readonly same?: undefined; readonly candidate: Candidate };
 
@@ -106,7 +110,7 @@ export async function register(
         throw new RegistryError(errorCodes.notPermitted, "Only IMPORT mode takes an id or a version.");
       const { candidate } = found;
       const findings = await judged(registry, state, candidate);
-      requirePassage(intent, `subject "${subject}"`, findings);
+      requirePassage(intent, `subject "${subject}"`, findings, WAY_OUT);
       return {
         async commit(transaction) {
           const id =

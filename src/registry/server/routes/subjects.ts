@@ -22,6 +22,12 @@ import {
 } from "../requests.js";
 import { chosen, entryOf, schemaNotFound, versionsOf } from "../versions.js";
 
+/** To leave the type out is a common mistake, after which Avro's complaint makes no sense. */
+function invalidSchema({ body }: FastifyRequest): (error: unknown) => never {
+  const isUntyped = isJsonObject(body) && typeof body.schema === "string" && !body.schemaType;
+  return invalid(isUntyped ? "schema (read as AVRO, since it has no schemaType)" : "schema");
+}
+
 export function subjectRoutes(app: FastifyInstance, registry: Registry): void {
   const { store } = registry;
   const records = store.read;
@@ -72,13 +78,13 @@ export function subjectRoutes(app: FastifyInstance, registry: Registry): void {
     const intent = { ...request.intent, override };
     const row = await sent(request)
       .then((schema) => register(registry, intent, subject, schema))
-      .catch(invalid("schema"));
+      .catch(invalidSchema(request));
     return entry(request, row);
   });
   app.post("/subjects/:subject", question, async (request) => {
     const row = await sent(request)
       .then(async (schema) => lookUp(registry, nameIn(request), schema, await held(request)))
-      .catch(invalid("schema"));
+      .catch(invalidSchema(request));
     return entry(request, row ?? schemaNotFound());
   });
   app.post(
@@ -92,7 +98,7 @@ export function subjectRoutes(app: FastifyInstance, registry: Registry): void {
         return { is_compatible: findings.length === 0, ...details };
       } catch (error) {
         if (verbose && error instanceof InputError) return { is_compatible: false, messages: [error.message] };
-        return invalid("schema")(error);
+        return invalidSchema(request)(error);
       }
     },
   );
