@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import type { ClientBase } from "pg";
 import { InputError } from "../model/input-error.js";
 import { amount, flag, type Kinds, required, requireKinds, text } from "../model/options.js";
-import { DEFAULT_TABLE, poolerError, queryText } from "./database.js";
+import { DEFAULT_TABLE, poolerError, queryText, withoutConsumerTables } from "./database.js";
 import { describeTable, exactRows, placesAndIds } from "./table.js";
 
 export interface CleanupOptions {
@@ -57,7 +57,9 @@ export async function cleanOutbox(client: ClientBase, options: OutboxCleanupOpti
 export async function cleanProcessed(client: ClientBase, options: CleanupOptions): Promise<number> {
   requireKinds(options, OPTIONS);
   const doomed = `SELECT ctid, event_id FROM processed_events WHERE processed_at < ${CUTOFF}`;
-  return deleteInBatches(client, doomed, `DELETE FROM processed_events WHERE ${exactRows("event_id")}`, options);
+  return deleteInBatches(client, doomed, `DELETE FROM processed_events WHERE ${exactRows("event_id")}`, options).catch(
+    withoutConsumerTables,
+  );
 }
 
 /** One scan finds the rows, and each batch is a short transaction of its own. */

@@ -1,5 +1,5 @@
 import pg, { type ClientBase } from "pg";
-import { InputError } from "../model/input-error.js";
+import { InputError, messageOf } from "../model/input-error.js";
 
 /** A connection or a pool of `pg`. */
 export type Queryable = Pick<ClientBase, "query">;
@@ -33,6 +33,17 @@ export async function queryText<Row extends (string | null)[]>(
 /** For the rest of the session. */
 export async function configure(client: Queryable, settings: Record<string, string | number>): Promise<void> {
   await client.query("SELECT set_config(key, value, false) FROM json_each_text($1)", [JSON.stringify(settings)]);
+}
+
+const NO_SUCH_TABLE = "42P01";
+
+/** For `catch`, around the first use of a consumer's tables. */
+export function withoutConsumerTables(cause: unknown): never {
+  if ((cause as { code?: string }).code !== NO_SUCH_TABLE) throw cause;
+  throw new InputError(`the consumer's tables are missing: ${messageOf(cause)}.`, {
+    fix: "Run what `outbox-schema sql --role consumer` prints on this database.",
+    cause,
+  });
 }
 
 export function poolerError(user: string): InputError {

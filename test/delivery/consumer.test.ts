@@ -188,6 +188,13 @@ describePostgres("the consumer", () => {
     expect(notices.map(describeConsumerNotice)).toEqual([expect.stringContaining("is recorded as processed")]);
   });
 
+  test("names the setting that cut a slow handler off", async () => {
+    const { inbox, moved, notices } = await setUp();
+    const after = (_, { client }) => new Promise((dropped) => client.once("error", dropped));
+    expect(await inbox({ idleTimeoutMs: 1000, after }).receive(moved(1))).toBe("failed");
+    expect(notices.map(describeConsumerNotice)).toEqual([expect.stringContaining("idleTimeoutMs, which is 1000")]);
+  });
+
   test("calls the methods of a class as handlers", async () => {
     const { inbox, moved } = await setUp();
     class Projection {
@@ -317,6 +324,14 @@ describePostgres("the consumer", () => {
       const options = { ...(await setUp()).optionsOf(), kafka: kafka.client, topics: ["accounts"] };
       await expect(consume({ ...options, group: { sessionTimeout: 3000 } })).rejects.toThrow("heartbeatInterval");
       await expect(consume({ ...options, topics: [] })).rejects.toThrow("needs a topic");
+    });
+
+    test("says how to make the tables that it lacks", async () => {
+      const { optionsOf, query, client } = await setUp();
+      await query("DROP TABLE waiting_events, processed_events");
+      const missing = { name: "InputError", fix: expect.stringContaining("sql --role consumer") };
+      await expect(consume({ ...optionsOf(), kafka: kafka.client, topics: ["a"] })).rejects.toMatchObject(missing);
+      await expect(cleanProcessed(client, { olderThanSeconds: 0 })).rejects.toMatchObject(missing);
     });
 
     test("stops after the event that is under way, however many wait behind it", async () => {

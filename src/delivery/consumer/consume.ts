@@ -2,6 +2,7 @@ import { once } from "node:events";
 import type { Consumer, ConsumerConfig, EachBatchPayload, Kafka } from "kafkajs";
 import { InputError } from "../../model/input-error.js";
 import { requireKinds } from "../../model/options.js";
+import { withoutConsumerTables } from "../database.js";
 import { checkTopicName } from "../kafka/topic-name.js";
 import { backoffMs, pause } from "../timing.js";
 import { Inbox, type InboxOptions } from "./inbox.js";
@@ -37,7 +38,7 @@ export async function consume<Event extends AnyEvent>(options: ConsumeOptions<Ev
   // kafkajs throws here on settings that no retry would mend. It connects to nothing yet.
   consumerOf(options);
   // This only reads the tables: applying what waits could take long.
-  await inbox.sweep(() => true);
+  await inbox.sweep(() => true).catch(withoutConsumerTables);
   // Without a listener, an idle connection that drops would end the process.
   options.pool.on("error", stalled);
 

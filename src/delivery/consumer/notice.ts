@@ -20,7 +20,7 @@ export function describeConsumerNotice(notice: ConsumerNotice): string {
   const event = `event ${JSON.stringify(notice.eventId)}`;
   if (notice.kind === "failed") {
     const fate = notice.processed
-      ? "but is recorded as processed, and is not tried again"
+      ? "but is recorded as processed, by another try or by its handler's own commit"
       : "and holds back its aggregate";
     return `${event} failed, ${fate}: ${messageOf(notice.error)}`;
   }

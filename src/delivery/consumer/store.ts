@@ -16,6 +16,7 @@ export interface Head extends Aggregate {
 
 const AGGREGATE = "consumer = $1 AND stream = $2 AND aggregate_id = $3";
 const IN_ORDER = "aggregate_version NULLS FIRST, received_at";
+const IDLE_TOO_LONG = "25P03";
 const optional = (text: string | null | undefined): bigint | undefined => (text == null ? undefined : BigInt(text));
 
 /** Runs `work` in a transaction, which the server ends if this process is silent for `timeoutMs`. */
@@ -25,9 +26,12 @@ export async function transaction<T>(
   work: (client: PoolClient) => Promise<T>,
 ): Promise<T> {
   const client = await pool.connect();
-  // A dropped connection also fails the next query, which is where it is handled.
-  const ignore = (): void => {};
-  client.on("error", ignore);
+  // A dropped connection also fails the next query, which is where it is handled, but that does not tell why.
+  let timedOut = false;
+  const onDrop = (error: Error & { code?: string }): void => {
+    timedOut ||= error.code === IDLE_TOO_LONG;
+  };
+  client.on("error", onDrop);
   let broken = false;
   try {
     await client.query(
@@ -44,10 +48,11 @@ export async function transaction<T>(
     await client.query("ROLLBACK").catch(() => {
       broken = true;
     });
-    throw error;
+    if (!timedOut) throw error;
+    throw new Error(`its transaction was idle for longer than idleTimeoutMs, which is ${timeoutMs}`, { cause: error });
   } finally {
     client.release(broken);
-    if (!broken) client.off("error", ignore);
+    if (!broken) client.off("error", onDrop);
   }
 }
 
