@@ -74,9 +74,8 @@ export async function examine(
     parts.set(event, { first: ready.findings.map(weigh), replayed: [], last });
   }
   // Causes are pooled across events, so they are whole only now.
-  const others = (fixtures?.findings() ?? [])
-    .map(weigh)
-    .filter((found) => !parts.get(found.event ?? "")?.replayed.push(found));
+  const others: Finding[] = [];
+  for (const found of fixtures?.findings() ?? []) (parts.get(found.event ?? "")?.replayed ?? others).push(weigh(found));
 
   const events = new Map<string, Examined>();
   for (const [event, { first, replayed, last }] of parts) {

@@ -12,7 +12,7 @@ function dotted(name: string): string {
 
 /** A lone word in lower case, as in `order.paid`, is too little to go by. */
 function endsIn(whole: string, tail: string): boolean {
-  return whole.endsWith(tail) && /^\.\p{Lu}|.\./u.test(tail);
+  return whole.endsWith(tail) && /\p{Lu}|.[._-]/u.test(tail);
 }
 
 /** `OrderPaid`, from `com.shop.OrderPaid` or `urn:message:Shop:OrderPaid`. */

@@ -170,6 +170,8 @@ test.each([
   ["com.shop.order.paid", ["order.paid"], "order.paid"],
   ["Paid", ["shop.Paid"], "shop.Paid"],
   ["Paid", ["shop.Paid", "bank.Paid"], undefined],
+  ["shop.order_placed", ["order_placed"], "order_placed"],
+  ["shop.orderPlaced", ["orderPlaced"], "orderPlaced"],
   ["refund.created", ["created"], undefined],
   ["com.shop.Unpaid", ["paid"], undefined],
 ])("consumers and replay take %s among %j for the same event", (type, events, event) => {

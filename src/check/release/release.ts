@@ -1,26 +1,24 @@
-import { join } from "node:path";
-import { isVerifiedFile, versionIn } from "../../history/ledger.js";
 import { openProject, overriding } from "../../history/project.js";
 import { historyRules } from "../../history/rules.js";
 import type { WorkingEvent } from "../../history/schemas.js";
 import { UNWRITTEN } from "../../history/upcasters.js";
-import { writeTogether } from "../../io/write.js";
 import { type Finding, finding, type Report } from "../../model/finding.js";
 import { InputError } from "../../model/input-error.js";
 import type { Project, Settings } from "../../model/settings.js";
-import { fieldAt } from "../../model/shape.js";
 import { didYouMean } from "../../model/suggest.js";
 import { requireEvents } from "../check.js";
 import { examine, type Subject } from "../examine.js";
 import { Policy } from "../policy.js";
 import { type SurveyedEvent, survey } from "../survey.js";
 import { verdict } from "../verdict.js";
-import { openWorkspace, type Workspace } from "../workspace.js";
+import { openWorkspace } from "../workspace.js";
 import { appendVersion, type Intent } from "./append.js";
 import { requireUpToDate } from "./branch.js";
 import { addVerified, type Outcome, outcomeOf } from "./outcome.js";
 import { Plan } from "./plan.js";
+import { isRenamed } from "./renames.js";
 import { commitBeforeRevert, retireReverted, withdrawVersions } from "./revert.js";
+import { writeOutcomes } from "./write.js";
 
 export interface ReleaseOptions {
   /** The project's folder; by default, the current one. */
@@ -101,7 +99,8 @@ async function attempt(
   };
   const examination = await examine(surveyed, subjectOf, policy);
   if (kind === "revert" && !reverted) return undefined;
-  for (const [path, name] of unmatched)
+  const [[path, name] = []] = unmatched;
+  if (path !== undefined)
     throw new InputError(`--rename ${path}=${name}: no event had the field ${path} and now has ${name} in its place.`);
   await requireUpToDate(
     workspace,
@@ -128,50 +127,13 @@ async function attempt(
     return { ...report, findings: report.findings.filter(({ rule }) => rule !== historyRules.released.id) };
 
   for (const [event, plan] of plans) addVerified(plan, examination.events.get(event));
-  const changed = [...plans.values()]
-    .flatMap(({ writes }) => [...writes])
-    .filter(([file, text]) => workspace.tree.read(file) !== text);
-  requireNoRival(workspace, changed);
-  // A version's file goes in after its upcaster, so that every prefix of the writes is a whole ledger.
-  const rank = ([file]: readonly [string, unknown]): number =>
-    file.endsWith(".ts") ? 0 : isVerifiedFile(file) ? 2 : 1;
-  writeTogether(changed.sort((a, b) => rank(a) - rank(b)).map(([file, text]) => [join(project.root, file), text]));
+  writeOutcomes(workspace, [...plans.values()]);
   return report;
 }
 
 function unusedIntent(kind: Intent["kind"]): Finding {
   const message = `No change needs ${kind === "breaking" ? "--breaking" : "--correct"}, so no version is marked with it.`;
   return finding(historyRules.intentUnused, { message, change: kind });
-}
-
-/** Refuses to overwrite a version that appeared while the gate ran. */
-function requireNoRival({ tree, ledger }: Workspace, changed: readonly (readonly [string, unknown])[]): void {
-  const listed = new Set([...ledger.values()].flat());
-  const isRival = (file: string): boolean =>
-    versionIn(file) !== undefined && !listed.has(file) && tree.read(file) !== undefined;
-  const [file] = changed.find(([path]) => isRival(path)) ?? [];
-  if (file === undefined) return;
-  throw new InputError("another `release` wrote this version meanwhile, so nothing was written.", {
-    file,
-    fix: "Run this again.",
-  });
-}
-
-/** Whether the event had a field at `path`, and now has one with its new name in its place. */
-function isRenamed({ ledger, surveyed }: Plan, path: string, renames: ReadonlyMap<string, string>): boolean {
-  const steps = path.split(".");
-  const has = (at: readonly string[], { contract }: Pick<SurveyedEvent, "contract">): boolean =>
-    contract !== undefined && fieldAt(contract.shape, at.join(".")) !== undefined;
-  const parent = steps.slice(0, -1).map(
-    (step, index) =>
-      renames.get(
-        steps
-          .slice(0, index + 1)
-          .join(".")
-          .replace(/(\[\]|\{\})+$/, ""),
-      ) ?? step,
-  );
-  return ledger.releases.some((older) => has(steps, older)) && has([...parent, renames.get(path) ?? ""], surveyed);
 }
 
 /** An upcaster has to be written out before a person can fill it in. `check` fails until they have. */
