@@ -4,6 +4,7 @@ import type { ReleaseOptions } from "./check/release/release.js";
 import type { GenerateOptions, GenerateResult } from "./codegen/index.js";
 import { requireOptions, requireSource } from "./library-options.js";
 import type { Report } from "./model/finding.js";
+import { list, required } from "./model/options.js";
 import type { ReplayOptions } from "./replay/index.js";
 
 export type { Finding } from "./model/finding.js";
@@ -50,7 +51,7 @@ export async function generate(options?: GenerateOptions): Promise<GenerateResul
 
 /** Streams stored history through the generated decoders. Findings are grouped by cause. */
 export async function replay(options: ReplayOptions): Promise<Report> {
-  requireOptions(options, "sources");
+  requireOptions(options, { sources: required(list) });
   const [history, { applyPolicy }, { openProject }] = await Promise.all([
     import("./replay/index.js"),
     import("./check/policy.js"),

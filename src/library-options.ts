@@ -1,17 +1,28 @@
-// A caller without types must not turn a check off by misspelling an option or its value.
-import * as v from "valibot";
+import type { SchemaSource } from "./check/diff.js";
 import { formatNames } from "./formats/index.js";
-import { InputError } from "./model/input-error.js";
-import { didYouMean } from "./model/suggest.js";
+import {
+  amount,
+  callback,
+  flag,
+  type Kind,
+  kind,
+  list,
+  oneOf,
+  record,
+  required,
+  requireKind,
+  requireKinds,
+  text,
+} from "./model/options.js";
 
-const oneOf = (...choices: readonly string[]): v.GenericSchema => v.picklist(choices, `one of ${choices.join(", ")}`);
-const text = v.string("text");
-const flag = v.boolean("true or false");
-const list = v.array(text, "a list");
-const texts = v.record(v.string(), v.optional(text), "an object");
+const texts = kind(
+  "an object of texts",
+  (value) =>
+    record.holds(value) && Object.values(value as object).every((each) => each === undefined || text.holds(each)),
+);
 
 /** Of all calls together, so that one object can serve several. */
-const OPTIONS: Readonly<Record<string, v.GenericSchema>> = {
+const OPTIONS: Readonly<Record<string, Kind>> = {
   cwd: text,
   against: text,
   samples: list,
@@ -42,39 +53,21 @@ const OPTIONS: Readonly<Record<string, v.GenericSchema>> = {
   snapshot: flag,
   shard: text,
   resume: flag,
-  threads: v.number("a number"),
-  onProgress: v.function("a function"),
+  threads: amount,
+  onProgress: callback,
 };
 
-const SOURCE = v.object({
-  format: v.optional(oneOf(...formatNames)),
-  files: texts,
-  root: text,
-  name: v.optional(text),
-});
-
-function requireValue(name: string, schema: v.GenericSchema, value: unknown): void {
-  const [issue] = v.safeParse(schema, value).issues ?? [];
-  if (!issue) return;
-  const path = [name, ...(issue.path ?? []).map(({ key }) => key)].join(".");
-  // Only a choice is quoted back, since other text may be an address with a password.
-  const given = issue.type === "picklist" ? `, not ${issue.received}` : "";
-  const fault =
-    issue.input === undefined ? "is missing" : `must be ${issue.type === "object" ? "an object" : issue.message}`;
-  throw new InputError(`${path} ${fault}${given}.`);
-}
-
 /** Throws `InputError` for an option that no call has, or a value of the wrong kind. */
-export function requireOptions(options: object = {}, ...required: readonly string[]): void {
-  requireValue("the options", v.object({}), options);
-  const given = new Map(Object.entries(options).filter(([, value]) => value !== undefined));
-  for (const name of [...given.keys(), ...required]) {
-    const schema = Object.hasOwn(OPTIONS, name) ? OPTIONS[name] : undefined;
-    if (!schema) throw new InputError(`there is no option "${name}".${didYouMean(name, Object.keys(OPTIONS))}`);
-    requireValue(name, schema, given.get(name));
-  }
+export function requireOptions(options: object = {}, own: Readonly<Record<string, Kind>> = {}): void {
+  requireKinds(options, { ...OPTIONS, ...own });
 }
 
-export function requireSource(name: string, source: object): void {
-  requireValue(name, SOURCE, source);
+export function requireSource(side: string, source: SchemaSource): void {
+  requireKind(side, source, required(record));
+  const { format, files, root, name } = source;
+  requireKind(`${side}.format`, format, oneOf(...formatNames));
+  requireKind(`${side}.files`, files, required(record));
+  for (const [path, content] of Object.entries(files)) requireKind(`${side}.files.${path}`, content, text);
+  requireKind(`${side}.root`, root, required(text));
+  requireKind(`${side}.name`, name, text);
 }

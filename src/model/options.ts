@@ -1,5 +1,5 @@
-// For the package's small exports, which carry no validation library. A caller without types must not turn `dryRun` or a
-// check off by misspelling it.
+// A caller without types must not turn `dryRun` or a check off by misspelling it. The package's small exports carry no
+// validation library.
 import { InputError } from "./input-error.js";
 import { didYouMean } from "./suggest.js";
 
@@ -8,6 +8,8 @@ export interface Kind {
   readonly expected: string;
   holds(value: unknown): boolean;
   readonly required?: true;
+  /** Only a choice is quoted back, since other text may be an address with a password. */
+  readonly isChoice?: true;
 }
 
 /** An option that is added to the type and not to its table does not compile. */
@@ -23,10 +25,11 @@ export const text = kind("text", (value) => typeof value === "string");
 export const flag = kind("true or false", (value) => typeof value === "boolean");
 export const callback = kind("a function", (value) => typeof value === "function");
 export const record = kind("an object", isObject);
+export const list = kind("a list", (value) => Array.isArray(value) && value.every(text.holds));
 export const amount = kind("a number, 0 or more", (value) => typeof value === "number" && value >= 0);
 
 export function oneOf(...choices: readonly unknown[]): Kind {
-  return kind(`one of ${choices.join(", ")}`, (value) => choices.includes(value));
+  return { ...kind(`one of ${choices.join(", ")}`, (value) => choices.includes(value)), isChoice: true };
 }
 
 /** Goes by its members, since the caller may have another copy of the class. */
@@ -34,7 +37,15 @@ export function objectWith(expected: string, ...members: readonly string[]): Kin
   return kind(expected, (value) => isObject(value) && members.every((member) => member in value));
 }
 
-/** Throws `InputError` for an unknown or missing option, or a value of the wrong kind. It quotes no value. */
+/** Throws `InputError` if the value is missing though required, or is of another kind. */
+export function requireKind(name: string, value: unknown, { expected, holds, required, isChoice }: Kind): void {
+  if (value === undefined && required) throw new InputError(`${name} is missing: it must be ${expected}.`);
+  if (value === undefined || holds(value)) return;
+  const given = isChoice && typeof value === "string" ? `, not ${JSON.stringify(value)}` : "";
+  throw new InputError(`${name} must be ${expected}${given}.`);
+}
+
+/** Throws `InputError` for an unknown or missing option, or a value of the wrong kind. */
 export function requireKinds(options: unknown, kinds: Readonly<Record<string, Kind>>): void {
   if (!isObject(options)) throw new InputError("the options must be an object.");
   const known = Object.keys(kinds);
@@ -43,7 +54,5 @@ export function requireKinds(options: unknown, kinds: Readonly<Record<string, Ki
       throw new InputError(`there is no option "${name}".${didYouMean(name, known)}`, {
         fix: `The options are ${known.join(", ")}.`,
       });
-  for (const [name, { expected, holds, required }] of Object.entries(kinds))
-    if (options[name] === undefined ? required : !holds(options[name]))
-      throw new InputError(`${name} ${options[name] === undefined ? "is missing: it " : ""}must be ${expected}.`);
+  for (const [name, own] of Object.entries(kinds)) requireKind(name, options[name], own);
 }

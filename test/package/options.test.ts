@@ -11,10 +11,10 @@ test.each([
   [() => check({ failOn: "warnings" }), 'failOn must be one of error, warning, not "warnings".'],
   [() => release({ revert: true }), 'there is no option "revert".'],
   [() => generate({ check: "false" }), "check must be true or false."],
-  [() => replay({}), "sources is missing."],
+  [() => replay({}), "sources is missing: it must be a list."],
   [() => replay({ sources: "postgres://ann:secret@db/shop" }), "sources must be a list."],
   [() => diff(source, { ...source, files: { "a.json": {} } }), "newer.files.a.json must be text."],
-  [() => diff({ files: {} }, source), "older.root is missing."],
+  [() => diff({ files: {} }, source), "older.root is missing: it must be text."],
 ])("a caller without types is told what is wrong: %#", async (call, message) => {
   const error = await call().catch((thrown) => thrown);
   expect(error).toBeInstanceOf(InputError);
