@@ -46,6 +46,14 @@ function misuse(option: string, reason: string): EncodeError {
   return new EncodeError("constraint", "", `the option ${option} ${reason}`);
 }
 
+const OPTIONS = ["aggregateVersion", "aggregateId", "eventId", "occurredAt", "encoding", "schemaId"];
+
+/** Other keys may come along with a whole row, but `aggregate_version` would leave the event without its version. */
+function refuseMisspelt(name: string): void {
+  const meant = OPTIONS.find((known) => known.toLowerCase() === name.replaceAll("_", "").toLowerCase());
+  if (meant) throw misuse(name, `is spelt ${meant}`);
+}
+
 /** An event that has only JSON gives its text for `binary` too. */
 function encodeAs({ binary, text, info }: Writer, value: unknown, encoding: string): string | Uint8Array {
   if (encoding !== "json" && encoding !== "binary") throw misuse("encoding", 'must be "json" or "binary"');
@@ -68,6 +76,7 @@ type Columns = Omit<OutboxRow, "payload" | "aggregateId"> & {
 
 function columnsOf(writer: Writer, value: unknown, options: RowOptions, encoded: string | Uint8Array): Columns {
   const { eventType, schemaVersion, minReader } = writer.info;
+  for (const name in options) if (!OPTIONS.includes(name)) refuseMisspelt(name);
   const { eventId = crypto.randomUUID(), aggregateVersion } = options;
   if (typeof eventId !== "string" || eventId === "") throw misuse("eventId", "must be a string");
   const columns: Columns = {

@@ -93,6 +93,7 @@ test("refuses options that would make a wrong row", async () => {
   const { PaymentSettled, Unrelated, decodeEvent } = await codecsFor(payments.protobuf);
   const bad = [
     { aggregateVersion: 1.5 },
+    { aggregate_version: 1 },
     { occurredAt: "2026-03-01 10:00" },
     { aggregateId: "other" },
     { eventId: "" },
