@@ -58,8 +58,9 @@ export function emitUnits(used: readonly Brand[]): { source: Code; types: string
   const brands = [...byName].sort(([a], [b]) => compareText(a, b));
   const parts = brands.map(([name, brand]) => {
     const { unit, scale, currency } = brand;
-    const { factor, dimension } = parseUnit(unit, scale) as Unit;
-    const kind = isMoney(unit) ? "money" : dimension;
+    const { factor, dimension, notes } = parseUnit(unit, scale) as Unit;
+    // `{EUR}/L` does not convert to `{USD}/L`, while `s{cpu}` is still a time.
+    const kind = isMoney(unit) ? "money" : /(^|[./(])\{/.test(unit) ? `${dimension} ${notes}`.trim() : dimension;
     const size = { ...factor, ...(unit === "money.minor" && { minor: true }), ...(currency && { currency }) };
     const doc = docComment(
       `Says that a value counts ${describeUnit(unit, scale)}${currency ? ` of ${currency}` : ""}.`,

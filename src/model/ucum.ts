@@ -3,6 +3,7 @@ import { multiply, ONE, power, powerOfTen, type Ratio, ratioOf } from "./ratio.j
 /** A unit as a multiple of a product of base units, such as 1000 × { m: 1, s: -1 }. */
 export interface Measure {
   readonly factor: Ratio;
+  /** Text in braces, which UCUM gives no size, is among them as it stands: `{request}`. */
   readonly bases: Readonly<Record<string, number>>;
 }
 
@@ -67,11 +68,14 @@ export function parseUcum(code: string): Measure | undefined {
   while (rest !== "") {
     const match = /^[./]/.test(rest) ? COMPONENT.exec(rest.slice(1)) : null;
     if (!match?.[0]) return undefined;
-    const { group, symbol, exponent = "1", number = "1" } = match.groups ?? {};
+    const { group, symbol, exponent = "1", number = "1", note } = match.groups ?? {};
     const part =
       group !== undefined ? parseUcum(group) : symbol ? simpleUnit(symbol) : { ...UNITY, factor: ratioOf(number) };
     if (!part) return undefined;
-    measure = product(measure, part, Number(exponent) * (rest[0] === "/" ? -1 : 1));
+    const sign = rest[0] === "/" ? -1 : 1;
+    measure = product(measure, part, Number(exponent) * sign);
+    // `{Requests}` is `{request}`.
+    if (note) measure = product(measure, { factor: ONE, bases: { [note.toLowerCase().replace(/s\}/, "}")]: 1 } }, sign);
     rest = rest.slice(1 + match[0].length);
   }
   return measure;

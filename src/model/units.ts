@@ -6,6 +6,8 @@ export interface Unit {
   /** `money.minor`, `money.major`, `epoch`, or base units such as `m1 s-2`. */
   readonly dimension: string;
   readonly factor: Ratio;
+  /** What it says in braces, as `{eur}1` for `{EUR}/L`. Two units that say different things there do not convert. */
+  readonly notes?: string;
 }
 
 const EPOCH = /^epoch\.(d|s|ms|us|ns)$/;
@@ -16,16 +18,17 @@ function parse(code: string): Unit | undefined {
   const tick = EPOCH.exec(code)?.[1];
   const measure = parseUcum(tick ?? code);
   if (!measure) return undefined;
-  const bases = Object.entries(measure.bases).filter(([, count]) => count !== 0);
-  return {
-    dimension: tick
-      ? "epoch"
-      : bases
-          .map((base) => base.join(""))
-          .sort()
-          .join(" "),
-    factor: measure.factor,
-  };
+  const bases = Object.entries(measure.bases)
+    .flatMap((base) => (base[1] === 0 ? [] : base.join("")))
+    .sort();
+  const [dimension = "", notes] = [false, true].map((isNote) =>
+    bases.filter((base) => base.startsWith("{") === isNote).join(" "),
+  );
+  return { dimension: tick ? "epoch" : dimension, factor: measure.factor, notes };
+}
+
+function areOfOneKind(a: Unit, b: Unit): boolean {
+  return a.dimension === b.dimension && (!a.notes || !b.notes || a.notes === b.notes);
 }
 
 /** The unit that a value counts, where `scale` says that it counts 10^-scale of `code`. Undefined if unknown. */
@@ -45,11 +48,11 @@ export function isEpoch(code: string | undefined): boolean {
 
 /** What to multiply a value by to count it in the other unit. */
 export function conversion(from: Unit, to: Unit): Ratio | undefined {
-  return from.dimension === to.dimension ? multiply(from.factor, power(to.factor, -1)) : undefined;
+  return areOfOneKind(from, to) ? multiply(from.factor, power(to.factor, -1)) : undefined;
 }
 
 export function sameUnit(a: Unit, b: Unit): boolean {
-  return a.dimension === b.dimension && a.factor.times === b.factor.times && a.factor.per === b.factor.per;
+  return areOfOneKind(a, b) && a.factor.times === b.factor.times && a.factor.per === b.factor.per;
 }
 
 /** The most used units, with their names in prose. Finding ids hold these names, so add new ones to `MORE_NAMES`. */

@@ -131,7 +131,8 @@ function isLike(said: InferredUnit, meaning: Meaning): boolean {
 }
 
 function agree(before: Meaning, after: Meaning): boolean {
-  if (!isInferred(before)) return countsTheSame(before, after);
+  const [was, is] = [before, after].map(({ unit }) => unit?.includes("{"));
+  if (!isInferred(before)) return countsTheSame(before, after) && (!was || is === true);
   return fitsLoosely(before, after) || (isInferred(after) && fitsLoosely(after, before));
 }
 

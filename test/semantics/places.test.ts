@@ -35,6 +35,19 @@ describe.each(
   });
 });
 
+test.each([
+  ["{pallet}", "{box}", true],
+  ["{EUR}/L", "{USD}/L", true],
+  ["{pallet}", "1", true],
+  ["kg{net}", "kg{gross}", true],
+  ["{error}/{request}", "{request}/{error}", true],
+  ["1/s", "{request}/s", false],
+  ["{request}/s", "{Requests}.s-1", false],
+])("whether %s to %s changes the unit: %s", async (was, is, changes) => {
+  const [older, newer] = [was, is].map((unit) => json(object({ x: counting(unit) })));
+  expect(await errors(older, newer)).toEqual(changes ? ["unit-changed x"] : []);
+});
+
 test("a field may not leave one branch, and may move from every branch to the object", async () => {
   const x = counting("s");
   const schema = (shared, a, b) => json(object({ id, ...shared }, { oneOf: [when("a", a), when("b", b)] }));
