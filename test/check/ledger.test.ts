@@ -143,6 +143,49 @@ test("two pull requests on one event: the second is renumbered through the confl
   expect(await shop.errors("--against", "main", "--frozen")).toEqual([]);
 });
 
+describe.each(["merge", "rebase"])("a breaking draft, after a %s with a field that main added", (how) => {
+  const upcaster = (from) => `contracts/events/Paid/v${from}-to-v${from + 1}.ts`;
+  const wait = (name, unit) => ({ [name]: { type: "long", optional: true, says: { unit } } });
+
+  async function conflicted(name, args, edit = (text) => text) {
+    const shop = await released({ event: paid(wait("wait", "s")) });
+    shop.write({ "fixtures/rows.jsonl": paidRows([{ amount: 1, wait: 2 }], { schemaVersion: 1 }) });
+    shop.commit();
+    shop.git("branch", "second");
+    shop.edit(paid({ ...wait("wait", "s"), memo }));
+    await shop.release();
+    shop.commit();
+    shop.git("switch", "second");
+    shop.edit(paid(wait(name, "ms")));
+    await shop.release("--breaking", "--reason", "Finer", ...args);
+    shop.write({ [upcaster(1)]: edit(shop.read(upcaster(1))) });
+    shop.commit();
+    expect(() => shop.git(how, "main")).toThrow();
+    shop.edit(paid({ ...wait(name, "ms"), memo }));
+    await shop.release("--against", "main");
+    expect(shop.version(3)).toMatchObject({ kind: "breaking", reason: "Finer" });
+    return shop;
+  }
+
+  test("keeps its reason and its renames", async () => {
+    const shop = await conflicted("delay", ["--rename", "wait=delay"]);
+    expect(shop.read(upcaster(2))).toMatch(/delay: .*rescale\(old\.wait[\s\S]*memo: old\.memo/);
+    expect(await shop.errors("--against", "main")).toEqual([]);
+  });
+
+  test("keeps what a person wrote, and fails until it carries the field over", async () => {
+    const shop = await conflicted("wait", [], (text) => text.replace(/.*/, "// Mine."));
+    await shop.release("--against", "main");
+    expect(shop.read(upcaster(2))).toMatch(/^\/\/ tools\.todo\("memo"\).*\n\/\/ Mine\./);
+    expect(await shop.errors("--against", "main")).toEqual(["history/upcaster-unproven"]);
+    shop.write({
+      [upcaster(2)]: shop.read(upcaster(2)).replace(/.*\n/, "").replace("return {", "return { memo: old.memo,"),
+    });
+    await shop.release("--against", "main");
+    expect(await shop.errors("--against", "main")).toEqual([]);
+  });
+});
+
 test("a project in a folder of its repository works the same", async () => {
   const outer = project({ "services/pay/schemas/Paid.json": Object.values(schemaFile("json-schema", paid()))[0] });
   outer.commit();

@@ -114,6 +114,13 @@ async function oldestAbleReader(plan: Plan, contract: Contract): Promise<number>
   return least;
 }
 
+/** The fields that the base added after the draft's upcaster was written. */
+function gainedSinceDraft({ draftUpcaster, drafts, ledger }: Plan, from: Release): string[] {
+  const known = Math.min(draftUpcaster?.from ?? from.version, ...drafts.map(({ version }) => version - 1));
+  const then = draftUpcaster && ledger.releases.find(({ version }) => version === known);
+  return then ? align(then.contract.shape, from.contract.shape).added.map(({ path }) => path) : [];
+}
+
 export async function addUpcaster(
   plan: Plan,
   from: Release,
@@ -128,7 +135,8 @@ export async function addUpcaster(
     findings,
     renames,
     manual,
-    draft: plan.draftUpcaster ?? plan.read(file),
+    draft: plan.draftUpcaster?.text ?? plan.read(file),
+    gained: gainedSinceDraft(plan, from),
   });
   plan.writes.set(file, source);
   plan.note(

@@ -6,7 +6,7 @@ import {
   readLedger,
   versionIn,
 } from "../../history/ledger.js";
-import { parseVersionFile, type VersionEntry } from "../../history/ledger-file.js";
+import { formatVersionFile, parseVersionFile, type VersionEntry } from "../../history/ledger-file.js";
 import { historyRules } from "../../history/rules.js";
 import { type Finding, finding } from "../../model/finding.js";
 import { InputError } from "../../model/input-error.js";
@@ -21,7 +21,7 @@ export class Plan {
   readonly findings: Finding[] = [];
   /** The versions that are being replaced, as far as they can be read, and their upcaster. */
   readonly drafts: VersionEntry[] = [];
-  draftUpcaster: string | undefined;
+  draftUpcaster: { readonly from: number; readonly text: string } | undefined;
   ledger: Ledger;
 
   private constructor(
@@ -80,6 +80,8 @@ export class Plan {
       // A merged upcaster may be repaired; everything else is as the base has it.
       const text = file.endsWith(".ts") ? tree.read(file) : undefined;
       if (text === undefined || /^<{7} /m.test(text)) this.writes.set(file, base.read(file));
+      // The branch and the base may each have given out this number.
+      if (versionIn(file) !== undefined) this.#keepDrafts(file);
     }
     const isMerged = (version: number): boolean =>
       merged?.releases.some((release) => release.version === version) ?? false;
@@ -90,17 +92,24 @@ export class Plan {
       );
       if (from === undefined || mergedFiles.includes(file) || (isMerged(from) && to < from)) continue;
       this.writes.set(file, undefined);
-      if (to > from) this.draftUpcaster = tree.read(file);
-      else if (versionIn(file) !== undefined) this.#keepDraft(file);
+      if (to > from) this.draftUpcaster = { from, text: tree.read(file) ?? "" };
+      else if (versionIn(file) !== undefined) this.#keepDrafts(file);
     }
   }
 
-  #keepDraft(file: string): void {
-    try {
-      this.drafts.push(parseVersionFile(file, this.workspace.tree.read(file) ?? "").entry);
-    } catch (error) {
-      // A draft with a merge conflict is simply replaced.
-      if (!(error instanceof InputError)) throw error;
-    }
+  /** From either side of a merge conflict too. What cannot be read is simply replaced. */
+  #keepDrafts(file: string): void {
+    const text = this.workspace.tree.read(file) ?? "";
+    const merged = this.surveyed.merged?.releases.find((release) => release.file === file);
+    for (const side of new Set(["$1", "$2"].map((kept) => text.replace(CONFLICT, kept))))
+      try {
+        const { entry, intact } = parseVersionFile(file, side);
+        const isOwn = !merged || (intact && formatVersionFile(entry) !== formatVersionFile(merged));
+        if (isOwn) this.drafts.push(entry);
+      } catch (error) {
+        if (!(error instanceof InputError)) throw error;
+      }
   }
 }
+
+const CONFLICT = /^<{7} .*\r?\n([\s\S]*?)(?:^\|{7} [\s\S]*?)?^={7}\r?\n([\s\S]*?)^>{7} .*\r?\n/gm;

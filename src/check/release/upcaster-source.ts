@@ -1,6 +1,6 @@
 import { indent } from "../../codegen/layout.js";
 import { TypePrinter } from "../../codegen/typescript.js";
-import { Code, js } from "../../emit/code.js";
+import { Code, js, literal } from "../../emit/code.js";
 import { DERIVED, UNWRITTEN } from "../../history/upcasters.js";
 import type { Contract } from "../../model/contract.js";
 import type { RecordShape } from "../../model/shape.js";
@@ -27,13 +27,15 @@ export interface UpcasterOptions extends Omit<DeriveOptions, "typeOf"> {
   readonly manual: boolean;
   /** The file of a draft that this one replaces. What a person wrote in it is kept. */
   readonly draft?: string;
+  /** The older version's fields that the draft's author could not have seen. */
+  readonly gained?: readonly string[];
 }
 
 /** An upcaster's TypeScript file: self-contained, and typed for both versions. */
 export function upcasterSource(
   older: Contract,
   newer: Contract,
-  { manual, draft, ...options }: UpcasterOptions,
+  { manual, draft = "", gained = [], ...options }: UpcasterOptions,
 ): { source: string; lossy: readonly string[] } {
   const printer = new TypePrinter().declare("Old", older.shape).declare("New", newer.shape);
   const names = new Map<RecordShape, string>();
@@ -43,7 +45,8 @@ export function upcasterSource(
       printer.declare(names.set(record, `${side}Part${names.size + 1}`).get(record) ?? "", record);
     return new Code(names.get(record) ?? "");
   };
-  const { body, helpers, lossy } = derive(older, newer, { ...options, typeOf });
+  const renames = new Map([...renamesIn(draft), ...options.renames]);
+  const { body, helpers, lossy } = derive(older, newer, { ...options, renames, typeOf });
   const reminder = manual && js`tools.todo("write the conversion, then delete this line");`;
   const functions = [
     js`export default function upcast(old: Old, tools: Tools): New {\n${[reminder, js`return ${body};`]}\n}`,
@@ -52,12 +55,34 @@ export function upcasterSource(
     .map(indent)
     .join("\n\n");
   const heading = functions.includes(UNWRITTEN)
-    ? "// Replace each `todo`. `outbox-schema check` then proves this on the stored rows."
+    ? "// `outbox-schema check` proves this on the stored rows, once no `todo` is left."
     : `${DERIVED}. If you edit it, delete this line.`;
-  const written =
-    draft && !draft.startsWith(DERIVED) && !draft.includes(UNWRITTEN) ? draft.split(TYPES)[0]?.trimEnd() : undefined;
+  const renamed = [...renames]
+    .map(([path, name]) => `\n// --rename ${literal(path).text}=${literal(name).text}`)
+    .join("");
+  const written = handWritten(draft, gained);
   return {
-    source: `${written ?? `${heading}\n${functions}`}\n\n${TYPES}\n${printer.print()}\n\n${TOOLS}\n`,
+    source: `${written ?? `${heading}${renamed}\n${functions}`}\n\n${TYPES}\n${printer.print()}\n\n${TOOLS}\n`,
     lossy: manual || written ? [] : lossy,
   };
+}
+
+/** The ledger does not keep them, so the file does. */
+function renamesIn(draft: string): [path: string, name: string][] {
+  const lines = draft.matchAll(
+    /^\/\/ --rename ("(?:[^"\\\n]|\\["\\nrt]|\\u[\da-f]{4})*")=("(?:[^"\\\n]|\\["\\nrt]|\\u[\da-f]{4})*")/gm,
+  );
+  return Array.from(lines, ([, path = "", name = ""]) => [JSON.parse(path), JSON.parse(name)]);
+}
+
+/** A draft's code, if a person finished it. It would drop the `gained` fields in silence, so each becomes a `todo`. */
+function handWritten(draft: string, gained: readonly string[]): string | undefined {
+  const [code = ""] = draft.split(TYPES);
+  const own = code.replace(/^\/\/ tools\.todo\(.*\r?\n/gm, "");
+  if (own === "" || own.startsWith(DERIVED) || own.includes(UNWRITTEN)) return undefined;
+  const todos = gained.map(
+    (path) =>
+      `// ${UNWRITTEN}${literal(path).text}): older rows have gained this field. Carry it over, then delete this line.\n`,
+  );
+  return todos.join("") + code.trimEnd();
 }
