@@ -57,6 +57,7 @@ function termOf(part: unknown, scope: Scope): Term {
       return member(holder, second.args, scope);
     return { text: `${holder.text}[${termOf(second, scope).text}]`, shape: holder.shape };
   }
+  if (op === "rcall" && first === "size") return termOf({ op: "call", args: [first, [second]] }, scope);
   if (op === "rcall" && MACROS.includes(String(first))) {
     const [list, [variable, ...bodies]] = [termOf(second, scope), third as Node[]];
     // The variable is also kept under its depth, so that one which hides another still counts.
@@ -122,8 +123,18 @@ function isWithin(tight: Bound, loose: Bound): boolean {
 /** Its alternatives, of which one must hold. */
 export type Condition = readonly { readonly text: string; readonly bound?: Bound }[];
 
+/** `a in [1, 2]` is `a == 1 || a == 2`. */
+function alternativesOf(node: Node): Node[] {
+  const [item, list] = node.op === "in" ? (node.args as Node[]) : [];
+  const values = list?.op === "list" ? (list.args as Node[]) : [];
+  const isListed = values.length > 0 && values.every(({ op }) => op === "value");
+  return isListed ? values.map((value) => ({ op: "==", args: [item, value] })) : [node];
+}
+
 export function conditionOf(node: Node, scope: Scope): Condition {
-  return chained("||", node).map((one) => ({ text: termOf(one, scope).text, bound: boundOf(one, scope) }));
+  return chained("||", node)
+    .flatMap(alternativesOf)
+    .map((one) => ({ text: termOf(one, scope).text, bound: boundOf(one, scope) }));
 }
 
 export function follows(conclusion: Condition, premise: Condition): boolean {

@@ -102,12 +102,18 @@ test.each([
   ["a > 0 || b > 0", "a > 1"],
   ["l.all(x, x > 0)", "l.all(y, y > 0)"],
   ["a > b", "this.a > this['b']"],
+  ["s in ['a', 'b']", "s in ['b', 'a']"],
+  ["s in ['a', 'b']", "s == 'b'"],
+  ["a > 0", "a in [1, 2]"],
+  ["size(s) > 0", "s.size() > 1"],
 ])("the invariant %s is kept by %s", async (was, is) => {
   expect(await errors(promising(was), promising(is))).toEqual([]);
 });
 
 test.each([
   ["a > 0", "a >= 0"],
+  ["s in ['a']", "s in ['a', 'b']"],
+  ["size(s) > 0", "t.size() > 0"],
   ["a > 0", "a > 0 || b > 0"],
   ["a == b + c", "a == b - c"],
   ["s + t == 'ab'", "t + s == 'ab'"],
