@@ -1,9 +1,12 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { parseConsumer } from "../history/consumers.js";
 import { type Ledger, nextVersion } from "../history/ledger.js";
 import { contractsPath, readSettings, SETTINGS_FILE } from "../history/project.js";
 import { historyRules } from "../history/rules.js";
+import { consumedEvent } from "../model/consumer.js";
 import { type Finding, finding } from "../model/finding.js";
+import { InputError } from "../model/input-error.js";
 import { canonicalJson } from "../model/json.js";
 import { defaultSettings, eventSettings, type Project, type Settings } from "../model/settings.js";
 import { didYouMean } from "../model/suggest.js";
@@ -46,16 +49,38 @@ function termsOf({ mode, objects, failOn, fixtures, rules, consumerSources, even
   return new Map(terms.map(([path, value]) => [path, canonicalJson(value)]));
 }
 
+/** The events and fields that a consumer's file listed, and no longer does. */
+function droppedReads(file: string, was: string, is: string): string[] {
+  try {
+    const [before, after] = [parseConsumer(file, was), parseConsumer(file, is)];
+    return Object.entries(before.events).flatMap(([event, { fields }]) => {
+      const kept = consumedEvent(after, event);
+      if (!kept) return event;
+      if (!kept.fields) return [];
+      return (
+        fields?.filter((path) => !kept.fields?.includes(path)).map((path) => `${event}.${path}`) ??
+        `the rest of ${event}`
+      );
+    });
+  } catch (error) {
+    // It is no consumer's file, or this change mends it.
+    if (error instanceof InputError) return [];
+    throw error;
+  }
+}
+
 /** Under `--against`: how the change moves the terms that it is judged by. */
 export function changedTerms({ base, tree, project }: Workspace): Finding[] {
   if (!base) return [];
   const note = (file: string, message: string): Finding =>
     finding(historyRules.termsChanged, { message, change: `${file} ${message}`, location: { file, line: 1 } });
-  const deleted = base
-    .changedIn(contractsPath(project.settings, "consumers"))
-    .filter((file) => tree.hash(file) === undefined)
-    .map((file) => note(file, `${base.ref} has this consumer, and nothing protects it here.`));
-  if (!base.differs(SETTINGS_FILE)) return deleted;
+  const loosened = base.changedIn(contractsPath(project.settings, "consumers")).flatMap((file) => {
+    const [was, is] = [base.read(file), tree.read(file)];
+    if (is === undefined) return note(file, `${base.ref} has this consumer, and nothing protects it here.`);
+    const dropped = was === undefined ? [] : droppedReads(file, was, is);
+    return dropped.length > 0 ? note(file, `In ${base.ref} this consumer also reads ${dropped.join(", ")}.`) : [];
+  });
+  if (!base.differs(SETTINGS_FILE)) return loosened;
   // As the file has them, with no flag laid over it.
   const own = readSettings(tree);
   const [before, after] = [termsOf(base.settingsOr(own)), termsOf(own)];
@@ -64,7 +89,7 @@ export function changedTerms({ base, tree, project }: Workspace): Finding[] {
     .map(
       (path) => `${path} is ${before.get(path) ?? "not set"} in ${base.ref}, and ${after.get(path) ?? "not set"} here.`,
     );
-  return lines.length > 0 ? [note(SETTINGS_FILE, lines.join("\n")), ...deleted] : deleted;
+  return lines.length > 0 ? [note(SETTINGS_FILE, lines.join("\n")), ...loosened] : loosened;
 }
 
 export async function eventSettingFindings(settings: Settings, ledger: Ledger): Promise<Finding[]> {

@@ -87,7 +87,7 @@ export const historyRules = {
     summary: "A breaking change converts whole numbers into a coarser unit.",
     reason: "1,500 milliseconds are no whole number of seconds, so old rows would be rounded.",
     example: "- int32 timeout_ms = 15;\n+ int32 timeout_seconds = 15;",
-    fix: "Give the new field a fractional type, or add `--manual` and write the rounding yourself.",
+    fix: "Add `--manual` and write the rounding yourself or, in a new version, give the field a fractional type.",
   },
   waiverExpired: {
     id: "history/waiver-expired",
@@ -108,7 +108,7 @@ export const historyRules = {
   termsChanged: {
     id: "history/terms-changed",
     severity: "note",
-    summary: "A change under review edits a setting that decides what passes, or deletes a consumer's file.",
+    summary: "A change under review edits a setting that decides what passes, or narrows or deletes a consumer's file.",
     reason: "It is judged by its own settings, so a finding that they hide is one that no reviewer sees.",
     example: '  outbox-schema.json\n+ "mode": "forward"',
     fix: "Review it with the schema changes beside it.",

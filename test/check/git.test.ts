@@ -254,3 +254,18 @@ test.each([
   };
   expect([await leadingTo("v2"), await leadingTo("v3")]).toEqual([["semantics/unit-changed"], []]);
 });
+
+test("a consumer that reads less tells the reviewer", async () => {
+  const reading = (fields) => ({
+    "contracts/consumers/a.json": { owner: "a", events: { Paid: { version: 1, fields } } },
+  });
+  const shop = await released({ files: reading(["id", "amount"]) });
+  shop.commit();
+  const terms = async (fields) => {
+    shop.write(reading(fields));
+    const { findings } = await shop.report("check", "--against", "main");
+    return findings.filter(({ rule }) => rule === "history/terms-changed").map(({ message }) => message);
+  };
+  expect(await terms(["id"])).toEqual(["In main this consumer also reads Paid.amount."]);
+  expect(await terms(["amount", "currency", "id"])).toEqual([]);
+});

@@ -40,7 +40,7 @@ export const avroRules = {
     reason: "Generated readers keep an unknown symbol, but every other Avro reader throws on it.",
     example:
       '{ "name": "status", "x-outbox": { "open": true },\n  "type": { "type": "enum", "name": "Status", "symbols": ["FINAL"] } }',
-    fix: 'Add a symbol such as UNKNOWN, and set the enum\'s "default" to it.',
+    fix: 'Set the enum\'s "default" to a symbol such as UNKNOWN. A released enum cannot gain one while old readers lack it: use a symbol that it has, or waive this until `oldestReader` is the open version.',
   },
   nameChanged: {
     id: "structure/name-changed",
