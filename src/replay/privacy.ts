@@ -45,7 +45,8 @@ export class Privacy {
       const names = allFields(contract.shape).map(({ field }) => field.name);
       return remembered(personalPaths(contract.event, names));
     });
-    const tells = (path: string): boolean => this.#telling.includes(path) || reachesSensitive(root, path);
+    const tells = (path: string): boolean =>
+      this.#telling.includes(path) || sitesAt(root, path).some((site) => site.sensitive);
     const left = new Set(invariants);
     for (let size = -1; size !== left.size; ) {
       size = left.size;
@@ -88,12 +89,10 @@ export class Privacy {
   }
 }
 
-function reachesSensitive(root: Site, path: string): boolean {
+export function sitesAt(root: Site, path: string): Site[] {
   const sites = new Set([root]);
-  for (const site of sites) {
-    if (site.path === path && site.sensitive) return true;
+  for (const site of sites)
     for (const next of [...site.fields.values(), ...site.inner])
       if (next.path === "" || isWithin(path, next.path)) sites.add(next);
-  }
-  return false;
+  return [...sites].filter((site) => site.path === path);
 }

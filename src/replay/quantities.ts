@@ -22,6 +22,10 @@ export interface Magnitude {
   readonly log: number;
 }
 
+export function pathOfSeries(series: string): string {
+  return series.replace(/ in [A-Z]{3}$/, "");
+}
+
 /** A function that gives a decoded event's first magnitude in each series, so that each row counts once. */
 export function compileMagnitudes({ root, privacy }: EventJudge): (value: unknown) => Map<string, Magnitude> {
   let found = new Map<string, Magnitude>();

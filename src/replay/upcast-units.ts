@@ -3,12 +3,12 @@ import type { EventHistory, Version } from "../model/contract.js";
 import { type Finding, finding } from "../model/finding.js";
 import type { Row } from "../model/row.js";
 import type { Field } from "../model/shape.js";
-import { conversion, describeUnit, identifyUnit } from "../model/units.js";
+import { describeUnit, identifyUnit } from "../model/units.js";
 import { counted } from "../model/words.js";
 import { DecodeError } from "../runtime/errors.js";
 import { align } from "../semantics/align.js";
 import { isInferred, type Meaning, meaningOf } from "../semantics/meaning.js";
-import { countsTheSame, fitsLoosely, unitOf } from "../semantics/same-unit.js";
+import { countsTheSame, factorBetween, fitsLoosely } from "../semantics/same-unit.js";
 import { currencyReader } from "./currency.js";
 import { replayRules } from "./rules.js";
 import { Site } from "./site.js";
@@ -63,7 +63,7 @@ async function acrossBreak(
       const converted = results.filter(({ site }) => site.field === successor);
       const [was, is] = [old?.site, converted[0]?.site];
       if (!old || !was || !is) continue;
-      const factor = factorOf(was.meaning, is.meaning, currencyReader(was)(old.record).code);
+      const factor = factorBetween(was.meaning, is.meaning, currencyReader(was)(old.record).code);
       const expected = Number(old.value) * factor;
       if (!expected) continue;
       const key = `${is.path} ${factor}`;
@@ -93,13 +93,6 @@ function onlyUnitDiffers(was: Meaning, is: Meaning): boolean {
   const kept = (["label", "currency", "zone"] as const).every((key) => (was[key] ?? is[key]) === is[key]);
   const same = countsTheSame(was, is) || (isInferred(was) && fitsLoosely(was, is));
   return kept && !same && was.unit !== undefined && is.unit !== undefined;
-}
-
-/** `NaN` if no factor converts the one into the other. */
-function factorOf(was: Meaning, is: Meaning, currency: string): number {
-  const [from, to] = [was, is].map((meaning) => unitOf({ ...meaning, currency: currency || is.currency }));
-  const ratio = from && to && conversion(from, to);
-  return ratio ? Number(ratio.times) / Number(ratio.per) : Number.NaN;
 }
 
 function isNear(value: number, expected: number): boolean {

@@ -41,9 +41,12 @@ export function asVersion(stored: unknown, column: string): number | undefined {
   return version === undefined ? undefined : Number(version);
 }
 
-/** A flag is false where it is NULL, 0 or "f"; a time, such as `processed_at`, where it is NULL. */
+/** A time, a number but 0, or a word for it. Any other status counts as waiting, so that no backlog is overlooked. */
+export const SET_TEXT =
+  /[1-9]|^(t|true|y|yes|published|sent|processed|dispatched|delivered|done|completed?|success|succeeded)$/i;
+
 export function isSet(stored: unknown): boolean {
-  return typeof stored === "string" ? !/^(?:0|f|false|n|no|null|)$/i.test(stored) : Boolean(stored);
+  return typeof stored === "string" ? SET_TEXT.test(stored) : Boolean(stored);
 }
 
 const UTC = /^\d{4}-(?:0[1-9]|1[0-2])-[0-3]\d[T ][0-2]\d:[0-5]\d:[0-5]\d(?:\.\d+)?(?:Z|\+00(?::?00)?)?$/;

@@ -109,7 +109,9 @@ function instantOf(time: Date | string): string {
   // Text without an offset would be read in the zone of whichever machine runs this.
   const zoned = typeof time !== "string" || /\d:\d\d(?:\.\d+)?(?:Z|[+-]\d\d(?::?\d\d)?)$/i.test(time);
   const date = new Date(time);
-  if (!zoned || Number.isNaN(date.getTime()))
+  // `Date` takes 30 February for 2 March.
+  const day = typeof time === "string" ? /^\d{4}-\d\d-(?:29|3\d)/.exec(time)?.[0] : undefined;
+  if (!zoned || Number.isNaN(date.getTime()) || (day && !new Date(day).toISOString().startsWith(day)))
     throw misuse("occurredAt", "must be a Date, or ISO 8601 text with an offset");
   return date.toISOString();
 }

@@ -1,4 +1,4 @@
-import { isEpoch, isMoney, parseUnit, sameUnit, type Unit } from "../model/units.js";
+import { conversion, isEpoch, isMoney, parseUnit, sameUnit, type Unit } from "../model/units.js";
 import { minorDigits } from "../runtime/currencies.js";
 import type { Meaning } from "./meaning.js";
 import { asEpoch } from "./unit-words.js";
@@ -16,6 +16,13 @@ export function countsTheSame(a: Counted, b: Counted): boolean {
   const currency = a.currency ?? b.currency;
   const [first, second] = [unitOf({ ...a, currency }), unitOf({ ...b, currency })];
   return first && second ? sameUnit(first, second) : a.unit === b.unit && (a.scale ?? 0) === (b.scale ?? 0);
+}
+
+/** What turns a value in a currency, or in none, from one unit into another. `NaN` if no factor does. */
+export function factorBetween(was: Counted, is: Counted, currency: string): number {
+  const [from, to] = [was, is].map((counted) => unitOf({ ...counted, currency: currency || is.currency }));
+  const ratio = from && to && conversion(from, to);
+  return ratio ? Number(ratio.times) / Number(ratio.per) : Number.NaN;
 }
 
 function isTime(unit: string): boolean {

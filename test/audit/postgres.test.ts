@@ -23,6 +23,15 @@ describePostgres("audit of a table", () => {
     });
   });
 
+  test("a status that does not say that a row went out counts as waiting", async () => {
+    const { url, query } = await postgres.database();
+    await query(`CREATE TYPE state AS ENUM ('NEW', 'FAILED', 'SENT');
+      CREATE TABLE outbox (event_type text, payload jsonb, status state);
+      INSERT INTO outbox (status) VALUES ('NEW'), ('FAILED'), ('SENT'), (NULL)`);
+    const { stdout } = await audit(project(), url, "--lag-only", "--column", "published=status");
+    expect(stdout).toContain("public.outbox has 3 unpublished rows");
+  });
+
   test("follows a logical slot until it is lost", async () => {
     const { url, query } = await postgres.database();
     await query(`${OUTBOX}; CREATE TABLE filler (n int)`);

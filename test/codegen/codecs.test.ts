@@ -95,6 +95,7 @@ test("refuses options that would make a wrong row", async () => {
     { aggregateVersion: 1.5 },
     { aggregate_version: 1 },
     { occurredAt: "2026-03-01 10:00" },
+    { occurredAt: "2026-02-30T00:00:00Z" },
     { aggregateId: "other" },
     { eventId: "" },
     { encoding: "xml" },

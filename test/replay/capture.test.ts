@@ -286,6 +286,14 @@ test("a later declaration that rejects a pseudonym says what it is", async () =>
   ]);
 });
 
+test("a field that is marked sensitive later loses its sketch", async () => {
+  const rows = rowsOf(amounts(50).map((amount) => ({ amount })));
+  const { folder, texts } = await captured(schemaFile("json-schema", paid()), rows);
+  expect(texts["Paid.profile.json"]).toContain("amount in EUR");
+  folder.write(schemaFile("json-schema", paid({ amount: { type: "long", says: { ...minor, sensitive: true } } })));
+  expect((await captured(folder, rows)).texts["Paid.profile.json"]).not.toContain("amount");
+});
+
 test("`keep` lets a field through, but never a sensitive one", async () => {
   const files = jsonSchema({ sku: { type: "string" }, name: { type: "string", ...sensitive } });
   const rows = rowWith({ sku: "SKU-1", name: "Jane Roe" });

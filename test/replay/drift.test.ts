@@ -4,7 +4,7 @@ import { capture } from "../../src/replay/capture/index.js";
 import { shiftBetween } from "../../src/replay/drift/shift.js";
 import { replay } from "../../src/replay/index.js";
 import { jsonLines, project } from "../support/cli.js";
-import { formats, paid, schemaFile } from "../support/events.js";
+import { formats, major, minor, paid, schemaFile } from "../support/events.js";
 import { amounts, day, replayed, rowsOf, summarise, useOwnHome, withRows } from "./support.js";
 
 useOwnHome();
@@ -32,6 +32,10 @@ test.each([
   [[-2, 2, 2], undefined],
 ])("quantiles that move by %j are a factor of %s", (moves, factor) => {
   expect(shiftBetween([0, 0, 0], moves, false)?.factor).toBe(factor);
+});
+
+test("money is never said to have moved by a clock's factor", () => {
+  expect(shiftBetween([0, 0, 0], [-2, -2, -1.6], true)).toEqual({ direction: "down", factor: 100 });
 });
 
 describe("distributions", () => {
@@ -71,6 +75,36 @@ describe("distributions", () => {
 
     folder.write({ "fixtures/Paid.profile.json": { formatVersion: 2 } });
     await expect(replayed(folder, ["good.jsonl"])).rejects.toThrow(/Paid.profile.json.*newer/);
+  });
+
+  test("sketches are converted across a break, or said to have lapsed", async () => {
+    const event = (name, says) =>
+      schemaFile(
+        "json-schema",
+        paid({ amount: undefined, [name]: { type: "float", says }, n: { type: "long", says: { unit: "ms" } } }),
+      );
+    const samples = (name, factor) =>
+      jsonLines(
+        rowsOf(
+          amounts(40).map((each) => ({ amount: undefined, [name]: each * factor, n: 1 })),
+          (index) => ({ eventId: `s${index}`, schemaVersion: 2 }),
+        ),
+      );
+    const drifted = async (name, factor) => {
+      const folder = project({
+        ...event("amount", minor),
+        "dump.jsonl": jsonLines(rowsOf(priced(amounts(300), { n: 1 }), () => ({ schemaVersion: 1 }))),
+      });
+      await release({ cwd: folder.root });
+      await capture({ cwd: folder.root, sources: ["dump.jsonl"] });
+      folder.write({ ...event(name, major), "new.jsonl": samples(name, factor) });
+      const renames = name === "amount" ? {} : { amount: name };
+      expect((await release({ cwd: folder.root, intent: "breaking", reason: "Euros", renames })).ok).toBe(true);
+      return summarise(await replayed(folder, ["new.jsonl"]));
+    };
+    expect(await drifted("amount", 1)).toEqual(["error drift/scale-shifted amount 40"]);
+    expect(await drifted("amount", 0.01)).toEqual([]);
+    expect(await drifted("total", 1)).toEqual(["note drift/not-compared total"]);
   });
 
   test("samples of no known event cannot pass", async () => {

@@ -12,9 +12,11 @@ import { stillApplies } from "../drift/distributions.js";
 import { offer } from "../drift/sample.js";
 import { MIN_ROWS } from "../drift/shift.js";
 import { EventJudge } from "../judge.js";
+import { sitesAt } from "../privacy.js";
 import { formatProfile, type Profile, profilePath, readProfile, type Sketch } from "../profile-file.js";
 import { Pseudonyms } from "../pseudonym.js";
 import { loadKey } from "../pseudonym-key.js";
+import { isUnpublishable, pathOfSeries } from "../quantities.js";
 import type { ReplaySetup } from "../replayer.js";
 import { replayRules } from "../rules.js";
 import { type HistoryOptions, openHistory } from "../setup.js";
@@ -73,6 +75,10 @@ function mergeCoverage(into: EventCoverage, { coverage, sketches }: EventCoverag
 }
 
 function addSketches({ sketches }: Profile, found: EventCoverage["sketches"], judge: EventJudge): void {
+  // A field may have been marked since it was sketched.
+  for (const series of sketches.keys())
+    if (sitesAt(judge.root, pathOfSeries(series)).some((site) => isUnpublishable(site, judge.privacy)))
+      sketches.delete(series);
   for (const [series, { clear, ...sketch }] of found) {
     const known = sketches.get(series);
     if (known && !stillApplies(known, sketch.unit, judge)) sketches.delete(series);
@@ -108,8 +114,9 @@ async function store(
     if (added.length > 0) files.push([file, `${[...stored.map(({ text }) => text), ...added].join("\n")}\n`]);
     captured.push({ file, added: added.length, rows: stored.length + added.length });
     const profile = readProfile(project, event);
+    const hadSketches = profile.sketches.size > 0;
     addSketches(profile, found.sketches, judge);
-    if (profile.sketches.size + profile.forgotten.size > 0)
+    if (hadSketches || profile.sketches.size + profile.forgotten.size > 0)
       files.push([profilePath(project, event), formatProfile(event, profile)]);
   }
   writeTogether(files.map(([file, text]) => [resolve(project.root, file), text]));

@@ -3,10 +3,13 @@ import { type Finding, finding } from "../../model/finding.js";
 import { isEpoch, isMoney } from "../../model/units.js";
 import { compareText } from "../../model/words.js";
 import type { Meaning } from "../../semantics/meaning.js";
+import { factorBetween } from "../../semantics/same-unit.js";
 import type { EventJudge } from "../judge.js";
+import { sitesAt } from "../privacy.js";
 import type { Profile, Sketch } from "../profile-file.js";
 import { compileMagnitudes, isUnpublishable, type Magnitude } from "../quantities.js";
 import { driftRules } from "../rules.js";
+import { Site } from "../site.js";
 import { BINS_PER_DECADE } from "./histogram.js";
 import { describeQuantiles, describeShift, MIN_ROWS, quantilesOf, shiftBetween } from "./shift.js";
 
@@ -25,6 +28,19 @@ export function stillApplies(
 }
 
 type Series = Omit<Magnitude, "log"> & { readonly logs: number[] };
+
+/** A sketch's magnitudes in today's unit. None if it is from before a break, and no factor converts them. */
+function sketchedLogs(sketch: Sketch, { site, currency }: Series, judge: EventJudge): number[] {
+  const logs = sketch.sample.map(([, bin]) => bin / BINS_PER_DECADE);
+  if (stillApplies(sketch, unitLabel(site.meaning), judge)) return logs;
+  const standing = judge.history.versions.filter(({ withdrawn }) => !withdrawn);
+  const own = standing.find(({ version }) => version === sketch.version);
+  // The last version before the break has any corrections.
+  const shape = own && standing.findLast(({ minReader }) => minReader <= own.version)?.contract.shape;
+  const was = shape && sitesAt(Site.root(shape, [shape]), site.path).find(({ isNumber }) => isNumber);
+  const move = was ? Math.log10(factorBetween(was.meaning, site.meaning, currency)) : Number.NaN;
+  return Number.isFinite(move) ? logs.map((log) => log + move) : [];
+}
 
 function seriesOf(judge: EventJudge, values: readonly unknown[]): Map<string, Series> {
   const magnitudesOf = compileMagnitudes(judge);
@@ -46,12 +62,15 @@ export function shiftedScales(
   const sampled = seriesOf(judge, samples);
   let compared = false;
   const stored = seriesOf(judge, fixtures);
+  const { minReader } = currentVersion(judge.history);
+  const predatesBreak = [...profile.sketches.values()].some(({ version }) => version < minReader);
+  const lapsed = new Set<string>();
   const causes = new Map<string, { first: Series; direction: string; lines: string[]; count: number }>();
   for (const [key, series] of [...sampled].sort(([a], [b]) => compareText(a, b))) {
     const { site, currency, logs } = series;
     const sketch = profile.sketches.get(key);
-    const sketched = sketch && stillApplies(sketch, unitLabel(site.meaning), judge) ? sketch.sample : [];
-    const history = [...(stored.get(key)?.logs ?? []), ...sketched.map(([, bin]) => bin / BINS_PER_DECADE)];
+    const history = [...(stored.get(key)?.logs ?? []), ...(sketch ? sketchedLogs(sketch, series, judge) : [])];
+    if (predatesBreak && history.length < MIN_ROWS && logs.length >= MIN_ROWS) lapsed.add(site.path);
     if (history.length < MIN_ROWS || logs.length < MIN_ROWS) continue;
     compared = true;
     const [before, after] = [quantilesOf(history), quantilesOf(logs)];
@@ -79,5 +98,9 @@ export function shiftedScales(
       count,
     }),
   );
+  for (const path of lapsed) {
+    const message = "History was captured before a break, and has too few values of this field as it is now.";
+    findings.push(finding(driftRules.notCompared, { event: judge.event, path, message, fix: "Run `capture` again." }));
+  }
   return { findings, tooFewRows: sampled.size > 0 && !compared };
 }

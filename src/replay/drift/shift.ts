@@ -34,8 +34,10 @@ export function shiftBetween(before: Quantiles, after: Quantiles, isMoney: boole
   const decimal = 10 ** Math.max(2, Math.round(Math.abs(middle)));
   const fitting = [decimal, ...CLOCK_FACTORS].filter((factor) => distance(factor) <= TOLERANCE);
   // 60 and 100 both fit most moves, and money is not converted by 60.
-  const [factor] = isMoney ? fitting : fitting.sort((a, b) => distance(a) - distance(b));
-  return factor === undefined ? undefined : { direction: middle > 0 ? "up" : "down", factor };
+  const [nearest] = fitting.sort((a, b) => distance(a) - distance(b));
+  return nearest === undefined
+    ? undefined
+    : { direction: middle > 0 ? "up" : "down", factor: isMoney ? decimal : nearest };
 }
 
 export function describeShift({ direction, factor }: Shift): string {

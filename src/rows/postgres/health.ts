@@ -1,5 +1,5 @@
 import { quoteIdentifier } from "../../io/postgres.js";
-import { asTime, plainName } from "../../runtime/envelope-values.js";
+import { asTime, plainName, SET_TEXT } from "../../runtime/envelope-values.js";
 import type { SourceOptions } from "../part.js";
 import { Session } from "./session.js";
 import { columnsOf, findTable, fullName, quotedName, type Table } from "./table.js";
@@ -79,6 +79,6 @@ function isUnset({ name, type }: Table["columns"][number]): string {
       ? `NOT ${column}`
       : /^int/.test(type)
         ? `${column} = 0`
-        : `${column}::text ~* '^(0|f|false|n|no|null|)$'`;
+        : `${column}::text !~* '${SET_TEXT.source}'`;
   return `(${column} IS NULL OR ${unset})`;
 }
