@@ -75,6 +75,19 @@ describePostgres("the consumer", () => {
     expect(await query("SELECT * FROM waiting_events")).toEqual([]);
   });
 
+  test("two outboxes may each give out the same number as an event's id", async () => {
+    const { inbox, moved, renamed } = await setUp();
+    const numbered = (record, topic) => ({ ...record, topic, headers: { ...record.headers, eventId: "7" } });
+    const records = [numbered(moved(1), "a"), numbered(renamed(1), "b"), numbered(moved(1, "z"), "c")];
+    const consumer = inbox({ types: ["MoneyMoved", "AccountRenamed"] });
+    expect(await outcomes(consumer, [...records, numbered(moved(1), "retry")])).toEqual([
+      "applied",
+      "applied",
+      "applied",
+      "duplicate",
+    ]);
+  });
+
   test("drops stale snapshots, but none for the sake of an event that it ignores", async () => {
     const { inbox, moved, renamed, log, notices } = await setUp();
     const records = [renamed(5), renamed(3), renamed(5), moved(9), renamed(8)];

@@ -44,7 +44,10 @@ export function incomingReader(events: GeneratedEvents<AnyEvent>): (record: Kafk
     const { eventType, aggregateId, aggregateVersion, eventSource } = envelope;
     const stream = envelope.aggregateType ?? record.topic ?? "";
     const version = aggregateId === undefined || aggregateVersion === undefined ? undefined : BigInt(aggregateVersion);
-    const named = eventSource && envelope.eventId ? `${eventSource}#${envelope.eventId}` : envelope.eventId;
+    // Each outbox counts its own rows, so a bare number may be another event's id too.
+    const scope =
+      eventSource || (/^\d+$/.test(envelope.eventId ?? "") && `${eventType ?? stream}/${aggregateId ?? ""}`);
+    const named = scope && envelope.eventId ? `${scope}#${envelope.eventId}` : envelope.eventId;
     const place =
       version === undefined ? [record.topic, record.partition, record.offset] : [stream, aggregateId, version];
     const eventId = named ?? place.join("/");
