@@ -214,3 +214,40 @@ test("a run that leaves out the topic of the last one is warned of", async () =>
   const moves = async (options) => (await folder.publish(options)).text.includes("goes to a new subject");
   expect([await moves({ topic: "jobs" }), await moves({ topic: "jobs" }), await moves()]).toEqual([false, false, true]);
 });
+
+test("another team's consumer of the same name is added to, however often it is published", async () => {
+  const { url } = await startRegistry();
+  const reading = (fields, owner) =>
+    repositoryAt(url, { "contracts/consumers/cron.json": { owner, events: { Job: { version: 1, fields } } } });
+  const [shop, ours, theirs] = [repositoryAt(url), reading(["memo"], "ops"), reading(["id"], "growth")];
+  await shop.release("avro", job("s", { memo }));
+  await shop.publish();
+  await ours.publish();
+  for (const _ of [1, 2]) expect((await theirs.publish()).text).toContain("belongs to ops");
+  shop.settings({ Job: { consumersComplete: true } });
+  shop.write(schemaFile("avro", job("s")));
+  expect((await shop.check()).findings[0]).toMatchObject({ rule: "semantics/field-removed", consumers: ["cron"] });
+});
+
+test("pull drops a recorded id that the server does not give", async () => {
+  const { url } = await startRegistry();
+  const [shop, cron] = [repositoryAt(url), repositoryAt(url, reader({ version: 1 }))];
+  await shop.release("avro", job("s"));
+  await shop.publish();
+  cron.write({ "contracts/registry-ids.json": { formatVersion: 1, registries: { [url]: { Job: { 1: 9, 2: 1 } } } } });
+  await cron.pull();
+  expect(cron.ids()).toEqual(shop.ids());
+});
+
+test("after a break, Confluent's serializer is told its new subject, and its messages then read as written", async () => {
+  const { url } = await startRegistry();
+  const shop = repositoryAt(url);
+  await shop.release("avro", job("s"));
+  shop.settings({ Job: { consumersComplete: true } });
+  await shop.release("avro", job("ms"), breaking);
+  expect((await shop.publish({ topic: "jobs" })).text).toContain("must name jobs-value-v2");
+  const client = new confluent.SchemaRegistryClient({ baseURLs: [url] });
+  const config = { useLatestVersion: true, subjectNameStrategy: () => "jobs-value-v2" };
+  const framed = await new confluent.AvroSerializer(client, confluent.SerdeType.VALUE, config).serialize("jobs", value);
+  expect((await codecsOf(shop)).decodeEvent({ topic: "jobs", key: null, value: framed }).payload).toMatchObject(value);
+});

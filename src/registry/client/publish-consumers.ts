@@ -5,7 +5,7 @@ import { eventFolder, type Ledger, readLedger } from "../../history/ledger.js";
 import { contractsPath, fileNameOf } from "../../history/project.js";
 import { registryRules as rules } from "../../history/registry-rules.js";
 import type { Consumer } from "../../model/consumer.js";
-import { type Finding, finding, isError } from "../../model/finding.js";
+import { type Finding, finding, isError, type Severity } from "../../model/finding.js";
 import { InputError } from "../../model/input-error.js";
 import { canonicalJson } from "../../model/json.js";
 import { didYouMean } from "../../model/suggest.js";
@@ -36,13 +36,20 @@ export async function publishConsumers(
   const findings: Finding[] = [];
   for (const consumer of declared.filter(({ name }) => named?.includes(name) ?? true)) {
     const { name, file } = consumer;
-    const note = (message: string, fix = ""): number =>
-      findings.push(finding(rules.published, { message, change: message, fix, location: { file, line: 1 } }));
+    const note = (message: string, fix = "", severity?: Severity): number =>
+      findings.push(finding(rules.published, { message, change: message, fix, severity, location: { file, line: 1 } }));
     const known = gate.consumers.find((other) => other.name === name);
     // In a producer's repository the file may be an old copy, which must not undo what the consumer's team published.
     const isSource = named !== undefined || (gate.ledgers.length === 0 && known?.owner === consumer.owner);
-    const sent = isSource ? consumer : joined(consumer, known);
-    if (contentOf(sent) !== contentOf(consumer))
+    // The owner stays too, or the next run would take this file for the source.
+    const sent = isSource ? consumer : { ...joined(consumer, known), owner: (known ?? consumer).owner };
+    if (sent.owner !== consumer.owner)
+      note(
+        `The registry's ${name} belongs to ${sent.owner}, so this file only adds to it.`,
+        `If that is another service, rename this file. If it has changed hands, run \`outbox-schema publish --consumer ${name}\`.`,
+        "warning",
+      );
+    else if (contentOf(sent) !== contentOf(consumer))
       note(
         `The registry has more about ${name} than this file says, and keeps it.`,
         `If this file is right, run \`outbox-schema publish --consumer ${name}\`.`,

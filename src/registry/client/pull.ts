@@ -78,7 +78,9 @@ export async function pull(project: Project, registry: Registry, options: PullOp
     const retirement = `${folder}/${RETIRED_FILE}`;
     if (!copy.conflicts && !source.served.retired && paths.includes(retirement)) revivals.push([retirement, undefined]);
     const marks = copy.conflicts ? [] : marker({ assignVersions: [...(source.served.assignVersions ?? [])] });
-    return { findings: copy.findings, ids: { ...recorded.get(event), ...copy.ids }, files: [...marks, ...copy.files] };
+    // An id that the server no longer gives, as after it was rebuilt, may by now be another schema's.
+    const ids = copy.conflicts ? (recorded.get(event) ?? {}) : copy.ids;
+    return { findings: copy.findings, ids, files: [...marks, ...copy.files] };
   };
   const foreign = sources.filter(({ event }) => !own.has(event));
   const taken = await pMap(foreign, async (source) => [source.event, await take(source)] as const, PARALLEL);
