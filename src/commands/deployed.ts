@@ -16,7 +16,7 @@ export default defineCommand({
     const registry = await deployServer(flags.registry);
     if (registry) {
       const { recordInRegistry, registrySituation } = await import("../registry/client/deploy.js");
-      await recordInRegistry(registry, await registrySituation(project, registry, deployOf(flags)));
+      await recordInRegistry(project, registry, await registrySituation(project, registry, deployOf(flags)));
       process.stdout.write(`Recorded in ${registry.url}.\n`);
       return 0;
     }

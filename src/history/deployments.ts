@@ -37,9 +37,13 @@ export function readDeployment(tree: Tree, file: string): Deployment {
   return text === undefined ? {} : parseStored(deploymentFile, file, text).events;
 }
 
-/** The record after a deploy of `versions`. An event that the deploy lacks keeps its record, as it keeps its rows. */
-export function afterDeploy(before: Deployment, versions: ReadonlyMap<string, number>): Deployment {
-  const events = new Map(Object.entries(before));
+/** The record after a deploy of `versions`. An event that a producer's deploy lacks keeps its record, as it keeps its rows. */
+export function afterDeploy(
+  before: Deployment,
+  versions: ReadonlyMap<string, number>,
+  isConsumer: boolean,
+): Deployment {
+  const events = new Map(Object.entries(before).filter(([event]) => !isConsumer || versions.has(event)));
   for (const [event, version] of versions)
     events.set(event, { version, highest: Math.max(version, events.get(event)?.highest ?? 0) });
   return Object.fromEntries([...events].sort(([a], [b]) => compareText(a, b)));

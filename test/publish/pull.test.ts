@@ -18,6 +18,18 @@ async function setUp() {
 }
 
 describe("pull from another registry", () => {
+  test("a JSON Schema that only its file named takes the name that it is pulled by", async () => {
+    const { registry, shop, cron } = await setUp();
+    shop.write({ "schemas/Job.json": { type: "object", properties: { id: { type: "string" } } } });
+    await shop.release();
+    await shop.publish({ topic: "jobs" });
+    expect((await repositoryAt(registry.url).pull()).text).toContain("its event is called jobs");
+    expect((await cron.pull({ events: ["Job"], subjects: ["jobs-value"] })).warnings).toEqual([]);
+    expect((await cron.pull()).text).toContain("Nothing new");
+    const message = (await codecsOf(shop)).Job.toKafka({ id: "a" });
+    expect((await codecsOf(cron)).decodeEvent(message)).toMatchObject({ eventType: "Job", payload: { id: "a" } });
+  });
+
   test.each(formats)("%s: a row's number is never taken for a pulled one", async (format) => {
     const { registry, shop, cron } = await setUp();
     // Two versions that the producer's ledger lacks put the numbers out of step.

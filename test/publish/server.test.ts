@@ -251,3 +251,29 @@ test("after a break, Confluent's serializer is told its new subject, and its mes
   const framed = await new confluent.AvroSerializer(client, confluent.SerdeType.VALUE, config).serialize("jobs", value);
   expect((await codecsOf(shop)).decodeEvent({ topic: "jobs", key: null, value: framed }).payload).toMatchObject(value);
 });
+
+test("deployed publishes no consumer that publish would refuse", async () => {
+  const { url } = await startRegistry();
+  const [shop, cron] = [repositoryAt(url), repositoryAt(url, reader({ version: 1, fields: ["wiat"] }))];
+  await shop.release("avro", job("s"));
+  await shop.publish();
+  const { exit, stderr } = await cron.run("deployed", "--consumer", "cron", "--env", "live", "--registry", url);
+  expect([exit, stderr]).toEqual([2, expect.stringContaining('Did you mean "wait"')]);
+  expect((await shop.publish()).errors).toEqual([]);
+});
+
+test("a consumer that drops an event holds its break until that is deployed", async () => {
+  const { url } = await startRegistry();
+  const [shop, cron] = [repositoryAt(url), repositoryAt(url, reader({ version: 1 }))];
+  const live = ["--env", "live", "--registry", url];
+  await shop.release("avro", job("s"));
+  await shop.publish();
+  await cron.run("deployed", "--consumer", "cron", ...live);
+  shop.settings({ Job: { consumersComplete: true } });
+  await shop.release("avro", job("ms"), breaking);
+  cron.write({ "contracts/consumers/cron.json": { owner: "ops", events: {} } });
+  await cron.publish();
+  expect((await shop.report("can-i-deploy", "--producer", ...live)).errors).toEqual(["delivery/consumer-behind"]);
+  expect((await cron.run("deployed", "--consumer", "cron", ...live)).exit).toBe(0);
+  expect((await shop.report("can-i-deploy", "--producer", ...live)).errors).toEqual([]);
+});

@@ -1,6 +1,6 @@
 import type { Deployment } from "../../history/deployments.js";
 import type { StoredRelease } from "../../history/ledger.js";
-import { type Consumer, consumedEvent, readersOf, rejectsNewFields } from "../../model/consumer.js";
+import { type Consumer, consumedEvent, rejectsNewFields } from "../../model/consumer.js";
 import type { Version } from "../../model/contract.js";
 import { type Finding, finding } from "../../model/finding.js";
 import { addTo } from "../../model/groups.js";
@@ -95,9 +95,11 @@ export function producerObstacles(landscape: Landscape, versions: ReadonlyMap<st
       const message = `Readers older than v${minReader} cannot read v${version}, and the list of consumers is not marked complete.`;
       findings.push(finding(rules.consumersUnknown, { event, message, change: String(minReader) }));
     }
-    for (const consumer of readersOf(event, consumers)) {
+    for (const consumer of consumers) {
       const { name, owner } = consumer;
       const running = recordOf(deployed.get(name), event)?.version;
+      // One whose file has dropped the event reads it until that is deployed.
+      if (running === undefined && !consumedEvent(consumer, event)) continue;
       // A consumer with no record is absent from a place that has records; of any other place, that is not known.
       const oldest = running ?? (isUnrecorded(landscape) ? minReader : undefined);
       const needed =

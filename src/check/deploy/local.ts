@@ -73,7 +73,8 @@ export async function localSituation(
     ...own.filter(([event]) => landscape.events.has(event)),
     ...Object.entries(deploy.versions ?? {}),
   ]);
-  if (versions.size === 0)
+  // A consumer may have stopped reading.
+  if (versions.size === 0 && (!consumer || own.length > 0))
     throw new InputError("no released event is part of this deploy.", {
       fix: "Run `outbox-schema release`, or `pull` in a consumer's repository.",
     });
@@ -106,6 +107,6 @@ export async function canDeploy(
 export function recordDeploy({ root, settings }: Project, { landscape, consumer, versions }: Situation): string {
   const file = deploymentPath(settings, landscape.environment, consumer?.name);
   const before = consumer ? landscape.deployed.get(consumer.name) : landscape.producer;
-  writeAtomically(join(root, file), formatDeployment(afterDeploy(before ?? {}, versions)));
+  writeAtomically(join(root, file), formatDeployment(afterDeploy(before ?? {}, versions, consumer !== undefined)));
   return file;
 }

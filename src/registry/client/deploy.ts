@@ -1,11 +1,14 @@
 import type { Landscape } from "../../check/deploy/decide.js";
 import { type Deploy, localSituation, type Situation } from "../../check/deploy/local.js";
 import type { Deployment } from "../../history/deployments.js";
+import { isError } from "../../model/finding.js";
 import { InputError } from "../../model/input-error.js";
 import type { Project } from "../../model/settings.js";
 import type { Registry } from "./connect.js";
 import { joinConsumers } from "./consumers.js";
+import { Gate } from "./gate.js";
 import type { OutboxApi } from "./outbox-api.js";
+import { faultsOf } from "./publish-consumers.js";
 
 function outboxOf({ outbox, url }: Registry): OutboxApi {
   if (outbox) return outbox;
@@ -31,9 +34,7 @@ export function registrySituation(project: Project, registry: Registry, deploy: 
       const versions = ours && ours.versions.length > served.versions.length ? ours.versions : served.versions;
       events.set(served.event, { versions, consumersComplete: (isProducer && ours ? ours : served).consumersComplete });
     }
-    const deployed = new Map(local.deployed);
-    for (const [name, record] of Object.entries(environment.consumers))
-      deployed.set(name, over(deployed.get(name), record));
+    const deployed = new Map([...local.deployed, ...Object.entries(environment.consumers)]);
     const consumers = joinConsumers(local.consumers, known);
     return { ...local, events, consumers, deployed, producer: over(local.producer, environment.producer) };
   });
@@ -49,12 +50,16 @@ function over(files: Deployment = {}, served: Deployment): Deployment {
 
 /** A consumer that the server has not heard of is published too, or no producer would wait for it. */
 export async function recordInRegistry(
+  project: Project,
   registry: Registry,
   { landscape, consumer, versions }: Situation,
 ): Promise<void> {
   const outbox = outboxOf(registry);
-  if (consumer && !(await outbox.consumers()).some(({ name }) => name === consumer.name))
+  if (consumer && !(await outbox.consumers()).some(({ name }) => name === consumer.name)) {
+    const fault = (await faultsOf(await Gate.open(project, registry, {}), outbox, consumer)).find(isError);
+    if (fault) throw new InputError(`nothing was recorded: ${fault.message}`, { ...fault.location, fix: fault.fix });
     await outbox.putConsumer(consumer);
+  }
   await outbox.recordDeploy(landscape.environment, {
     consumer: consumer?.name,
     versions: Object.fromEntries(versions),

@@ -67,9 +67,16 @@ export async function eventBases(reader: RegistryReader, except: ReadonlySet<str
     .sort();
 }
 
-/** The events of these subjects. Where several hold one record, the longest history stands for it. */
-export async function discover(reader: RegistryReader, bases: readonly string[]): Promise<Discovery> {
-  const found = await pMap(new Set(bases), (base) => eventsUnder(reader, base), PARALLEL);
+/**
+ * The events of these subjects. Where several hold one record, the longest history stands for it. A schema that has no
+ * name takes the one that is `expected` of its subject.
+ */
+export async function discover(
+  reader: RegistryReader,
+  bases: readonly string[],
+  expected?: (base: string) => string | undefined,
+): Promise<Discovery> {
+  const found = await pMap(new Set(bases), (base) => eventsUnder(reader, base, expected?.(base)), PARALLEL);
   const findings = found.flatMap((one) => one.findings);
   const byName = groupBy(
     found.flatMap(({ events }) => events),
@@ -100,7 +107,7 @@ export async function discover(reader: RegistryReader, bases: readonly string[])
   return { events, findings };
 }
 
-async function eventsUnder(reader: RegistryReader, base: string): Promise<Discovery> {
+async function eventsUnder(reader: RegistryReader, base: string, expected: string | undefined): Promise<Discovery> {
   const findings: Finding[] = [];
   const leaveOut = (entry: SchemaEntry, why: string): void => {
     const message = `The registry's ${labelOf(entry)} was left out: ${why}`;
@@ -131,10 +138,16 @@ async function eventsUnder(reader: RegistryReader, base: string): Promise<Discov
   }
   mixed ||= held.some(({ members }) => members.length > 1);
   const newestName = held.flatMap(({ members }) => members.flatMap(({ name }) => name ?? [])).at(-1);
+  const guess = base.replace(/-value$/, "").replace(/[^\w-]/g, "-");
+  if (!mixed && held.length > 0 && (newestName ?? expected) === undefined && guess !== base) {
+    const message = `The schema in ${base} has no title or type, so its event is called ${guess}. Messages that name another type are not read as it.`;
+    const fix = `If its producer has another name for it, run \`outbox-schema pull NAME --subject ${base}\` instead.`;
+    findings.push(finding(rules.pulled, { event: guess, message, change: base, severity: "warning", fix }));
+  }
   const byEvent = new Map<string, FoundVersion[]>();
   for (const { entry, members } of held) {
     for (const member of members) {
-      const event = mixed ? member.name : (newestName ?? base.replace(/-value$/, "").replace(/[^\w-]/g, "-"));
+      const event = mixed ? member.name : (newestName ?? expected ?? guess);
       if (!event) {
         leaveOut(entry, "the subject holds several events, and it has no title to say which it is.");
         continue;

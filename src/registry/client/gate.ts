@@ -173,6 +173,12 @@ function divergence({ ledger: { event, folder }, served, texts }: EventStanding)
   return differing(texts, new Map(Object.entries(served?.files ?? {}))).flatMap((name) => {
     const file = `${folder}/${name}`;
     const message = `The registry has another v${versionIn(file)} of this event.`;
-    return versionIn(file) ? finding(rules.differs, { event, change: name, message, location: { file, line: 1 } }) : [];
+    const fix =
+      versionIn(file) === 1
+        ? `If that is another team's event, give yours another \`type\`, since a server has one of each. If not: ${rules.differs.fix}`
+        : undefined;
+    return versionIn(file)
+      ? finding(rules.differs, { event, change: name, message, fix, location: { file, line: 1 } })
+      : [];
   });
 }

@@ -69,7 +69,7 @@ function contentOf({ owner, rejectsUnknownFields, events }: Consumer): string {
 }
 
 /** A misspelt field would protect nothing, and would fail the producer's next check. */
-async function faultsOf({ project, ledgers }: Gate, outbox: OutboxApi, consumer: Consumer): Promise<Finding[]> {
+export async function faultsOf({ project, ledgers }: Gate, outbox: OutboxApi, consumer: Consumer): Promise<Finding[]> {
   const faults: Finding[] = [];
   // The gate has seen to the project's own events.
   const own = new Set(ledgers.map(({ event }) => event));

@@ -1,5 +1,6 @@
 import pMap from "p-map";
 import type { Finding } from "../../model/finding.js";
+import { addTo } from "../../model/groups.js";
 import { InputError } from "../../model/input-error.js";
 import { eventSettings, type Settings } from "../../model/settings.js";
 import { didYouMean } from "../../model/suggest.js";
@@ -52,10 +53,13 @@ export async function sourcesOf(
       (base) => names.includes(base) || (endings.some((end) => base.endsWith(end)) && !contextOf(base)),
     );
   };
-  const bases = everything ? await eventBases(reader, covered) : named.length > 0 ? named : sought.flatMap(likely);
+  const seekers = new Map<string, string[]>();
+  for (const event of sought) for (const base of named.length > 0 ? named : likely(event)) addTo(seekers, base, event);
+  const bases = everything ? await eventBases(reader, covered) : named.length > 0 ? named : [...seekers.keys()];
   const { events: found, findings } = await discover(
     reader,
     bases.filter((base) => !covered.has(base) || sought.length > 0),
+    (base) => (seekers.get(base)?.length === 1 ? seekers.get(base)?.[0] : undefined),
   );
   const built = found.filter(({ event }) => !basesOf.has(event) && (wanted.size === 0 || wanted.has(event)));
 

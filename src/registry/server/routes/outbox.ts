@@ -137,7 +137,7 @@ export function outboxRoutes(app: FastifyInstance, registry: Registry): void {
       const before = await environmentNamed(transaction, target);
       const earlier =
         consumer === undefined ? before.producer : new Map(Object.entries(before.consumers)).get(consumer);
-      const deployment = afterDeploy(earlier ?? {}, new Map(Object.entries(versions)));
+      const deployment = afterDeploy(earlier ?? {}, new Map(Object.entries(versions)), consumer !== undefined);
       const change =
         consumer === undefined
           ? { producer: deployment }
