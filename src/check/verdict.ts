@@ -1,4 +1,5 @@
 import { contractsPath, SETTINGS_FILE } from "../history/project.js";
+import { historyRules } from "../history/rules.js";
 import { readersOf } from "../model/consumer.js";
 import type { Finding, Report } from "../model/finding.js";
 import { withoutConsequences } from "./consequences.js";
@@ -51,9 +52,13 @@ export function verdict(
   const fixturesSame = base?.changedIn(project.settings.fixtures).length === 0;
   const isOld = ({ location }: Finding): boolean =>
     fixturesSame && survey.memory.fixtures.includes(location?.file ?? "");
+  // Else every open pull request would fail on the day that a waiver ends.
+  const touched = new Set(events.flatMap(({ event, sameSchemaFiles }) => (sameSchemaFiles ? [] : event)));
+  const isLapsedAlone = ({ rule, event = "" }: Finding): boolean =>
+    rule === historyRules.waiverExpired.id && !touched.has(event) && untouched(event, []);
   findings.push(
     ...examination.others.map((found) => (isOld(found) ? excuse(found) : found)),
-    ...policy.idleWaivers(() => true),
+    ...policy.idleWaivers(() => true).map((found) => (isLapsedAlone(found) ? excuse(found) : found)),
   );
   return policy.report(findings.map(reportable), {
     events: events.filter(({ isDefined }) => isDefined).length + skipped.size,

@@ -269,3 +269,32 @@ test("a consumer that reads less tells the reviewer", async () => {
   expect(await terms(["id"])).toEqual(["In main this consumer also reads Paid.amount."]);
   expect(await terms(["amount", "currency", "id"])).toEqual([]);
 });
+
+test("an event that is broken on main stops no other event's release", async () => {
+  const shop = await released({ files: { "schemas/Other.json": wait("s") } });
+  shop.write({ "schemas/Other.json": wait("ms") });
+  shop.commit();
+  shop.edit(paid({ memo }));
+  await shop.release("--against", "main");
+  expect(existsSync(join(shop.root, "contracts/events/Other/v2.json"))).toBe(false);
+  expect(await shop.errors("--against", "main", "--frozen")).toEqual([]);
+  expect((await shop.report("release")).errors).toEqual(["semantics/unit-changed wait"]);
+});
+
+test("a waiver that ends fails only the pull requests that touch its event", async () => {
+  const waiver = {
+    formatVersion: 1,
+    rule: "semantics/unit-changed",
+    event: "Paid",
+    reason: "r",
+    owner: "o",
+    expires: "2020-01-01",
+  };
+  const shop = await released({ files: { "contracts/waivers/0123456789ab.json": waiver } });
+  shop.commit();
+  const exit = async () => (await shop.run("check", "--against", "main", "--fail-on", "warning")).exit;
+  expect(await exit()).toBe(0);
+  shop.edit(paid({ memo }));
+  await shop.release();
+  expect(await exit()).toBe(1);
+});

@@ -147,13 +147,13 @@ describe.each(["merge", "rebase"])("a breaking draft, after a %s with a field th
   const upcaster = (from) => `contracts/events/Paid/v${from}-to-v${from + 1}.ts`;
   const wait = (name, unit) => ({ [name]: { type: "long", optional: true, says: { unit } } });
 
-  async function conflicted(name, args, edit = (text) => text) {
+  async function conflicted(name, args, edit = (text) => text, [theirs, ...flags] = [{ memo }]) {
     const shop = await released({ event: paid(wait("wait", "s")) });
     shop.write({ "fixtures/rows.jsonl": paidRows([{ amount: 1, wait: 2 }], { schemaVersion: 1 }) });
     shop.commit();
     shop.git("branch", "second");
-    shop.edit(paid({ ...wait("wait", "s"), memo }));
-    await shop.release();
+    shop.edit(paid({ ...wait("wait", "s"), ...theirs }));
+    await shop.release(...flags);
     shop.commit();
     shop.git("switch", "second");
     shop.edit(paid(wait(name, "ms")));
@@ -161,7 +161,7 @@ describe.each(["merge", "rebase"])("a breaking draft, after a %s with a field th
     shop.write({ [upcaster(1)]: edit(shop.read(upcaster(1))) });
     shop.commit();
     expect(() => shop.git(how, "main")).toThrow();
-    shop.edit(paid({ ...wait(name, "ms"), memo }));
+    shop.edit(paid({ ...wait(name, "ms"), ...theirs }));
     await shop.release("--against", "main");
     expect(shop.version(3)).toMatchObject({ kind: "breaking", reason: "Finer" });
     return shop;
@@ -171,6 +171,14 @@ describe.each(["merge", "rebase"])("a breaking draft, after a %s with a field th
     const shop = await conflicted("delay", ["--rename", "wait=delay"]);
     expect(shop.read(upcaster(2))).toMatch(/delay: .*rescale\(old\.wait[\s\S]*memo: old\.memo/);
     expect(await shop.errors("--against", "main")).toEqual([]);
+  });
+
+  test("keeps what a person wrote where main broke the event too", async () => {
+    const theirs = [{ amount: { type: "float", says: major } }, "--breaking", "--reason", "Euros"];
+    const shop = await conflicted("wait", [], (text) => text.replace(/.*/, "// Mine."), theirs);
+    expect(shop.read(upcaster(1))).toBe(shop.git("show", `main:${upcaster(1)}`));
+    expect(shop.read(upcaster(2))).toMatch(/^\/\/ tools\.todo\("amount"\).*\n\/\/ Mine\./);
+    expect(await shop.errors("--against", "main")).toEqual(["history/upcaster-unproven"]);
   });
 
   test("keeps what a person wrote, and fails until it carries the field over", async () => {

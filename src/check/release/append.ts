@@ -30,12 +30,16 @@ export async function saysTheSame(a: Contract, b: Contract): Promise<boolean> {
   return (await sameSchema(a, b)) && !(await differs(a, b)) && !(await differs(b, a));
 }
 
-/** Adds the event's next version to the plan, if its schema changed. The gate then decides whether it is written. */
+/**
+ * Adds the event's next version to the plan, if its schema changed. The gate then decides whether it is written.
+ * One that the branch left untouched, and that would fail, is left to its owners.
+ */
 export async function appendVersion(
   plan: Plan,
   contract: Contract,
   policy: Policy,
   asked: Intent | undefined,
+  isUntouched = false,
 ): Promise<void> {
   const { workspace, surveyed } = plan;
   const latest = latestRelease(plan.ledger);
@@ -45,6 +49,7 @@ export async function appendVersion(
   const changes = proofs.filter(({ settled }) => !settled).map((proof) => proof.finding);
   const blocking = changes.filter((change) => policy.fails(policy.weigh(change)));
   const intent = blocking.length > 0 || asked?.insisted ? (asked ?? draftIntent(plan, blocking)) : undefined;
+  if (isUntouched && blocking.length > 0 && !intent) return;
   const accepted = changes.filter(
     (change) =>
       !blocking.includes(change) || intent?.kind === "breaking" || (intent && CORRECTABLE.includes(change.rule)),
@@ -90,7 +95,14 @@ function add(
     plan.drafts.length === 0
       ? ""
       : `, in place of the draft ${plan.drafts.map((draft) => `v${draft.version}`).join(" and ")}`;
-  plan.note(`Released v${version}${terms.kind ? ` (${terms.kind}: ${terms.reason})` : ""}${replaced}.`, release.file);
+  const number = plan.drafts.at(-1)?.version ?? version;
+  plan.note(
+    `Released v${version}${terms.kind ? ` (${terms.kind}: ${terms.reason})` : ""}${replaced}.`,
+    release.file,
+    number === version
+      ? undefined
+      : `Where this branch's fixture rows, consumer files or settings say ${number} for the draft, make it ${version}.`,
+  );
   return release;
 }
 
@@ -114,11 +126,17 @@ async function oldestAbleReader(plan: Plan, contract: Contract): Promise<number>
   return least;
 }
 
-/** The fields that the base added after the draft's upcaster was written. */
-function gainedSinceDraft({ draftUpcaster, drafts, ledger }: Plan, from: Release): string[] {
+/** The fields that the base added, or changed in a break, after the draft's upcaster was written. */
+function changedSinceDraft({ draftUpcaster, drafts, ledger }: Plan, from: Release): string[] {
   const known = Math.min(draftUpcaster?.from ?? from.version, ...drafts.map(({ version }) => version - 1));
   const then = draftUpcaster && ledger.releases.find(({ version }) => version === known);
-  return then ? align(then.contract.shape, from.contract.shape).added.map(({ path }) => path) : [];
+  if (!then) return [];
+  const breaks = ledger.releases.filter(
+    ({ version, kind }) => kind === "breaking" && version > known && version <= from.version,
+  );
+  const added = align(then.contract.shape, from.contract.shape).added.map(({ path }) => path);
+  const broken = breaks.flatMap(({ accepted }) => accepted?.map(({ path }) => path || from.event) ?? from.event);
+  return [...new Set([...added, ...broken])];
 }
 
 export async function addUpcaster(
@@ -136,7 +154,7 @@ export async function addUpcaster(
     renames,
     manual,
     draft: plan.draftUpcaster?.text ?? plan.read(file),
-    gained: gainedSinceDraft(plan, from),
+    changed: changedSinceDraft(plan, from),
   });
   plan.writes.set(file, source);
   plan.note(

@@ -75,13 +75,19 @@ export class Plan {
     const { tree, base, ledger, baseLedger } = this.workspace;
     const { event, merged } = this.surveyed;
     const mergedFiles = baseLedger.get(event) ?? [];
-    for (const file of mergedFiles) {
-      if (isVerifiedFile(file) || file.endsWith(RETIRED_FILE) || !base?.differs(file)) continue;
+    const differing = mergedFiles.filter(
+      (file) => !isVerifiedFile(file) && !file.endsWith(RETIRED_FILE) && base?.differs(file),
+    );
+    // The branch and the base may each have given out a number.
+    for (const file of differing) if (versionIn(file) !== undefined) this.#keepDrafts(file);
+    for (const file of differing) {
+      const [theirs, text] = [base?.read(file), file.endsWith(".ts") ? tree.read(file) : undefined];
+      const [, from, to] = (/\/v(\d+)-to-v(\d+)\.ts$/.exec(file) ?? []).map(Number);
+      const isDraft = this.drafts.some(({ version, kind }) => version === to && kind === "breaking");
+      const own = isDraft && sidesOf(text ?? "").find((side) => side.replaceAll("\r\n", "\n") !== theirs);
+      if (own && from !== undefined) this.draftUpcaster = { from, text: own };
       // A merged upcaster may be repaired; everything else is as the base has it.
-      const text = file.endsWith(".ts") ? tree.read(file) : undefined;
-      if (text === undefined || /^<{7} /m.test(text)) this.writes.set(file, base.read(file));
-      // The branch and the base may each have given out this number.
-      if (versionIn(file) !== undefined) this.#keepDrafts(file);
+      if (text === undefined || isDraft || /^<{7} /m.test(text)) this.writes.set(file, theirs);
     }
     const isMerged = (version: number): boolean =>
       merged?.releases.some((release) => release.version === version) ?? false;
@@ -101,7 +107,7 @@ export class Plan {
   #keepDrafts(file: string): void {
     const text = this.workspace.tree.read(file) ?? "";
     const merged = this.surveyed.merged?.releases.find((release) => release.file === file);
-    for (const side of new Set(["$1", "$2"].map((kept) => text.replace(CONFLICT, kept))))
+    for (const side of sidesOf(text))
       try {
         const { entry, intact } = parseVersionFile(file, side);
         const isOwn = !merged || (intact && formatVersionFile(entry) !== formatVersionFile(merged));
@@ -113,3 +119,8 @@ export class Plan {
 }
 
 const CONFLICT = /^<{7} .*\r?\n([\s\S]*?)(?:^\|{7} [\s\S]*?)?^={7}\r?\n([\s\S]*?)^>{7} .*\r?\n/gm;
+
+/** The text or, if it holds a merge conflict, the two that were merged. */
+function sidesOf(text: string): string[] {
+  return [...new Set(["$1", "$2"].map((kept) => text.replace(CONFLICT, kept)))];
+}

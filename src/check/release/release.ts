@@ -52,7 +52,7 @@ export async function release(options: ReleaseOptions = {}, compiled?: Map<strin
   const again = against === undefined ? undefined : await attempt(project, { ...options, against });
   if (again) return again;
   throw new InputError("there is nothing to revert: no schema has gone back to an earlier version.", {
-    fix: "Restore the schema first, with `git revert` or by hand, then run this again.",
+    fix: "Restore the schema first, with `git revert` or by hand, then run this again. To undo a change and keep later ones, run `release --against main` instead, with `--breaking` if it asks.",
   });
 }
 
@@ -76,6 +76,7 @@ async function attempt(
   if (stranger !== undefined) throw new InputError(`there is no event "${stranger}".${didYouMean(stranger, known)}`);
 
   const policy = await Policy.of(project.settings, workspace.waivers);
+  const untouched = new Set(surveyed.events.flatMap(({ event, sameSchemaFiles }) => (sameSchemaFiles ? event : [])));
   const plans = new Map<string, Outcome>();
   const unmatched = new Map(renames);
   let reverted = false;
@@ -90,7 +91,7 @@ async function attempt(
         meant && meant !== "revert"
           ? { kind: meant, reason, manual, renames, insisted: meant === "breaking" && named.length > 0 }
           : undefined;
-      await appendVersion(plan, event.contract, policy, intent);
+      await appendVersion(plan, event.contract, policy, intent, untouched.has(event.event));
     } else if (meant === "revert" && retireReverted(plan, reason)) reverted = true;
     isIntentUsed ||= plan.pending.some((version) => version.kind === kind);
     for (const path of renames.keys()) if (isRenamed(plan, path, renames)) unmatched.delete(path);

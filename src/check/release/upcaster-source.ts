@@ -27,15 +27,15 @@ export interface UpcasterOptions extends Omit<DeriveOptions, "typeOf"> {
   readonly manual: boolean;
   /** The file of a draft that this one replaces. What a person wrote in it is kept. */
   readonly draft?: string;
-  /** The older version's fields that the draft's author could not have seen. */
-  readonly gained?: readonly string[];
+  /** The older version's fields that are not as the draft's author saw them. */
+  readonly changed?: readonly string[];
 }
 
 /** An upcaster's TypeScript file: self-contained, and typed for both versions. */
 export function upcasterSource(
   older: Contract,
   newer: Contract,
-  { manual, draft = "", gained = [], ...options }: UpcasterOptions,
+  { manual, draft = "", changed = [], ...options }: UpcasterOptions,
 ): { source: string; lossy: readonly string[] } {
   const printer = new TypePrinter().declare("Old", older.shape).declare("New", newer.shape);
   const names = new Map<RecordShape, string>();
@@ -60,7 +60,7 @@ export function upcasterSource(
   const renamed = [...renames]
     .map(([path, name]) => `\n// --rename ${literal(path).text}=${literal(name).text}`)
     .join("");
-  const written = handWritten(draft, gained);
+  const written = handWritten(draft, changed);
   return {
     source: `${written ?? `${heading}${renamed}\n${functions}`}\n\n${TYPES}\n${printer.print()}\n\n${TOOLS}\n`,
     lossy: manual || written ? [] : lossy,
@@ -75,14 +75,14 @@ function renamesIn(draft: string): [path: string, name: string][] {
   return Array.from(lines, ([, path = "", name = ""]) => [JSON.parse(path), JSON.parse(name)]);
 }
 
-/** A draft's code, if a person finished it. It would drop the `gained` fields in silence, so each becomes a `todo`. */
-function handWritten(draft: string, gained: readonly string[]): string | undefined {
+/** A draft's code, if a person finished it. It would drop or misread the `changed` fields in silence, so each becomes a `todo`. */
+function handWritten(draft: string, changed: readonly string[]): string | undefined {
   const [code = ""] = draft.split(TYPES);
   const own = code.replace(/^\/\/ tools\.todo\(.*\r?\n/gm, "");
   if (own === "" || own.startsWith(DERIVED) || own.includes(UNWRITTEN)) return undefined;
-  const todos = gained.map(
+  const todos = changed.map(
     (path) =>
-      `// ${UNWRITTEN}${literal(path).text}): older rows have gained this field. Carry it over, then delete this line.\n`,
+      `// ${UNWRITTEN}${literal(path).text}): it is new in Old, or has changed. See to it, then delete this line.\n`,
   );
   return todos.join("") + code.trimEnd();
 }
