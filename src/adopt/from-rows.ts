@@ -55,7 +55,16 @@ function inferable(surveys: readonly EventSurvey[]): { events: EventSurvey[]; re
 async function tryOut(draft: Draft, reading: HistoryOptions): Promise<Report> {
   await draft.write();
   const report = await replay(reading);
-  return draft.reconsider(report.findings) ? tryOut(draft, reading) : report;
+  if (!draft.reconsider(report.findings)) return report;
+  const again = await tryOut(draft, reading);
+  // Text that has lost its unit is no longer measured, so only this replay saw the day.
+  const unseen = report.findings.filter(
+    ({ rule, id }) => rule === driftRules.scaleChanged.id && !again.findings.some((found) => found.id === id),
+  );
+  return {
+    ...again,
+    findings: [...again.findings, ...unseen.map((found): Finding => ({ ...found, severity: "warning" }))],
+  };
 }
 
 /** Waives the bad rows, captures fixtures and releases. Gives the report that stops it, if one does. */

@@ -1,11 +1,11 @@
 import { InputError, messageOf } from "../model/input-error.js";
 import { asTime } from "../runtime/envelope-values.js";
 
-const SECONDS: Readonly<Record<string, number>> = { s: 1, m: 60, h: 3600, d: 86_400, w: 604_800 };
+const SECONDS: Readonly<Record<string, number>> = { s: 1, m: 60, h: 3600, d: 86_400, w: 604_800, y: 31_557_600 };
 
-/** `90s`, `15m`, `12h`, `7d` or `2w`. */
+/** `90s`, `15m`, `12h`, `7d`, `2w` or `1y`. */
 export function secondsOf(duration: string): number | undefined {
-  const [, count, unit = ""] = /^(\d+(?:\.\d+)?)([smhdw])$/.exec(duration) ?? [];
+  const [, count, unit = ""] = /^(\d+(?:\.\d+)?)([smhdwy])$/.exec(duration) ?? [];
   return count === undefined ? undefined : Number(count) * (SECONDS[unit] ?? 1);
 }
 

@@ -83,6 +83,12 @@ test("a suggested unit that the rows contradict is taken back", async () => {
   expect(report.findings.map(({ rule }) => rule)).toContain("drift/scale-changed");
 });
 
+test("the day on which an amount in text changed its scale is named too", async () => {
+  const { schema, report } = await adopted(history((n) => paid(n, { amount: `1${n % 9}${n < 200 ? "." : ""}99` })));
+  expect(schema().properties.amount["x-outbox"]?.unit).toBeUndefined();
+  expect(report).toMatchObject({ ok: true, findings: [{ rule: "drift/scale-changed", severity: "warning" }] });
+});
+
 test("the versions that rows name are released", async () => {
   const { folder, gate, replayed } = await adopted(history((n) => ({ ...paid(n), schemaVersion: n < 200 ? 1 : 3 })));
   expect(readdirSync(`${folder.root}/contracts/events/Paid`)).toEqual([

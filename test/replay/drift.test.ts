@@ -90,20 +90,24 @@ describe("distributions", () => {
           (index) => ({ eventId: `s${index}`, schemaVersion: 2 }),
         ),
       );
-    const drifted = async (name, factor) => {
+    const drifted = async (name, factor, more = {}) => {
       const folder = project({
         ...event("amount", minor),
         "dump.jsonl": jsonLines(rowsOf(priced(amounts(300), { n: 1 }), () => ({ schemaVersion: 1 }))),
       });
       await release({ cwd: folder.root });
       await capture({ cwd: folder.root, sources: ["dump.jsonl"] });
-      folder.write({ ...event(name, major), "new.jsonl": samples(name, factor) });
+      folder.write({ ...event(name, major), "new.jsonl": samples(name, factor), ...more });
       const renames = name === "amount" ? {} : { amount: name };
       expect((await release({ cwd: folder.root, intent: "breaking", reason: "Euros", renames })).ok).toBe(true);
       return summarise(await replayed(folder, ["new.jsonl"]));
     };
     expect(await drifted("amount", 1)).toEqual(["error drift/scale-shifted amount 40"]);
     expect(await drifted("amount", 0.01)).toEqual([]);
+    const assignVersions = [{ when: "true", version: 2 }];
+    expect(await drifted("amount", 1, { "outbox-schema.json": { events: { Paid: { assignVersions } } } })).toEqual([
+      "note drift/not-compared amount",
+    ]);
     expect(await drifted("total", 1)).toEqual(["note drift/not-compared total"]);
   });
 

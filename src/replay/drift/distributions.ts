@@ -33,6 +33,8 @@ type Series = Omit<Magnitude, "log"> & { readonly logs: number[] };
 function sketchedLogs(sketch: Sketch, { site, currency }: Series, judge: EventJudge): number[] {
   const logs = sketch.sample.map(([, bin]) => bin / BINS_PER_DECADE);
   if (stillApplies(sketch, unitLabel(site.meaning), judge)) return logs;
+  // Some of its rows may have been given to a later version since.
+  if (judge.history.assignVersions.some(({ version }) => version > sketch.version)) return [];
   const standing = judge.history.versions.filter(({ withdrawn }) => !withdrawn);
   const own = standing.find(({ version }) => version === sketch.version);
   // The last version before the break has any corrections.
