@@ -74,11 +74,15 @@ export function parseUcum(code: string): Measure | undefined {
     if (!part) return undefined;
     const sign = rest[0] === "/" ? -1 : 1;
     measure = product(measure, part, Number(exponent) * sign);
-    // `{Requests}` is `{request}`.
-    if (note) measure = product(measure, { factor: ONE, bases: { [note.toLowerCase().replace(/s\}/, "}")]: 1 } }, sign);
+    if (note) measure = product(measure, { factor: ONE, bases: { [stemOf(note)]: 1 } }, sign);
     rest = rest.slice(1 + match[0].length);
   }
   return measure;
+}
+
+/** The same for `{Boxes}` as for `{box}`, and for `{deliveries}` as for `{delivery}`. */
+function stemOf(note: string): string {
+  return note.toLowerCase().replace(/(?:ies|ie|y|s*e?s|s*e)\}/, "}");
 }
 
 function simpleUnit(symbol: string): Measure | undefined {

@@ -57,7 +57,7 @@ const OF_NUMBERS: readonly Reader[] = [
   // What it is counted for each of.
   cued(
     /per[ -]|price|cost/i,
-    oneOf(["unit|item|piece", "order|invoice|shipment", "case|box|pack|carton", "pallet"], "per[ -]…"),
+    oneOf(["unit|item|piece", "order|invoice|shipment", "case|box|pack|carton|parcel|package", "pallet"], "per[ -]…"),
     oneOf(["user|seat|person", "account|team|organi[sz]ation|household"], "per[ -]…"),
     oneOf(
       ["request|call|query", "session|visit|connection", "user|visitor|customer|account"],

@@ -42,6 +42,10 @@ test.each([
   ["kg{net}", "kg{gross}", true],
   ["{error}/{request}", "{request}/{error}", true],
   ["1/s", "{request}/s", false],
+  ["{box}", "{boxes}", false],
+  ["{delivery}", "{deliveries}", false],
+  ["{case}", "{cases}", false],
+  ["{pass}", "{passes}", false],
   ["{request}/s", "{Requests}.s-1", false],
 ])("whether %s to %s changes the unit: %s", async (was, is, changes) => {
   const [older, newer] = [was, is].map((unit) => json(object({ x: counting(unit) })));

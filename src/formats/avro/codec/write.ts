@@ -141,11 +141,9 @@ ${each}
       const test = isNamed ? js`tag === ${name}` : this.#takes(type, branch);
       return js`if (${test}) return ${this.output.branch(type, index, item, written)};`;
     });
+    const names = type.branches.map(avroBranchName);
     const expected = tagged
-      ? `an object with one key of ${type.branches
-          .map(avroBranchName)
-          .join(", ")
-          .replace(/\bnull\b/, "(or null itself)")}`
+      ? `${names.includes("null") ? "null, or " : ""}an object with one key of ${names.filter((name) => name !== "null").join(", ")}`
       : `one of ${label(type)}`;
     return join(
       [

@@ -140,7 +140,7 @@ export class Sources {
     return new InputError(`the import "${path}" is not in the project.${suggestion}`, {
       file,
       line,
-      fix: "Nothing is downloaded. If the file belongs to a dependency, copy it to that path under the project's root or a module of buf.yaml, for example with `buf export`. In a schema folder, its messages would become events.",
+      fix: "Nothing is downloaded, or read from outside the project's folder. If the file belongs to a dependency, copy it to that path under the project's root or a module of buf.yaml, for example with `buf export`. In a schema folder, its messages would become events.",
     });
   }
 }
