@@ -88,6 +88,16 @@ describePostgres("the consumer", () => {
     ]);
   });
 
+  test("takes the argument of eachMessage, and tells messages with no id or offset apart", async () => {
+    const { inbox, moved, log } = await setUp();
+    const deliveries = [1, 2].map((version) => ({ topic: "accounts", partition: 0, message: moved(version) }));
+    expect(await outcomes(inbox(), deliveries)).toEqual(["applied", "applied"]);
+    expect(await log()).toEqual(["a1", "a2"]);
+    const bare = ["x", "y", "x"].map((account) => ({ ...moved(1, account), headers: { eventType: "MoneyMoved" } }));
+    expect(await outcomes(inbox(), bare)).toEqual(["applied", "applied", "duplicate"]);
+    await expect(inbox().receive({ payload: "{}" })).rejects.toThrow("a Kafka message");
+  });
+
   test("drops stale snapshots, but none for the sake of an event that it ignores", async () => {
     const { inbox, moved, renamed, log, notices } = await setUp();
     const records = [renamed(5), renamed(3), renamed(5), moved(9), renamed(8)];
@@ -172,6 +182,7 @@ describePostgres("the consumer", () => {
     ["throws", () => Promise.reject(new Error("no"))],
     ["swallows a failed statement", (client) => client.query("SELECT 1 / 0").catch(() => {})],
     ["rolls back itself", (client) => client.query("ROLLBACK")],
+    ["rolls back and begins anew", (client) => client.query("ROLLBACK; BEGIN")],
     ["loses its connection", (client) => client.query("SELECT pg_terminate_backend(pg_backend_pid())")],
   ])("undoes a handler that %s, holds back its aggregate alone, and retries with the same key", async (_, fault) => {
     const { inbox, moved, log, notices, query } = await setUp();

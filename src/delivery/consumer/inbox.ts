@@ -38,6 +38,11 @@ export interface InboxOptions<Event extends AnyEvent> {
 
 export type Outcome = "applied" | "ignored" | "duplicate" | "stale" | "waiting" | "failed";
 
+/** The argument of kafkajs's `eachMessage`. */
+interface Delivery extends Pick<KafkaRecord, "topic" | "partition"> {
+  readonly message: KafkaRecord;
+}
+
 interface Step {
   readonly outcome: Outcome;
   readonly othersWait: boolean;
@@ -77,14 +82,25 @@ export class Inbox<Event extends AnyEvent> {
     this.#everyVersion = [...this.#handlers.keys()].some((type) => events.codecs[type]?.kind === "delta");
     this.#store = new Store(name);
     this.#read = incomingReader(events);
-    this.notify = onNotice ?? ((notice) => console.error(`${name}: ${describeConsumerNotice(notice)}`));
+    const print = (notice: ConsumerNotice): void => console.error(`${name}: ${describeConsumerNotice(notice)}`);
+    this.notify = (notice) => {
+      try {
+        (onNotice ?? print)(notice);
+      } catch {
+        // A fault in logging must neither stop delivery nor hide the notice.
+        print(notice);
+      }
+    };
   }
 
   /**
    * Once it has returned, the message's offset may be committed. If it throws, the message must come again. It goes on to
    * the events that waited for this one, and leaves them to `sweep` once `mustYield` says so.
    */
-  async receive(record: KafkaRecord, mustYield?: () => boolean): Promise<Outcome> {
+  async receive(given: KafkaRecord | Delivery, mustYield?: () => boolean): Promise<Outcome> {
+    const record = "message" in given ? { topic: given.topic, partition: given.partition, ...given.message } : given;
+    if (!("value" in record))
+      throw new InputError("receive takes a Kafka message: { topic, partition, offset, key, value, headers }.");
     const event = this.#read(record);
     if (!event) return "ignored";
     const { outcome, othersWait } = await this.#attempt(event);

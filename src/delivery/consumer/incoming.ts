@@ -1,3 +1,4 @@
+import { digest } from "../../model/hash.js";
 import type { DecodedEvent, EventInfo } from "../../runtime/codec.js";
 import { EnvelopeReader, type KafkaRecord } from "../../runtime/envelope.js";
 import type { Envelope } from "../../runtime/envelope-columns.js";
@@ -48,9 +49,11 @@ export function incomingReader(events: GeneratedEvents<AnyEvent>): (record: Kafk
     const scope =
       eventSource || (/^\d+$/.test(envelope.eventId ?? "") && `${eventType ?? stream}/${aggregateId ?? ""}`);
     const named = scope && envelope.eventId ? `${scope}#${envelope.eventId}` : envelope.eventId;
-    const place =
-      version === undefined ? [record.topic, record.partition, record.offset] : [stream, aggregateId, version];
-    const eventId = named ?? place.join("/");
+    // A caller's own client may leave the offset out, and all its messages would then pass for one.
+    const offset = (): string => record.offset ?? digest(storeMessage(record));
+    const eventId =
+      named ??
+      (version === undefined ? [record.topic, record.partition, offset()] : [stream, aggregateId, version]).join("/");
     // An event of no aggregate holds back no other.
     const ids = { eventId: storable(eventId), stream: storable(stream), aggregateId: storable(aggregateId ?? eventId) };
     return { record, eventType, version, ...ids };

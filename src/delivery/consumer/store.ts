@@ -17,6 +17,12 @@ export interface Head extends Aggregate {
 const AGGREGATE = "consumer = $1 AND stream = $2 AND aggregate_id = $3";
 const IN_ORDER = "aggregate_version NULLS FIRST, received_at";
 const IDLE_TOO_LONG = "25P03";
+/** What PostgreSQL says of a savepoint that is gone with its transaction, or that a failed statement hides. */
+const UNFIT: Readonly<Record<string, string>> = {
+  "25P01": "the handler ended its transaction itself",
+  "3B001": "the handler ended its transaction itself",
+  "25P02": "a statement failed in the handler's transaction, and the handler went on",
+};
 const optional = (text: string | null | undefined): bigint | undefined => (text == null ? undefined : BigInt(text));
 
 /** Runs `work` in a transaction, which the server ends if this process is silent for `timeoutMs`. */
@@ -35,14 +41,14 @@ export async function transaction<T>(
   let broken = false;
   try {
     await client.query(
-      `BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL idle_in_transaction_session_timeout = ${Math.ceil(timeoutMs)}`,
+      `BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL idle_in_transaction_session_timeout = ${Math.ceil(timeoutMs)}; SAVEPOINT outbox_schema`,
     );
     const result = await work(client);
-    // A COMMIT would succeed with nothing to commit. Older versions of pg do not tell.
-    if (client.getTransactionStatus?.() === "I") throw new Error("the handler ended its transaction itself");
-    // PostgreSQL answers COMMIT with ROLLBACK, and no error, if a statement has failed.
-    if ((await client.query("COMMIT")).command !== "COMMIT")
-      throw new Error("a statement failed in the handler's transaction, and the handler went on");
+    // A bare COMMIT would succeed in a transaction that failed, in one that the handler began anew, and in none.
+    await client.query("RELEASE outbox_schema; COMMIT").catch((cause: Error & { code?: string }) => {
+      const reason = UNFIT[cause.code ?? ""];
+      throw reason ? new Error(reason, { cause }) : cause;
+    });
     return result;
   } catch (error) {
     await client.query("ROLLBACK").catch(() => {
