@@ -21,7 +21,28 @@ const WEAK_WORDS = new Map(
     major: "money.major",
   }),
 );
-const WEAK_IN_NAMES = new Map(Object.entries({ c: "Cel", f: "[degF]", k: "K", bps: "10*-4", bp: "10*-4" }));
+const WEAK_IN_NAMES = new Map(
+  Object.entries({
+    c: "Cel",
+    f: "[degF]",
+    k: "K",
+    bps: "10*-4",
+    bp: "10*-4",
+    w: "W",
+    kw: "kW",
+    mw: "MW",
+    gw: "GW",
+    wh: "W.h",
+    v: "V",
+    kv: "kV",
+    kj: "kJ",
+    mj: "MJ",
+    gj: "GJ",
+    mpa: "MPa",
+    cbm: "m3",
+    cft: "[cft_i]",
+  }),
+);
 const SCALES = new Map(Object.entries({ tenths: 1, hundredths: 2, thousandths: 3, thousands: -3, millions: -6 }));
 const SINGULAR = /^(second|minute|hour|day|week|month|year|bit|foot|degree)$/;
 export const EXAMPLES = /\b(?:e\.g\.|i\.e\.|for example|such as|example:).*?(?:\)|\. |$)/gi;
@@ -57,7 +78,7 @@ export function hintsInProse(description: string): InferredUnit[] {
     if (number || (SINGULAR.test(word) && scale === undefined)) return [];
     const symbol =
       (written.length > 1 && !/^(us|min)$/.test(word)) || written === text ? unitSymbols.get(written) : undefined;
-    const unit = unitWords.get(word) ?? WEAK_WORDS.get(word) ?? symbol;
+    const unit = symbol ?? unitWords.get(word) ?? WEAK_WORDS.get(word);
     return unit ? [{ unit, scale }] : [];
   });
   hints.push(...unitsInProse(text));

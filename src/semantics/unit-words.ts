@@ -51,6 +51,7 @@ const SPELLINGS = `
   Hz       hertz hz
   kHz      kilohertz khz
   MHz      megahertz | MHz
+  GHz      gigahertz ghz
   /min     bpm rpm
   Cel      celsius celcius centigrade | °C ºC degC
   [degF]   fahrenheit | °F ºF degF
@@ -58,24 +59,39 @@ const SPELLINGS = `
   deg      degree degrees | deg °
   rad      radian radians | rad
   V        volt volts | V
+  kV       kilovolt kilovolts | kV
   mV       millivolt millivolts | mV
   uV       microvolt microvolts | uV µV μV
   A        ampere amperes amps
   mA       milliamps milliamperes | mA
+  kA       kiloamps kiloamperes | kA
+  A.h      amphours | Ah
+  mA.h     milliamphours mah
+  kV.A     kva
+  MV.A     | MVA
   Ohm      ohm ohms
   kOhm     kohm
   uS       microsiemens | µS μS
   uT       microtesla | µT μT uT
   W        watt watts | W
   kW       kilowatt kilowatts | kW
-  W.h      | Wh
-  kW.h     kwh
+  mW       milliwatt milliwatts
+  MW       megawatt megawatts | MW
+  GW       gigawatt gigawatts | GW
+  W.h      watthours | Wh
+  mW.h     milliwatthours | mWh
+  kW.h     kilowatthours kwh
+  MW.h     megawatthours mwh
+  GW.h     gigawatthours gwh
   J        joule joules | J
   kJ       kilojoule kilojoules | kJ
+  MJ       megajoule megajoules | MJ
+  GJ       gigajoule gigajoules | GJ
   kcal     kilocalorie kilocalories kcal
   Pa       pascal pascals | Pa
   hPa      hectopascals hpa millibar millibars mbar
   kPa      kilopascals kpa
+  MPa      megapascals | MPa
   [psi]    psi
   mm[Hg]   mmhg
   lx       lux | lx
