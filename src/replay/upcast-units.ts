@@ -27,6 +27,11 @@ export async function misconvertedUnits(history: EventHistory, rows: readonly Ro
     const [older, newer] = [standing[index - 1], standing.at(next < 0 ? -1 : next - 1)];
     if (upcaster && older && newer) findings.push(...(await acrossBreak(history, rows, older, newer, upcaster.file)));
   }
+  for (const older of history.versions) {
+    const newer = standing.find(({ version }) => version === older.rollback?.to);
+    if (older.rollback && newer)
+      findings.push(...(await acrossBreak(history, rows, older, newer, older.rollback.upcaster.file)));
+  }
   return findings;
 }
 
@@ -52,11 +57,20 @@ async function acrossBreak(
   if (successors.size === 0) return [];
 
   const { versionOf } = await compileReader(history);
-  const [before, after] = await Promise.all([numbersAs(history, older), numbersAs(history, newer)]);
+  // A withdrawn break's rows go back, through its rollback.
+  const isRollback = older.version > newer.version;
+  const [before, after] = await Promise.all(
+    isRollback
+      ? [
+          numbersAs(history, [{ ...older, withdrawn: false, rollback: undefined }]),
+          numbersAs(history, upTo(history, newer, older)),
+        ]
+      : [numbersAs(history, upTo(history, older)), numbersAs(history, upTo(history, newer))],
+  );
   const tallies = new Map<string, Votes>();
   for (const row of rows) {
     const version = (row.payload && versionOf(row.payload, row)) ?? older.version;
-    if (version >= newer.minReader) continue;
+    if (isRollback ? version !== older.version : version >= newer.minReader) continue;
     const [stored, results] = [before(row, version), after(row, version)];
     for (const [field, successor] of successors) {
       const old = stored.find(({ site, value }) => site.field === field && Number(value) !== 0);
@@ -100,11 +114,19 @@ function isNear(value: number, expected: number): boolean {
   return error <= Math.abs(expected) * TOLERANCE || (Number.isInteger(value) && error < 1);
 }
 
-/** The numbers in a row of some version, as a reader of `last` gets them. None if it cannot read the row. */
-async function numbersAs(history: EventHistory, last: Version): Promise<(row: Row, version: number) => Leaf[]> {
-  const earlier = history.versions.filter((version) => version !== last && version.minReader <= last.minReader);
-  const { read } = await compileReader({ ...history, versions: [...earlier, last], assignVersions: [] });
-  const { shape } = last.contract;
+/** The versions that a reader of `last` knows, which ends them. */
+function upTo({ versions }: EventHistory, last: Version, withdrawn?: Version): Version[] {
+  const earlier = versions.filter((one) => one === withdrawn || (one !== last && one.minReader <= last.minReader));
+  return [...earlier, last];
+}
+
+/** The numbers in a row of some version, as a reader of the last of the `versions` gets them. None if it cannot read the row. */
+async function numbersAs(
+  history: EventHistory,
+  versions: readonly Version[],
+): Promise<(row: Row, version: number) => Leaf[]> {
+  const { read } = await compileReader({ ...history, versions, assignVersions: [] });
+  const { shape } = (versions.at(-1) as Version).contract;
   const leavesOf = compileLeaves(Site.root(shape, [shape]));
   return ({ payload }, schemaVersion) => {
     try {

@@ -227,6 +227,33 @@ describe("an upcaster that is written by hand", () => {
     expect(findings[0].message).toContain("1 stored value must be multiplied by 1.");
   });
 
+  test("is held to the factor on the way back from a withdrawn break too", async () => {
+    const shop = await released({ event: wait("s"), files: waits });
+    shop.edit(wait("ms"));
+    await shop.release(...breaking);
+    shop.write({
+      "fixtures/later.jsonl": paidRows([{ amount: 1, wait: 12_000 }], { eventId: "later", schemaVersion: 2 }),
+    });
+    shop.edit(wait("s"));
+    await shop.release("--revert", "--manual");
+    const dividing = async (by) => {
+      shop.write({
+        "contracts/events/Paid/v2-to-v1.ts": `export default (old: any) => ({ ...old, wait: old.wait / ${by}n });`,
+      });
+      return shop.errors();
+    };
+    expect(await dividing(100)).toEqual(["replay/upcast-misconverts wait"]);
+    expect(await dividing(1000)).toEqual([]);
+  });
+
+  test("is asked for where the words no longer give a known unit", async () => {
+    const saying = (doc) => paid({ wait: { type: "long", doc } });
+    const shop = await released({ event: saying("Wait in seconds"), files: waits });
+    shop.edit(saying("Wait in jiffies"));
+    await shop.release(...breaking);
+    expect(shop.read(UPCASTER)).toContain('tools.todo("wait")');
+  });
+
   test("may round, and must convert", async () => {
     const shop = await released({ event: wait("ms"), files: waits });
     shop.edit(wait("s"));

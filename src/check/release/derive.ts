@@ -52,8 +52,10 @@ const HARMLESS = [semanticsRules.meaningRemoved.id, semanticsRules.fieldRemoved.
 /** Works out how a value of `older` becomes one of `newer`. What only a person can know is left as `tools.todo`. */
 export function derive(older: Contract, newer: Contract, { findings, renames, typeOf }: DeriveOptions): Derivation {
   const troubles = new Map<Field, string[]>();
+  const unsaid = new Set<Field | undefined>();
   for (const { rule, path = "", direction } of findings) {
     const field = fieldAt(newer.shape, path);
+    if (rule === semanticsRules.meaningRemoved.id) unsaid.add(field);
     if (field && direction !== "forward" && !HARMLESS.includes(rule)) addTo(troubles, field, rule);
   }
   const renamed = new Map([...renames].map(([path, name]) => [fieldAt(older.shape, path), name]));
@@ -136,11 +138,10 @@ export function derive(older: Contract, newer: Contract, { findings, renames, ty
         : each && js`Object.fromEntries(Object.entries(${value}).map(([key, ${item}]) => [key, ${each}]))`;
     }
     if (isNumeric(was) && isNumeric(is)) {
-      const found = convertNumber(
-        { shape: was, meaning: meaningOf(place.older, was) },
-        { shape: is, meaning: meaningOf(place.newer, is) },
-        place.record,
-      );
+      const [from, to] = [meaningOf(place.older, was), meaningOf(place.newer, is)];
+      // Its words may now name a unit that we do not know.
+      if (from.unit !== undefined && to.unit === undefined && unsaid.has(place.newer)) return undefined;
+      const found = convertNumber({ shape: was, meaning: from }, { shape: is, meaning: to }, place.record);
       if (found?.rescales) rescaled.add(place.newer);
       if (found?.pads) padded.add(place.newer);
       if (found?.lossy) lossy.push(place.path);
