@@ -51,7 +51,10 @@ export function waive(
   const { id, rule, event, path, message, count, rows } = found;
   if (NEVER_WAIVED.includes(rule)) throw new InputError(`${rule} cannot be waived.`, { fix: found.fix });
   const file = waiverPath(settings, id);
-  const bound = rule.startsWith("replay/") && count ? { count, fixtures, until: rows?.last } : undefined;
+  const bound =
+    rule.startsWith("replay/") && count
+      ? { count, fixtures, until: rows?.last ?? new Date().toISOString() }
+      : undefined;
   writeAtomically(
     join(root, file),
     formatWaiver(file, { rule, event, path, message: message.split("\n")[0], reason, owner, expires, rows: bound }),

@@ -105,7 +105,7 @@ export const replayRules = {
     summary: "Rows name no event type, and no known schema id tells it.",
     reason: "They cannot be read without knowing what they are.",
     example: 'key: o-7\nvalue: {"total": 5}',
-    fix: "Pass `--event`, or record the registry's schema ids in contracts/registry-ids.json.",
+    fix: "Name the column or header that holds the type with `--column eventType=NAME`; Debezium sends one only if told to. Or pass `--event` for a source of one type, or record the registry's schema ids in contracts/registry-ids.json.",
   },
   unreadableRow: {
     id: "replay/unreadable-row",

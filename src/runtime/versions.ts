@@ -58,6 +58,8 @@ export class Versions {
   read(payload: StoredPayload, written: Written): unknown {
     const value = this.#read(payload, written);
     if (payload.kind === "value") refuseWrapper(payload.value, value);
+    else if (payload.kind === "text" && payload.text.startsWith('{"schema":'))
+      refuseWrapper(JSON.parse(payload.text), value);
     return value;
   }
 
@@ -216,13 +218,23 @@ function parsedJson(payload: unknown): unknown {
   throw new DecodeError("type", "", `expected the payload as a Uint8Array, JSON text or parsed JSON, and got ${kind}`);
 }
 
+/** The key under which each kind of record has its payload, and others that tell it. */
+const WRAPPERS = [
+  ["payload", "eventType", "event_type", "aggregateid", "aggregate_id", "aggregateId", "schema"],
+  ["message", "partition"],
+  ["after", "op"],
+  ["data", "specversion"],
+] as const;
+
 /** What holds a payload is not one. Where no field is required, it would read as an event with none set. */
 function refuseWrapper(json: unknown, decoded: unknown): void {
   if (!isRecord(json) || !isRecord(decoded)) return;
-  for (const key in json) if (key in decoded) return;
-  const { type, data, 0: firstByte, payload, eventType, event_type, value } = json as Record<string, unknown>;
+  // Rows have an id and a type too.
+  for (const key in json) if (key in decoded && key !== "id" && key !== "type") return;
+  const { type, data, 0: firstByte, value } = json as Record<string, unknown>;
   const isBytes = (type === "Buffer" && Array.isArray(data)) || typeof firstByte === "number";
-  const isRow = (payload !== undefined && (eventType ?? event_type) !== undefined) || isByteArray(value);
+  const isRow =
+    isByteArray(value) || WRAPPERS.some(([holder, ...marks]) => holder in json && marks.some((mark) => mark in json));
   if (!isBytes && !isRow) return;
   const got = isBytes ? "bytes that went through JSON.stringify" : "a whole row or message, which decodeEvent takes";
   throw new DecodeError("type", "", `expected a payload, and got ${got}`);

@@ -160,7 +160,17 @@ test("bytes from a test runner's sandbox are bytes, and what is neither bytes no
 
 test("a whole row, or bytes that went through JSON, is no empty event", async () => {
   const { Job, decodeEvent } = await codecsFor(await ledger("Job", "protobuf", [{ schema: job.protobuf("wait") }]));
-  for (const whole of [Job.toRow({ wait: 2 }, { aggregateId: "1" }), Job.toKafka({ wait: 2 }, { aggregateId: "1" })])
+  const debezium = { id: "e1", aggregateid: "1", type: "Job", payload: { wait: 2 } };
+  const message = Job.toKafka({ wait: 2 }, { aggregateId: "1" });
+  for (const whole of [
+    Job.toRow({ wait: 2 }, { aggregateId: "1" }),
+    message,
+    debezium,
+    { topic: "jobs", partition: 0, message },
+    { before: null, after: debezium, op: "c" },
+    { schema: {}, payload: { wait: 2 } },
+    JSON.stringify({ schema: {}, payload: { wait: 2 } }),
+  ])
     expect(failure(() => Job.decode(whole)).message).toContain("which decodeEvent takes");
   const bytes = Job.encode({ wait: 2 });
   for (const payload of [Buffer.from(bytes), Uint8Array.from(bytes)]) {

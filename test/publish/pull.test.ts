@@ -24,6 +24,8 @@ describe("pull from another registry", () => {
     await shop.release();
     await shop.publish({ topic: "jobs" });
     expect((await repositoryAt(registry.url).pull()).text).toContain("its event is called jobs");
+    registry.add("all-Task", { schemaType: "JSON", schema: { type: "object" } });
+    expect((await repositoryAt(registry.url).pull()).text).toContain("its event is called all-Task");
     expect((await cron.pull({ events: ["Job"], subjects: ["jobs-value"] })).warnings).toEqual([]);
     expect((await cron.pull()).text).toContain("Nothing new");
     const message = (await codecsOf(shop)).Job.toKafka({ id: "a" });

@@ -139,7 +139,7 @@ async function eventsUnder(reader: RegistryReader, base: string, expected: strin
   mixed ||= held.some(({ members }) => members.length > 1);
   const newestName = held.flatMap(({ members }) => members.flatMap(({ name }) => name ?? [])).at(-1);
   const guess = base.replace(/-value$/, "").replace(/[^\w-]/g, "-");
-  if (!mixed && held.length > 0 && (newestName ?? expected) === undefined && guess !== base) {
+  if (!mixed && held.length > 0 && (newestName ?? expected) === undefined && !/^\w+$/.test(base)) {
     const message = `The schema in ${base} has no title or type, so its event is called ${guess}. Messages that name another type are not read as it.`;
     const fix = `If its producer has another name for it, run \`outbox-schema pull NAME --subject ${base}\` instead.`;
     findings.push(finding(rules.pulled, { event: guess, message, change: base, severity: "warning", fix }));
