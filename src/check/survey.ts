@@ -1,7 +1,7 @@
 import { codecEmitter, schemaFormat } from "../formats/index.js";
 import { type Ledger, readLedger } from "../history/ledger.js";
 import { historyRules } from "../history/rules.js";
-import { type Knowledge, loadEvents, type SchemaRecord, type WorkingEvent } from "../history/schemas.js";
+import { hasSameFiles, type Knowledge, loadEvents, type SchemaRecord, type WorkingEvent } from "../history/schemas.js";
 import type { Tree } from "../history/tree.js";
 import type { Verified } from "../history/verified.js";
 import type { Contract, FormatName } from "../model/contract.js";
@@ -83,9 +83,17 @@ export async function survey(
   const released = new Set([...ledger.keys(), ...baseLedger.keys()]);
   const findings: Finding[] = [];
 
+  // The base's schema may say more than its last release, in words that took no new version.
+  const reworded = [...memory.verified].flatMap(([event, { schema, identicalTo }]) =>
+    !base || identicalTo || hasSameFiles(tree, schema) ? [] : event,
+  );
   const loadBase = async (): Promise<Loaded | undefined> =>
     base && !base.isUnchanged
-      ? loadWhatLoads(base, base.settingsOr(settings), { known, established: new Set(baseLedger.keys()) })
+      ? loadWhatLoads(base, base.settingsOr(settings), {
+          known,
+          wanted: new Set(reworded),
+          established: new Set(baseLedger.keys()),
+        })
       : undefined;
   const loadWorking = (established: ReadonlySet<string>): Promise<Map<string, WorkingEvent>> =>
     loadEvents(tree, settings, {

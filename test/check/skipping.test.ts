@@ -233,3 +233,14 @@ test("a skipped event's flat row is read with its fields", async () => {
   expect(await check(options)).toEqual(await check({ ...options, full: true }));
   expect((await release({ cwd: shop.root })).ok).toBe(true);
 });
+
+test("words that the base added with no new version are compared with, skipping or not", async () => {
+  const total = (doc) => paid({ total: { type: "long", optional: true, doc } });
+  const shop = await released({ event: total("Total") });
+  shop.edit(total("Total including tax"));
+  await shop.release();
+  shop.commit();
+  shop.edit(total("Total excluding tax"));
+  for (const more of [[], ["--full"]])
+    expect(await shop.errors("--against", "main", ...more)).toEqual(["semantics/meaning-changed total"]);
+});
