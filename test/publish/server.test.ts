@@ -277,3 +277,18 @@ test("a consumer that drops an event holds its break until that is deployed", as
   expect((await cron.run("deployed", "--consumer", "cron", ...live)).exit).toBe(0);
   expect((await shop.report("can-i-deploy", "--producer", ...live)).errors).toEqual([]);
 });
+
+test("a break waits for no consumer of another event", async () => {
+  const { url } = await startRegistry();
+  const shop = repositoryAt(url, {
+    ...schemaFile("avro", job("s", {}, { name: "Task" })),
+    "contracts/consumers/tasks.json": { owner: "ops", events: { Task: { version: 1 } } },
+  });
+  await shop.release("avro", job("s"));
+  await shop.publish();
+  shop.settings({ Job: { consumersComplete: true } });
+  await shop.release("avro", job("ms"), breaking);
+  expect((await shop.publish()).errors).toEqual([]);
+  await shop.run("deployed", "--consumer", "tasks", "--env", "live");
+  expect((await shop.report("can-i-deploy", "--producer", "--env", "live")).errors).toEqual([]);
+});

@@ -94,10 +94,15 @@ function obstaclesTo(
     events: new Map([[event, { versions, consumersComplete }]]),
     consumers,
     producer: on(out),
-    deployed: new Map(consumers.map((consumer) => [consumer.name, on(consumedEvent(consumer, event)?.version ?? 1)])),
+    deployed: new Map(
+      consumers.map((consumer) => {
+        const use = consumedEvent(consumer, event);
+        return [consumer.name, use ? on(use.version) : {}];
+      }),
+    ),
   };
   const upgrade = gate.registry.outbox
-    ? "Have it run `pull`, upgrade, deploy, raise `version` in its file and `publish` that. Then publish again."
+    ? "Have it run `pull`, raise `version` in its file, upgrade and deploy, and then `publish` that file. Then publish again."
     : "Have it upgrade from this ledger and deploy, then raise `version` in its file and publish again.";
   return producerObstacles(landscape, new Map([[event, version]]))
     .filter(({ rule }) => rule !== consumerRules.deployOrder.id)
