@@ -55,3 +55,11 @@ export function unwrittenUpcasters(event: string, versions: readonly Version[], 
       }),
     );
 }
+
+/** The `--rename`s that an upcaster was written with. The ledger does not keep them, so its comments do. */
+export function renamesIn(source: string): [path: string, name: string][] {
+  const lines = source.matchAll(
+    /\/\/ --rename ("(?:[^"\\\n]|\\["\\nrt]|\\u[\da-f]{4})*")=("(?:[^"\\\n]|\\["\\nrt]|\\u[\da-f]{4})*")/g,
+  );
+  return Array.from(lines, ([, path = "", name = ""]) => [JSON.parse(path), JSON.parse(name)]);
+}

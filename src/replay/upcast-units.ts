@@ -1,12 +1,14 @@
 import { compileReader } from "../codegen/reader.js";
-import type { EventHistory, Version } from "../model/contract.js";
+import { renamesIn } from "../history/upcasters.js";
+import type { EventHistory, Upcaster, Version } from "../model/contract.js";
 import { type Finding, finding } from "../model/finding.js";
 import type { Row } from "../model/row.js";
-import type { Field } from "../model/shape.js";
+import { type Field, fieldAt } from "../model/shape.js";
 import { describeUnit, identifyUnit } from "../model/units.js";
 import { counted } from "../model/words.js";
 import { DecodeError } from "../runtime/errors.js";
 import { align } from "../semantics/align.js";
+import { pairBranches } from "../semantics/branches.js";
 import { isInferred, type Meaning, meaningOf } from "../semantics/meaning.js";
 import { countsTheSame, factorBetween, fitsLoosely } from "../semantics/same-unit.js";
 import { currencyReader } from "./currency.js";
@@ -25,12 +27,12 @@ export async function misconvertedUnits(history: EventHistory, rows: readonly Ro
     // A later correction says what the upcaster's result is taken for.
     const next = standing.findIndex((later, at) => at > index && later.upcaster);
     const [older, newer] = [standing[index - 1], standing.at(next < 0 ? -1 : next - 1)];
-    if (upcaster && older && newer) findings.push(...(await acrossBreak(history, rows, older, newer, upcaster.file)));
+    if (upcaster && older && newer) findings.push(...(await acrossBreak(history, rows, older, newer, upcaster)));
   }
   for (const older of history.versions) {
     const newer = standing.find(({ version }) => version === older.rollback?.to);
     if (older.rollback && newer)
-      findings.push(...(await acrossBreak(history, rows, older, newer, older.rollback.upcaster.file)));
+      findings.push(...(await acrossBreak(history, rows, older, newer, older.rollback.upcaster)));
   }
   return findings;
 }
@@ -48,11 +50,22 @@ async function acrossBreak(
   rows: readonly Row[],
   older: Version,
   newer: Version,
-  file: string,
+  { file, javascript }: Upcaster,
 ): Promise<Finding[]> {
+  const [from, to] = [older.contract.shape, newer.contract.shape];
+  const renamed = renamesIn(javascript).flatMap(([path, name]) => {
+    const [was, is] = [
+      fieldAt(from, path),
+      fieldAt(
+        to,
+        path.replace(/[^.]*$/, () => name),
+      ),
+    ];
+    return was && is ? { older: { field: was }, newer: { field: is }, leaves: pairBranches(was.shape, is.shape) } : [];
+  });
   const successors = new Map<Field | undefined, Field | undefined>();
-  for (const { older: was, newer: is, leaves } of align(older.contract.shape, newer.contract.shape).pairs)
-    if (leaves.some(([from, to]) => onlyUnitDiffers(meaningOf(was.field, from), meaningOf(is.field, to))))
+  for (const { older: was, newer: is, leaves } of [...align(from, to).pairs, ...renamed])
+    if (leaves.some(([one, other]) => onlyUnitDiffers(meaningOf(was.field, one), meaningOf(is.field, other))))
       successors.set(was.field, is.field);
   if (successors.size === 0) return [];
 

@@ -254,6 +254,20 @@ describe("an upcaster that is written by hand", () => {
     expect(shop.read(UPCASTER)).toContain('tools.todo("wait")');
   });
 
+  test("is held to the factor of a field that was renamed too", async () => {
+    const shop = await released({ event: wait("s"), files: waits });
+    shop.edit(paid({ delay: { type: "long", says: { unit: "ms" } } }));
+    await shop.release(...breaking, "--rename", "wait=delay");
+    expect(await shop.errors()).toEqual([]);
+    shop.write({
+      [UPCASTER]: shop
+        .read(UPCASTER)
+        .replace(/.*\n/, "")
+        .replace(/delay: tools.*/, "delay: old.wait,"),
+    });
+    expect(await shop.errors()).toEqual(["replay/upcast-misconverts delay"]);
+  });
+
   test("may round, and must convert", async () => {
     const shop = await released({ event: wait("ms"), files: waits });
     shop.edit(wait("s"));

@@ -1,7 +1,7 @@
 import { indent } from "../../codegen/layout.js";
 import { TypePrinter } from "../../codegen/typescript.js";
 import { Code, js, literal } from "../../emit/code.js";
-import { DERIVED, UNWRITTEN } from "../../history/upcasters.js";
+import { DERIVED, renamesIn, UNWRITTEN } from "../../history/upcasters.js";
 import type { Contract } from "../../model/contract.js";
 import type { RecordShape } from "../../model/shape.js";
 import { type DeriveOptions, derive } from "./derive.js";
@@ -65,14 +65,6 @@ export function upcasterSource(
     source: `${written ?? `${heading}${renamed}\n${functions}`}\n\n${TYPES}\n${printer.print()}\n\n${TOOLS}\n`,
     lossy: manual || written ? [] : lossy,
   };
-}
-
-/** The ledger does not keep them, so the file does. */
-function renamesIn(draft: string): [path: string, name: string][] {
-  const lines = draft.matchAll(
-    /^\/\/ --rename ("(?:[^"\\\n]|\\["\\nrt]|\\u[\da-f]{4})*")=("(?:[^"\\\n]|\\["\\nrt]|\\u[\da-f]{4})*")/gm,
-  );
-  return Array.from(lines, ([, path = "", name = ""]) => [JSON.parse(path), JSON.parse(name)]);
 }
 
 /** A draft's code, if a person finished it. It would drop or misread the `changed` fields in silence, so each becomes a `todo`. */
