@@ -52,6 +52,19 @@ const DEGREES_OF = /\bdegrees? (?=celsius|celcius|centigrade|fahrenheit|kelvin)/
 const TEMPERATURE_LETTER = /[°º] ?([CF])\b|\(([CF])\)/g;
 const CURRENCY = /(?:\b[Ii]n |\()([A-Z]{3})\b|\b([Dd]ollars|[Ee]uros)\b/g;
 
+const SPELT_CURRENCIES = Object.entries({
+  USD: "(?:us|u\\.s\\.|american) (?:dollars|cents)",
+  CAD: "canadian (?:dollars|cents)",
+  AUD: "australian (?:dollars|cents)",
+  NZD: "new zealand (?:dollars|cents)",
+  SGD: "singapore (?:dollars|cents)",
+  HKD: "hong kong (?:dollars|cents)",
+  EUR: "euro ?cents",
+  GBP: "pence|sterling|british pounds",
+  CHF: "swiss francs",
+  JPY: "yen",
+}).map(([code, words]) => [code, new RegExp(`\\b(?:${words})\\b`, "i")] as const);
+
 // In a name, these codes are far more often words.
 const ENGLISH = /^(ALL|TOP|TRY|CUP|PEN|MOP|BOB|GEL|MAD|RUB|SOS|COP|DOP|LAK|AMD|BAM|STD|ATS)$/;
 
@@ -61,8 +74,12 @@ function namesCurrency(code: string): boolean {
 
 /** The currencies that a description says its value is in. */
 function currenciesInProse(description: string): string[] {
-  const matches = [...plainProse(description).replace(EXAMPLES, " ").matchAll(CURRENCY)];
-  const codes = matches.flatMap(([, code]) => (code && isCurrency(code) ? code : []));
+  const text = plainProse(description).replace(EXAMPLES, " ");
+  const matches = [...text.matchAll(CURRENCY)];
+  const codes = [
+    ...matches.flatMap(([, code]) => (code && isCurrency(code) ? code : [])),
+    ...SPELT_CURRENCIES.flatMap(([code, words]) => (words.test(text) ? code : [])),
+  ];
   return codes.length > 0 ? codes : matches.flatMap(([, , word]) => word?.toLowerCase().replace("euros", "EUR") ?? []);
 }
 

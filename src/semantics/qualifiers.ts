@@ -135,6 +135,7 @@ const OF_NUMBERS: readonly Reader[] = [
       !!within,
     ]),
     matching(`with(out)? ${FILLERS}${CHARGES}`, (out, what) => [`with ${stem(what)}`, !out]),
+    matching("inc\\.? (?:tax|vat|gst)", () => ["with tax", true]),
     matching(`(?:before |pre[ -]?|ex[ -])${FILLERS}(?:tax(?:es)?|vat|gst)`, () => ["with tax", false]),
     matching(`(?:(before |pre[ -]?|gross of )|after |post[ -]?|net of )${FILLERS}${CHARGES}`, (before, what) => [
       `after ${stem(what)}`,
