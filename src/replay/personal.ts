@@ -5,7 +5,7 @@ import { anyOf, endsIn, holds, wordsOf } from "./names.js";
 const INTIMATE = anyOf(`birth birthday birthdate born dob salary salaries wages? compensation garnishment gender sex
   sexual ethnicity ethnic religion religious political marital married nationality citizenship immigration veteran
   criminal conviction disability disabilities wheelchair diagnosis diagnoses diagnosed medical medications? symptoms?
-  allergy allergies blood bmi glucose cholesterol hiv pregnant pregnancy smoker smoking diabetic diabetes sick`);
+  allergy allergies blood bmi glucose cholesterol hiv pregnant pregnancy smoker smoking diabetic diabetes sick diet dietary`);
 /** Personal or secret as the thing that a name ends in: `email_verified` and `token_count` only speak of one. */
 const SECRET = anyOf(`e?mails? phone telephone mobile msisdn ssn passport mrn password passwd secret token iban pan cvv
   cvc pin income race surname username nickname street zip zipcode postcode postal plate ip lat lng lon latitude
@@ -13,7 +13,7 @@ const SECRET = anyOf(`e?mails? phone telephone mobile msisdn ssn passport mrn pa
 /** What may follow that thing. */
 const FILLER = anyOf(`number no address date type status amount codes? cents minor hash line\\d? deg`);
 const PHRASE =
-  /(^|_)(card_number|api_key|account_number|(tax|national)_(id|number)|(licen[cs]e|insurance|security)_number|credit_score|background_check|heart_rate|union_member(ship)?|(hourly|pay)_rate|(net|gross|base)_pay|(first|last|middle|full|given|family|maiden|legal)_name)(_|$)|(^|_)address(_?line)?_?\d?$|^age(_years)?$/;
+  /(^|_)(card_number|api_key|account_number|(tax|national)_(id|number)|(licen[cs]e|insurance|security)_number|credit_score|background_check|heart_rate|meal_(type|preference|choice)|union_member(ship)?|(hourly|pay)_rate|(net|gross|base)_pay|(first|last|middle|full|given|family|maiden|legal)_name)(_|$)|(^|_)address(_?line)?_?\d?$|^age(_years)?$/;
 const PERSON = anyOf(`users? customers? riders? drivers? passengers? patients? doctor physician employees? manager
   members? buyer seller recipient sender guests? author contact (card)?holder applicant candidate students? person
   subscriber courier profile body`);

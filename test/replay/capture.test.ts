@@ -427,10 +427,20 @@ describe.each(formats)("what is named as personal is hidden though nothing marks
   const rows = (make) => rowsOf(amounts(40).map((_, n) => ({ amount: 700_001 + n, ...make(n) })));
 
   test("by its own name", async () => {
-    const event = paid({ hiv_result: answer, hourly_rate_cents: { type: "long" }, parcel_weight_kg: { type: "int" } });
-    const source = rows((n) => ({ hiv_result: "POSITIVE", hourly_rate_cents: 810_001 + n, parcel_weight_kg: 7 }));
+    const event = paid({
+      hiv_result: answer,
+      meal_type: { type: { values: ["STANDARD", "KOSHER"] } },
+      hourly_rate_cents: { type: "long" },
+      parcel_weight_kg: { type: "int" },
+    });
+    const source = rows((n) => ({
+      hiv_result: "POSITIVE",
+      meal_type: "KOSHER",
+      hourly_rate_cents: 810_001 + n,
+      parcel_weight_kg: 7,
+    }));
     const { kept, all } = await captured(schemaFile(format, event), source);
-    expect(all).not.toMatch(/POSITIVE|8100\d\d\b/);
+    expect(all).not.toMatch(/POSITIVE|KOSHER|8100\d\d\b/);
     expect(kept[0].payload).toMatchObject({ amount: 700_001, parcel_weight_kg: 7 });
   });
 
