@@ -45,8 +45,14 @@ export default defineCommand({
     const { withProgress } = await import("../replay/stream/progress.js");
     const options = { ...sourceOptions(flags), sources, keep: flags.keep, threads: flags.threads };
     const report = await withProgress((onProgress) => capture({ ...options, onProgress }));
-    for (const { file, added, rows } of report.captured)
-      process.stderr.write(`${file}: ${counted(rows, "row")}, ${added} new\n`);
+    for (const { file, added, removed, rows } of report.captured) {
+      const exposed = removed === 0 ? "" : `; removed ${removed} that held a value which is now sensitive`;
+      process.stderr.write(`${file}: ${counted(rows, "row")}, ${added} new${exposed}\n`);
+    }
+    if (flags.keep && report.captured.some(({ added, rows }) => added < rows))
+      process.stderr.write(
+        "--keep applies to new rows. For all, delete the event's captured file and run this again.\n",
+      );
     return printReport(await applyPolicy(project, report), flags);
   },
 });

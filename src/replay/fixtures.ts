@@ -7,6 +7,7 @@ import type { Project } from "../model/settings.js";
 import { readAllRows, type SourceOptions } from "../rows/index.js";
 import { CAPTURED_SUFFIX, type CaptureNote, readCaptured } from "./captured-file.js";
 import { currencyReader } from "./currency.js";
+import { compileExposures } from "./exposure.js";
 import { type Fault, faultLabel } from "./fault.js";
 import type { EventJudge } from "./judge.js";
 import { isUnpublishable } from "./quantities.js";
@@ -131,7 +132,10 @@ export class Fixtures {
     this.#samples.delete(event);
     if (fixtures.length + samples.length === 0) return undefined;
     const judge = await (await import("./judge.js")).EventJudge.of(history, this.project.settings.objects);
-    const stored = this.#judge(judge, fixtures, (faults, note) => (note ? onCapturedRow(faults, note) : faults));
+    const exposures = once(() => compileExposures(judge));
+    const stored = this.#judge(judge, fixtures, (faults, note) =>
+      note ? [...onCapturedRow(faults, note), ...exposures()(note)] : faults,
+    );
     const sampled = this.#judge(judge, samples, (faults) => faults.map(onSample));
     if (sampled.length > 0) {
       this.sampled.add(event);

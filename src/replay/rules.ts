@@ -139,6 +139,14 @@ export const replayRules = {
     example: "invariant: signature == id + ':' + email",
     fix: "Write such a row by hand with made-up values, or let a harmless field through with `--keep`.",
   },
+  sensitiveCaptured: {
+    id: "replay/sensitive-captured",
+    severity: "error",
+    summary: "A captured row holds the real value of a field that is now `sensitive`.",
+    reason: "The mark promises that the value is in no fixture, and the row was captured before it was set.",
+    example: '+ "balance": { "type": "integer", "x-outbox": { "unit": "money.minor", "sensitive": true } }',
+    fix: "Run `outbox-schema capture` again, which replaces such rows, or delete them. Git's history still has the values.",
+  },
   notForgotten: {
     id: "replay/not-forgotten",
     severity: "error",

@@ -108,10 +108,12 @@ export interface Leaf {
   readonly record: Values;
 }
 
-/** A function that lists an event's values, for work that is not done on every row. */
-export function compileLeaves(root: Site): (value: unknown) => Leaf[] {
+/** A function that lists an event's values at the `wanted` sites, for work that is not done on every row. */
+export function compileLeaves(root: Site, wanted = (_site: Site): boolean => true): (value: unknown) => Leaf[] {
   let leaves: Leaf[] = [];
-  const walk = compileWalk(root, (site) => (value, record) => void leaves.push({ site, value, record }));
+  const walk = compileWalk(root, (site) =>
+    wanted(site) ? (value, record) => void leaves.push({ site, value, record }) : undefined,
+  );
   return (value) => {
     leaves = [];
     walk(value);

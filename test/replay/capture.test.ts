@@ -294,12 +294,53 @@ test("a field that is marked sensitive later loses its sketch", async () => {
   expect((await captured(folder, rows)).texts["Paid.profile.json"]).not.toContain("amount");
 });
 
+describe.each(formats)("%s: a field that is marked sensitive after its rows were captured", (format) => {
+  const rows = rowsOf(amounts(50).map((amount) => ({ amount: amount + 7_000_000 })));
+  const marked = { type: "long", says: { ...minor, sensitive: true } };
+
+  test("fails the gate until the next capture replaces the rows", async () => {
+    const { folder, kept } = await captured(schemaFile(format, paid()), rows);
+    const real = String(kept[0].payload.amount);
+    folder.write(schemaFile(format, paid({ amount: marked })));
+    const report = await replayed(folder);
+    expect(report.findings).toMatchObject([{ rule: "replay/sensitive-captured", path: "amount", count: kept.length }]);
+    expect(JSON.stringify(report)).not.toContain(real);
+
+    const again = await captured(folder, rows);
+    expect(again.report.captured).toMatchObject([{ removed: kept.length }]);
+    expect(again.kept).not.toEqual([]);
+    expect(again.all).not.toContain(real);
+    expect(summarise(await replayed(folder))).toEqual([]);
+  });
+
+  test("is no fault if it held a pseudonym already, or is new", async () => {
+    const card = { type: "long" };
+    const { folder } = await captured(schemaFile(format, paid({ card })), rowsOf([{ card: 4111111111111111 }]));
+    const says = { sensitive: true };
+    folder.write(schemaFile(format, paid({ card: { ...card, says }, pin: { type: "int", optional: true, says } })));
+    expect(summarise(await replayed(folder))).toEqual([]);
+  });
+});
+
+test("a renamed field's pseudonym, and a new field's default, are not taken for real values", async () => {
+  const record = (...fields) => ({ "schemas/Paid.avsc": { type: "record", name: "Paid", fields } });
+  const { folder } = await captured(record({ name: "mail", type: "string" }), rowWith({ mail: "ann@example.org" }));
+  await release({ cwd: folder.root });
+  folder.write(
+    record(
+      { name: "email", aliases: ["mail"], type: "string", ...sensitive },
+      { name: "score", type: "long", default: 600, ...sensitive },
+    ),
+  );
+  expect(summarise(await replayed(folder))).toEqual([]);
+});
+
 test("`keep` lets a field through, but never a sensitive one", async () => {
   const files = jsonSchema({ sku: { type: "string" }, name: { type: "string", ...sensitive } });
   const rows = rowWith({ sku: "SKU-1", name: "Jane Roe" });
   const { kept } = await captured(files, rows, { keep: ["Paid.sku", "Paid.name"] });
   expect(kept[0].payload).toEqual({ sku: "SKU-1", name: expect.not.stringContaining("Jane") });
-  await expect(captured(files, rows, { keep: ["Paid.skus"] })).rejects.toThrow("--keep");
+  await expect(captured(files, rows, { keep: ["Paid.skus"] })).rejects.toThrow(/--keep.*mean "Paid.sku"/);
 });
 
 test("a forgotten aggregate leaves, and does not come back", async () => {

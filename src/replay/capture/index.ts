@@ -4,7 +4,8 @@ import { currentVersion, type EventHistory } from "../../model/contract.js";
 import { type Finding, type Report, reportOf } from "../../model/finding.js";
 import { addTo } from "../../model/groups.js";
 import { InputError } from "../../model/input-error.js";
-import { fieldsAlong } from "../../model/shape.js";
+import { allFields, fieldsAlong } from "../../model/shape.js";
+import { didYouMean } from "../../model/suggest.js";
 import { capturedPath, readCaptured } from "../captured-file.js";
 import { Causes } from "../causes.js";
 import { eventNames, historyNamed, type ProjectEvents } from "../deferred.js";
@@ -27,7 +28,7 @@ import { keep, prune } from "./coverage.js";
 import type { CoverageResult, EventCoverage } from "./coverage-job.js";
 import { aloneWithFixtures } from "./lock.js";
 import { Redactor } from "./redactor.js";
-import { selectLines } from "./select.js";
+import { selectLines, withoutExposed } from "./select.js";
 import { forgottenTags } from "./stored.js";
 
 export interface CaptureOptions extends HistoryOptions {
@@ -37,7 +38,13 @@ export interface CaptureOptions extends HistoryOptions {
 
 export interface CaptureReport extends Report {
   /** Each file of captured rows that the source had rows for, relative to the project. */
-  readonly captured: readonly { readonly file: string; readonly added: number; readonly rows: number }[];
+  readonly captured: readonly {
+    readonly file: string;
+    readonly added: number;
+    /** Rows that held a value which is now sensitive. */
+    readonly removed: number;
+    readonly rows: number;
+  }[];
 }
 
 const NOT_EVENTS: readonly string[] = [
@@ -53,10 +60,18 @@ async function keptPaths(keeps: readonly string[], events: ProjectEvents): Promi
     const event = eventNames(events).findLast((name) => given.startsWith(`${name}.`)) ?? "";
     const history = await historyNamed(events, event);
     const path = given.slice(event.length + 1);
-    if (!history || fieldsAlong(currentVersion(history).contract.shape, path).length < path.split(".").length)
+    const shape = history && currentVersion(history).contract.shape;
+    if (!shape || fieldsAlong(shape, path).length < path.split(".").length) {
+      const meant = shape
+        ? didYouMean(
+            given,
+            allFields(shape).map((field) => `${event}.${field.path}`),
+          )
+        : didYouMean(given.split(".")[0] ?? "", eventNames(events));
       throw new InputError(
-        `--keep takes an event and one of its fields, such as OrderPlaced.lines[].sku; "${given}" is none.`,
+        `--keep takes an event and one of its fields, such as OrderPlaced.lines[].sku; "${given}" is none.${meant}`,
       );
+    }
     addTo(paths, event, path);
   }
   return paths;
@@ -109,10 +124,13 @@ async function store(
     coverages.delete(event);
     const redactor = await Redactor.of(judge, pseudonyms, kept.get(event) ?? []);
     const file = capturedPath(project, event);
-    const stored = readCaptured(project, file);
+    const before = readCaptured(project, file);
+    const stored = withoutExposed(before, judge);
+    const removed = before.length - stored.length;
     const added = selectLines(found.coverage, stored, { judge, redactor, pseudonyms, forgotten, omitted });
-    if (added.length > 0) files.push([file, `${[...stored.map(({ text }) => text), ...added].join("\n")}\n`]);
-    captured.push({ file, added: added.length, rows: stored.length + added.length });
+    const lines = [...stored.map(({ text }) => text), ...added];
+    if (added.length + removed > 0) files.push([file, lines.map((line) => `${line}\n`).join("")]);
+    captured.push({ file, added: added.length, removed, rows: lines.length });
     const profile = readProfile(project, event);
     const hadSketches = profile.sketches.size > 0;
     addSketches(profile, found.sketches, judge);

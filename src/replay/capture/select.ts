@@ -1,5 +1,6 @@
 import { FORMAT_VERSION } from "../../io/stored-file.js";
 import { canonicalJson } from "../../model/json.js";
+import { once } from "../../model/once.js";
 import type { Row } from "../../model/row.js";
 import { compareText } from "../../model/words.js";
 import { EnvelopeReader } from "../../runtime/envelope.js";
@@ -7,6 +8,7 @@ import { DecodeError } from "../../runtime/errors.js";
 import { parseExactJson } from "../../runtime/exact-json.js";
 import type { CapturedLine, CaptureNote } from "../captured-file.js";
 import type { Causes } from "../causes.js";
+import { compileExposures } from "../exposure.js";
 import { faultLabel } from "../fault.js";
 import type { EventJudge } from "../judge.js";
 import type { Pseudonyms } from "../pseudonym.js";
@@ -32,6 +34,17 @@ function rowOf(line: string): Row | undefined {
     if (error instanceof DecodeError) return undefined;
     throw error;
   }
+}
+
+/** The stored lines, less those that were captured before one of their values was sensitive. */
+export function withoutExposed(stored: readonly CapturedLine[], judge: EventJudge): CapturedLine[] {
+  const exposures = once(() => compileExposures(judge));
+  return stored.filter(({ text, note }) => {
+    const row = rowOf(text);
+    if (!note || !row?.payload) return true;
+    judge.judge(row, row.payload);
+    return exposures()(note).length === 0;
+  });
 }
 
 /** What a row and its copy have in common. Its tag is no use here: that changes with the key, and with today's type. */
