@@ -68,7 +68,7 @@ export default defineCommand({
     if (flags.prometheus === undefined) return printReport(report, flags);
 
     const { prometheusText } = await import("../replay/audit/prometheus.js");
-    const metrics = prometheusText(source, report, health);
+    const metrics = prometheusText(source, report, { health, lagOnly: options.lagOnly });
     if (flags.prometheus === "-") {
       process.stdout.write(metrics);
       return report.ok ? 0 : 1;

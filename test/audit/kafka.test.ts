@@ -28,6 +28,12 @@ describeKafka("audit of a topic", () => {
     expect((await audit(folder, "dump")).counts).toEqual(counts);
   });
 
+  test("a topic with no events does not pass in silence", async () => {
+    // The mock makes a topic when it is asked about one.
+    kafka.kcat(["-L", "-t", "empty"]);
+    expect((await audit(project(), kafka.url("empty"))).counts).toEqual({ "replay/no-rows": 1 });
+  });
+
   test("compares the key with the event's key field where no header names the aggregate", async () => {
     const schema = {
       type: "object",

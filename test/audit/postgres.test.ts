@@ -32,6 +32,17 @@ describePostgres("audit of a table", () => {
     expect(stdout).toContain("public.outbox has 3 unpublished rows");
   });
 
+  test("`--lag-only` reports only what it measured, and fails if that is nothing", async () => {
+    const { url, query } = await postgres.database();
+    await query("CREATE TABLE outbox (event_type text, payload jsonb, gone_out timestamptz)");
+    const folder = project();
+    expect(await audit(folder, url, "--lag-only")).toMatchObject({ exit: 1, counts: { "lag-unknown": 1 } });
+    const named = ["--lag-only", "--column", "published=gone_out", "--prometheus", "out.prom"];
+    expect((await audit(folder, url, ...named)).exit).toBe(0);
+    expect(folder.read("out.prom")).toContain('rule="delivery/backlog"} 0');
+    expect(folder.read("out.prom")).not.toMatch(/version-gap|outbox_audit_rows/);
+  });
+
   test("follows a logical slot until it is lost", async () => {
     const { url, query } = await postgres.database();
     await query(`${OUTBOX}; CREATE TABLE filler (n int)`);

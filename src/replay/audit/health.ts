@@ -30,8 +30,14 @@ const duration = (seconds: number): string =>
     [86_400, "d"],
   ]);
 
-export function healthFindings(health: Health, limits: Limits): Finding[] {
-  return [...backlogFindings(health, limits), ...health.slots.flatMap((slot) => slotFindings(slot, limits))];
+export function healthFindings(health: Health, limits: Limits, lagOnly: boolean): Finding[] {
+  const { table, backlog, slots } = health;
+  const message = `${table} does not record delivery, and its database has no logical slot.`;
+  const isBlind = lagOnly && backlog === undefined && !slots.some(({ logical }) => logical);
+  const ofTable = isBlind
+    ? [finding(auditRules.lagUnknown, { change: table, message })]
+    : backlogFindings(health, limits);
+  return [...ofTable, ...slots.flatMap((slot) => slotFindings(slot, limits))];
 }
 
 function backlogFindings({ table, backlog, slots }: Health, limits: Limits): Finding[] {

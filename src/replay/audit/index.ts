@@ -1,10 +1,11 @@
-import { type Finding, type Report, reportOf } from "../../model/finding.js";
+import { type Finding, finding, type Report, reportOf } from "../../model/finding.js";
 import { InputError } from "../../model/input-error.js";
 import type { Project } from "../../model/settings.js";
 import { readRows, type SourceOptions, sourceKind } from "../../rows/index.js";
 import type { Health } from "../../rows/postgres/health.js";
 import { openEvents, projectFields } from "../deferred.js";
 import { loadPseudonyms, type Pseudonyms } from "../pseudonym.js";
+import { replayRules } from "../rules.js";
 import { aggregateIds } from "./aggregate-ids.js";
 import { Deliveries } from "./deliveries.js";
 import { healthFindings, type Limits } from "./health.js";
@@ -31,7 +32,7 @@ export async function audit(
   const { findings, summary } = lagOnly
     ? reportOf([], { events: 0, rows: 0 })
     : await auditRows(project, source, options, ordered);
-  const lag: Finding[] = health ? healthFindings(health, limits) : [];
+  const lag: Finding[] = health ? healthFindings(health, limits, lagOnly) : [];
   return { report: reportOf([...findings, ...lag], summary), health };
 }
 
@@ -61,6 +62,9 @@ async function auditRows(project: Project, source: string, options: SourceOption
       pseudonyms ??= loadPseudonyms(project);
       return pseudonyms.id(id);
     });
+    // An outbox table may be emptied as its rows go out.
+    if (count === 0 && options.since === undefined && sourceKind(source) === "kafka")
+      findings.push(finding(replayRules.noRows, { message: "There was no message to audit." }));
     return reportOf(findings, { events: types.size, rows: count });
   } finally {
     deliveries.close();

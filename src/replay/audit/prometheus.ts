@@ -1,7 +1,7 @@
 import { shownAddress } from "../../io/address.js";
-import type { Report } from "../../model/finding.js";
+import type { Report, Rule } from "../../model/finding.js";
 import type { Health, Slot } from "../../rows/postgres/health.js";
-import { auditRules } from "./rules.js";
+import { lagRules, rowRules } from "./rules.js";
 
 type Sample = readonly [labels: Readonly<Record<string, string>>, value: number | boolean | undefined];
 
@@ -15,24 +15,26 @@ function gauge(name: string, help: string, samples: readonly Sample[]): string {
   return lines.length === 0 ? "" : `# HELP outbox_${name} ${help}\n# TYPE outbox_${name} gauge\n${lines.join("")}`;
 }
 
-/** Prometheus's text format. Each rule has a sample, so that an alert clears when its count returns to 0. */
-export function prometheusText(address: string, { ok, findings, summary }: Report, health?: Health): string {
+/** Prometheus's text format. Each rule that was run has a sample, so that an alert clears when its count returns to 0. */
+export function prometheusText(
+  address: string,
+  { ok, findings, summary }: Report,
+  { health, lagOnly }: { readonly health?: Health; readonly lagOnly?: boolean },
+): string {
   const source = address.includes("://") ? shownAddress(address) : address;
   const outbox = { source, ...(health && { table: health.table }) };
   const slots = (value: (slot: Slot) => Sample[1]): Sample[] =>
     (health?.slots ?? []).map((slot) => [{ source, slot: slot.name }, value(slot)]);
-  const counts = Object.values(auditRules)
-    .filter((rule) => rule !== auditRules.status)
-    .map(
-      ({ id }): Sample => [
-        { ...outbox, rule: id },
-        findings.reduce((sum, { rule, count = 1 }) => sum + (rule === id ? count : 0), 0),
-      ],
-    );
+  const counts = Object.values<Rule>({ ...(!lagOnly && rowRules), ...(health && lagRules) }).map(
+    ({ id }): Sample => [
+      { ...outbox, rule: id },
+      findings.reduce((sum, { rule, count = 1 }) => sum + (rule === id ? count : 0), 0),
+    ],
+  );
   return [
     gauge("audit_ok", "Whether the audit found no error.", [[outbox, ok]]),
     gauge("audit_timestamp_seconds", "When the audit ended.", [[outbox, Math.floor(Date.now() / 1000)]]),
-    gauge("audit_rows", "Rows that were read.", [[outbox, summary.rows]]),
+    gauge("audit_rows", "Rows that were read.", [[outbox, lagOnly ? undefined : summary.rows]]),
     gauge("audit_findings", "How often each rule was set off.", counts),
     gauge("backlog_rows", "Rows that are not yet published.", [[outbox, health?.backlog?.rows]]),
     gauge("backlog_oldest_age_seconds", "The age of the oldest unpublished row.", [

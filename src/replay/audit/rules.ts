@@ -1,6 +1,6 @@
 import type { Rule } from "../../model/finding.js";
 
-export const auditRules = {
+export const rowRules = {
   versionGap: {
     id: "delivery/version-gap",
     severity: "error",
@@ -73,6 +73,9 @@ export const auditRules = {
     example: '{"eventType": "OrderPaid", "payload": {"total": 5}}',
     fix: "If it goes by another name, pass that with --column, as in --column aggregateVersion=seq.",
   },
+} satisfies Record<string, Rule>;
+
+export const lagRules = {
   backlog: {
     id: "delivery/backlog",
     severity: "error",
@@ -122,6 +125,19 @@ export const auditRules = {
     example: "pg_replication_slots.active = false",
     fix: "Start the connector, or drop the slot if nothing uses it.",
   },
+  lagUnknown: {
+    id: "delivery/lag-unknown",
+    severity: "error",
+    summary: "`audit --lag-only` found neither a column that records delivery nor a logical slot.",
+    reason: "Nothing then shows whether events go out, so a stopped relay or a dropped slot would look healthy.",
+    example: "a table whose relay sets `relayed_on`",
+    fix: "Name the column with --column published=NAME. If a connector reads the log, its slot is gone: make it again.",
+  },
+} satisfies Record<string, Rule>;
+
+export const auditRules = {
+  ...rowRules,
+  ...lagRules,
   status: {
     id: "delivery/status",
     severity: "note",
