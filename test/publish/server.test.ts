@@ -47,6 +47,22 @@ test("both real clients decode what generated code frames with the published ids
   expect([(await copy.publish()).text, copy.ids()]).toEqual([expect.stringContaining("is up to date"), shop.ids()]);
 });
 
+test("another team's event of the same name is not deployed as the registry's", async () => {
+  const { url } = await startRegistry();
+  const [shop, other] = [repositoryAt(url), repositoryAt(url)];
+  await shop.release("avro", job("s"));
+  await shop.publish();
+  await other.release("avro", job("kg"));
+  const deploy = ["--producer", "--env", "live", "--registry", url];
+  for (const command of ["can-i-deploy", "deployed"]) {
+    expect(await other.run(command, ...deploy)).toMatchObject({
+      exit: 2,
+      stderr: expect.stringContaining("another v1.json of Job"),
+    });
+    expect((await shop.run(command, ...deploy)).exit).toBe(0);
+  }
+});
+
 test("a break crosses repositories: held, pulled, upgraded, published, deployed", async () => {
   const { url } = await startRegistry();
   const [shop, cron] = [repositoryAt(url), repositoryAt(url, reader({ version: 1, fields: ["wiat"] }))];

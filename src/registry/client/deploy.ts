@@ -1,9 +1,11 @@
+import type { Checkout } from "../../check/deploy/checkout.js";
 import type { Landscape } from "../../check/deploy/decide.js";
 import { type Deploy, localSituation, type Situation } from "../../check/deploy/local.js";
 import type { Deployment } from "../../history/deployments.js";
 import { isError } from "../../model/finding.js";
 import { InputError } from "../../model/input-error.js";
 import type { Project } from "../../model/settings.js";
+import { differing, ledgerTexts } from "../ledger-texts.js";
 import type { Registry } from "./connect.js";
 import { joinConsumers } from "./consumers.js";
 import { Gate } from "./gate.js";
@@ -18,9 +20,9 @@ function outboxOf({ outbox, url }: Registry): OutboxApi {
 }
 
 /** A deploy among the events, consumers and deploys that the project and the server know between them. */
-export function registrySituation(project: Project, registry: Registry, deploy: Deploy): Promise<Situation> {
+export async function registrySituation(project: Project, registry: Registry, deploy: Deploy): Promise<Situation> {
   const outbox = outboxOf(registry);
-  return localSituation(project, deploy, async (local): Promise<Landscape> => {
+  const situation = await localSituation(project, deploy, async (local): Promise<Landscape> => {
     const [summaries, known, environment] = await Promise.all([
       outbox.events(),
       outbox.consumers(),
@@ -38,6 +40,20 @@ export function registrySituation(project: Project, registry: Registry, deploy: 
     const consumers = joinConsumers(local.consumers, known);
     return { ...local, events, consumers, deployed, producer: over(local.producer, environment.producer) };
   });
+  await Promise.all([...situation.versions.keys()].map((event) => requireSameEvent(outbox, situation.checkout, event)));
+  return situation;
+}
+
+/** The server's records go by name and number, so another team's event or another branch's version would pass for ours. */
+async function requireSameEvent(outbox: OutboxApi, { tree, ledger }: Checkout, event: string): Promise<void> {
+  const paths = ledger.get(event)?.filter((path) => /\/v\d+\.json$/.test(path)) ?? [];
+  const served = paths.length === 0 ? undefined : await outbox.event(event);
+  const [name] = served ? differing(ledgerTexts(tree, paths), new Map(Object.entries(served.files))) : [];
+  if (name !== undefined)
+    throw new InputError(`the registry has another ${name} of ${event}.`, {
+      file: paths.find((path) => path.endsWith(`/${name}`)),
+      fix: "Deploy what was published. If the registry's event is another team's, give yours a `type` of its own.",
+    });
 }
 
 /** What was written before the server kept the records is still there. */
