@@ -1,6 +1,7 @@
 // A caller without types must not turn `dryRun` or a check off by misspelling it. The package's small exports carry no
 // validation library.
 import { InputError } from "./input-error.js";
+import { isJsonObject } from "./json.js";
 import { didYouMean } from "./suggest.js";
 
 export interface Kind {
@@ -18,13 +19,10 @@ export type Kinds<Options> = { readonly [Name in keyof Options]-?: Kind };
 export const kind = (expected: string, holds: Kind["holds"]): Kind => ({ expected, holds });
 export const required = (optional: Kind): Kind => ({ ...optional, required: true });
 
-const isObject = (value: unknown): value is Record<string, unknown> =>
-  typeof value === "object" && value !== null && !Array.isArray(value);
-
 export const text = kind("text", (value) => typeof value === "string");
 export const flag = kind("true or false", (value) => typeof value === "boolean");
 export const callback = kind("a function", (value) => typeof value === "function");
-export const record = kind("an object", isObject);
+export const record = kind("an object", isJsonObject);
 export const list = kind("a list", (value) => Array.isArray(value) && value.every(text.holds));
 export const amount = kind("a number, 0 or more", (value) => typeof value === "number" && value >= 0);
 
@@ -34,7 +32,7 @@ export function oneOf(...choices: readonly unknown[]): Kind {
 
 /** Goes by its members, since the caller may have another copy of the class. */
 export function objectWith(expected: string, ...members: readonly string[]): Kind {
-  return kind(expected, (value) => isObject(value) && members.every((member) => member in value));
+  return kind(expected, (value) => isJsonObject(value) && members.every((member) => member in value));
 }
 
 /** Throws `InputError` if the value is missing though required, or is of another kind. */
@@ -47,7 +45,7 @@ export function requireKind(name: string, value: unknown, { expected, holds, req
 
 /** Throws `InputError` for an unknown or missing option, or a value of the wrong kind. */
 export function requireKinds(options: unknown, kinds: Readonly<Record<string, Kind>>): void {
-  if (!isObject(options)) throw new InputError("the options must be an object.");
+  if (!isJsonObject(options)) throw new InputError("the options must be an object.");
   const known = Object.keys(kinds);
   for (const [name, value] of Object.entries(options))
     if (value !== undefined && !known.includes(name))

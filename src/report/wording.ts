@@ -46,6 +46,8 @@ export function summaryLine({ ok, findings, summary }: Report): string {
     const count = findings.filter((found) => found.severity === severity).length;
     return count === 0 ? [] : counted(count, severity);
   });
-  const scope = `${counted(summary.events, "event")}, ${counted(summary.rows, "row")}`;
-  return `${ok ? "Passed" : "Failed"}: ${[scope, tally.join(", ")].filter(Boolean).join("; ")}.`;
+  const { events, rows } = summary;
+  const scope = events + rows === 0 ? "" : `${counted(events, "event")}, ${counted(rows, "row")}`;
+  const details = [scope, tally.join(", ")].filter(Boolean).join("; ");
+  return `${ok ? "Passed" : "Failed"}${details && `: ${details}`}.`;
 }
