@@ -117,6 +117,19 @@ export async function prove(workspace: Workspace, input: ProofInput): Promise<Pr
   const binds = (release: Release, { rule }: Finding): boolean =>
     release.withdrawn === undefined &&
     (!isDraft(surveyed, release) || (release.kind === "correction" && CORRECTABLE.includes(rule)));
+  // What an older version said of a field no longer counts once it is corrected; the correction is a baseline too.
+  const isRelabelled = ({ baseline, finding, olderPath }: Change): boolean =>
+    CORRECTABLE.includes(finding.rule) &&
+    baselines.includes(baseline) &&
+    ledger.releases.some(
+      (release) =>
+        release.kind === "correction" &&
+        release.withdrawn === undefined &&
+        (baseline.version === undefined ? isDraft(surveyed, release) : baseline.version < release.version) &&
+        release.accepted?.some(
+          ({ rule, path }) => CORRECTABLE.includes(rule) && path && [finding.path, olderPath].includes(path),
+        ),
+    );
   return changes.map((change) => {
     const { baseline, finding } = change;
     const accepted = ledger.releases.some(
@@ -125,7 +138,8 @@ export async function prove(workspace: Workspace, input: ProofInput): Promise<Pr
         release.accepted?.some(({ id }) => id === finding.id) &&
         binds(release, finding),
     );
-    const settled = !finding.consumers && (accepted || undone.get(baseline)?.has(finding.id) === true);
+    const settled =
+      !finding.consumers && (accepted || isRelabelled(change) || undone.get(baseline)?.has(finding.id) === true);
     return { ...change, settled, finding: { ...finding, consumers: finding.consumers ?? whoBreaks(options, change) } };
   });
 }

@@ -29,6 +29,8 @@ export async function compileUpcaster(file: string, source: string): Promise<Upc
   }
   if (!/\bexports\. ?default =/.test(code))
     throw new InputError("an upcaster must export its function as the default.", { file, line: 1 });
+  if (withoutReminders(source) !== source)
+    return { file, javascript: `(old, tools) => ${UNWRITTEN}"the fields that its first lines name")` };
   return {
     file,
     javascript: `((exports) => {\n${code.replace(/\n{3,}/g, "\n\n").trim()}\nreturn exports.default;\n})({})`,
@@ -40,6 +42,23 @@ export const DERIVED = "// Derived by `outbox-schema release`";
 
 /** What stands in an upcaster for a value that a person has yet to work out. */
 export const UNWRITTEN = "tools.todo(";
+
+const REMINDERS = /^\/\/ tools\.todo\(.*\r?\n/gm;
+
+/** A line above a person's code, which holds the upcaster back until they delete it. `path` is a literal. */
+export function reminderOf(path: string): string {
+  return `// ${UNWRITTEN}${path}): it is new in Old, or has changed. See to it, then delete this line.\n`;
+}
+
+function withoutReminders(source: string): string {
+  return source.replace(REMINDERS, "");
+}
+
+/** Whether a person wrote the upcaster, and finished it. */
+export function isHandWritten(source: string): boolean {
+  const own = withoutReminders(source);
+  return own !== "" && !own.startsWith(DERIVED) && !own.includes(UNWRITTEN);
+}
 
 /** A finding for each of these versions' upcasters that still has such a place. */
 export function unwrittenUpcasters(event: string, versions: readonly Version[], files: Pick<Tree, "read">): Finding[] {

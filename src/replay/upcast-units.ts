@@ -3,7 +3,7 @@ import { renamesIn } from "../history/upcasters.js";
 import type { EventHistory, Upcaster, Version } from "../model/contract.js";
 import { type Finding, finding } from "../model/finding.js";
 import type { Row } from "../model/row.js";
-import { type Field, fieldAt } from "../model/shape.js";
+import { type Field, fieldAt, type Shape } from "../model/shape.js";
 import { describeUnit, identifyUnit } from "../model/units.js";
 import { counted } from "../model/words.js";
 import { DecodeError } from "../runtime/errors.js";
@@ -23,16 +23,23 @@ const TOLERANCE = 0.05;
 export async function misconvertedUnits(history: EventHistory, rows: readonly Row[]): Promise<Finding[]> {
   const standing = history.versions.filter(({ withdrawn }) => !withdrawn);
   const findings: Finding[] = [];
-  for (const [index, { upcaster }] of standing.entries()) {
+  for (const [index, { upcaster, contract }] of standing.entries()) {
     // A later correction says what the upcaster's result is taken for.
     const next = standing.findIndex((later, at) => at > index && later.upcaster);
     const [older, newer] = [standing[index - 1], standing.at(next < 0 ? -1 : next - 1)];
-    if (upcaster && older && newer) findings.push(...(await acrossBreak(history, rows, older, newer, upcaster)));
+    if (!upcaster || !older || !newer) continue;
+    // One of a field that the break left alone relabels the older rows too.
+    const converted = recounted(older.contract.shape, contract.shape, upcaster);
+    const fields = [...recounted(older.contract.shape, newer.contract.shape, upcaster)];
+    const successors = new Map(fields.filter(([field]) => converted.has(field)));
+    findings.push(...(await acrossBreak(history, rows, { older, newer, upcaster, successors })));
   }
   for (const older of history.versions) {
     const newer = standing.find(({ version }) => version === older.rollback?.to);
-    if (older.rollback && newer)
-      findings.push(...(await acrossBreak(history, rows, older, newer, older.rollback.upcaster)));
+    if (!older.rollback || !newer) continue;
+    const { upcaster } = older.rollback;
+    const successors = recounted(older.contract.shape, newer.contract.shape, upcaster);
+    findings.push(...(await acrossBreak(history, rows, { older, newer, upcaster, successors })));
   }
   return findings;
 }
@@ -45,14 +52,17 @@ interface Votes {
   wrong: number;
 }
 
-async function acrossBreak(
-  history: EventHistory,
-  rows: readonly Row[],
-  older: Version,
-  newer: Version,
-  { file, javascript }: Upcaster,
-): Promise<Finding[]> {
-  const [from, to] = [older.contract.shape, newer.contract.shape];
+type Successors = ReadonlyMap<Field | undefined, Field | undefined>;
+
+interface Break {
+  readonly older: Version;
+  readonly newer: Version;
+  readonly upcaster: Upcaster;
+  readonly successors: Successors;
+}
+
+/** The fields of which only the unit differs, each with what it became. */
+function recounted(from: Shape, to: Shape, { javascript }: Upcaster): Successors {
   const renamed = renamesIn(javascript).flatMap(([path, name]) => {
     const [was, is] = [
       fieldAt(from, path),
@@ -67,8 +77,15 @@ async function acrossBreak(
   for (const { older: was, newer: is, leaves } of [...align(from, to).pairs, ...renamed])
     if (leaves.some(([one, other]) => onlyUnitDiffers(meaningOf(was.field, one), meaningOf(is.field, other))))
       successors.set(was.field, is.field);
-  if (successors.size === 0) return [];
+  return successors;
+}
 
+async function acrossBreak(
+  history: EventHistory,
+  rows: readonly Row[],
+  { older, newer, upcaster: { file }, successors }: Break,
+): Promise<Finding[]> {
+  if (successors.size === 0) return [];
   const { versionOf } = await compileReader(history);
   // A withdrawn break's rows go back, through its rollback.
   const isRollback = older.version > newer.version;

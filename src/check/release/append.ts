@@ -17,8 +17,8 @@ import type { Plan } from "./plan.js";
 export interface Intent {
   readonly kind: "breaking" | "correction";
   readonly reason: string;
-  /** The event was named, so it breaks even if no rule sees why. */
-  readonly insisted?: boolean;
+  /** The event was named, so a break goes ahead even if no rule sees why. */
+  readonly named?: boolean;
   readonly manual?: boolean;
   readonly renames?: ReadonlyMap<string, string>;
 }
@@ -43,13 +43,17 @@ export async function appendVersion(
 ): Promise<void> {
   const { workspace, surveyed } = plan;
   const latest = latestRelease(plan.ledger);
-  if (latest && !asked?.insisted && (await saysTheSame(latest.contract, contract))) return;
+  const isInsisted = asked?.kind === "breaking" && asked.named === true;
+  const mayBreak = isInsisted || plan.drafts.some(({ kind }) => kind === "breaking");
+  const isSame = latest !== undefined && (await saysTheSame(latest.contract, contract));
+  if (isSame && !mayBreak) return;
 
   const proofs = await prove(workspace, { surveyed, contract, ledger: plan.ledger });
   const changes = proofs.filter(({ settled }) => !settled).map((proof) => proof.finding);
   const blocking = changes.filter((change) => policy.fails(policy.weigh(change)));
-  const intent = blocking.length > 0 || asked?.insisted ? (asked ?? draftIntent(plan, blocking)) : undefined;
-  if (isUntouched && blocking.length > 0 && !intent) return;
+  const intent =
+    blocking.length > 0 || isInsisted ? (asked ?? draftIntent(plan, blocking)) : insistedDraft(plan, changes);
+  if (!intent && (isSame || (isUntouched && blocking.length > 0))) return;
   const accepted = changes.filter(
     (change) =>
       !blocking.includes(change) || intent?.kind === "breaking" || (intent && CORRECTABLE.includes(change.rule)),
@@ -72,12 +76,24 @@ export async function appendVersion(
     await addUpcaster(plan, previous, release, changes, { ...intent, manual: intent.manual || changes.length === 0 });
 }
 
-/** A revised draft keeps its reason, as long as it breaks nothing that the draft did not. */
+/** Revised drafts keep their reasons, as long as they break nothing that they did not. */
 function draftIntent({ drafts }: Plan, blocking: readonly Finding[]): Intent | undefined {
-  const { kind, reason, accepted = [] } = drafts.findLast((draft) => draft.kind) ?? {};
-  return kind && reason && blocking.every(({ id }) => accepted.some((known) => known.id === id))
-    ? { kind, reason }
-    : undefined;
+  const covers = ({ accepted }: VersionEntry, { id }: Finding): boolean =>
+    accepted?.some((known) => known.id === id) ?? false;
+  const needed = drafts.filter((draft) => draft.kind && blocking.some((change) => covers(draft, change)));
+  const kind = needed[0]?.kind;
+  const isCovered = blocking.every((change) => needed.some((draft) => covers(draft, change) && draft.kind === kind));
+  return kind && isCovered ? { kind, reason: [...new Set(needed.map(({ reason }) => reason))].join("; ") } : undefined;
+}
+
+/** A draft that broke though nothing failed the gate was asked for by name, and its cause is not in the schema. */
+function insistedDraft({ drafts }: Plan, changes: readonly Finding[]): Intent | undefined {
+  const { reason } =
+    drafts.findLast(
+      ({ kind, accepted = [] }) =>
+        kind === "breaking" && accepted.every(({ id }) => changes.some((change) => change.id === id)),
+    ) ?? {};
+  return reason === undefined ? undefined : { kind: "breaking", reason };
 }
 
 function add(

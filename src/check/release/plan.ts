@@ -31,10 +31,10 @@ export class Plan {
     this.ledger = { event: surveyed.event, folder: "", releases: [] };
   }
 
-  /** Starts from the ledger on disk or, under `--against`, from the base's, with the drafts taken away. */
-  static async start(workspace: Workspace, surveyed: SurveyedEvent): Promise<Plan> {
+  /** Starts from the ledger on disk or, under `--against`, from the base's, with the drafts after `kept` taken away. */
+  static async start(workspace: Workspace, surveyed: SurveyedEvent, kept = 0): Promise<Plan> {
     const plan = new Plan(workspace, surveyed);
-    if (workspace.base) plan.#rewind();
+    if (workspace.base) plan.#rewind(kept);
     // A schema defines the event again, so ending it takes another `retire`.
     const marker = plan.files().find((file) => file.endsWith(`/${RETIRED_FILE}`));
     if (marker && surveyed.contract) plan.writes.set(marker, undefined);
@@ -71,7 +71,7 @@ export class Plan {
     );
   }
 
-  #rewind(): void {
+  #rewind(kept: number): void {
     const { tree, base, ledger, baseLedger } = this.workspace;
     const { event, merged } = this.surveyed;
     const mergedFiles = baseLedger.get(event) ?? [];
@@ -97,6 +97,7 @@ export class Plan {
         (digits) => (digits ? Number(digits) : undefined),
       );
       if (from === undefined || mergedFiles.includes(file) || (isMerged(from) && to < from)) continue;
+      if (Math.max(from, to) <= kept) continue;
       this.writes.set(file, undefined);
       if (to > from) this.draftUpcaster = { from, text: tree.read(file) ?? "" };
       else if (versionIn(file) !== undefined) this.#keepDrafts(file);

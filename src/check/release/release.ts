@@ -14,8 +14,8 @@ import { verdict } from "../verdict.js";
 import { openWorkspace } from "../workspace.js";
 import { appendVersion, type Intent } from "./append.js";
 import { requireUpToDate } from "./branch.js";
+import { planOverDrafts } from "./drafts.js";
 import { addVerified, type Outcome, outcomeOf } from "./outcome.js";
-import { Plan } from "./plan.js";
 import { isRenamed } from "./renames.js";
 import { commitBeforeRevert, retireReverted, withdrawVersions } from "./revert.js";
 import { writeOutcomes } from "./write.js";
@@ -82,15 +82,13 @@ async function attempt(
   let reverted = false;
   let isIntentUsed = false;
   const subjectOf = async (event: SurveyedEvent): Promise<Subject> => {
-    const plan = await Plan.start(workspace, event);
     const meant = named.length === 0 || named.includes(event.event) ? kind : undefined;
+    const intent =
+      meant && meant !== "revert" ? { kind: meant, reason, manual, renames, named: named.length > 0 } : undefined;
+    const plan = await planOverDrafts(workspace, event, policy, intent);
     if (event.contract) {
       if (meant === "revert" && (await withdrawVersions(plan, event.contract, reason, { manual, renames })))
         reverted = true;
-      const intent =
-        meant && meant !== "revert"
-          ? { kind: meant, reason, manual, renames, insisted: meant === "breaking" && named.length > 0 }
-          : undefined;
       await appendVersion(plan, event.contract, policy, intent, untouched.has(event.event));
     } else if (meant === "revert" && retireReverted(plan, reason)) reverted = true;
     isIntentUsed ||= plan.pending.some((version) => version.kind === kind);

@@ -1,7 +1,7 @@
 import { indent } from "../../codegen/layout.js";
 import { TypePrinter } from "../../codegen/typescript.js";
 import { Code, js, literal } from "../../emit/code.js";
-import { DERIVED, renamesIn, UNWRITTEN } from "../../history/upcasters.js";
+import { DERIVED, isHandWritten, reminderOf, renamesIn, UNWRITTEN } from "../../history/upcasters.js";
 import type { Contract } from "../../model/contract.js";
 import type { RecordShape } from "../../model/shape.js";
 import { type DeriveOptions, derive } from "./derive.js";
@@ -70,11 +70,7 @@ export function upcasterSource(
 /** A draft's code, if a person finished it. It would drop or misread the `changed` fields in silence, so each becomes a `todo`. */
 function handWritten(draft: string, changed: readonly string[]): string | undefined {
   const [code = ""] = draft.split(TYPES);
-  const own = code.replace(/^\/\/ tools\.todo\(.*\r?\n/gm, "");
-  if (own === "" || own.startsWith(DERIVED) || own.includes(UNWRITTEN)) return undefined;
-  const todos = changed.map(
-    (path) =>
-      `// ${UNWRITTEN}${literal(path).text}): it is new in Old, or has changed. See to it, then delete this line.\n`,
-  );
-  return todos.join("") + code.trimEnd();
+  return isHandWritten(code)
+    ? changed.map((path) => reminderOf(literal(path).text)).join("") + code.trimEnd()
+    : undefined;
 }

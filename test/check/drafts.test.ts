@@ -1,0 +1,159 @@
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { jsonLines } from "../support/cli.js";
+import { schemaFile } from "../support/events.js";
+import { memo, released } from "./released.js";
+
+const UPCASTER = "contracts/events/Booked/v1-to-v2.ts";
+const row = { eventType: "Booked", schemaVersion: 1, payload: { notice: 48, hold: 600 } };
+const counting = (unit) => ({ type: "int", says: { unit } });
+const booked = (notice = "h", hold = "s", more = {}) => ({
+  name: "Booked",
+  fields: { notice: counting(notice), hold: counting(hold), ...more },
+});
+const cancelled = (unit) => schemaFile("json-schema", { name: "Cancelled", fields: { wait: counting(unit) } });
+const against = ["--against", "main"];
+const breaking = (reason = "Minutes now") => [...against, "--breaking", "--reason", reason];
+const correcting = (reason = "Always ms") => [...against, "--correct", "--reason", reason];
+
+/** A project with v1 on main, on a branch. */
+async function branched() {
+  const shop = await released({
+    event: booked(),
+    files: { "fixtures/rows.jsonl": jsonLines([row]), ...cancelled("s") },
+  });
+  shop.commit();
+  shop.git("switch", "-qc", "change");
+  let runs = 0;
+  return {
+    ...shop,
+    kinds: (...numbers) => numbers.map((number) => shop.version(number, "Booked").kind),
+    async oldRow(stored = row) {
+      const out = `out${runs++}`;
+      expect(await shop.run("generate", "--out", out)).toMatchObject({ exit: 0 });
+      return (await import(join(shop.root, out, "index.js"))).decodeEvent(stored).payload;
+    },
+    /** Puts a person's code in the place of what `release` wrote. */
+    finish(file, body) {
+      const [, types] = shop.read(file).split(/(?=\/\/ The types of both)/);
+      shop.write({ [file]: `export default (old: Old): New => (${body});\n\n${types}` });
+    },
+  };
+}
+
+test("a flag that names no event does not change what another event's draft is", async () => {
+  const shop = await branched();
+  shop.edit(booked("min"));
+  await shop.release(...breaking());
+  shop.write(cancelled("ms"));
+  expect(await shop.run("release", ...correcting())).toMatchObject({
+    exit: 2,
+    stderr: expect.stringContaining("the draft v2 (breaking: Minutes now) of Booked"),
+  });
+  await shop.release(...correcting(), "Cancelled");
+  expect([shop.kinds(2), shop.version(2, "Cancelled").kind]).toEqual([["breaking"], "correction"]);
+  expect(await shop.oldRow()).toEqual({ notice: 2880, hold: 600 });
+});
+
+test("naming the event turns its break into a correction", async () => {
+  const shop = await branched();
+  shop.edit(booked("min"));
+  await shop.release(...breaking());
+  await shop.release(...correcting(), "Booked");
+  expect([shop.kinds(2), await shop.oldRow()]).toEqual([["correction"], row.payload]);
+});
+
+test.each([
+  [["breaking", "correction"], booked("min"), breaking(), correcting()],
+  [["correction", "breaking"], booked("h", "ms"), correcting(), breaking()],
+])("one branch holds %j through its review rounds", async (kinds, first, one, other) => {
+  const shop = await branched();
+  shop.edit(first);
+  await shop.release(...one);
+  shop.edit(booked("min", "ms"));
+  await shop.release(...other);
+  shop.edit(booked("min", "ms", { memo }));
+  await shop.release(...against);
+  expect([shop.kinds(2, 3), await shop.errors(...against, "--frozen")]).toEqual([kinds, []]);
+  expect(await shop.oldRow()).toEqual({ notice: 2880, hold: 600 });
+});
+
+test("two derived breaks fold into one, with both reasons", async () => {
+  const shop = await branched();
+  shop.edit(booked("min"));
+  await shop.release(...breaking());
+  shop.edit(booked("min", "ms"));
+  await shop.release("--breaking", "--reason", "Finer");
+  await shop.release(...against);
+  expect(shop.version(2, "Booked").reason).toBe("Minutes now; Finer");
+  expect(await shop.oldRow()).toEqual({ notice: 2880, hold: 600_000 });
+});
+
+test("a second break does not cost the first one's hand-written upcaster, whatever the base does", async () => {
+  const shop = await branched();
+  shop.edit(booked("min"));
+  await shop.release(...breaking(), "--manual");
+  shop.finish(UPCASTER, "{ ...old, notice: old.notice * 60 + 1 }");
+  shop.edit(booked("min", "ms"));
+  await shop.release("--breaking", "--reason", "Finer");
+  for (const flags of [against, breaking("Finer still")]) await shop.release(...flags);
+  expect(await shop.oldRow()).toEqual({ notice: 2881, hold: 600_000 });
+
+  const written = shop.read(UPCASTER);
+  shop.commit();
+  shop.git("switch", "-q", "main");
+  shop.edit(booked("h", "s", { memo }));
+  await shop.release();
+  shop.commit();
+  shop.git("switch", "-q", "change");
+  shop.git("merge", "-q", "-X", "ours", "main");
+  shop.edit(booked("min", "ms", { memo }));
+  expect(await shop.run("release", ...against)).toMatchObject({
+    exit: 2,
+    stderr: expect.stringContaining("main has since taken its number"),
+  });
+  expect(shop.read(UPCASTER)).toBe(written);
+});
+
+test("a break that no rule sees survives a review round", async () => {
+  const shop = await branched();
+  await shop.release(...breaking("The code wrote days"), "Booked");
+  shop.finish(UPCASTER, "{ ...old, notice: old.notice * 24 }");
+  await shop.release(...against);
+  shop.edit(booked("h", "s", { memo }));
+  await shop.release(...against);
+  expect([shop.kinds(2), await shop.oldRow()]).toEqual([["breaking"], { notice: 1152, hold: 600 }]);
+});
+
+test("a break that the schema no longer makes is dropped", async () => {
+  const shop = await branched();
+  shop.edit(booked("min"));
+  await shop.release(...breaking());
+  shop.edit(booked("h", "s", { memo }));
+  await shop.release(...against);
+  expect([shop.kinds(2), await shop.oldRow()]).toEqual([[undefined], row.payload]);
+});
+
+test("an upcaster that awaits a field from the base reads no row", async () => {
+  const shop = await branched();
+  shop.edit(booked("min"));
+  await shop.release(...breaking(), "--manual");
+  shop.finish(UPCASTER, "{ notice: old.notice * 60, hold: old.hold }");
+  shop.write({ [UPCASTER]: `// tools.todo("memo"): it is new in Old.\n${shop.read(UPCASTER)}` });
+  await expect(shop.oldRow()).rejects.toThrow("the upcaster is not filled in");
+});
+
+test("a correction reaches past a break that left its field alone, and the wrong label is not heard of again", async () => {
+  const shop = await branched();
+  shop.edit(booked("min"));
+  await shop.release("--breaking", "--reason", "Minutes now");
+  shop.edit(booked("min", "ms"));
+  await shop.release("--correct", "--reason", "Always ms");
+  expect(await shop.oldRow()).toEqual({ notice: 2880, hold: 600 });
+
+  shop.edit(booked("min", "min"));
+  const { findings } = await shop.report("check");
+  expect(findings.filter(({ severity }) => severity === "error")).toMatchObject([
+    { path: "hold", message: expect.stringContaining("v3 counts milliseconds") },
+  ]);
+});
