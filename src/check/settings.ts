@@ -1,4 +1,4 @@
-import { existsSync } from "node:fs";
+import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { parseConsumer } from "../history/consumers.js";
 import { type Ledger, nextVersion } from "../history/ledger.js";
@@ -9,7 +9,7 @@ import { type Finding, finding } from "../model/finding.js";
 import { InputError } from "../model/input-error.js";
 import { canonicalJson } from "../model/json.js";
 import { defaultSettings, eventSettings, type Project, type Settings } from "../model/settings.js";
-import { didYouMean } from "../model/suggest.js";
+import { didYouMean, nearest } from "../model/suggest.js";
 import type { Workspace } from "./workspace.js";
 
 function unmatched(event: string | undefined, message: string, fix?: string): Finding {
@@ -28,11 +28,30 @@ export function straySettings(settings: Settings, events: ReadonlySet<string>): 
     .map((event) => unmatched(event, `The settings name an event that does not exist.${didYouMean(event, events)}`));
 }
 
-/** A misspelt folder would leave its events unchecked. The default one is absent where all events are pulled. */
+/** A misspelt folder would leave its events or rows unchecked. The default one is absent where all events are pulled. */
 export function strayFolders({ root, settings }: Project): Finding[] {
-  return settings.schemas
+  const missing = (key: string, folder: string): string => `\`${key}\` names "${folder}", and there is no such folder.`;
+  const messages = settings.schemas
     .filter((folder) => !defaultSettings.schemas.includes(folder) && !existsSync(join(root, folder)))
-    .map((folder) => unmatched(undefined, `\`schemas\` names "${folder}", and there is no such folder.`));
+    .map((folder) => missing("schemas", folder));
+  // Until the first capture there need be no folder of fixtures, so only its likeness to another tells a slip.
+  const meant = settings.fixtures !== defaultSettings.fixtures && folderLike(root, settings.fixtures);
+  if (meant) messages.push(`${missing("fixtures", settings.fixtures)} Did you mean "${meant}"?`);
+  return messages.map((message) => unmatched(undefined, message));
+}
+
+/** A folder that exists, and whose path differs by a slip in one step from this one, which does not. */
+function folderLike(root: string, folder: string): string | undefined {
+  const steps = folder.split("/");
+  const at = steps.findIndex((_, last) => !existsSync(join(root, ...steps.slice(0, last + 1))));
+  if (at < 0) return undefined;
+  const siblings = readdirSync(join(root, ...steps.slice(0, at)), { withFileTypes: true });
+  const name = nearest(
+    steps[at] ?? "",
+    siblings.flatMap((entry) => (entry.isDirectory() ? entry.name : [])),
+  );
+  const meant = name && steps.with(at, name).join("/");
+  return meant && existsSync(join(root, meant)) ? meant : undefined;
 }
 
 /** The settings that decide what passes, each by its path. */

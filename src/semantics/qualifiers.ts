@@ -24,7 +24,16 @@ const seconds = (word: string): number => Number(parseUnit(unitWords.get(word.to
 // "At most 5 calls per second" is a limit, and "updated daily" a schedule.
 const NO_QUANTITY = String.raw`(?<!(?:\b\d[\d,.]*|once|twice) (?:\w+ ){0,2}|(?:updated|refreshed|calculated|computed|runs?) )`;
 const PER = String.raw`(?:per[ -]|(?<=\w ?)/ ?)`;
-const PERIODS = ["sec(?:ond)?", "min(?:ute)?", "h(?:ou)?r", "day", "week", "month", "quarter", "(?:year|annum)"];
+const PERIODS = [
+  "sec(?:ond)?",
+  "min(?:ute)?",
+  "h(?:ou)?r",
+  "(?:day|night)",
+  "week",
+  "month",
+  "quarter",
+  "(?:year|annum)",
+];
 const ADVERBS = ["", "", "|hourly", "|daily", "|weekly", "|monthly", "|quarterly", "|yearly|annual(?:ly|i[sz]ed)?"];
 const PERIOD = oneOf(
   PERIODS.map(
@@ -58,6 +67,8 @@ const OF_NUMBERS: readonly Reader[] = [
   cued(
     /per[ -]|price|cost/i,
     oneOf(["unit|item|piece", "order|invoice|shipment", "case|box|pack|carton|parcel|package", "pallet"], "per[ -]…"),
+    oneOf(["night|day", "stay|booking|reservation|trip"], `${NO_QUANTITY}per[ -]…`),
+    oneOf(["room|vehicle|table", "person|guest|adult|passenger"], "per[ -]…"),
     oneOf(["user|seat|person", "account|team|organi[sz]ation|household"], "per[ -]…"),
     oneOf(
       ["request|call|query", "session|visit|connection", "user|visitor|customer|account"],
@@ -255,6 +266,12 @@ export const qualifiers: readonly Qualifier[] = [
       /utc|gmt|zulu|local|zone/i,
       oneOf(["utc|gmt|zulu", String.raw`local (?:date|time\w*)|local$|in (?:the )?\w+'s (?:local )?time ?zone`]),
     ),
+  },
+  {
+    // Whether a bound, such as a period's last day, belongs to what it bounds.
+    rule: rules.meaningChanged,
+    ofText: true,
+    read: cued(/clusive/i, oneOf(["inclusive", "exclusive"], "(?<=[(,] ?)…(?= ?(?:[).;]|$))")),
   },
   {
     rule: rules.meaningChanged,

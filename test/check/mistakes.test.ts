@@ -209,3 +209,13 @@ test("a consumer in a repository next door may read other producers' events", as
   shop.write({ "outbox-schema.json": { consumerSources: [{ git: relative(shop.root, theirs.root) }] } });
   expect(await shop.errors()).toEqual([]);
 });
+
+test.each([
+  ["fixturs", ["history/setting-unmatched"]],
+  ["tests/rows", ["history/setting-unmatched"]],
+  ["outbox-fixtures", []],
+])("the fixtures folder %s, which does not exist, gives %j", async (fixtures, errors) => {
+  const shop = await released({ files: { "test/rows/.keep": "" } });
+  shop.write({ "outbox-schema.json": { fixtures } });
+  expect(await shop.errors()).toEqual(errors);
+});
