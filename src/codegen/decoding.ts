@@ -172,6 +172,7 @@ async function emitAssignments(module: ModuleWriter, { event, assignVersions }: 
       });
     const { test, paths } = emitPredicate(module, when, assignmentShape);
     const readsPayload = paths.some((path) => path.startsWith("payload")) || /\bthis\b/.test(when);
-    return js`{ when: ${test}, version: ${version}, readsPayload: ${literal(readsPayload)} }`;
+    const columns = paths.filter((path) => !path.startsWith("payload"));
+    return js`{ when: ${test}, version: ${version}, readsPayload: ${literal(readsPayload)}, columns: ${literal(columns)} }`;
   });
 }

@@ -98,4 +98,6 @@ export interface DecodedEvent<Type extends string, Value> extends Omit<Written, 
 export interface DecodeOptions<Type extends string = string> {
   /** The type of a record that names none, as Debezium's do by default. */
   readonly eventType?: Type | undefined;
+  /** The column or Kafka header for a role, where its name does not tell: `{ occurredAt: "written_on" }`. */
+  readonly columns?: { readonly [role in keyof OutboxRow | "aggregateType"]?: string } | undefined;
 }

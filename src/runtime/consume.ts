@@ -28,8 +28,10 @@ export function eventDecoder(
       throw new DecodeError("malformed", "", "expected a row or a message");
     const event = options?.eventType;
     if (event !== undefined && !byType.has(event)) throw unknownEvent(event);
-    if (!readers.has(event)) readers.set(event, new EnvelopeReader({ fields, event }));
-    const envelope = readers.get(event)?.read(record);
+    const columns = options?.columns;
+    const key = columns ? JSON.stringify([event, columns]) : event;
+    if (!readers.has(key)) readers.set(key, new EnvelopeReader({ fields, event, columns }));
+    const envelope = readers.get(key)?.read(record);
     if (!envelope)
       throw new DecodeError("unknown-event", "", "the record is a change to the outbox, and not a new event");
     const codec = envelope.eventType === undefined ? bySchemaId.get(envelope.schemaId) : byType.get(envelope.eventType);

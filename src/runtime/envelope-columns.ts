@@ -38,7 +38,16 @@ export interface EnvelopeOptions {
 }
 
 /** Names that events also use for fields of their own. */
-const COMMON_WORDS = new Set(["type", "id", "createdat", "timestamp", "data", "body", ...COLUMN_NAMES.published]);
+const COMMON_WORDS = new Set([
+  "type",
+  "id",
+  "createdat",
+  "insertedat",
+  "timestamp",
+  "data",
+  "body",
+  ...COLUMN_NAMES.published,
+]);
 const OUTBOX_WORDS = new Set<string>([...Object.values(COLUMN_NAMES).flat(), "headers", "metadata"]);
 
 // Kept across files, since a project may have thousands of both events and files.
@@ -170,7 +179,8 @@ export class Columns {
       const name = this.#plain[index];
       if (name === undefined || role === "payload") continue;
       const own = declared?.includes(name) ?? false;
-      const common = COMMON_WORDS.has(name) && this.options.columns?.[role] === undefined;
+      const isColumn = declared !== undefined && !own && looksGenerated(role, values[index]);
+      const common = COMMON_WORDS.has(name) && this.options.columns?.[role] === undefined && !isColumn;
       if (!common && (!own || isSharedWithRow(role, values[index]))) found[role] = values[index];
       if (!own && (!common || (role === "eventType" && declared && values[index] === type))) taken.add(index);
     }
@@ -194,6 +204,13 @@ function isSharedWithRow(role: Role, value: unknown): boolean {
     return /^(?:\d{4}-\d\d-\d\d[T ]\d\d:\d\d[\d:.]*(?:Z|[+-][\d:]+)?|\d{10,19})$/.test(asText(value) ?? "");
   if (role === "aggregateVersion") return /^\d+$/.test(asText(value) ?? "");
   return role === "eventId" || role === "aggregateId" || role === "aggregateType";
+}
+
+/** What a database fills in. Any other value under a common name may be a property that the schema fails to declare. */
+function looksGenerated(role: Role, value: unknown): boolean {
+  if (role === "eventId") return /^(?:\d+|[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12})$/i.test(asText(value) ?? "");
+  if (role === "published") return value === null || looksGenerated("occurredAt", value);
+  return role === "occurredAt" && (value instanceof Date || isSharedWithRow(role, value));
 }
 
 function ambiguity(role: Role, names: readonly string[]): string {

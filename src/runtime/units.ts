@@ -58,6 +58,7 @@ export function convert<
   conversion: Conversion<From, To, As>,
 ): Quantity<As extends keyof Results ? Results[As] : Widened<Value>, To["code"]> {
   const [from, to] = [conversion.from, conversion.to] as unknown as [Named & Size, Named & Size];
+  if (!from || !to) throw new ConversionError("`from` and `to` must be members of `units`");
   if (from.dimension !== to.dimension) throw new ConversionError(`${from.code} does not convert to ${to.code}`);
   const currencies = new Set([conversion.currency, from.currency, to.currency].filter((code) => code !== undefined));
   if (currencies.size > 1) throw new ConversionError(`a conversion cannot exchange ${[...currencies].join(" for ")}`);

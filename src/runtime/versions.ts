@@ -1,4 +1,6 @@
 import { isByteArray } from "./binary-values.js";
+import { COLUMN_NAMES } from "./envelope-layouts.js";
+import { asInteger, asText, asTime, plainName } from "./envelope-values.js";
 import { CodecError, ConversionError, DecodeError } from "./errors.js";
 import { parseJsonPayload } from "./json-read.js";
 import { decodePayload, jsonWithin, mayLookFramed, type PayloadDecoders, type StoredPayload } from "./payload.js";
@@ -28,6 +30,8 @@ export interface VersionTable {
     readonly when: (row: object) => boolean | undefined;
     readonly version: number;
     readonly readsPayload: boolean;
+    /** What else it reads of the row. */
+    readonly columns: readonly (keyof Written)[];
   }[];
 }
 
@@ -48,7 +52,7 @@ export class Versions {
 
   /** `read`, for what a codec's `decode` is given. */
   decode(payload: unknown, written?: WrittenNumber | Written | null): unknown {
-    const named = numbered(typeof written === "object" ? (written ?? {}) : { schemaVersion: written });
+    const named = numbered(typeof written === "object" ? withOwnNames(written ?? {}) : { schemaVersion: written });
     if (typeof payload === "string") return this.read({ kind: "text", text: payload }, named);
     if (!isByteArray(payload)) return this.read({ kind: "value", value: parsedJson(payload) }, named);
     return this.read({ kind: "bytes", bytes: payload, framed: this.mayLookFramed ? false : undefined }, named);
@@ -99,12 +103,18 @@ export class Versions {
 
   /** The version that the row names, or else that the settings assign to it. */
   versionOf(payload: StoredPayload, written: Written): number | undefined {
-    return (
-      written.schemaVersion ??
-      this.#table.assignments?.find(({ when, version, readsPayload }) =>
-        when({ ...written, payload: readsPayload ? this.#peek(version, payload) : undefined }),
-      )?.version
-    );
+    return written.schemaVersion ?? (this.#table.assignments && this.#assigned(payload, written));
+  }
+
+  /** A payload's lack of a field says something of it. A row's lack of a time does not make it an early one. */
+  #assigned(payload: StoredPayload, written: Written): number | undefined {
+    const possible: number[] = [];
+    for (const { when, version, readsPayload, columns } of this.#table.assignments ?? []) {
+      const holds = when({ ...written, payload: readsPayload ? this.#peek(version, payload) : undefined });
+      if (holds) return possible.every((other) => other === version) ? version : undefined;
+      if (holds === undefined && columns.some((name) => written[name] == null)) possible.push(version);
+    }
+    return undefined;
   }
 
   /** What a predicate sees: the fields as that version reads them, over whatever else the JSON holds. */
@@ -187,6 +197,28 @@ export class Versions {
     if (value instanceof DecodeError) throw value;
     return value;
   }
+}
+
+const WRITTEN_ROLES = {
+  schemaVersion: asText,
+  minReader: asText,
+  writerLayout: asText,
+  occurredAt: asTime,
+  eventId: asText,
+  aggregateId: asText,
+  aggregateType: asText,
+  aggregateVersion: asInteger,
+} as const;
+
+/** A row as a database gives it has `schema_version` or `created_at`, and would pass for one that names no version. */
+function withOwnNames(row: Written): Written {
+  if (row.schemaVersion != null) return row;
+  const cells = new Map(Object.entries(row).map(([name, value]) => [plainName(name), value]));
+  const named = Object.entries(WRITTEN_ROLES).map(([role, read]) => {
+    const column = COLUMN_NAMES[role as keyof typeof WRITTEN_ROLES].find((name) => cells.has(name));
+    return [role, column && read(cells.get(column), role)];
+  });
+  return Object.fromEntries(named);
 }
 
 /** Kafka headers and `pg`'s `bigint` columns give numbers as text. */

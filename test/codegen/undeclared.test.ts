@@ -29,6 +29,7 @@ const avro = {
 async function undeclared(folder, payload) {
   const rows = Array.from({ length: 1400 }, (_, n) => ({
     eventType: "Paid",
+    occurredAt: "2026-03-01T10:00:00Z",
     payload: n % 2 ? payload : JSON.stringify(payload),
   }));
   folder.write({ "dump.jsonl": jsonLines(rows) });

@@ -87,6 +87,23 @@ describe.each(Object.keys(job))("%s", (format) => {
     for (const row of rowsOf(v3, { wait: 2, tries: 100 })) expect(read(row, new Date("2026-02-01"))).toBe(2);
   });
 
+  test("a row whose time is not seen falls through to no version, and one in any case style is read by its own", async () => {
+    const assignVersions = [
+      { when: 'occurredAt >= "2026-01-01"', version: 3 },
+      { when: "true", version: 2 },
+    ];
+    const { Job, decodeEvent } = await at(3, { "outbox-schema.json": { events: { Job: { assignVersions } } } });
+    for (const { payload } of rowsOf({ Job }, { wait: 2, tries: 3 })) {
+      const row = { event_type: "Job", payload, written_on: "2025-05-01" };
+      for (const read of [() => Job.decode(payload), () => Job.decode(payload, row), () => decodeEvent(row)])
+        expect(failure(read).code).toBe("ambiguous-version");
+      expect(decodeEvent(row, { columns: { occurredAt: "written_on" } }).payload.wait).toBe(120);
+      const written = [{ created_at: new Date("2026-05-01") }, { occurredAt: "2025-05-01" }, { schema_version: "3" }];
+      expect(written.map((columns) => Job.decode(payload, columns).wait)).toEqual([2, 120, 2]);
+      expect(failure(() => Job.decode(payload, { schema_version: 5, min_reader: 5 })).code).toBe("unknown-version");
+    }
+  });
+
   test("a withdrawn version still reads, and is no longer written", async () => {
     const withdrawn = (version) => ({
       [`contracts/events/Job/v${version}.withdrawn.json`]: formatMarkerFile("undone"),

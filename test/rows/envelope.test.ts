@@ -101,6 +101,15 @@ describe("a flat row", () => {
     );
   });
 
+  test("loses a generated id and time that its event does not declare, and keeps any other value there", () => {
+    const fields = { A: ["size"] };
+    const generated = { id: "1", event_type: "A", created_at: "2026-03-01 10:00:00", sent_at: null, size: 1 };
+    expect(read(generated, { fields })).toMatchObject({ eventId: "1", occurredAt: "2026-03-01T10:00:00.000Z" });
+    expect(read(generated, { fields }).payload).toEqual({ size: 1 });
+    const own = { id: "ann", created_at: "soon", size: 1 };
+    expect(read({ event_type: "A", ...own }, { fields }).payload).toEqual(own);
+  });
+
   test("gives its own time as the row's", () => {
     const found = read({ eventType: "A", occurredAt: "2026-03-01T10:00:00Z" }, { fields: { A: ["occurredAt"] } });
     expect([found.occurredAt, found.payload]).toEqual([
