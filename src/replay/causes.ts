@@ -67,8 +67,14 @@ export function shownEventId({ eventId, kafka, aggregateId = kafka?.key ?? "" }:
   const isBuilt =
     (aggregateId.length > 3 && eventId.includes(aggregateId)) ||
     (spelt.length > 3 && own.join("").includes(spelt)) ||
-    (serial !== undefined && own.includes(serial));
+    (serial !== undefined && own.includes(serial)) ||
+    sharesDigits(eventId, aggregateId);
   return isBuilt ? undefined : eventId;
+}
+
+/** Whether an id holds a long number of a text's, as `scan-0146000125-1` does of `JD0146000125`. */
+export function sharesDigits(id: string, text: string): boolean {
+  return text.match(/\d{7,}/g)?.some((digits) => id.includes(digits)) ?? false;
 }
 
 function wordsOf(id: string): string[] {

@@ -5,12 +5,15 @@ import { remembered } from "../model/remembered.js";
 import { allFields } from "../model/shape.js";
 import { isEpoch } from "../model/units.js";
 import { holdsCurrency } from "./currency.js";
-import { inWords } from "./names.js";
+import { anyOf, holds, inWords } from "./names.js";
 import { personalPaths } from "./personal.js";
 import type { Site } from "./site.js";
 
 const IDENTIFIER = /(^|[_\-. ])(ids?|uuid|key|no|number|seq|sequence|nonce|version|offset|code|hash|seed|pin)$/;
-const COORDINATE = /(^|_)(lat|lon|lng|latitude|longitude)(_|$)/;
+const COORDINATE = anyOf(
+  "lat lon lng latitude longitude latlng latlon coords? coordinates? gps geo geolocation easting northing",
+);
+const ANGLES: readonly unknown[] = ["deg", "rad"];
 
 /** A number that names something and measures nothing. */
 export function isIdentifier({ field, meaning }: Site): boolean {
@@ -83,8 +86,8 @@ export class Privacy {
   /** A quantity with a unit or in an invariant. A point in time or on a map is none: it can be a birthday or a home. */
   shows(site: Site): boolean {
     if (!site.isNumber || this.isSecret(site) || this.isKey(site) || isIdentifier(site)) return false;
-    if (this.isPersonal(site) || COORDINATE.test(inWords(site.field?.name ?? ""))) return false;
     const { unit } = site.meaning;
+    if (this.isPersonal(site) || holds(COORDINATE, site.path) || ANGLES.includes(unit)) return false;
     return !isEpoch(unit) && (unit !== undefined || this.inInvariant(site));
   }
 }

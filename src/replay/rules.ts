@@ -177,7 +177,7 @@ export const driftRules = {
   notCompared: {
     id: "drift/not-compared",
     severity: "note",
-    summary: "An event's samples, or one field of them, were compared with nothing.",
+    summary: "An event's samples, one field of them, or rows with no time were compared with nothing.",
     reason: "They decode, but a change of scale in them would pass unseen.",
     example: "samples.jsonl: 5 rows, with random event ids",
     fix: "Name each sample's scenario and record it once into fixtures/, or give 30 samples and `capture` as many rows.",

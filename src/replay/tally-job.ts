@@ -11,6 +11,7 @@ import type { TallyData } from "./tally.js";
 /** Replays parts, and records the magnitudes of each day on the same pass. */
 export function tallyJob(setup: ReplaySetup): Job<TallyData> {
   const recorder = new Recorder();
+  let undated = false;
 
   const meter: Meter = (site, judge) => {
     const { event, privacy } = judge;
@@ -24,7 +25,8 @@ export function tallyJob(setup: ReplaySetup): Job<TallyData> {
     };
     return (amount, currency) => {
       const { date } = judge;
-      if (date !== undefined) recorder.add(byCurrency[currency.index] ?? open(currency), amount, date, judge.judged);
+      if (date === undefined) undated = true;
+      else recorder.add(byCurrency[currency.index] ?? open(currency), amount, date, judge.judged);
     };
   };
 
@@ -32,6 +34,12 @@ export function tallyJob(setup: ReplaySetup): Job<TallyData> {
   return async (part) => {
     const counts = new Counts();
     for await (const batch of readPart(part, replayer.skimInto(counts))) await replayer.replay(batch, counts);
-    return { rows: counts.rows, known: counts.known, causes: counts.causes.list(), timelines: recorder.take() };
+    return {
+      rows: counts.rows,
+      known: counts.known,
+      causes: counts.causes.list(),
+      timelines: recorder.take(),
+      undated,
+    };
   };
 }

@@ -60,7 +60,8 @@ test.each([
   const { folder, report, schema, gate, replayed } = await adopted(rows);
   expect(schema().properties.amount.type).toBe("integer");
   expect(report).toMatchObject({ ok: true, summary: { events: 1, rows: 400 } });
-  expect(report.findings).toMatchObject([{ count: 4, waived: {}, location: { file: "dump.jsonl", line: 8 } }]);
+  const ofRows = report.findings.filter(({ rule }) => rule !== "drift/not-compared");
+  expect(ofRows).toMatchObject([{ count: 4, waived: {}, location: { file: "dump.jsonl", line: 8 } }]);
   expect([errorsOf(await gate()), errorsOf(await replayed())]).toEqual([[], []]);
   expect(folder.read("fixtures/Paid.captured.jsonl")).not.toContain("Alice");
 

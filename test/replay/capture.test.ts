@@ -335,6 +335,18 @@ test("a renamed field's pseudonym, and a new field's default, are not taken for 
   expect(summarise(await replayed(folder))).toEqual([]);
 });
 
+test("a place is hidden whatever its fields are called", async () => {
+  const counting = (unit) => ({ type: "number", "x-outbox": { unit } });
+  const point = (unit) => ({ type: "object", properties: { x: counting(unit) } });
+  const files = jsonSchema({ dropoff: point("deg"), gps: point("m"), parcel: point("m") });
+  const { kept, all } = await captured(
+    files,
+    rowWith({ dropoff: { x: 52.520008 }, gps: { x: 391774.5 }, parcel: { x: 0.4 } }),
+  );
+  expect(kept[0].payload.parcel).toEqual({ x: 0.4 });
+  expect(all).not.toMatch(/52\.520008|391774\.5/);
+});
+
 test("`keep` lets a field through, but never a sensitive one", async () => {
   const files = jsonSchema({ sku: { type: "string" }, name: { type: "string", ...sensitive } });
   const rows = rowWith({ sku: "SKU-1", name: "Jane Roe" });

@@ -44,7 +44,11 @@ test("a project of many events gives the reports that it gives with all of them 
   });
   const run = async (threads) => replay({ cwd: folder.root, sources: ["dumps"], threads });
   const unreleased = await run(1);
-  expect(summarise(unreleased)).toEqual(["error replay/undecodable count 30", "error replay/undecodable id 1"]);
+  expect(summarise(unreleased)).toEqual([
+    "error replay/undecodable count 30",
+    "error replay/undecodable id 1",
+    "note drift/not-compared",
+  ]);
 
   await release({ cwd: folder.root });
   folder.write({ "schemas/E2.json": schema({ more: { type: "string" } }) });

@@ -153,6 +153,14 @@ describe("the same scenario", () => {
     expect(summarise(await replayed(folder, ["samples.jsonl"]))).toEqual([]);
   });
 
+  test("a captured row's serial id names no scenario", async () => {
+    const numbered = (amount) => jsonLines(rowsOf([{ amount }], () => ({ eventId: "1" })));
+    const folder = project({ ...schemaFile("json-schema", paid()), "dump.jsonl": numbered(507) });
+    await capture({ cwd: folder.root, sources: ["dump.jsonl"] });
+    folder.write({ "samples.jsonl": numbered(900) });
+    expect(summarise(await replayed(folder, ["samples.jsonl"]))).toEqual(["note drift/not-compared"]);
+  });
+
   test("redacted values are skipped", async () => {
     const folder = project({ ...schemaFile("json-schema", event), "dump.jsonl": jsonLines(rowsOf([stored])) });
     await capture({ cwd: folder.root, sources: ["dump.jsonl"] });
@@ -192,6 +200,19 @@ describe("inside history", () => {
       on("2026-03-14"),
       on("2026-03-16", "larger"),
     ]);
+  });
+
+  test("rows whose time is not found say so", async () => {
+    const noted = async (column) => {
+      const rows = amounts(80).map((amount) => ({
+        eventType: "Paid",
+        [column]: day(0),
+        payload: { id: "p", currency: "EUR", amount },
+      }));
+      const { root } = withRows("json-schema", paid(), rows);
+      return summarise(await replay({ cwd: root, sources: ["fixtures"] }));
+    };
+    expect([await noted("written_on"), await noted("inserted_at")]).toEqual([["note drift/not-compared"], []]);
   });
 
   test("growth is no change of scale", async () => {

@@ -3,7 +3,7 @@ import type { Payload, Row } from "../../model/row.js";
 import { CodecError } from "../../runtime/errors.js";
 import { parseExactJson } from "../../runtime/exact-json.js";
 import { jsonWithin } from "../../runtime/payload.js";
-import { shownEventId } from "../causes.js";
+import { sharesDigits, shownEventId } from "../causes.js";
 import { causeKey } from "../fault.js";
 import type { EventJudge } from "../judge.js";
 import type { Pseudonyms } from "../pseudonym.js";
@@ -141,7 +141,10 @@ export class Redactor {
     const aggregateType = optional(this.#schemaText.includes("aggregateType") ? row.aggregateType : undefined);
     const shown = shownEventId(row);
     const revealing = draft.slots.some(
-      ({ original }) => typeof original === "string" && original.length > 3 && shown?.includes(original),
+      ({ original }) =>
+        typeof original === "string" &&
+        original.length > 3 &&
+        (shown?.includes(original) || sharesDigits(shown ?? "", original)),
     );
     const eventId = shown === undefined || revealing ? optional(row.eventId) : () => shown;
 

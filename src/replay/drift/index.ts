@@ -23,7 +23,9 @@ export function findDrift(
   const scenarios = new Map<string | undefined, Replayed[]>();
   for (const fixture of decoded(fixtures)) {
     const { eventId } = fixture.row;
-    if (eventId !== undefined) addTo(scenarios, eventId, fixture);
+    // A test's database counts from 1 as production's did, for other events.
+    const isSerial = fixture.note !== undefined && /^\d+$/.test(eventId ?? "");
+    if (eventId !== undefined && !isSerial) addTo(scenarios, eventId, fixture);
   }
   const compare = compileScenarios(judge);
   const changes = new Causes();
