@@ -6,7 +6,7 @@ import { InputError } from "../model/input-error.js";
 import { counted } from "../model/words.js";
 
 const MEND =
-  "If the row is wrong, mend it with UPDATE; it is tried again within 30 s. Do not delete it or mark it as published: consumers would wait for its version.";
+  "If the row is wrong, mend it with UPDATE; it is tried again within 30 s. Delete it only if it is never to be sent: consumers then wait for its version until you give that up.";
 const ACCEPT =
   "If it is right, restart the relay with newer contracts, or with a waiver: `replay DATABASE --format json > report.json`, then `waive ID --from report.json`.";
 

@@ -120,7 +120,7 @@ describePostgres("the delivery commands", () => {
       const folder = ledgerProject();
       folder.remove("schemas");
       const replace = { "postgres://app@db/shop": url, "broker:9092": kafka.broker };
-      expect(await runPage("docs/delivery.md", folder, { replace })).toBe(13);
+      expect(await runPage("docs/delivery.md", folder, { replace })).toBe(14);
       const { config } = JSON.parse((await folder.run("debezium", url, "orders")).stdout);
       await query(`${config["heartbeat.action.query"]};`.repeat(2));
       const [row, ...more] = await query(config["snapshot.select.statement.overrides.public.outbox_events"]);
@@ -147,7 +147,7 @@ describePostgres("the delivery commands", () => {
       expect(stderr.trim().split("\n")).toEqual([
         expect.stringMatching(/^warning: replay\/unknown-event: .*"Happened"/),
         expect.stringMatching(/^error: row 2 \(MoneyMoved, event a2\).* replay\/invariant-broken/),
-        expect.stringMatching(/^ {2}fix: .*UPDATE.*Do not delete it/),
+        expect.stringMatching(/^ {2}fix: .*UPDATE.*Delete it only if/),
         expect.stringMatching(/^ {2}fix: .*restart the relay.*waive ID --from/),
         expect.stringMatching(/^error: row 4 .* delivery\/wrong-key/),
       ]);

@@ -129,6 +129,19 @@ describePostgres("the consumer", () => {
     expect(await query("SELECT FROM waiting_events")).toEqual([]);
   });
 
+  test("lets a late snapshot through unless one of its own type, or a position that was set, is past it", async () => {
+    const { inbox, moved, renamed, log, query } = await setUp();
+    const { codecs, decodeEvent } = generated;
+    const events = { decodeEvent, codecs: { ...codecs, MoneyMoved: { ...codecs.MoneyMoved, kind: "snapshot" } } };
+    const both = inbox({ types: ["AccountRenamed", "MoneyMoved"], events });
+    await outcomes(both, [moved(5), renamed(3), renamed(2), moved(4), renamed(6)]);
+    expect(await log()).toEqual(["a5", "a3", "a6"]);
+    await query(`UPDATE consumer_positions SET aggregate_version = 9 WHERE stream = 'accounts';
+      INSERT INTO consumer_positions VALUES ('c', 'accounts', 'b', 4)`);
+    await outcomes(both, [moved(8), renamed(11), moved(9), moved(10), renamed(6, "b"), moved(4, "b"), moved(5, "b")]);
+    expect((await log()).slice(3)).toEqual(["a11", "a10", "b6", "b5"]);
+  });
+
   test("lets no snapshot overtake a delta that it handles", async () => {
     const { inbox, moved, renamed, log } = await setUp();
     await outcomes(inbox({ types: ["AccountRenamed", "MoneyMoved"] }), [renamed(2), moved(1)]);

@@ -73,6 +73,8 @@ export class Inbox<Event extends AnyEvent> {
   readonly #handlers: ReadonlyMap<string, Handler<Event>>;
   /** Any missing version could be a delta that it handles, so no event may pass one. */
   readonly #everyVersion: boolean;
+  /** It handles several types, all snapshots. One replaces only its own type, so each has a position. */
+  readonly #byType: boolean;
   #gapsReported = new Map<string, number>();
 
   constructor(private readonly options: InboxOptions<Event>) {
@@ -80,6 +82,7 @@ export class Inbox<Event extends AnyEvent> {
     const { name, events, onNotice } = options;
     this.#handlers = handlersOf(options);
     this.#everyVersion = [...this.#handlers.keys()].some((type) => events.codecs[type]?.kind === "delta");
+    this.#byType = !this.#everyVersion && this.#handlers.size > 1;
     this.#store = new Store(name);
     this.#read = incomingReader(events);
     const print = (notice: ConsumerNotice): void => console.error(`${name}: ${describeConsumerNotice(notice)}`);
@@ -160,7 +163,7 @@ export class Inbox<Event extends AnyEvent> {
       if (!handling) throw error;
       const processed = await this.#transaction(async (client) => {
         // An aggregate that starts with this event must not start again with a later one.
-        if ((await this.#store.lock(client, event)) === undefined && event.version !== undefined)
+        if ((await this.#store.lock(client, event)) === undefined && event.version !== undefined && !this.#byType)
           await this.#store.move(client, event, event.version - 1n);
         const { processed, waiting } = await this.#store.status(client, event);
         if (!processed && !waiting) await this.#keep(client, event, error);
@@ -175,11 +178,13 @@ export class Inbox<Event extends AnyEvent> {
   async #step(client: PoolClient, event: Incoming, isFirstWaiting: boolean, onHandling: () => void): Promise<Step> {
     const store = this.#store;
     const { eventId, eventType, version } = event;
-    const turn = this.#turnOf(version, await store.lock(client, event));
+    const position = await store.lock(client, event);
+    const types = this.#byType ? await this.#typePositions(client, event, position) : undefined;
+    const turn = this.#turnOf(version, types?.has(eventType ?? "") ? types.get(eventType ?? "") : position);
     const { processed, waiting, othersWait } = await store.status(client, event);
     const mayHandle = eventType === undefined || this.#handlers.has(eventType);
     // Events with no version keep the order in which they came. A snapshot must not make stale one of another type that failed.
-    const mayBury = !this.#everyVersion && this.#handlers.size > 1 && mayHandle && turn === "due";
+    const mayBury = this.#byType && mayHandle && turn === "due";
     const queued = (version === undefined || mayBury) && othersWait && !isFirstWaiting;
     if (!processed && (turn === "early" || queued)) {
       if (!waiting) await this.#keep(client, event);
@@ -193,7 +198,10 @@ export class Inbox<Event extends AnyEvent> {
     const decoded = mayHandle ? this.options.events.decodeEvent(event.record) : undefined;
     const handler = decoded && this.#handlers.get(decoded.eventType);
     // Among snapshots alone, an event that is ignored must not make an earlier one stale.
-    if (version !== undefined && (handler || this.#everyVersion)) await store.move(client, event, version);
+    if (version !== undefined && (handler || this.#everyVersion)) {
+      if (position === undefined || version > position) await store.move(client, event, version);
+      if (types && decoded) await store.moveTypes(client, event, types.set(decoded.eventType, version));
+    }
     await store.markProcessed(client, eventId);
     if (!handler) return { outcome: "ignored", othersWait };
     const identity = JSON.stringify([this.options.name, eventId]);
@@ -202,6 +210,19 @@ export class Inbox<Event extends AnyEvent> {
       idempotencyKey: createHash("sha256").update(identity).digest("hex").slice(0, 32),
     });
     return { outcome: "applied", othersWait };
+  }
+
+  /** An aggregate's `position` that is past all its types' was set by a person or by other handlers, and holds for each. */
+  async #typePositions(
+    client: PoolClient,
+    event: Incoming,
+    position: bigint | undefined,
+  ): Promise<Map<string, bigint | undefined>> {
+    const types = [...this.#handlers.keys()];
+    const stored = await this.#store.typePositions(client, event, types);
+    const isCurrent =
+      position === undefined || [...stored.values()].some((own) => own !== undefined && own >= position);
+    return new Map(types.map((type) => [type, isCurrent && stored.has(type) ? stored.get(type) : position]));
   }
 
   async #keep(client: PoolClient, event: Incoming, cause?: unknown): Promise<void> {

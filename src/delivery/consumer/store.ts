@@ -98,6 +98,38 @@ export class Store {
     await client.query(`UPDATE consumer_positions SET aggregate_version = $4 WHERE ${AGGREGATE}`, values);
   }
 
+  /** Where each of the types is, in rows of their own beside the aggregate's. Call it after `lock`. */
+  async typePositions(
+    client: Queryable,
+    { stream, aggregateId }: Aggregate,
+    types: readonly string[],
+  ): Promise<Map<string, bigint | undefined>> {
+    const rows = await queryText<[string, string | null]>(
+      client,
+      `SELECT type, aggregate_version FROM unnest($4::text[]) type
+        JOIN consumer_positions ON consumer = $1 AND stream = $2::text || '#' || type AND aggregate_id = $3`,
+      [this.consumer, stream, aggregateId, types],
+    );
+    return new Map(rows.map(([type, position]) => [type, optional(position)]));
+  }
+
+  async moveTypes(
+    client: Queryable,
+    aggregate: Aggregate,
+    positions: ReadonlyMap<string, bigint | undefined>,
+  ): Promise<void> {
+    await client.query(
+      `INSERT INTO consumer_positions (consumer, stream, aggregate_id, aggregate_version)
+        SELECT $1, $2::text || '#' || type, $3, position FROM unnest($4::text[], $5::bigint[]) AS moved (type, position)
+        ON CONFLICT (consumer, stream, aggregate_id) DO UPDATE SET aggregate_version = excluded.aggregate_version`,
+      [
+        ...this.#keyOf(aggregate),
+        [...positions.keys()],
+        [...positions.values()].map((position) => position?.toString()),
+      ],
+    );
+  }
+
   async markProcessed(client: Queryable, eventId: string): Promise<void> {
     await client.query("INSERT INTO processed_events (consumer, event_id) VALUES ($1, $2)", [this.consumer, eventId]);
   }
