@@ -15,7 +15,7 @@ export const consumerRules = {
     summary: "A new field would reach a consumer that rejects JSON properties it does not know.",
     reason: "Jackson and Go's protojson fail on the whole event by default, so even an optional field breaks them.",
     example: '  consumers/ledger.json: "rejectsUnknownFields": true\n+ optional string memo = 40;',
-    fix: "Have the consumer ignore unknown fields (FAIL_ON_UNKNOWN_PROPERTIES, DiscardUnknown), and say so in its file.",
+    fix: "Have the consumer ignore unknown fields (FAIL_ON_UNKNOWN_PROPERTIES, DiscardUnknown), and say so in its file. If it must stay strict, `release --breaking EVENT` holds the field until it has upgraded.",
   },
   consumerBehind: {
     id: "delivery/consumer-behind",
@@ -48,7 +48,7 @@ export const consumerRules = {
     summary: "No deploy is recorded in the environment. Unless its name resembles one that has some, this is a note.",
     reason: "Under a misspelt name the gate sees nothing of what really runs, so it can only assume the worst.",
     example: "outbox-schema can-i-deploy --producer --env prodution",
-    fix: "Correct `--env`. If the environment is new, record its first deploy with `outbox-schema deployed`.",
+    fix: "Correct `--env`, or pass --registry if a server keeps the deploys. If the environment is new, record its first deploy with `outbox-schema deployed`.",
   },
   deployOrder: {
     id: "delivery/deploy-order",

@@ -1,6 +1,7 @@
 import { defineCommand } from "../cli/command.js";
 import { deployFlags, deployOf } from "../cli/deploy-flags.js";
 import { deployRegistryFlag, deployServer } from "../cli/deploy-server.js";
+import { didYouMean } from "../model/suggest.js";
 
 export default defineCommand({
   summary: "Record a deploy of the producer or of a consumer, for `can-i-deploy`.",
@@ -14,15 +15,20 @@ export default defineCommand({
     ]);
     const project = openProject();
     const registry = await deployServer(flags.registry);
-    if (registry) {
-      const { recordInRegistry, registrySituation } = await import("../registry/client/deploy.js");
-      await recordInRegistry(project, registry, await registrySituation(project, registry, deployOf(flags)));
-      process.stdout.write(`Recorded in ${registry.url}.\n`);
-      return 0;
-    }
-    process.stdout.write(
-      `Recorded. Commit ${recordDeploy(project, await localSituation(project, deployOf(flags)))}.\n`,
-    );
+    const deploy = deployOf(flags);
+    const served = registry && { registry, ...(await import("../registry/client/deploy.js")) };
+    const situation = await (served?.registrySituation(project, served.registry, deploy) ??
+      localSituation(project, deploy));
+    await served?.recordInRegistry(project, served.registry, situation);
+    const outcome = served
+      ? `Recorded in ${served.registry.url}.`
+      : `Recorded. Commit ${recordDeploy(project, situation)}.`;
+    const others = situation.landscape.elsewhere.map(({ environment }) => environment);
+    const first =
+      others.length === 0
+        ? ""
+        : ` It is the first deploy in ${deploy.environment}.${didYouMean(deploy.environment, others)}`;
+    process.stdout.write(`${outcome}${first}\n`);
     return 0;
   },
 });

@@ -1,15 +1,22 @@
 import * as v from "valibot";
 import { commonKeys, FORMAT_VERSION, parseStored, versionNumber } from "../io/stored-file.js";
+import type { Consumer } from "../model/consumer.js";
 import { formatJson } from "../model/json.js";
 import type { Settings } from "../model/settings.js";
 import { compareText } from "../model/words.js";
+import { consumerFile } from "./file-schemas.js";
 import { contractsPath, fileNameOf, nameOfFile } from "./project.js";
 import type { Tree } from "./tree.js";
+
+/** What a consumer's file said when it was deployed. The file may since have moved ahead of the code that runs. */
+export const declaration = v.object(v.pick(consumerFile, ["events", "rejectsUnknownFields"]).entries);
+export type Declaration = Pick<Consumer, "events"> & { readonly rejectsUnknownFields?: boolean };
 
 /** `contracts/deployments/<environment>/producer.json`, and `consumers/<name>.json` beside it. */
 export const deploymentFile = v.strictObject({
   ...commonKeys,
   events: v.record(v.string(), v.strictObject({ version: versionNumber, highest: versionNumber })),
+  declared: v.optional(declaration),
 });
 
 /** By event: the version that runs there now, and the highest that ever did. */
@@ -32,9 +39,13 @@ export function environmentsIn(tree: Tree, settings: Settings): string[] {
   return [...new Set(folders)].map((folder) => nameOfFile(folder));
 }
 
-export function readDeployment(tree: Tree, file: string): Deployment {
+export function readDeployment(tree: Tree, file: string): { events: Deployment; declared?: Declaration } {
   const text = tree.read(file);
-  return text === undefined ? {} : parseStored(deploymentFile, file, text).events;
+  return text === undefined ? { events: {} } : parseStored(deploymentFile, file, text);
+}
+
+export function declarationOf({ events, rejectsUnknownFields }: Consumer): Declaration {
+  return { events, rejectsUnknownFields };
 }
 
 /** The record after a deploy of `versions`. An event that a producer's deploy lacks keeps its record, as it keeps its rows. */
@@ -49,6 +60,6 @@ export function afterDeploy(
   return Object.fromEntries([...events].sort(([a], [b]) => compareText(a, b)));
 }
 
-export function formatDeployment(events: Deployment): string {
-  return `${formatJson({ formatVersion: FORMAT_VERSION, events })}\n`;
+export function formatDeployment(events: Deployment, declared?: Declaration): string {
+  return `${formatJson({ formatVersion: FORMAT_VERSION, events, declared })}\n`;
 }

@@ -1,6 +1,6 @@
 import { posix } from "node:path";
 import type { EventVersions } from "../check/deploy/decide.js";
-import type { Deployment } from "../history/deployments.js";
+import type { Declaration, Deployment } from "../history/deployments.js";
 import type { Consumer } from "../model/consumer.js";
 import type { VersionAssignment } from "../model/contract.js";
 
@@ -17,7 +17,9 @@ import type { VersionAssignment } from "../model/contract.js";
  *   GET    /outbox/v1/consumers                       PublishedConsumer[]
  *   PUT    /outbox/v1/consumers/{name}                ConsumerDeclaration, giving PublishedConsumer
  *   DELETE /outbox/v1/consumers/{name}                takes an administrator
+ *   GET    /outbox/v1/environments                    each Environment, by name
  *   GET    /outbox/v1/environments/{name}             Environment
+ *   DELETE /outbox/v1/environments/{name}             takes an administrator
  *   POST   /outbox/v1/environments/{name}/deploys     DeployRecord, giving the Deployment as it then is
  *   GET    /outbox/v1/audit?after={seq}&limit={n}     AuditRecord[]; takes an administrator
  *
@@ -103,6 +105,8 @@ export interface Environment {
   /** Of all producers: each event has one. */
   readonly producer: Deployment;
   readonly consumers: Readonly<Record<string, Deployment>>;
+  /** By consumer. */
+  readonly declared?: Readonly<Record<string, Declaration | undefined>>;
 }
 
 /** The server applies `afterDeploy` in one transaction, so `highest` never falls. */
@@ -111,6 +115,7 @@ export interface DeployRecord {
   readonly consumer?: string;
   /** By event. */
   readonly versions: Readonly<Record<string, number>>;
+  readonly declared?: Declaration;
 }
 
 export interface AuditRecord {

@@ -290,8 +290,78 @@ test("a consumer that drops an event holds its break until that is deployed", as
   cron.write({ "contracts/consumers/cron.json": { owner: "ops", events: {} } });
   await cron.publish();
   expect((await shop.report("can-i-deploy", "--producer", ...live)).errors).toEqual(["delivery/consumer-behind"]);
+  const under = async (name) =>
+    (await shop.report("can-i-deploy", "--producer", "--env", name, "--registry", url)).errors;
+  expect([await under("liev"), await under("prd")]).toEqual([
+    ["delivery/environment-unknown"],
+    ["delivery/consumer-behind"],
+  ]);
   expect((await cron.run("deployed", "--consumer", "cron", ...live)).exit).toBe(0);
   expect((await shop.report("can-i-deploy", "--producer", ...live)).errors).toEqual([]);
+});
+
+test.each([
+  ["ignores unknown fields", job("s"), job("s", { memo }), { rejectsUnknownFields: true }, undefined],
+  ["no longer reads a field", job("s", { memo }), job("s"), {}, ["wait", "memo"]],
+])("a consumer that %s holds the producer wherever that is not deployed", async (_, before, after, strict, fields) => {
+  const { url } = await startRegistry();
+  const file = (more, read) => ({
+    "contracts/consumers/cron.json": { owner: "ops", ...more, events: { Job: { version: 1, fields: read } } },
+  });
+  for (const server of [[], ["--registry", url]]) {
+    const shop = repositoryAt(url, file(strict, fields));
+    const run = (env, ...args) => shop.run(...args, "--env", env, ...server);
+    shop.settings({ Job: { consumersComplete: true } });
+    await shop.release("json-schema", before);
+    for (const env of ["staging", "live"]) await run(env, "deployed", "--consumer", "cron");
+    shop.write(file({}, ["wait"]));
+    if (server.length > 0) await shop.publish({ consumers: ["cron"] });
+    await run("staging", "deployed", "--consumer", "cron");
+    await shop.release("json-schema", after);
+    expect((await run("staging", "can-i-deploy", "--producer")).exit).toBe(0);
+    expect(await run("live", "can-i-deploy", "--producer")).toMatchObject({
+      exit: 1,
+      stdout: expect.stringMatching(/last deployed in live, it .*memo/),
+    });
+  }
+});
+
+test("a consumer that must stay strict gets a new field through a break", async () => {
+  const { url } = await startRegistry();
+  const strict = (version) => ({
+    "contracts/consumers/cron.json": { owner: "ops", rejectsUnknownFields: true, events: { Job: { version } } },
+  });
+  const rows = { "fixtures/rows.jsonl": JSON.stringify({ eventType: "Job", schemaVersion: 1, payload: value }) };
+  const [shop, cron] = [repositoryAt(url, rows), repositoryAt(url, strict(1))];
+  shop.settings({ Job: { consumersComplete: true } });
+  await shop.release("json-schema", job("s"));
+  await shop.publish();
+  await cron.publish();
+  await shop.release("json-schema", job("s", { memo }), { ...breaking, events: ["Job"] });
+  const upcaster = "contracts/events/Job/v1-to-v2.ts";
+  shop.write({ [upcaster]: shop.read(upcaster).replace(/^ +tools\.todo.*\n/m, "") });
+  expect((await shop.publish()).errors).toEqual(["delivery/consumer-behind"]);
+  await cron.pull();
+  cron.write(strict(2));
+  await cron.publish();
+  expect((await shop.publish()).errors).toEqual([]);
+});
+
+test("a consumer's misspelt event does not replace its record, and a misspelt environment can be removed", async () => {
+  const { url } = await startRegistry({ flags: ["--allow-override"] });
+  const [shop, cron] = [repositoryAt(url), repositoryAt(url, reader({ version: 1 }))];
+  await shop.release("avro", job("s"));
+  await shop.publish();
+  await cron.publish();
+  cron.write({ "contracts/consumers/cron.json": { owner: "ops", events: { Jobs: { version: 1 } } } });
+  expect((await cron.publish()).errors).toEqual(["delivery/consumer-invalid"]);
+
+  const deployed = (env) => shop.run("deployed", "--producer", "--env", env, "--registry", url);
+  await deployed("live");
+  expect((await deployed("liev")).stdout).toContain('Did you mean "live"?');
+  const environments = `${url}/outbox/v1/environments`;
+  expect((await fetch(`${environments}/liev`, { method: "DELETE" })).status).toBe(200);
+  expect(Object.keys(await (await fetch(environments)).json())).toEqual(["live"]);
 });
 
 test("a break waits for no consumer of another event", async () => {

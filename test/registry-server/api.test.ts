@@ -373,6 +373,7 @@ onBothStores(["--allow-override"], (registry) => {
       await ok("POST", `${path}/deploys`, { versions: { A: 2 } });
       await ok("POST", `${path}/deploys`, { consumer: "constructor", versions: { A: 1 } });
       expect(await get(path)).toEqual({
+        declared: {},
         producer: { A: { version: 2, highest: 3 }, B: { version: 1, highest: 1 } },
         consumers: { constructor: { A: { version: 1, highest: 1 } } },
       });

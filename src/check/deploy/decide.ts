@@ -1,4 +1,4 @@
-import type { Deployment } from "../../history/deployments.js";
+import type { Declaration, Deployment } from "../../history/deployments.js";
 import type { StoredRelease } from "../../history/ledger.js";
 import { type Consumer, consumedEvent, rejectsNewFields } from "../../model/consumer.js";
 import type { Version } from "../../model/contract.js";
@@ -7,6 +7,7 @@ import { addTo } from "../../model/groups.js";
 import { nearest } from "../../model/suggest.js";
 import { align } from "../../semantics/align.js";
 import { consumerRules as rules } from "../rules.js";
+import { behindItsFile } from "./behind.js";
 
 export interface EventVersions {
   readonly versions: readonly Pick<Version, "version" | "minReader" | "withdrawn">[];
@@ -21,17 +22,24 @@ export function versionNumbers(releases: readonly StoredRelease[]): EventVersion
   }));
 }
 
-/** What is released, who reads it, and what runs in one environment. It may come from files or from a registry. */
-export interface Landscape {
-  /** What messages call the place. */
+/** What runs in one environment. */
+export interface Place {
+  /** What messages call it. */
   readonly environment: string;
+  readonly producer: Deployment;
+  /** These two by consumer. */
+  readonly deployed: ReadonlyMap<string, Deployment>;
+  readonly declared: ReadonlyMap<string, Declaration | undefined>;
+}
+
+/** What is released, who reads it, and what runs in one environment. It may come from files or from a registry. */
+export interface Landscape extends Place {
   readonly events: ReadonlyMap<string, EventVersions>;
   /** The versions whose schemas are at hand. */
   readonly contracts?: ReadonlyMap<string, readonly Version[]>;
   readonly consumers: readonly Consumer[];
-  readonly producer: Deployment;
-  /** By consumer. */
-  readonly deployed: ReadonlyMap<string, Deployment>;
+  /** Every other environment that has records, if this one has none. */
+  readonly elsewhere: readonly Place[];
 }
 
 function recordOf(deployment: Deployment | undefined, event: string): Deployment[string] | undefined {
@@ -39,13 +47,14 @@ function recordOf(deployment: Deployment | undefined, event: string): Deployment
 }
 
 /** Nothing is known of the place, as under a misspelt name. */
-function isUnrecorded({ producer, deployed }: Landscape): boolean {
+export function isUnrecorded({ producer, deployed }: Place): boolean {
   return [producer, ...deployed.values()].every((deployment) => Object.keys(deployment).length === 0);
 }
 
-/** Says so if no deploy is recorded there. `known` are the environments that have some. */
-export function unknownEnvironment(landscape: Landscape, known: readonly string[]): Finding[] {
+/** Says so if no deploy is recorded there. */
+export function unknownEnvironment(landscape: Landscape): Finding[] {
   const { environment } = landscape;
+  const known = landscape.elsewhere.map((place) => place.environment);
   if (!isUnrecorded(landscape)) return [];
   // `pr-17` is no misspelling of `pr-16`.
   const unnumbered = (name: string): string => name.replace(/\d+/g, "0");
@@ -106,7 +115,13 @@ export function producerObstacles(landscape: Landscape, versions: ReadonlyMap<st
         oldest === undefined
           ? minReader
           : Math.max(minReader, oldestUnharmed(landscape, consumer, event, version, oldest));
-      if (running === undefined ? !raised && needed === minReader : running >= needed) continue;
+      if (running !== undefined && running >= needed) {
+        const behind = behindItsFile(landscape, consumer, { event, version, running });
+        if (behind) addTo(waitingFor, name, `${event} as its file has it`);
+        findings.push(...(behind ? [behind] : []));
+        continue;
+      }
+      if (running === undefined && !raised && needed === minReader) continue;
       const state =
         running === undefined ? `has no recorded deploy in ${environment}` : `is on v${running} in ${environment}`;
       const message = `${name} (${owner}) ${state}, and v${version} needs a reader on v${needed} or later.`;
@@ -120,10 +135,10 @@ export function producerObstacles(landscape: Landscape, versions: ReadonlyMap<st
           consumers: [name],
         }),
       );
-      addTo(waitingFor, name, `${event} v${needed}`);
+      addTo(waitingFor, name, `${event} v${needed} or later`);
     }
   }
-  const steps = [...waitingFor].map(([name, upgrades]) => `${name}, on ${upgrades.join(" and ")} or later`);
+  const steps = [...waitingFor].map(([name, upgrades]) => `${name}, on ${upgrades.join(" and ")}`);
   return [...findings, deployOrder(environment, [...steps, "the producer"])];
 }
 

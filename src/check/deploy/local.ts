@@ -2,6 +2,7 @@ import { join } from "node:path";
 import { allConsumers } from "../../history/consumers.js";
 import {
   afterDeploy,
+  declarationOf,
   deploymentPath,
   environmentsIn,
   formatDeployment,
@@ -10,13 +11,20 @@ import {
 import { contractsPath, fileNameOf } from "../../history/project.js";
 import { writeAtomically } from "../../io/write.js";
 import type { Consumer } from "../../model/consumer.js";
-import { type Report, reportOf } from "../../model/finding.js";
+import { type Finding, isError, type Report, reportOf } from "../../model/finding.js";
 import { InputError } from "../../model/input-error.js";
 import type { Project } from "../../model/settings.js";
 import { didYouMean } from "../../model/suggest.js";
 import { applyPolicy } from "../policy.js";
 import { Checkout } from "./checkout.js";
-import { consumerObstacles, type Landscape, producerObstacles, unknownEnvironment } from "./decide.js";
+import {
+  consumerObstacles,
+  isUnrecorded,
+  type Landscape,
+  type Place,
+  producerObstacles,
+  unknownEnvironment,
+} from "./decide.js";
 
 export interface Deploy {
   readonly environment: string;
@@ -45,16 +53,29 @@ export async function localSituation(
   const checkout = new Checkout(project);
   const { tree, ledger } = checkout;
   const consumers = await allConsumers(project);
+  const placeAt = (name: string): Place => {
+    const records = consumers.map(
+      (one) => [one.name, readDeployment(tree, deploymentPath(settings, name, one.name))] as const,
+    );
+    return {
+      environment: name,
+      producer: readDeployment(tree, deploymentPath(settings, name)).events,
+      deployed: new Map(records.map(([consumer, { events }]) => [consumer, events])),
+      declared: new Map(records.map(([consumer, { declared }]) => [consumer, declared])),
+    };
+  };
+  const place = placeAt(environment);
   // A consumer that only a registry knows may read any event.
   const reads = consumers.find(({ name }) => name === deploy.consumer)?.events;
   const local: Landscape = {
-    environment,
+    ...place,
     events: checkout.versionsOf(reads ? Object.keys({ ...reads, ...deploy.versions }) : ledger.keys()),
     consumers,
-    producer: readDeployment(tree, deploymentPath(settings, environment)),
-    deployed: new Map(
-      consumers.map(({ name }) => [name, readDeployment(tree, deploymentPath(settings, environment, name))]),
-    ),
+    elsewhere: isUnrecorded(place)
+      ? environmentsIn(tree, settings)
+          .filter((name) => name !== environment)
+          .map(placeAt)
+      : [],
   };
   const landscape = (await widen?.(local)) ?? local;
   // The checkout's own file says what is being deployed.
@@ -87,7 +108,8 @@ export async function localSituation(
     if (!known.versions.some((one) => one.version === version)) throw new InputError(`${event} has no v${version}.`);
   }
   if (consumer) return { checkout, landscape, consumer, versions };
-  const read = new Set(landscape.consumers.flatMap(({ events }) => Object.keys(events)));
+  const declarations = [landscape, ...landscape.elsewhere].flatMap(({ declared }) => [...declared.values()]);
+  const read = new Set([...landscape.consumers, ...declarations].flatMap((one) => Object.keys(one?.events ?? {})));
   return { checkout, landscape: { ...landscape, contracts: await checkout.contractsOf(read) }, versions };
 }
 
@@ -95,11 +117,17 @@ export async function canDeploy(
   project: Project,
   { landscape, consumer, versions, checkout }: Situation,
 ): Promise<Report> {
+  const obstaclesIn = (place: Place): Finding[] =>
+    consumer
+      ? consumerObstacles({ ...landscape, ...place }, consumer, versions)
+      : producerObstacles({ ...landscape, ...place }, versions);
   const findings = [
-    ...unknownEnvironment(landscape, environmentsIn(checkout.tree, project.settings)),
+    ...unknownEnvironment(landscape),
     ...(await checkout.unwrittenUpcasters(versions)),
-    ...(consumer ? consumerObstacles(landscape, consumer, versions) : producerObstacles(landscape, versions)),
+    ...obstaclesIn(landscape),
   ];
+  // A name with no records may be a wrong one for any that has some.
+  if (!findings.some(isError)) findings.push(...landscape.elsewhere.flatMap(obstaclesIn).filter(isError));
   return applyPolicy(project, reportOf(findings, { events: versions.size, rows: 0 }));
 }
 
@@ -107,6 +135,7 @@ export async function canDeploy(
 export function recordDeploy({ root, settings }: Project, { landscape, consumer, versions }: Situation): string {
   const file = deploymentPath(settings, landscape.environment, consumer?.name);
   const before = consumer ? landscape.deployed.get(consumer.name) : landscape.producer;
-  writeAtomically(join(root, file), formatDeployment(afterDeploy(before ?? {}, versions, consumer !== undefined)));
+  const after = afterDeploy(before ?? {}, versions, consumer !== undefined);
+  writeAtomically(join(root, file), formatDeployment(after, consumer && declarationOf(consumer)));
   return file;
 }

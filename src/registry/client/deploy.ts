@@ -1,11 +1,12 @@
 import type { Checkout } from "../../check/deploy/checkout.js";
-import type { Landscape } from "../../check/deploy/decide.js";
+import { isUnrecorded, type Landscape, type Place } from "../../check/deploy/decide.js";
 import { type Deploy, localSituation, type Situation } from "../../check/deploy/local.js";
-import type { Deployment } from "../../history/deployments.js";
+import { type Deployment, declarationOf } from "../../history/deployments.js";
 import { isError } from "../../model/finding.js";
 import { InputError } from "../../model/input-error.js";
 import type { Project } from "../../model/settings.js";
 import { differing, ledgerTexts } from "../ledger-texts.js";
+import type { Environment } from "../protocol-outbox.js";
 import type { Registry } from "./connect.js";
 import { joinConsumers } from "./consumers.js";
 import { Gate } from "./gate.js";
@@ -36,9 +37,9 @@ export async function registrySituation(project: Project, registry: Registry, de
       const versions = ours && ours.versions.length > served.versions.length ? ours.versions : served.versions;
       events.set(served.event, { versions, consumersComplete: (isProducer && ours ? ours : served).consumersComplete });
     }
-    const deployed = new Map([...local.deployed, ...Object.entries(environment.consumers)]);
-    const consumers = joinConsumers(local.consumers, known);
-    return { ...local, events, consumers, deployed, producer: over(local.producer, environment.producer) };
+    const place = withServed(local, environment);
+    const elsewhere = isUnrecorded(place) ? await everywhere(outbox, local.elsewhere) : [];
+    return { ...place, events, consumers: joinConsumers(local.consumers, known), elsewhere };
   });
   await Promise.all([...situation.versions.keys()].map((event) => requireSameEvent(outbox, situation.checkout, event)));
   return situation;
@@ -54,6 +55,28 @@ async function requireSameEvent(outbox: OutboxApi, { tree, ledger }: Checkout, e
       file: paths.find((path) => path.endsWith(`/${name}`)),
       fix: "Deploy what was published. If the registry's event is another team's, give yours a `type` of its own.",
     });
+}
+
+function withServed({ environment, producer, deployed, declared }: Place, served: Environment): Place {
+  return {
+    environment,
+    producer: over(producer, served.producer),
+    deployed: new Map([...deployed, ...Object.entries(served.consumers)]),
+    declared: new Map([
+      ...declared,
+      ...Object.keys(served.consumers).map((name) => [name, served.declared?.[name]] as const),
+    ]),
+  };
+}
+
+/** The environments that the files or the server have records of. */
+async function everywhere(outbox: OutboxApi, inFiles: readonly Place[]): Promise<Place[]> {
+  const places = new Map(inFiles.map((place) => [place.environment, place]));
+  for (const [environment, served] of Object.entries(await outbox.environments())) {
+    const known = places.get(environment) ?? { environment, producer: {}, deployed: new Map(), declared: new Map() };
+    places.set(environment, withServed(known, served));
+  }
+  return [...places.values()].filter((place) => !isUnrecorded(place));
 }
 
 /** What was written before the server kept the records is still there. */
@@ -79,5 +102,6 @@ export async function recordInRegistry(
   await outbox.recordDeploy(landscape.environment, {
     consumer: consumer?.name,
     versions: Object.fromEntries(versions),
+    declared: consumer && declarationOf(consumer),
   });
 }

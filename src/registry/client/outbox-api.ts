@@ -1,7 +1,7 @@
 import pMap from "p-map";
 import * as v from "valibot";
 import type { Deployment } from "../../history/deployments.js";
-import { deploymentFile } from "../../history/deployments.js";
+import { declaration, deploymentFile } from "../../history/deployments.js";
 import { consumerFile } from "../../history/file-schemas.js";
 import { someText, versionNumber } from "../../io/stored-file.js";
 import type { Consumer } from "../../model/consumer.js";
@@ -10,6 +10,7 @@ import { gathering } from "../gathering.js";
 import type { SchemaEntry } from "../protocol.js";
 import {
   type DeployRecord,
+  type Environment,
   type EventPublication,
   type EventSummary,
   isServerInfo,
@@ -42,7 +43,11 @@ const consumer = v.object({
   events: consumerFile.entries.events,
 });
 const deployment = deploymentFile.entries.events;
-const environment = v.object({ producer: deployment, consumers: v.record(v.string(), deployment) });
+const environment = v.object({
+  producer: deployment,
+  consumers: v.record(v.string(), deployment),
+  declared: v.optional(v.record(v.string(), declaration)),
+});
 
 /** What an outbox-schema server offers beside the Confluent API. */
 export class OutboxApi {
@@ -86,7 +91,11 @@ export class OutboxApi {
     await this.#call("PUT", route`/consumers/${name}`, consumer, { owner, rejectsUnknownFields, events });
   }
 
-  environment(name: string): Promise<v.InferOutput<typeof environment>> {
+  environments(): Promise<Record<string, Environment>> {
+    return this.#call("GET", "/environments", v.record(v.string(), environment));
+  }
+
+  environment(name: string): Promise<Environment> {
     return this.#call("GET", route`/environments/${name}`, environment);
   }
 

@@ -100,6 +100,8 @@ function obstaclesTo(
         return [consumer.name, use ? on(use.version) : {}];
       }),
     ),
+    declared: new Map(),
+    elsewhere: [],
   };
   const upgrade = gate.registry.outbox
     ? "Have it run `pull`, raise `version` in its file, upgrade and deploy, and then `publish` that file. Then publish again."

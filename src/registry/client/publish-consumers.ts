@@ -4,7 +4,7 @@ import { readConsumers } from "../../history/consumers.js";
 import { eventFolder, type Ledger, readLedger } from "../../history/ledger.js";
 import { contractsPath, fileNameOf } from "../../history/project.js";
 import { registryRules as rules } from "../../history/registry-rules.js";
-import type { Consumer } from "../../model/consumer.js";
+import { type Consumer, consumedEvent } from "../../model/consumer.js";
 import { type Finding, finding, isError, type Severity } from "../../model/finding.js";
 import { InputError } from "../../model/input-error.js";
 import { canonicalJson } from "../../model/json.js";
@@ -75,16 +75,24 @@ export async function faultsOf({ project, ledgers }: Gate, outbox: OutboxApi, co
   const own = new Set(ledgers.map(({ event }) => event));
   const foreign = Object.keys(consumer.events).filter((event) => !own.has(event));
   const served = await Promise.all(foreign.map(outbox.event));
+  const published = served.includes(undefined) ? (await outbox.events()).map(({ event }) => event) : [];
   for (const [index, event] of foreign.entries()) {
+    // Its producer may have yet to publish it, but a slip would take the protection from the event that was meant.
+    const meant = served[index]
+      ? ""
+      : didYouMean(
+          event,
+          published.filter((other) => !consumedEvent(consumer, other)),
+        );
     const tree = ledgerTree(eventFolder(project.settings, event), served[index]?.files ?? {});
     const ledger: Ledger = { ...(await readLedger(tree, project.settings, event, tree.paths)), pulled: {} };
     const unknown = finding(consumerRules.consumerInvalid, {
       event,
       change: consumer.name,
-      severity: "warning",
-      message: `${consumer.name} reads an event that no producer has published to this server, so nothing protects it.`,
+      severity: meant ? "error" : "warning",
+      message: `${consumer.name} reads an event that no producer has published to this server, so nothing protects it.${meant}`,
       location: { file: consumer.file, line: 1 },
-      fix: "Check the event's name.",
+      fix: "Check the event's name. If it is right, publish this once its producer has.",
     });
     faults.push(
       ...(ledger.releases.length === 0

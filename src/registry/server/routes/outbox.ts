@@ -1,7 +1,7 @@
 import type { FastifyInstance } from "fastify";
 import { pMapIterable } from "p-map";
 import * as v from "valibot";
-import { afterDeploy } from "../../../history/deployments.js";
+import { afterDeploy, declaration } from "../../../history/deployments.js";
 import { consumerFile } from "../../../history/file-schemas.js";
 import { packageVersion } from "../../../io/package.js";
 import { canonicalJson } from "../../../model/json.js";
@@ -34,9 +34,13 @@ const publication = v.object({
   revived: v.optional(v.boolean()),
   assignVersions: v.optional(v.array(v.object({ when: v.string(), version: number }))),
 });
-const declaration = v.object(v.pick(consumerFile, ["owner", "events", "rejectsUnknownFields"]).entries);
+const consumerContent = v.object({ owner: consumerFile.entries.owner, ...declaration.entries });
 const names = v.pipe(v.array(v.string()), v.maxLength(MAX_LOOKUP_NAMES));
-const deploy = v.object({ consumer: v.optional(name), versions: v.record(name, number) });
+const deploy = v.object({
+  consumer: v.optional(name),
+  versions: v.record(name, number),
+  declared: v.optional(declaration),
+});
 
 const forAdministrators = { config: { role: "admin" } } as const;
 
@@ -107,7 +111,7 @@ export function outboxRoutes(app: FastifyInstance, registry: Registry): void {
   app.get(`${OUTBOX_API}/consumers`, async () => [...(await store.read.documents("consumer")).values()]);
   app.put(`${OUTBOX_API}/consumers/:consumer`, async (request): Promise<PublishedConsumer> => {
     const target = nameIn(request, "consumer");
-    const { owner, events, rejectsUnknownFields = false } = parsed(declaration, request.body, "consumer");
+    const { owner, events, rejectsUnknownFields = false } = parsed(consumerContent, request.body, "consumer");
     const consumer = { name: target, owner, events, rejectsUnknownFields };
     await store.write(async (transaction) => {
       if (canonicalJson(await transaction.document("consumer", target)) === canonicalJson(consumer)) return;
@@ -127,12 +131,23 @@ export function outboxRoutes(app: FastifyInstance, registry: Registry): void {
     });
   });
 
+  app.get(`${OUTBOX_API}/environments`, async () => Object.fromEntries(await store.read.documents("environment")));
+  app.delete(`${OUTBOX_API}/environments/:environment`, forAdministrators, async (request) => {
+    const target = nameIn(request, "environment");
+    const { actor, override: reason } = request.intent;
+    return store.write(async (transaction) => {
+      const environment = (await transaction.document("environment", target)) ?? missing("environment", target);
+      await transaction.remove("environment", target);
+      await transaction.audit({ actor, action: "delete-environment", target, reason, details: { ...environment } });
+      return environment;
+    });
+  });
   app.get(`${OUTBOX_API}/environments/:environment`, async (request) =>
     environmentNamed(store.read, nameIn(request, "environment")),
   );
   app.post(`${OUTBOX_API}/environments/:environment/deploys`, async (request) => {
     const target = nameIn(request, "environment");
-    const { consumer, versions } = parsed(deploy, request.body, "deploy");
+    const { consumer, versions, declared } = parsed(deploy, request.body, "deploy");
     return store.write(async (transaction) => {
       const before = await environmentNamed(transaction, target);
       const earlier =
@@ -141,7 +156,10 @@ export function outboxRoutes(app: FastifyInstance, registry: Registry): void {
       const change =
         consumer === undefined
           ? { producer: deployment }
-          : { consumers: { ...before.consumers, [consumer]: deployment } };
+          : {
+              consumers: { ...before.consumers, [consumer]: deployment },
+              declared: { ...before.declared, [consumer]: declared },
+            };
       await transaction.put("environment", target, { ...before, ...change });
       await transaction.audit({
         actor: request.intent.actor,
