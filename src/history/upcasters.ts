@@ -10,6 +10,13 @@ export function upcasterPath(folder: string, from: number, to: number): string {
 
 /** Turns an upcaster's TypeScript into one expression, which generated code and replay both embed. */
 export async function compileUpcaster(file: string, source: string): Promise<Upcaster> {
+  const conflict = source.split("\n").findIndex((line) => line.startsWith("<<<<<<< "));
+  if (conflict >= 0)
+    throw new InputError("the upcaster holds a merge conflict.", {
+      file,
+      line: conflict + 1,
+      fix: "Resolve it, and run this again.",
+    });
   const { transform } = await import("sucrase");
   let code: string;
   try {

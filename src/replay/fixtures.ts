@@ -1,4 +1,4 @@
-import type { EventHistory } from "../model/contract.js";
+import { currentVersion, type EventHistory } from "../model/contract.js";
 import type { Finding } from "../model/finding.js";
 import { addTo } from "../model/groups.js";
 import { once } from "../model/once.js";
@@ -136,7 +136,7 @@ export class Fixtures {
     const stored = this.#judge(judge, fixtures, (faults, note) =>
       note ? [...onCapturedRow(faults, note), ...exposures()(note)] : faults,
     );
-    const sampled = this.#judge(judge, samples, (faults) => faults.map(onSample));
+    const sampled = this.#judge(judge, this.#withoutMisdated(judge, samples), (faults) => faults.map(onSample));
     if (sampled.length > 0) {
       this.sampled.add(event);
       this.#drift.push(...(await import("./drift/index.js")).findDrift(this.project, judge, stored, sampled));
@@ -148,6 +148,26 @@ export class Fixtures {
   /** About the rows of no known event, and those that were replayed. */
   findings(): Finding[] {
     return [...this.#counts.causes.findings(), ...this.#drift];
+  }
+
+  /** New output that `assignVersions` puts before a break would be converted once more, by consumers as it is here. */
+  #withoutMisdated(judge: EventJudge, samples: readonly Waiting[]): Waiting[] {
+    const { event, history, reader } = judge;
+    const today = currentVersion(history).version;
+    const lastBreak = history.versions.findLast(({ upcaster, withdrawn }) => upcaster && !withdrawn)?.version ?? 0;
+    return samples.filter(({ row }) => {
+      const assigned = row.schemaVersion === undefined && row.payload ? reader.versionOf(row.payload, row) : undefined;
+      if (assigned === undefined || assigned >= lastBreak) return true;
+      const message = `The sample names no version, so \`assignVersions\` takes it for v${assigned}, and it would be converted.`;
+      const fix = `Have the producer write "schemaVersion": ${today} in its rows, as \`toRow\` does.`;
+      addFaults(
+        this.#counts,
+        [onSample({ rule: replayRules.ambiguousVersion, event, change: "assigned", message, fix })],
+        row,
+        undefined,
+      );
+      return false;
+    });
   }
 
   /** Gives the rows that have a payload. */

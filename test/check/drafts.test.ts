@@ -36,7 +36,7 @@ async function branched() {
     /** Puts a person's code in the place of what `release` wrote. */
     finish(file, body) {
       const [, types] = shop.read(file).split(/(?=\/\/ The types of both)/);
-      shop.write({ [file]: `export default (old: Old): New => (${body});\n\n${types}` });
+      shop.write({ [file]: `export default (old: Old): New =>\n  // Mine.\n  (${body});\n\n${types}` });
     },
   };
 }
@@ -156,4 +156,70 @@ test("a correction reaches past a break that left its field alone, and the wrong
   expect(findings.filter(({ severity }) => severity === "error")).toMatchObject([
     { path: "hold", message: expect.stringContaining("v3 counts milliseconds") },
   ]);
+});
+
+test.each([
+  ["no rule sees it", "h", false],
+  ["it came in the second round", "min", false],
+  ["both rounds have it", "min", true],
+])("a rebase keeps a break and its upcaster where %s", async (_, unit, fromTheStart) => {
+  const shop = await branched();
+  const round = async (more, factor) => {
+    shop.edit(booked(factor ? unit : "h", "s", more));
+    await shop.release(...(factor ? [...breaking(), "--manual", "Booked"] : against));
+    if (factor) shop.finish(UPCASTER, `{ ...old, notice: old.notice * ${factor} }`);
+    shop.commit();
+    return booked(factor ? unit : "h", "s", { ...more, memo });
+  };
+  const resolved = [await round({ why: memo }, fromTheStart && 61), await round({ why: memo, who: memo }, 60)];
+  shop.git("switch", "-q", "main");
+  shop.edit(booked("h", "s", { memo }));
+  await shop.release();
+  shop.commit();
+  shop.git("switch", "-q", "change");
+  expect(() => shop.git("rebase", "main")).toThrow();
+  for (const [stop, schema] of resolved.entries()) {
+    if (stop > 0) expect(() => shop.git("-c", "core.editor=true", "rebase", "--continue")).toThrow();
+    shop.edit(schema);
+    await shop.release(...against);
+    shop.git("add", "-A");
+  }
+  expect(shop.version(3, "Booked")).toMatchObject({ kind: "breaking", reason: "Minutes now", minReader: 3 });
+  expect(shop.read("contracts/events/Booked/v2-to-v3.ts")).toContain("old.notice * 60");
+});
+
+test("a break that no rule sees is withdrawn after a git revert, and never stands again by itself", async () => {
+  const shop = await branched();
+  await shop.release(...breaking("The code wrote days"), "Booked");
+  shop.finish(UPCASTER, "{ ...old, notice: old.notice * 24 }");
+  shop.commit();
+  shop.git("branch", "-f", "main");
+  shop.git("revert", "--no-edit", "HEAD");
+  expect(await shop.run("release", ...against)).toMatchObject({ exit: 2, stderr: expect.stringContaining("--revert") });
+  await shop.release("--revert");
+  expect(await shop.errors(...against)).toEqual(["history/upcaster-unproven"]);
+  shop.finish("contracts/events/Booked/v2-to-v1.ts", "{ ...old, notice: old.notice / 24 }");
+  expect(await shop.oldRow({ ...row, schemaVersion: 2 })).toEqual({ notice: 2, hold: 600 });
+});
+
+test("after a break, a sample that the settings take for an older version is refused", async () => {
+  const shop = await branched();
+  shop.edit(booked("min"));
+  await shop.release(...breaking());
+  shop.write({ "outbox-schema.json": { events: { Booked: { assignVersions: [{ when: "true", version: 1 }] } } } });
+  const errorsWith = (schemaVersion) => {
+    shop.write({ "samples.jsonl": jsonLines([{ ...row, schemaVersion }]) });
+    return shop.errors("--samples", "samples.jsonl");
+  };
+  expect([await errorsWith(undefined), await errorsWith(2)]).toEqual([["replay/ambiguous-version"], []]);
+});
+
+test("a conflict in a person's code is left to them", async () => {
+  const shop = await branched();
+  shop.edit(booked("min"));
+  await shop.release(...breaking(), "--manual");
+  shop.finish(UPCASTER, "\n<<<<<<< ours\nold\n=======\n{ ...old }\n>>>>>>> theirs\n");
+  expect((await shop.run("release", ...against)).stderr).toContain(
+    "v1-to-v2.ts:4: the upcaster holds a merge conflict",
+  );
 });

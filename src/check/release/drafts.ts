@@ -1,6 +1,6 @@
 import { nextVersion } from "../../history/ledger.js";
 import type { VersionEntry } from "../../history/ledger-file.js";
-import { isHandWritten, upcasterPath } from "../../history/upcasters.js";
+import { isHandWritten, renamesIn, upcasterPath } from "../../history/upcasters.js";
 import type { Finding } from "../../model/finding.js";
 import { InputError } from "../../model/input-error.js";
 import type { Policy } from "../policy.js";
@@ -73,8 +73,10 @@ function lastToKeep(
         fix: `Name the events that it is for, as in \`release --against ${workspace.base?.ref} ${flag} EVENT\`.`,
       });
   }
-  const wasWritten = ({ version }: VersionEntry): boolean =>
-    isHandWritten(workspace.tree.read(upcasterPath(ledger.folder, version - 1, version)) ?? "");
+  const wasWritten = ({ version }: VersionEntry): boolean => {
+    const source = workspace.tree.read(upcasterPath(ledger.folder, version - 1, version)) ?? "";
+    return isHandWritten(source) || renamesIn(source).length > 0;
+  };
   const foldsIntoOne = standing.every((draft) => draft.kind === (asked ?? newest)?.kind && !wasWritten(draft));
   return foldsIntoOne ? undefined : standing.at(-2);
 }

@@ -73,7 +73,7 @@ export class Plan {
 
   #rewind(kept: number): void {
     const { tree, base, ledger, baseLedger } = this.workspace;
-    const { event, merged } = this.surveyed;
+    const { event } = this.surveyed;
     const mergedFiles = baseLedger.get(event) ?? [];
     const differing = mergedFiles.filter(
       (file) => !isVerifiedFile(file) && !file.endsWith(RETIRED_FILE) && base?.differs(file),
@@ -88,20 +88,35 @@ export class Plan {
       if (own && from !== undefined) this.draftUpcaster = { from, text: own };
       // A merged upcaster may be repaired; everything else is as the base has it.
       if (text === undefined || isDraft || /^<{7} /m.test(text)) this.writes.set(file, theirs);
+      if (!ledger.get(event)?.includes(file)) this.note(`Restored this file, as ${base?.ref} has it.`, file);
     }
-    const isMerged = (version: number): boolean =>
-      merged?.releases.some((release) => release.version === version) ?? false;
     for (const file of ledger.get(event) ?? []) {
       // Withdrawing a merged version, and rolling its rows back, is no draft.
       const [, from, to = 0] = (/\/v(\d+)(?:-to-v(\d+)\.ts|\.withdrawn\.json|\.json)$/.exec(file) ?? []).map(
         (digits) => (digits ? Number(digits) : undefined),
       );
-      if (from === undefined || mergedFiles.includes(file) || (isMerged(from) && to < from)) continue;
+      if (from === undefined || mergedFiles.includes(file) || (this.#isMerged(from) && to < from)) continue;
       if (Math.max(from, to) <= kept) continue;
       this.writes.set(file, undefined);
-      if (to > from) this.draftUpcaster = { from, text: tree.read(file) ?? "" };
+      // One with a number that the base has taken is from the commit that a rebase is applying.
+      const isSuperseded = this.draftUpcaster !== undefined && this.#isMerged(this.draftUpcaster.from + 1);
+      if (to > from && !isSuperseded) this.draftUpcaster = { from, text: tree.read(file) ?? "" };
       else if (versionIn(file) !== undefined) this.#keepDrafts(file);
     }
+  }
+
+  /** In a rebase, the commit being applied has the old number for a draft that an earlier stop gave a new one. */
+  #isRevised({ reason, accepted = [] }: VersionEntry): boolean {
+    return this.drafts.some(
+      (later) =>
+        later.kind !== undefined &&
+        this.#isMerged(later.version) &&
+        (later.reason === reason || accepted.some(({ id }) => later.accepted?.some((known) => known.id === id))),
+    );
+  }
+
+  #isMerged(version: number): boolean {
+    return this.surveyed.merged?.releases.some((release) => release.version === version) ?? false;
   }
 
   /** From either side of a merge conflict too. What cannot be read is simply replaced. */
@@ -111,8 +126,10 @@ export class Plan {
     for (const side of sidesOf(text))
       try {
         const { entry, intact } = parseVersionFile(file, side);
-        const isOwn = !merged || (intact && formatVersionFile(entry) !== formatVersionFile(merged));
-        if (isOwn) this.drafts.push(entry);
+        // A rebase lays a later round's edits over the base's file, which then matches no checksum.
+        const isMarkedAnew = entry.kind !== undefined && entry.reason !== merged?.reason;
+        const isOwn = !merged || isMarkedAnew || (intact && formatVersionFile(entry) !== formatVersionFile(merged));
+        if (isOwn) this.drafts.push(this.#isRevised(entry) ? { ...entry, kind: undefined } : entry);
       } catch (error) {
         if (!(error instanceof InputError)) throw error;
       }

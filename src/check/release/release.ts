@@ -17,7 +17,7 @@ import { requireUpToDate } from "./branch.js";
 import { planOverDrafts } from "./drafts.js";
 import { addVerified, type Outcome, outcomeOf } from "./outcome.js";
 import { isRenamed } from "./renames.js";
-import { commitBeforeRevert, retireReverted, withdrawVersions } from "./revert.js";
+import { commitBeforeRevert, refuseUnseenRevert, retireReverted, withdrawVersions } from "./revert.js";
 import { writeOutcomes } from "./write.js";
 
 export interface ReleaseOptions {
@@ -87,6 +87,7 @@ async function attempt(
       meant && meant !== "revert" ? { kind: meant, reason, manual, renames, named: named.length > 0 } : undefined;
     const plan = await planOverDrafts(workspace, event, policy, intent);
     if (event.contract) {
+      if (meant !== "revert" && !(meant === "breaking" && intent?.named)) refuseUnseenRevert(plan);
       if (meant === "revert" && (await withdrawVersions(plan, event.contract, reason, { manual, renames })))
         reverted = true;
       await appendVersion(plan, event.contract, policy, intent, untouched.has(event.event));

@@ -1,8 +1,9 @@
 import { git } from "../../history/git.js";
-import { RETIRED_FILE, rolledBackTo, withdrawalPath } from "../../history/ledger.js";
+import { RETIRED_FILE, type Release, rolledBackTo, withdrawalPath } from "../../history/ledger.js";
 import { formatMarkerFile } from "../../history/ledger-file.js";
 import { contractsPath } from "../../history/project.js";
 import type { Contract } from "../../model/contract.js";
+import { InputError } from "../../model/input-error.js";
 import type { Project } from "../../model/settings.js";
 import { compareWithBaselines } from "../compare.js";
 import { compareOptions } from "../prove.js";
@@ -18,7 +19,10 @@ export async function withdrawVersions(
 ): Promise<boolean> {
   const standing = plan.ledger.releases.filter(({ withdrawn }) => withdrawn === undefined);
   const matches = await Promise.all(standing.map((release) => saysTheSame(release.contract, contract)));
-  const restored = standing[matches.lastIndexOf(true)];
+  const alike = standing.filter((_, index) => matches[index]);
+  // A break that no rule sees has the schema of the version before it, so only its deleted file shows it undone.
+  const unseen = deletedUnseenBreak(plan);
+  const restored = alike.findLast(({ version }) => !unseen || version < unseen.version);
   const undone = standing.filter(({ version }) => restored && version > restored.version);
   if (!restored || undone.length === 0) return false;
 
@@ -48,10 +52,38 @@ export async function withdrawVersions(
       release,
       { ...restored, contract },
       changes.map(({ finding }) => finding),
-      intent,
+      {
+        ...intent,
+        manual: intent.manual || undone.some((one) => isUnseenBreak(one) && one.version <= release.version),
+      },
     );
   }
   return true;
+}
+
+function isUnseenBreak({ kind, accepted }: Release): boolean {
+  return kind === "breaking" && !accepted?.length;
+}
+
+function deletedUnseenBreak({ ledger, workspace }: Plan): Release | undefined {
+  const present = workspace.ledger.get(ledger.event) ?? [];
+  return ledger.releases.find(
+    (one) => isUnseenBreak(one) && one.withdrawn === undefined && !present.includes(one.file),
+  );
+}
+
+/** If the code went back with the file, restoring it would stamp the older meaning with the newer version. */
+export function refuseUnseenRevert(plan: Plan): void {
+  const release = deletedUnseenBreak(plan);
+  if (!release) return;
+  const { event, version, reason, file } = release;
+  throw new InputError(
+    `v${version} of ${event} (breaking: ${reason}) is deleted, and no schema shows whether it is undone.`,
+    {
+      file,
+      fix: `If it is, run \`release --revert\` or, to keep later versions, add \`--breaking ${event}\`. If not, restore its files from git.`,
+    },
+  );
 }
 
 /** A first release has no version to go back to, so undoing it ends the event. False unless its ledger was taken away. */
