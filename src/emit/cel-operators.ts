@@ -120,7 +120,7 @@ export function compare(scope: Scope, operator: Comparison, left: Value, right: 
 function comparison(scope: Scope, operator: Comparison, left: Value, right: Value): Code {
   const kinds = [left.type.kind, right.type.kind];
   const sign = word(operator);
-  const time = plainTime(left) ?? plainTime(right) ?? differingUnits(left.type, right.type);
+  const time = plainTime(left) ?? plainTime(right) ?? differingUnits(left.type, right.type) ?? besideText(left, right);
   if (time && !(operator === "==" && (left.text === "" || right.text === ""))) {
     const [a, b] = [asTime(scope, left, time), asTime(scope, right, time)];
     if (!a || !b) throw mismatch(operator, left, right);
@@ -140,6 +140,11 @@ function comparison(scope: Scope, operator: Comparison, left: Value, right: Valu
   if (kinds.every((kind) => kind === "bool")) return js`${left.code} ${sign} ${right.code}`;
   if (kinds.some((kind) => ["list", "map", "record", "null"].includes(kind))) throw mismatch(operator, left, right);
   return js`${scope.call("celCompare", left.code, right.code)} ${sign} 0`;
+}
+
+/** A number with a unit of time is compared with a literal such as "2026-03-01" as that time. */
+function besideText(left: Value, right: Value): Time | undefined {
+  return left.text !== undefined ? right.type.time?.kind : right.text !== undefined ? left.type.time?.kind : undefined;
 }
 
 /** Two instants that are counted in different units are compared as instants. */

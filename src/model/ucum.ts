@@ -28,7 +28,8 @@ const PLAIN = table(`
   [nmi_i]=1852.m [kn_i]=[nmi_i]/h [sin_i]=[in_i]2 [sft_i]=[ft_i]2 [cin_i]=[in_i]3 [cft_i]=[ft_i]3 [lb_av]=45359237.g/100000
   [oz_av]=[lb_av]/16 [oz_tr]=311034768.g/10000000 [stone_av]=14.[lb_av] [ston_av]=2000.[lb_av] [lbf_av]=[lb_av].[g]
   [psi]=[lbf_av]/[in_i]2 [gal_us]=231.[in_i]3 [qt_us]=[gal_us]/4 [pt_us]=[gal_us]/8 [foz_us]=[gal_us]/128
-  [bbl_us]=42.[gal_us] [gal_br]=454609.L/100000 [Cal]=kcal [Btu]= [HP]= [MET]= [acr_us]= [car_m]=g/5 [pnt]=[in_i]/72`);
+  [bbl_us]=42.[gal_us] [gal_br]=454609.L/100000 [pt_br]=[gal_br]/8 [foz_br]=[gal_br]/160
+  [Cal]=kcal [Btu]= [HP]= [MET]= [acr_us]= [car_m]=g/5 [pnt]=[in_i]/72`);
 
 const DECIMAL_PREFIXES = {
   Y: 24,

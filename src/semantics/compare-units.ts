@@ -6,6 +6,7 @@ import { factorsIn, scaleOf } from "./factors.js";
 import { hintsInName, hintsInProse, swappedUnit } from "./hints.js";
 import { describedUnits, isInferred, isQuantity, type Leaf, type Meaning } from "./meaning.js";
 import { RATE } from "./qualifiers.js";
+import { namesWhatIsCounted } from "./rates.js";
 import { semanticsRules as rules } from "./rules.js";
 import { countsTheSame, fitsLoosely } from "./same-unit.js";
 import { isSame, statedProse } from "./statements.js";
@@ -35,6 +36,9 @@ export function units(compared: Compared): Difference[] {
   return [];
 }
 
+// It names no one unit only because it may be money or mass.
+const IN_POUNDS = /\bin pounds\b/i;
+
 /** Words that are too weak to give a unit may still show that it changed. */
 function hintedUnits({ pair, leaves, before, after }: Compared): Difference[] {
   const [older, newer] = [wordsOf(pair.older.field, leaves[0]), wordsOf(pair.newer.field, leaves[1])];
@@ -44,7 +48,10 @@ function hintedUnits({ pair, leaves, before, after }: Compared): Difference[] {
   // Text and records hold numbers too, but their descriptions must be plain about it.
   const isPlain = (field: Field | undefined, leaf: Leaf): boolean =>
     isQuantity(leaf.shape) ||
-    (mayHoldNumbers(leaf.shape) && (older.doc === newer.doc || describedUnits(field, leaf).length === 1));
+    (mayHoldNumbers(leaf.shape) &&
+      (older.doc === newer.doc ||
+        describedUnits(field, leaf).length === 1 ||
+        IN_POUNDS.test(wordsOf(field, leaf).doc)));
   const swap = swappedUnit(older, newer, (lost) => before.unit === undefined || isLike(lost, before));
   if (!swap || !isPlain(pair.older.field, leaves[0]) || !isPlain(pair.newer.field, leaves[1])) return [];
   const aside = ` Only the field's ${swap.source} says so.`;
@@ -113,7 +120,7 @@ function knownUnits(compared: Compared): Difference[] {
     name: [pair.older, pair.newer].map(({ field }) => field && unitInName(field.name)),
   };
   for (const [source, [was, is]] of Object.entries(said)) {
-    if (!was || !is || !isLike(was, before) || isLike(is, after)) continue;
+    if (!was || !is || !isLike(was, before) || isLike(is, after) || namesWhatIsCounted(is, after)) continue;
     return [recounted(rules.unitChanged, was, is, ` Only the field's ${source} says so.`)];
   }
   return [];
@@ -133,7 +140,8 @@ function isLike(said: InferredUnit, meaning: Meaning): boolean {
 function agree(before: Meaning, after: Meaning): boolean {
   const [was, is] = [before, after].map(({ unit }) => unit?.includes("{"));
   if (!isInferred(before)) return countsTheSame(before, after) && (!was || is === true);
-  return fitsLoosely(before, after) || (isInferred(after) && fitsLoosely(after, before));
+  const saysMore = after.unitSource !== "name" && namesWhatIsCounted(before, after);
+  return saysMore || fitsLoosely(before, after) || (isInferred(after) && fitsLoosely(after, before));
 }
 
 export function decimals({ leaves }: Compared): Difference[] {

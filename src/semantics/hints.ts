@@ -15,6 +15,10 @@ const WEAK_WORDS = new Map(
   Object.entries({
     pounds: "[lb_av]",
     bar: "bar",
+    centilitres: "cL",
+    centiliters: "cL",
+    decilitres: "dL",
+    deciliters: "dL",
     fraction: "1",
     ratio: "1",
     minor: "money.minor",
@@ -39,6 +43,9 @@ const WEAK_IN_NAMES = new Map(
     mj: "MJ",
     gj: "GJ",
     mpa: "MPa",
+    l: "L",
+    cl: "cL",
+    dl: "dL",
     cbm: "m3",
     cft: "[cft_i]",
   }),
@@ -50,7 +57,8 @@ const WORD = /(?:\b([a-z]+) of (?:an? )?|(\d[\d.,]* ?))?([a-z]+)/gi;
 // "Degrees" alone fits any temperature, and would hide a change of the word after it.
 const DEGREES_OF = /\bdegrees? (?=celsius|celcius|centigrade|fahrenheit|kelvin)/gi;
 const TEMPERATURE_LETTER = /[°º] ?([CF])\b|\(([CF])\)/g;
-const CURRENCY = /(?:\b[Ii]n |\()([A-Z]{3})\b|\b([Dd]ollars|[Ee]uros)\b/g;
+const CURRENCY = /(?:\b[Ii]n |\()([A-Z]{3})\b|\b([Dd]ollars|[Ee]uros|[Pp]ounds)\b|(?:\b[Ii]n |\()([$€£])(?![\w{])/g;
+const SIGNS: Readonly<Record<string, string>> = { $: "dollars", "€": "EUR", "£": "pounds", euros: "EUR" };
 
 const SPELT_CURRENCIES = Object.entries({
   USD: "(?:us|u\\.s\\.|american) (?:dollars|cents)",
@@ -80,7 +88,8 @@ function currenciesInProse(description: string): string[] {
     ...matches.flatMap(([, code]) => (code && isCurrency(code) ? code : [])),
     ...SPELT_CURRENCIES.flatMap(([code, words]) => (words.test(text) ? code : [])),
   ];
-  return codes.length > 0 ? codes : matches.flatMap(([, , word]) => word?.toLowerCase().replace("euros", "EUR") ?? []);
+  const words = matches.flatMap(([, , word, sign]) => (word ?? sign)?.toLowerCase() ?? []);
+  return codes.length > 0 ? codes : words.map((word) => SIGNS[word] ?? word);
 }
 
 /** Every unit that a description mentions, outside its examples and quantities. */
@@ -167,8 +176,9 @@ export function swappedCurrency(older: Worded, newer: Worded): Swap | undefined 
   const [from = "", to = ""] = swappedWord(older.name, newer.name)?.map((word) => word.toUpperCase()) ?? [];
   if (namesCurrency(from) && namesCurrency(to)) return { was: from, is: to, source: "name" };
   if (older.doc === newer.doc) return undefined;
-  // The code of every dollar ends in D.
-  const same = (a: string, b: string): boolean => a === b || (a === "dollars" && b.endsWith("D"));
+  // The code of every dollar ends in D, and of every pound in P.
+  const same = (a: string, b: string): boolean =>
+    a === b || (a === "dollars" && b.endsWith("D")) || (a === "pounds" && b.endsWith("P"));
   const [was, is] = replaced(currenciesInProse(older.doc ?? ""), currenciesInProse(newer.doc ?? ""), same)[0] ?? [];
   return was && is ? { was, is, source: "description" } : undefined;
 }

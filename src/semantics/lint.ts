@@ -8,6 +8,7 @@ import { describeUnit, identifyUnit, isMoney, parseUnit, unitNames } from "../mo
 import { currencyCodes, isCurrency } from "../runtime/currencies.js";
 import { canonicalZone } from "./compare-fields.js";
 import { describedUnits, isQuantity, type Leaf, leavesOf, meaningOf, valueKey } from "./meaning.js";
+import { namesWhatIsCounted } from "./rates.js";
 import { schemaRules as rules } from "./rules.js";
 import { countsTheSame, fitsLoosely } from "./same-unit.js";
 import { unitInName } from "./unit-in-name.js";
@@ -167,7 +168,7 @@ function unitConflicts({ field }: PlacedField, leaf: Leaf): Problem[] {
   const hints = { name: unitInName(field.name), description: described.length === 1 ? described[0] : undefined };
   return Object.entries(hints).flatMap(([source, hint]): Problem[] => {
     const fits = !hint || hint.unit === meaning.unit || fitsLoosely(hint, meaning) || fitsLoosely(meaning, hint);
-    return fits ? [] : [conflict(source, hint.unit)];
+    return fits || namesWhatIsCounted(hint, meaning) ? [] : [conflict(source, hint.unit)];
   });
 }
 

@@ -1,6 +1,7 @@
 import { type FieldAnnotations, fieldAnnotations } from "../model/annotations.js";
 import type { Json } from "../model/json.js";
 import { type Described, type EnumValue, type Field, innerShapes, isNumeric, type Shape } from "../model/shape.js";
+import { isBareRate, namesWhatIsCounted } from "./rates.js";
 import { unitInName } from "./unit-in-name.js";
 import { unitsInProse } from "./unit-in-prose.js";
 import type { InferredUnit } from "./unit-words.js";
@@ -116,7 +117,9 @@ function inferredUnit(
   scale: number | undefined,
 ): Partial<Meaning> | undefined {
   const named = field && unitInName(field.name);
-  if (named) {
+  const [described, another] = named && !isBareRate(named) ? [] : describedUnits(field, leaf);
+  // `sugar_per_litre` leaves it to the description to say grams.
+  if (named && (!described || another || !namesWhatIsCounted(named, described))) {
     const isOpenToDoubt = named.orScale && describedUnits(field, leaf).every(({ orScale }) => orScale);
     return {
       unit: named.unit,
@@ -125,7 +128,6 @@ function inferredUnit(
       unitSource: "name",
     };
   }
-  const [described, another] = describedUnits(field, leaf);
   if (!described || another) return undefined;
   return { ...described, scale: scale ?? described.scale, unitSource: "description" };
 }

@@ -67,6 +67,14 @@ const OF_NUMBERS: readonly Reader[] = [
   cued(
     /per[ -]|price|cost/i,
     oneOf(["unit|item|piece", "order|invoice|shipment", "case|box|pack|carton|parcel|package", "pallet"], "per[ -]…"),
+    oneOf(
+      [
+        "per[ -](?:unit|item|piece|order|case|box|pack|parcel)",
+        "per[ -](?:\\d+ ?)?(?:k?g|kilo\\w*|grams?|lb|pound|oz|ounce|m?l|lit(?:re|er)|km|mile|met(?:re|er))",
+        "per[ -](?:hour|day|night|week|month|year)|hourly|daily|weekly|monthly|yearly|annual(?:ly)?",
+      ],
+      `${NO_QUANTITY}…`,
+    ),
     oneOf(["night|day", "stay|booking|reservation|trip"], `${NO_QUANTITY}per[ -]…`),
     oneOf(["room|vehicle|table", "person|guest|adult|passenger"], "per[ -]…"),
     oneOf(["user|seat|person", "account|team|organi[sz]ation|household"], "per[ -]…"),
@@ -175,7 +183,7 @@ const OF_NUMBERS: readonly Reader[] = [
   cued(
     /tive|\d/i,
     matching(
-      String.raw`(?:(positive)|negative) (?:\w+ )?(?:for|means?|indicates?|represents?|denotes?|is|are|=) ${FILLERS}([a-z]+)`,
+      String.raw`(?:(positive)|negative) (?:\w+ )?(?:for|means?|indicates?|represents?|denotes?|is|are|=) ${FILLERS}([a-z]+(?: (?:in|out)(?= ?(?:[,;.)]|and|$)))?)`,
       (positive, what) => [`sign of ${stem(what)}`, !!positive],
     ),
     matching(String.raw`(?<![.\d])(-?\d\d?) ?(?:=|:|means) ([a-z]{2,}(?: [a-z]+){0,2})`, (code, label) => [

@@ -7,6 +7,7 @@ const TIME_WORDS =
 const TIME_NOUNS = /^(deadline|backoff|lag|since|expiry|expires|((milli|micro|nano)?sec(ond)?s?))$/;
 const MONEY_WORDS =
   /^(amount|price|cost|fee|fees|total|subtotal|balance|budget|bid|revenue|spend|tax|discount|refund|payout|net|gross)$/;
+const PRICE_WORDS = /^(amount|price|cost|fees?|charge|fare|rent|wage|salary|budget|revenue|spend|tax|discount)$/;
 const INSTANT_WORDS = /^(epoch|unix|at)$/;
 // `hour` is a part of a date and `second` an ordinal more often than either is a unit.
 const NOT_A_SUFFIX = /^(second|minute|hour|day|week|month|year|bit|byte|degree|meter|foot|cent)$/;
@@ -43,7 +44,8 @@ export function barePrefixScale(words: readonly string[]): number | undefined {
 }
 
 function suffixCode(word: string, before: readonly string[]): string | undefined {
-  if (NOT_A_SUFFIX.test(word)) return undefined;
+  // A fluid ounce is no mass, and has two sizes.
+  if (NOT_A_SUFFIX.test(word) || /^(fl|fluid|troy)$/.test(before.at(-1) ?? "")) return undefined;
   const context = TIME_SYMBOLS.test(word) ? TIME_WORDS : SIZED_BY.get(word);
   const trusted = context
     ? before.some((earlier) => context.test(earlier))
@@ -62,6 +64,8 @@ function suffixUnit(name: string): InferredUnit | undefined {
   if (before.at(-1) === "per") {
     const per = unitWords.get(last) ?? unitSymbols.get(last);
     const counted = suffixCode(before.at(-2) ?? "", before.slice(0, -2)) ?? "1";
+    // A price per kg counts money, in a unit that this name may not give.
+    if (counted === "1" && before.some((word) => PRICE_WORDS.test(word))) return undefined;
     return per && ![per, counted].some((code) => isMoney(code) || code.includes("/"))
       ? { unit: `${counted}/${per}` }
       : undefined;

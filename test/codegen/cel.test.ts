@@ -163,6 +163,7 @@ describe("beyond plain CEL", () => {
     ["from < to", { from: "2026-03-01T12:00:00+02:00", to: "2026-03-01T11:00:00Z" }, true],
     ['at > from && at - from == duration("5ns") && at.nanos == 5', noon, true],
     ["at_ms == at_s && timestamp(at_ms) == from && int(timestamp(from)) == at_s", noon, true],
+    ['at_ms >= "2026-03-01" && "2026-03-01T12:00:00Z" == at_s && !(at_s < "2026-03-01")', noon, true],
     ['from + duration("1h30m") == "2026-03-01T13:30:00Z" && at.getHours() == 12', noon, true],
     ["from < to", { from: "yesterday", to: "today" }, false],
     ['s.matches("(?i)^ab\\\\-\\\\d$") && s.upperAscii().substring(1, 2) == "B"', { s: "Ab-1" }, true],

@@ -93,7 +93,9 @@ describe("inference", () => {
       birth_year: undefined,
       second: undefined,
       items: undefined,
-      price_per_kg: "1/kg",
+      price_per_kg: undefined,
+      seeds_per_kg: "1/kg",
+      volume_fl_oz: undefined,
     }),
   )("the name %s gives %s", (name, unit) => expect(unitInName(name)?.unit).toBe(unit));
 

@@ -36,6 +36,10 @@ test.each([
   ["Price in US dollars", "Price in Canadian dollars", "currency-changed"],
   ["Price in euro cents", "Price in US cents", "currency-changed"],
   ["Price in euro cents", "Price in pence", "currency-changed"],
+  ["Price in £", "Price in €", "currency-changed"],
+  ["Price in pounds", "Price in GBP"],
+  ["Weight in pounds", "Weight in lbs"],
+  ["Volume in centilitres", "Volume in millilitres", "unit-changed"],
   ["Price in dollars", "Price in US dollars"],
   ["Price in US dollars", "Price in dollars (USD)"],
   ["Price inc VAT", "Price ex VAT", "meaning-changed"],
@@ -95,4 +99,20 @@ test("an amount that is written as text has a unit too", async () => {
   const text = (doc) => field("x", { type: "string", doc });
   expect(await errors(text("Amount in cents"), text("Amount in dollars"))).toEqual(["unit-changed"]);
   expect(await errors(text("Amount in cents"), text("The amount"))).toEqual([]);
+});
+
+test.each([
+  ["price_per_kg", { doc: "In cents" }, { doc: "In euros" }, ["unit-changed"]],
+  ["price_per_kg", { doc: "In pence" }, { doc: "In pounds" }, ["meaning-removed"]],
+  ["price_per_kg", {}, { says: { unit: "money.minor", currency: "GBP" } }, []],
+  ["sugar_per_litre", { doc: "In grams" }, { doc: "In milligrams" }, ["unit-changed"]],
+  ["sugar_per_litre", {}, { doc: "In grams" }, []],
+  ["sugar_per_litre", {}, { says: { unit: "g/L" } }, []],
+  ["sugar_per_litre", {}, { says: { unit: "g/mL" } }, ["unit-changed"]],
+  ["calls_per_second", {}, { says: { unit: "1/min" } }, ["unit-changed"]],
+  ["calls_per_second", {}, { says: { unit: "kHz" } }, ["unit-changed"]],
+  ["price", { type: "string", doc: "Price in pence" }, { type: "string", doc: "Price in pounds" }, ["unit-changed"]],
+  ["load", { type: "string", doc: "In pounds" }, { type: "string", doc: "In kilograms" }, ["unit-changed"]],
+])("%s from %j to %j", async (name, was, is, rules) => {
+  expect(await errors(field(name, was), field(name, is))).toEqual(rules);
 });
