@@ -17,7 +17,7 @@ const ANGLES: readonly unknown[] = ["deg", "rad"];
 
 /** A number that names something and measures nothing. */
 export function isIdentifier({ field, meaning }: Site): boolean {
-  return meaning.unit === undefined && IDENTIFIER.test(inWords(field?.name ?? ""));
+  return (meaning.unit ?? "1") === "1" && IDENTIFIER.test(inWords(field?.name ?? ""));
 }
 
 /** A property name that a programmer chose, unlike a key that came from data. */

@@ -188,6 +188,6 @@ export const driftRules = {
     summary: "On one day in history, a field's values moved by a unit conversion factor.",
     reason: "Rows from before and after that day decode alike and mean different things.",
     example: "- 2026-03-13: p50 4,900\n+ 2026-03-14: p50 49",
-    fix: "Release the earlier unit, then the later one with `release --breaking`, and part the rows by that day with `assignVersions`. Rows that name a version cannot be parted: mend them in the table, or waive this.",
+    fix: "Release the earlier unit, then the later one with `release --breaking`, and part the rows with `assignVersions`: at the deploy's exact time, or by what tells their producers apart. No check sees a boundary that is a little off. Rows that name a version cannot be parted: mend them in the table, or waive this.",
   },
 } satisfies Record<string, Rule>;

@@ -15,6 +15,10 @@ export function startTime(since: string): string | undefined {
   const fix = "Give a date (2026-03-01), a time (2026-03-01T10:00:00Z) or an age (7d, 12h, 15m).";
   // A short number is a year or an age without its unit, and not a count of seconds since 1970.
   if (/^\d{0,8}$/.test(since)) throw new InputError("--since is not a date and time.", { fix });
+  // `Date` takes 31 February for a day in March.
+  const [date] = /^\d{4}-\d\d-\d\d/.exec(since) ?? [];
+  if (date && new Date(date).toJSON()?.slice(0, 10) !== date)
+    throw new InputError(`--since is not a date and time: there is no ${date}.`, { fix });
   try {
     return asTime(age === undefined ? since : new Date(Date.now() - age * 1000), "--since");
   } catch (cause) {

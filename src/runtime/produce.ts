@@ -111,7 +111,8 @@ function instantOf(time: Date | string): string {
   const date = new Date(time);
   // `Date` takes 30 February for 2 March.
   const day = typeof time === "string" ? /^\d{4}-\d\d-(?:29|3\d)/.exec(time)?.[0] : undefined;
-  if (!zoned || Number.isNaN(date.getTime()) || (day && !new Date(day).toISOString().startsWith(day)))
+  const isSeconds = typeof time === "number" && time < 1e11;
+  if (!zoned || isSeconds || Number.isNaN(date.getTime()) || (day && !new Date(day).toISOString().startsWith(day)))
     throw misuse("occurredAt", "must be a Date, or ISO 8601 text with an offset");
   return date.toISOString();
 }

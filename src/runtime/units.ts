@@ -65,7 +65,7 @@ export function convert<
   const [currency = ""] = currencies;
   const digits = from.minor || to.minor ? minorDigits(currency) : 0;
   if (digits === undefined && from.minor !== to.minor)
-    throw new ConversionError("the currency is not an ISO 4217 code with a minor unit");
+    throw new ConversionError(`the currency is ${currency ? "not an ISO 4217 code with a minor unit" : "missing"}`);
   const size = ({ times, per, minor }: Size): Fraction =>
     new Fraction(times, per).times(tenToThe(minor ? -(digits ?? 0) : 0));
   const exact = fractionOf(value).times(size(from)).over(size(to));

@@ -96,6 +96,7 @@ test("refuses options that would make a wrong row", async () => {
     { aggregate_version: 1 },
     { occurredAt: "2026-03-01 10:00" },
     { occurredAt: "2026-02-30T00:00:00Z" },
+    { occurredAt: 1_772_359_200 },
     { aggregateId: "other" },
     { eventId: "" },
     { encoding: "xml" },

@@ -335,6 +335,14 @@ test("a renamed field's pseudonym, and a new field's default, are not taken for 
   expect(summarise(await replayed(folder))).toEqual([]);
 });
 
+test('the unit "1" shows a count, and no id', async () => {
+  const plain = { type: "integer", "x-outbox": { unit: "1" } };
+  const files = jsonSchema({ licence_no: plain, card: plain, seats: plain });
+  const { kept, all } = await captured(files, rowWith({ licence_no: 98765, card: 4111111111111111, seats: 4 }));
+  expect(kept[0].payload.seats).toBe(4);
+  expect(all).not.toMatch(/98765|4111111111111111/);
+});
+
 test("a place is hidden whatever its fields are called", async () => {
   const counting = (unit) => ({ type: "number", "x-outbox": { unit } });
   const point = (unit) => ({ type: "object", properties: { x: counting(unit) } });

@@ -195,6 +195,23 @@ describe("inside history", () => {
     expect(await changes(perDay, factorAt)).toEqual([on("2026-03-14")]);
   });
 
+  test.each([
+    ["linear over four weeks", (time) => (time - 20) / 28],
+    ["in steps of three weeks", (time) => (time < 20 ? 0 : time < 40 ? 0.1 : time < 60 ? 0.5 : 1)],
+  ])("a rollout that is %s is found, and said to have mixed the scales", async (_, share) => {
+    const payloads = amounts(80 * 100).map((amount, index) => ({
+      amount: Math.round(amount * ((index * 0.414214) % 1 < share(index / 100) ? 0.01 : 1)),
+    }));
+    const { root } = withRows(
+      "json-schema",
+      paid(),
+      rowsOf(payloads, (index) => ({ occurredAt: day(index / 100) })),
+    );
+    expect((await replay({ cwd: root, sources: ["fixtures"] })).findings).toMatchObject([
+      { message: expect.stringMatching(/100 times smaller.*\nBoth scales occur/) },
+    ]);
+  });
+
   test("a change and its rollback are both found", async () => {
     expect(await changes(60, (time) => (time >= 13 && time < 15 ? 0.01 : 1))).toEqual([
       on("2026-03-14"),

@@ -15,5 +15,6 @@ test("the library reads `since` as the command does", async () => {
   expect(await rowsSince("7d")).toBe(1);
   expect(await rowsSince("2020-03-01T10:00:00Z")).toBe(2);
   expect(await rowsSince("2020-03-01T12:00:00+02:00")).toBe(2);
+  await expect(rowsSince("2020-02-31")).rejects.toThrow("there is no 2020-02-31");
   await expect(rowsSince("last week")).rejects.toThrow("--since");
 });

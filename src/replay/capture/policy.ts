@@ -7,6 +7,9 @@ import { isWithin } from "../privacy.js";
 import type { Site } from "../site.js";
 import { isDeclared, NUMERAL, type Policy } from "./draft.js";
 
+/** The unit "1" is given to ids as well as to counts, and a number this large may be either. */
+const LEAST_SERIAL = 100_000;
+
 /** What stays in the clear in a row of today's type. `kept` are the paths that the user lets through. */
 export function todaysPolicy({ privacy }: EventJudge, occurredAt: string | undefined, kept: readonly string[]): Policy {
   return {
@@ -23,6 +26,7 @@ export function todaysPolicy({ privacy }: EventJudge, occurredAt: string | undef
       if (!site.isNumber) return typeof value === "string" && holdsCurrency(site) && currencyOf(value).code !== "";
       // Text in a numeric field is a mistake, and could be anything.
       if (!NUMERAL.test(String(value))) return false;
+      if (meaning.unit === "1" && Math.abs(Number(value)) >= LEAST_SERIAL && !privacy.inInvariant(site)) return false;
       const tick = secondsPerTick(meaning);
       return tick === undefined ? privacy.shows(site) : isEventTime(Number(value) * tick * 1000, occurredAt);
     },

@@ -57,6 +57,8 @@ interface Period {
 
 interface Change {
   readonly day: number;
+  /** The first day on which nearly all rows have the new scale. */
+  readonly settled: number;
   readonly shift: Shift;
   readonly before: Quantiles;
   readonly after: Quantiles;
@@ -64,6 +66,13 @@ interface Change {
 
 /** A rollout mixes both scales for a while, so a period is compared with this many before it. */
 const LOOK_BACK = 14;
+
+/** How much wider, in log10, the span from p10 to p90 is where both scales occur. Growth leaves it as it was. */
+const MIXED_WIDENING = 0.8;
+
+function spreadOf({ quantiles: [low = 0, , high = 0] }: Period): number {
+  return high - low;
+}
 
 function pooled(days: readonly Day[]): Histogram {
   return days.reduce((sum, [, histogram]) => mergeInto(sum, histogram), emptyHistogram());
@@ -111,14 +120,19 @@ function firstDayOfNewScale(days: readonly Day[], before: Period, after: Period)
 function changesIn(days: readonly Day[], isMoney: boolean): Change[] {
   const changes: Change[] = [];
   let earlier: Period[] = [];
+  /** From before both scales began to occur, and kept for as long as they do. */
+  let anchor: Period | undefined;
   for (const period of periodsOf(days)) {
+    const reference = anchor ?? earlier[0];
+    const isMixed = (one: Period): boolean => spreadOf(one) - spreadOf(reference ?? one) >= MIXED_WIDENING;
+    anchor = earlier.some(isMixed) ? reference : undefined;
     // The oldest period that fits is the least likely to hold rows of both scales.
-    for (const before of earlier) {
+    for (const before of anchor ? [anchor, ...earlier] : earlier) {
       const shift = before.end <= period.start && shiftBetween(before.quantiles, period.quantiles, isMoney);
       if (!shift) continue;
       const day = firstDayOfNewScale(days, before, period);
-      changes.push({ day, shift, before: before.quantiles, after: period.quantiles });
-      earlier = [];
+      changes.push({ day, settled: period.start, shift, before: before.quantiles, after: period.quantiles });
+      [earlier, anchor] = [[], undefined];
       break;
     }
     earlier = [...earlier.slice(1 - LOOK_BACK), period];
@@ -137,18 +151,19 @@ export function scaleChanges({ event, path, currency, unit, clear, days: byDate 
   if (isSteady(Object.values(byDate))) return [];
   const days = Object.entries(byDate).sort(([a], [b]) => compareText(a, b));
   const changes = changesIn(days, currency !== "" || (unit?.startsWith("money.") ?? false));
-  return changes.map(({ day, shift, before, after }, index) => {
+  return changes.map(({ day, settled, shift, before, after }, index) => {
     const affected = days.slice(day, Math.max(day + 1, changes[index + 1]?.day ?? days.length));
     const [first, last] = [affected[0]?.[0], affected.at(-1)?.[0]];
     const values = currency === "" ? "values" : `${currency} values`;
     const count = rowsIn(pooled(affected));
     const detail = clear ? `: ${describeQuantiles(before, after)}` : "";
+    const mixed = settled > day ? `\nBoth scales occur from then until about ${days[settled]?.[0]}.` : "";
     return finding(driftRules.scaleChanged, {
       event,
       path,
       change: `${currency} ${shift.direction} ${first}`,
       severity: unit === undefined ? "warning" : "error",
-      message: `On ${first} (UTC), ${values} became ${describeShift(shift)}${detail}.\n${counted(count, "row")} affected.`,
+      message: `On ${first} (UTC), ${values} became ${describeShift(shift)}${detail}.${mixed}\n${counted(count, "row")} affected.`,
       count,
       rows: { first, last, examples: [] },
     });
