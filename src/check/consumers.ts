@@ -1,13 +1,13 @@
 import { currentEra, type Ledger, latestRelease } from "../history/ledger.js";
 import { contractsPath } from "../history/project.js";
-import { type Consumer, consumedEvent, readersOf, rejectsNewFields } from "../model/consumer.js";
-import type { Contract } from "../model/contract.js";
+import { type Consumer, consumedEvent, readersOf, readsPath, rejectsNewFields } from "../model/consumer.js";
+import type { Contract, Version } from "../model/contract.js";
 import { type Finding, type FindingDetails, finding, type Rule } from "../model/finding.js";
 import { isInside } from "../model/paths.js";
 import { eventSettings } from "../model/settings.js";
 import { allFields, fieldAt } from "../model/shape.js";
 import { didYouMean } from "../model/suggest.js";
-import { align } from "../semantics/align.js";
+import { type Alignment, align } from "../semantics/align.js";
 import { consumerRules as rules } from "./rules.js";
 import type { Workspace } from "./workspace.js";
 
@@ -33,6 +33,44 @@ export function strayConsumers({ consumers, project }: Workspace, events: Readon
       });
     }),
   );
+}
+
+type Numbered = Pick<Version, "version" | "contract">;
+
+/** The fields that a consumer built on `reader` would fail on, or would look for in vain, in what `writer` writes. */
+export function harmTo(consumer: Consumer, reader: Numbered, writer: Numbered): Pick<Alignment, "added" | "removed"> {
+  const use = consumedEvent(consumer, reader.contract.event);
+  if (!use || writer.version <= reader.version) return { added: [], removed: [] };
+  const { added, removed } = align(reader.contract.shape, writer.contract.shape);
+  return {
+    added: rejectsNewFields(consumer, writer.contract) ? added : [],
+    removed: removed.filter(({ olderPath }) => readsPath(use, olderPath)),
+  };
+}
+
+/** Where a consumer's file asks for what a later version no longer gives. */
+export function outgrown(consumer: Consumer, reader: Numbered, writer: Numbered): Finding[] {
+  const { added, removed } = harmTo(consumer, reader, writer);
+  const { event } = reader.contract;
+  const report = (path: string, message: string, fix: string): Finding =>
+    about(rules.consumerBehind, consumer, { event, path, message, fix });
+  const upgrade = `Move it to v${writer.version}`;
+  return [
+    ...removed.map(({ olderPath }) =>
+      report(
+        olderPath,
+        `${consumer.name} reads this field, which v${writer.version} no longer writes.`,
+        `${upgrade}, or stop reading the field and say so in \`fields\`.`,
+      ),
+    ),
+    ...added.map(({ path }) =>
+      report(
+        path,
+        `${consumer.name} rejects fields that it does not know, and v${writer.version} writes this one.`,
+        `${upgrade}, or have it ignore unknown fields.`,
+      ),
+    ),
+  ];
 }
 
 /** Whether each declared consumer is declared rightly, and can read what `contract` writes. */
@@ -68,8 +106,11 @@ export function consumerFindings(
         )}`;
         return about(rules.consumerInvalid, consumer, { event, path, message });
       });
-    // What is written, and when, is the producer's to judge.
-    if (!contract) return findings;
+    // When a break goes out is the producer's to judge. What it has released already is for the consumer to follow.
+    if (!contract) {
+      const written = ledger.releases.findLast((one) => one.withdrawn === undefined && one.minReader <= version);
+      return [...findings, ...(written ? outgrown(consumer, known, written) : [])];
+    }
     const minReader = latestRelease(ledger)?.minReader ?? 1;
     if (version < oldestReader) {
       findings.push(

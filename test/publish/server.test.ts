@@ -378,3 +378,60 @@ test("a break waits for no consumer of another event", async () => {
   await shop.run("deployed", "--consumer", "tasks", "--env", "live");
   expect((await shop.report("can-i-deploy", "--producer", "--env", "live")).errors).toEqual([]);
 });
+
+test("a consumer cannot take to reading what is no longer written, whether or not it has pulled", async () => {
+  const { url } = await startRegistry();
+  const [shop, cron] = [repositoryAt(url), repositoryAt(url, reader({ version: 1, fields: ["wait"] }))];
+  const live = ["--env", "live", "--registry", url];
+  await shop.release("avro", job("s", { memo: { ...memo, deprecated: true } }));
+  await shop.publish();
+  await cron.pull();
+  await shop.release("avro", job("s"));
+  await shop.publish();
+  await shop.run("deployed", "--producer", ...live);
+  const deploying = async (...where) => (await cron.report("can-i-deploy", "--consumer", "cron", ...where)).errors;
+  expect([await deploying(...live), await deploying("--env", "live")]).toEqual([[], ["delivery/environment-unknown"]]);
+  cron.write(reader({ version: 1, fields: ["wait", "memo"] }));
+  expect([(await cron.publish()).errors, await deploying(...live)]).toEqual([
+    ["delivery/consumer-behind"],
+    ["delivery/consumer-behind memo"],
+  ]);
+});
+
+test("no deploy is recorded for another team's consumer, or for a version that was never pulled", async () => {
+  const { url } = await startRegistry();
+  const [shop, cron] = [repositoryAt(url), repositoryAt(url, reader({ version: 1 }))];
+  await shop.release("avro", job("s"));
+  await shop.publish();
+  await cron.pull();
+  await cron.publish();
+  await shop.release("avro", job("s", { memo }));
+  await shop.publish();
+  for (const [file, refusal] of [
+    [{ owner: "ads", events: { Job: { version: 1 } } }, "belongs to ops"],
+    [{ owner: "ops", events: { Job: { version: 2 } } }, "lacks v2 of Job"],
+  ]) {
+    cron.write({ "contracts/consumers/cron.json": file });
+    expect(await cron.run("deployed", "--consumer", "cron", "--env", "live", "--registry", url)).toMatchObject({
+      exit: 2,
+      stderr: expect.stringContaining(refusal),
+    });
+  }
+});
+
+test("two repositories share a topic", async () => {
+  const { url } = await startRegistry();
+  const texts = [];
+  for (const [name, field] of [
+    ["Job", "memo"],
+    ["Task", "note"],
+  ]) {
+    const shop = repositoryAt(url);
+    shop.settings({ [name]: { topic: "work" } });
+    await shop.release("json-schema", job("s", { [field]: memo }, { name }));
+    const { errors, warnings, text } = await shop.publish();
+    expect([errors, warnings]).toEqual([[], ["history/no-fixtures"]]);
+    texts.push(/in (work-\w+)/.exec(text)[1]);
+  }
+  expect(texts).toEqual(["work-value", "work-Task"]);
+});

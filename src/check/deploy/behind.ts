@@ -1,13 +1,13 @@
 import type { Declaration } from "../../history/deployments.js";
-import { type Consumer, consumedEvent, readsPath, rejectsNewFields } from "../../model/consumer.js";
+import type { Consumer } from "../../model/consumer.js";
 import type { Version } from "../../model/contract.js";
 import { type Finding, finding } from "../../model/finding.js";
-import { align } from "../../semantics/align.js";
+import { harmTo } from "../consumers.js";
 import { consumerRules } from "../rules.js";
 
 interface Known {
   readonly environment: string;
-  readonly contracts?: ReadonlyMap<string, readonly Version[]>;
+  readonly contracts?: ReadonlyMap<string, readonly Pick<Version, "version" | "contract">[]>;
   readonly declared: ReadonlyMap<string, Declaration | undefined>;
 }
 
@@ -18,15 +18,13 @@ export function behindItsFile(
   { event, version, running }: { readonly event: string; readonly version: number; readonly running: number },
 ): Finding | undefined {
   const { name, owner } = consumer;
-  const deployed = { ...consumer, ...declared.get(name) };
-  const [reader, writer] = [running, version].map(
-    (wanted) => contracts?.get(event)?.find((known) => known.version === wanted)?.contract,
+  const [reader, writer] = [running, version].map((wanted) =>
+    contracts?.get(event)?.find((known) => known.version === wanted),
   );
-  const [was, is] = [deployed, consumer].map((one) => consumedEvent(one, event));
-  if (!reader || !writer || !was || running >= version) return undefined;
-  const { added, removed } = align(reader.shape, writer.shape);
-  const rejected = rejectsNewFields(deployed, writer) && !(is && consumer.rejectsUnknownFields) ? added[0] : undefined;
-  const missed = removed.find(({ olderPath }) => readsPath(was, olderPath) && !(is && readsPath(is, olderPath)));
+  if (!reader || !writer) return undefined;
+  const [was, is] = [harmTo({ ...consumer, ...declared.get(name) }, reader, writer), harmTo(consumer, reader, writer)];
+  const [rejected] = is.added.length > 0 ? [] : was.added;
+  const missed = was.removed.find(({ field }) => !is.removed.some((seen) => seen.field === field));
   const harm = rejected
     ? `rejected unknown fields, and v${version} adds ${rejected.path}`
     : missed && `read ${missed.olderPath}, which v${version} drops`;

@@ -1,6 +1,6 @@
 import { readHistory, requireIntact } from "../../history/events.js";
 import { ledgerFiles, storedReleases } from "../../history/ledger.js";
-import { PULLED_FILE } from "../../history/pulled.js";
+import { PULLED_FILE, parsePulled } from "../../history/pulled.js";
 import { WorkingTree } from "../../history/tree.js";
 import { loadChangedEvents } from "../../history/unchanged.js";
 import { unwrittenUpcasters } from "../../history/upcasters.js";
@@ -36,6 +36,16 @@ export class Checkout {
     return found;
   }
 
+  /** Whether `pull` copied the event's ledger, which only an outbox-schema server has. */
+  isFromServer(event: string): boolean {
+    const marker = this.#pulledFile(event);
+    return marker !== undefined && !parsePulled(marker, this.tree.read(marker) ?? "").built;
+  }
+
+  #pulledFile(event: string): string | undefined {
+    return this.ledger.get(event)?.find((file) => file.endsWith(`/${PULLED_FILE}`));
+  }
+
   async contractsOf(events: Iterable<string>): Promise<Map<string, readonly Version[]>> {
     const found = new Map<string, readonly Version[]>();
     for (const event of events) {
@@ -58,7 +68,7 @@ export class Checkout {
   async written(events: ReadonlyMap<string, EventVersions>): Promise<(readonly [string, number])[]> {
     const { tree, ledger } = this;
     const { settings } = this.project;
-    const isOwn = (event: string): boolean => !ledger.get(event)?.some((file) => file.endsWith(`/${PULLED_FILE}`));
+    const isOwn = (event: string): boolean => this.#pulledFile(event) === undefined;
     for (const [event, { contract: working }] of await loadChangedEvents(tree, settings, ledger)) {
       if (!working || !isOwn(event)) continue;
       if (!(await readHistory(tree, settings, event, { files: ledger.get(event), working }))?.released)

@@ -6,6 +6,7 @@ import { type Finding, finding } from "../../model/finding.js";
 import { addTo } from "../../model/groups.js";
 import { nearest } from "../../model/suggest.js";
 import { align } from "../../semantics/align.js";
+import { outgrown } from "../consumers.js";
 import { consumerRules as rules } from "../rules.js";
 import { behindItsFile } from "./behind.js";
 
@@ -36,7 +37,7 @@ export interface Place {
 export interface Landscape extends Place {
   readonly events: ReadonlyMap<string, EventVersions>;
   /** The versions whose schemas are at hand. */
-  readonly contracts?: ReadonlyMap<string, readonly Version[]>;
+  readonly contracts?: ReadonlyMap<string, readonly Pick<Version, "version" | "contract">[]>;
   readonly consumers: readonly Consumer[];
   /** Every other environment that has records, if this one has none. */
   readonly elsewhere: readonly Place[];
@@ -52,10 +53,20 @@ export function isUnrecorded({ producer, deployed }: Place): boolean {
 }
 
 /** Says so if no deploy is recorded there. */
-export function unknownEnvironment(landscape: Landscape): Finding[] {
+export function unknownEnvironment(landscape: Landscape, isServerUnasked = false): Finding[] {
   const { environment } = landscape;
   const known = landscape.elsewhere.map((place) => place.environment);
   if (!isUnrecorded(landscape)) return [];
+  if (isServerUnasked) {
+    const message = `No deploy is recorded in ${environment}, and the server that these events were pulled from was not asked. It may have versions that this checkout lacks.`;
+    return [
+      finding(rules.environmentUnknown, {
+        message,
+        change: "unasked",
+        fix: "Pass --registry, or set OUTBOX_REGISTRY_URL.",
+      }),
+    ];
+  }
   // `pr-17` is no misspelling of `pr-16`.
   const unnumbered = (name: string): string => name.replace(/\d+/g, "0");
   const others = known.filter((name) => unnumbered(name) !== unnumbered(environment));
@@ -164,7 +175,13 @@ export function consumerObstacles(
     }
     const unreadable = released.filter((written) => written.version <= highest && written.minReader > version);
     const worst = unreadable.findLast(({ withdrawn }) => !withdrawn) ?? unreadable.at(-1);
-    if (!worst) return [];
+    if (!worst) {
+      const written = current ?? released.findLast(({ withdrawn }) => !withdrawn)?.version;
+      const [reader, writer] = [version, written].map((wanted) =>
+        landscape.contracts?.get(event)?.find((known) => known.version === wanted),
+      );
+      return reader && writer ? outgrown(consumer, reader, writer) : [];
+    }
     const when =
       current === undefined
         ? "may have been written"

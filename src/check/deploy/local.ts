@@ -40,6 +40,8 @@ export interface Situation {
   readonly landscape: Landscape;
   readonly consumer?: Consumer;
   readonly versions: ReadonlyMap<string, number>;
+  /** A server was asked what runs where. */
+  readonly isServed: boolean;
 }
 
 /** `widen` adds what a registry knows to what the project's files say. */
@@ -106,23 +108,34 @@ export async function localSituation(
       throw new InputError(`there is no event "${event}".${didYouMean(event, names)}`);
     }
     if (!known.versions.some((one) => one.version === version)) throw new InputError(`${event} has no v${version}.`);
+    if (consumer && local.events.get(event)?.versions.some((one) => one.version === version) === false)
+      throw new InputError(
+        `this checkout's ledger lacks v${version} of ${event}, so its code cannot be of that version.`,
+        {
+          fix: "Run `outbox-schema pull` and `generate`, and commit the result.",
+        },
+      );
   }
-  if (consumer) return { checkout, landscape, consumer, versions };
+  const isServed = widen !== undefined;
+  if (consumer) {
+    const contracts = new Map([...(await checkout.contractsOf(versions.keys())), ...(landscape.contracts ?? [])]);
+    return { checkout, landscape: { ...landscape, contracts }, consumer, versions, isServed };
+  }
   const declarations = [landscape, ...landscape.elsewhere].flatMap(({ declared }) => [...declared.values()]);
   const read = new Set([...landscape.consumers, ...declarations].flatMap((one) => Object.keys(one?.events ?? {})));
-  return { checkout, landscape: { ...landscape, contracts: await checkout.contractsOf(read) }, versions };
+  return { checkout, landscape: { ...landscape, contracts: await checkout.contractsOf(read) }, versions, isServed };
 }
 
 export async function canDeploy(
   project: Project,
-  { landscape, consumer, versions, checkout }: Situation,
+  { landscape, consumer, versions, checkout, isServed }: Situation,
 ): Promise<Report> {
   const obstaclesIn = (place: Place): Finding[] =>
     consumer
       ? consumerObstacles({ ...landscape, ...place }, consumer, versions)
       : producerObstacles({ ...landscape, ...place }, versions);
   const findings = [
-    ...unknownEnvironment(landscape),
+    ...unknownEnvironment(landscape, !isServed && [...versions.keys()].some((event) => checkout.isFromServer(event))),
     ...(await checkout.unwrittenUpcasters(versions)),
     ...obstaclesIn(landscape),
   ];

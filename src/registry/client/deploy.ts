@@ -2,6 +2,7 @@ import type { Checkout } from "../../check/deploy/checkout.js";
 import { isUnrecorded, type Landscape, type Place } from "../../check/deploy/decide.js";
 import { type Deploy, localSituation, type Situation } from "../../check/deploy/local.js";
 import { type Deployment, declarationOf } from "../../history/deployments.js";
+import type { Release } from "../../history/ledger.js";
 import { isError } from "../../model/finding.js";
 import { InputError } from "../../model/input-error.js";
 import type { Project } from "../../model/settings.js";
@@ -11,7 +12,7 @@ import type { Registry } from "./connect.js";
 import { joinConsumers } from "./consumers.js";
 import { Gate } from "./gate.js";
 import type { OutboxApi } from "./outbox-api.js";
-import { faultsOf } from "./publish-consumers.js";
+import { faultsOf, servedLedger } from "./publish-consumers.js";
 
 function outboxOf({ outbox, url }: Registry): OutboxApi {
   if (outbox) return outbox;
@@ -37,9 +38,26 @@ export async function registrySituation(project: Project, registry: Registry, de
       const versions = ours && ours.versions.length > served.versions.length ? ours.versions : served.versions;
       events.set(served.event, { versions, consumersComplete: (isProducer && ours ? ours : served).consumersComplete });
     }
+    const [ours, theirs] = [local.consumers, known].map((all) => all.find(({ name }) => name === deploy.consumer));
+    if (ours && theirs && ours.owner !== theirs.owner)
+      throw new InputError(
+        `the registry's ${ours.name} belongs to ${theirs.owner}, so this deploy would pass for theirs.`,
+        {
+          file: ours.file,
+          fix: `If that is another service, rename this file. If it has changed hands, run \`outbox-schema publish --consumer ${ours.name}\`.`,
+        },
+      );
+    // A consumer's copy of a ledger may lack the version that is written now.
+    const contracts = new Map<string, readonly Release[]>();
+    await Promise.all(
+      Object.keys((ours ?? theirs)?.events ?? {}).map(async (event) => {
+        const { releases } = await servedLedger(project.settings, event, await outbox.event(event));
+        if (releases.length > (local.events.get(event)?.versions.length ?? 0)) contracts.set(event, releases);
+      }),
+    );
     const place = withServed(local, environment);
     const elsewhere = isUnrecorded(place) ? await everywhere(outbox, local.elsewhere) : [];
-    return { ...place, events, consumers: joinConsumers(local.consumers, known), elsewhere };
+    return { ...place, events, contracts, consumers: joinConsumers(local.consumers, known), elsewhere };
   });
   await Promise.all([...situation.versions.keys()].map((event) => requireSameEvent(outbox, situation.checkout, event)));
   return situation;

@@ -44,9 +44,10 @@ export class Gate {
     readonly consumers: readonly Consumer[],
     readonly policy: Policy,
     private readonly textsOf: (event: string) => Texts,
+    othersIds: readonly number[],
   ) {
     this.#ids = recordedIds(project, registry.url);
-    this.#allIds = new Set([...this.#ids.values()].flatMap(Object.values));
+    this.#allIds = new Set([...[...this.#ids.values()].flatMap(Object.values), ...othersIds]);
   }
 
   static async open(opened: Project, registry: Registry, options: NamingOptions & CheckOptions): Promise<Gate> {
@@ -62,11 +63,25 @@ export class Gate {
     // With no ledger, only the schemas tell which events there are, and so which of them share a topic.
     const working = ledgers.length > 0 ? [] : (await loadEvents(tree, settings, {})).keys();
     const live = ledgers.filter(({ retired }) => retired === undefined).map(({ event }) => event);
-    const naming = new Naming(settings, new Set([...live, ...working]), options);
+    const own = new Set([...live, ...working]);
+    const hasTopics = options.topic !== undefined || Object.values(settings.events).some(({ topic }) => topic);
+    const served = (hasTopics && (await registry.outbox?.events())) || [];
+    const isOurs = new Set([...own, ...ledgers.map(({ event }) => event)]);
+    const others = served.flatMap(({ event, registrations }) => (isOurs.has(event) ? [] : registrations));
+    const naming = new Naming(settings, own, options, new Set(others.map(({ subject }) => splitSubject(subject).base)));
     const policy = await Policy.of(settings, readWaivers(tree, settings));
     const consumers = (await registry.outbox?.consumers()) ?? [];
     const textsOf = (event: string): Texts => ledgerTexts(once, files.get(event));
-    return new Gate(project, registry, naming, ledgers, consumers, policy, textsOf);
+    return new Gate(
+      project,
+      registry,
+      naming,
+      ledgers,
+      consumers,
+      policy,
+      textsOf,
+      others.map(({ id }) => id),
+    );
   }
 
   idsOf(event: string): Readonly<Record<string, number>> {

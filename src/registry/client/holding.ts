@@ -47,7 +47,7 @@ export interface Sought {
   readonly naming: Naming;
   /** By version, the ids that were recorded for this registry. */
   readonly ids: Readonly<Record<string, number>>;
-  /** Those of all the project's events. */
+  /** Those that are known to be of some event, the project's or another's. */
   readonly allIds: ReadonlySet<number>;
 }
 

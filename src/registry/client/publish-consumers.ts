@@ -8,8 +8,9 @@ import { type Consumer, consumedEvent } from "../../model/consumer.js";
 import { type Finding, finding, isError, type Severity } from "../../model/finding.js";
 import { InputError } from "../../model/input-error.js";
 import { canonicalJson } from "../../model/json.js";
+import type { Settings } from "../../model/settings.js";
 import { didYouMean } from "../../model/suggest.js";
-import { ledgerTree } from "../protocol-outbox.js";
+import { ledgerTree, type PublishedEvent } from "../protocol-outbox.js";
 import { joined } from "./consumers.js";
 import type { Gate } from "./gate.js";
 import type { OutboxApi } from "./outbox-api.js";
@@ -68,6 +69,12 @@ function contentOf({ owner, rejectsUnknownFields, events }: Consumer): string {
   return canonicalJson({ owner, rejectsUnknownFields, events });
 }
 
+/** It has no release if the server lacks the event. */
+export async function servedLedger(settings: Settings, event: string, served?: PublishedEvent): Promise<Ledger> {
+  const tree = ledgerTree(eventFolder(settings, event), served?.files ?? {});
+  return { ...(await readLedger(tree, settings, event, tree.paths)), pulled: {} };
+}
+
 /** A misspelt field would protect nothing, and would fail the producer's next check. */
 export async function faultsOf({ project, ledgers }: Gate, outbox: OutboxApi, consumer: Consumer): Promise<Finding[]> {
   const faults: Finding[] = [];
@@ -84,8 +91,7 @@ export async function faultsOf({ project, ledgers }: Gate, outbox: OutboxApi, co
           event,
           published.filter((other) => !consumedEvent(consumer, other)),
         );
-    const tree = ledgerTree(eventFolder(project.settings, event), served[index]?.files ?? {});
-    const ledger: Ledger = { ...(await readLedger(tree, project.settings, event, tree.paths)), pulled: {} };
+    const ledger = await servedLedger(project.settings, event, served[index]);
     const unknown = finding(consumerRules.consumerInvalid, {
       event,
       change: consumer.name,

@@ -35,6 +35,8 @@ export class Naming {
     private readonly settings: Settings,
     readonly events: ReadonlySet<string>,
     readonly options: NamingOptions,
+    /** The subjects that other projects' events are registered in. */
+    private readonly taken: ReadonlySet<string> = new Set(),
   ) {
     this.#eventsByTopic = countBy(events, (event) => this.topicOf(event));
   }
@@ -71,6 +73,7 @@ export class Naming {
 
   /** An event that is not released yet is not among the `events`. */
   #isShared(event: string): boolean {
-    return (this.#eventsByTopic.get(this.topicOf(event)) ?? 0) > Number(this.events.has(event));
+    const topic = this.topicOf(event);
+    return (this.#eventsByTopic.get(topic) ?? 0) > Number(this.events.has(event)) || this.taken.has(`${topic}-value`);
   }
 }
