@@ -1,4 +1,4 @@
-import { type Ledger, nextVersion, versionPath, withdrawalPath } from "../history/ledger.js";
+import { type Ledger, nextVersion, rolledBackTo, versionPath, withdrawalPath } from "../history/ledger.js";
 import { historyRules as rules } from "../history/rules.js";
 import type { Tree } from "../history/tree.js";
 import { type Finding, finding, type Rule } from "../model/finding.js";
@@ -43,6 +43,22 @@ export function integrityFindings(
         withdrawalPath(folder, version),
         `${base?.ref} withdrew v${version}, and here it stands again.`,
       );
+  }
+  for (const undone of releases.filter((release) => release.withdrawn !== undefined && rolledBackTo(ledger, release))) {
+    // A version that is released after a withdrawal goes on from the one that was restored, and says so in `minReader`.
+    const heir = releases.find(
+      ({ version, minReader, withdrawn }) =>
+        version > undone.version &&
+        withdrawn === undefined &&
+        minReader <= undone.version &&
+        minReader >= undone.minReader,
+    );
+    const message = `v${undone.version} is withdrawn, though v${heir?.version} was built on it, so older rows would be misread.`;
+    const fix =
+      "Delete this file and the upcaster back; on a branch, `release --against main` does that. Then undo the change in a new version, with `--breaking`.";
+    const file = withdrawalPath(folder, undone.version);
+    if (heir)
+      findings.push(finding(rules.versionEdited, { event, change: file, message, fix, location: { file, line: 1 } }));
   }
   for (const file of baseLedger.get(event) ?? []) {
     if (!file.endsWith(".ts") || !base?.differs(file)) continue;

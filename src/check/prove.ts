@@ -2,6 +2,7 @@ import { currentEra, type Ledger, predecessor, type Release } from "../history/l
 import { consumedEvent, readersOf, readsPath } from "../model/consumer.js";
 import type { Contract } from "../model/contract.js";
 import type { Finding } from "../model/finding.js";
+import { digest } from "../model/hash.js";
 import type { Payload } from "../model/row.js";
 import { eventSettings } from "../model/settings.js";
 import { semanticsRules as semantics } from "../semantics/rules.js";
@@ -131,17 +132,33 @@ export async function prove(workspace: Workspace, input: ProofInput): Promise<Pr
         ),
     );
   return changes.map((change) => {
-    const { baseline, finding } = change;
+    const { baseline } = change;
+    const finding = asRepeated(ledger, change);
     const accepted = ledger.releases.some(
       (release) =>
         release.version > (baseline.version ?? 0) &&
-        release.accepted?.some(({ id }) => id === finding.id) &&
+        release.accepted?.some(({ id }) => id === finding.id || id === change.finding.id) &&
         binds(release, finding),
     );
     const settled =
-      !finding.consumers && (accepted || isRelabelled(change) || undone.get(baseline)?.has(finding.id) === true);
+      !finding.consumers && (accepted || isRelabelled(change) || undone.get(baseline)?.has(change.finding.id) === true);
     return { ...change, settled, finding: { ...finding, consumers: finding.consumers ?? whoBreaks(options, change) } };
   });
+}
+
+/** A change that was accepted, undone and is now made again has an id of its own, or the old waiver would pass it. */
+function asRepeated({ releases }: Ledger, { finding, baseline }: Change): Finding {
+  const spent = releases.findLast(
+    ({ version, accepted }) =>
+      version <= (baseline.version ?? 0) &&
+      accepted?.some(({ rule, path }) => rule === finding.rule && path === finding.path),
+  );
+  const wasAccepted = releases.some(
+    ({ version, accepted }) => version <= (baseline.version ?? 0) && accepted?.some(({ id }) => id === finding.id),
+  );
+  return spent && wasAccepted
+    ? { ...finding, id: digest(`${finding.id} ${spent.version}`).slice(0, finding.id.length) }
+    : finding;
 }
 
 /** A break converts rows as they are read by the version before it. If that is a draft, nothing has proven it yet. */

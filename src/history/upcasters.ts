@@ -54,7 +54,7 @@ const REMINDERS = /^\/\/ tools\.todo\(.*\r?\n/gm;
 
 /** A line above a person's code, which holds the upcaster back until they delete it. `path` is a literal. */
 export function reminderOf(path: string): string {
-  return `// ${UNWRITTEN}${path}): it is new in Old, or has changed. See to it, then delete this line.\n`;
+  return `// ${UNWRITTEN}${path}): it is new, gone or changed since this was written. See to it, then delete this line.\n`;
 }
 
 function withoutReminders(source: string): string {

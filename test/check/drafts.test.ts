@@ -223,3 +223,86 @@ test("a conflict in a person's code is left to them", async () => {
     "v1-to-v2.ts:4: the upcaster holds a merge conflict",
   );
 });
+
+/** v2 is a merged break, and the branch has withdrawn it. */
+async function reverting() {
+  const shop = await branched();
+  shop.edit(booked("min"));
+  await shop.release(...breaking());
+  shop.commit();
+  shop.git("branch", "-f", "main");
+  shop.git("revert", "--no-edit", "HEAD");
+  await shop.release("--revert", "--manual");
+  shop.finish("contracts/events/Booked/v2-to-v1.ts", "{ ...old, notice: old.notice / 60 }");
+  shop.commit();
+  return shop;
+}
+
+test("a withdrawal lapses once the base has built on that version", async () => {
+  const shop = await reverting();
+  shop.git("switch", "-q", "main");
+  shop.edit(booked("min", "s", { memo }));
+  await shop.release();
+  shop.commit();
+  shop.git("switch", "-q", "change");
+  expect(() => shop.git("merge", "-q", "main")).toThrow();
+  shop.edit(booked("min", "s", { memo }));
+  expect(await shop.errors()).toContain("history/version-edited");
+  shop.edit(booked("h", "s", { memo }));
+  await shop.release(...breaking("Hours again"), "--manual");
+  shop.finish("contracts/events/Booked/v3-to-v4.ts", "{ ...old, notice: old.notice / 60 }");
+  expect([await shop.errors(...against), await shop.oldRow()]).toEqual([[], row.payload]);
+});
+
+test("a revert can be given up in review", async () => {
+  const shop = await reverting();
+  await shop.release(...against);
+  expect(shop.git("status", "--short", "--", "*.withdrawn.json", "*.ts").trim()).toBe("");
+  shop.edit(booked("min"));
+  await shop.release(...against);
+  expect(shop.git("diff", "main", "--name-only", "--", "*/v[0-9]*").trim()).toBe("");
+});
+
+test.each([
+  ["restores a field", { agent: memo }, []],
+  ["renames one", { broker: memo }, ["--breaking", "--reason", "Minutes now", "--rename", "agent=broker"]],
+])("a review round that %s holds back the upcaster that was written without it", async (_, more, flags) => {
+  const shop = await branched();
+  shop.edit(booked("h", "s", { agent: memo }));
+  await shop.release();
+  shop.commit();
+  shop.git("branch", "-f", "main");
+  shop.edit(booked("min"));
+  await shop.release(...breaking(), "--manual");
+  shop.finish("contracts/events/Booked/v2-to-v3.ts", "{ notice: old.notice * 60, hold: old.hold }");
+  shop.edit(booked("min", "s", more));
+  await shop.release(...against, ...flags);
+  expect(await shop.errors(...against)).toEqual(["history/upcaster-unproven"]);
+  expect(shop.read("contracts/events/Booked/v2-to-v3.ts")).toMatch(/^\/\/ tools\.todo\("agent"\)/);
+});
+
+test("a break stops at the base's correction of the same label", async () => {
+  const shop = await branched();
+  shop.edit(booked("min"));
+  await shop.release(...breaking());
+  shop.commit();
+  shop.git("switch", "-q", "main");
+  shop.edit(booked("min"));
+  await shop.release("--correct", "--reason", "Always minutes");
+  shop.commit();
+  shop.git("switch", "-q", "change");
+  expect(() => shop.git("merge", "-q", "main")).toThrow();
+  expect((await shop.run("release", ...against)).stderr).toContain("only one of them converts stored values");
+});
+
+test("a waiver that a release has spent does not pass the same change again", async () => {
+  const shop = await branched();
+  for (const unit of ["min", "h"]) {
+    shop.edit(booked(unit));
+    const { id } = (await shop.report("check")).findings.find(({ severity }) => severity === "error");
+    await shop.run("waive", id, "--reason", "Unused", "--owner", "rooms");
+    await shop.release();
+  }
+  shop.edit(booked("min"));
+  expect(await shop.errors()).toEqual(["semantics/unit-changed notice"]);
+});

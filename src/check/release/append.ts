@@ -1,17 +1,16 @@
-import { sameSchema } from "../../history/events.js";
 import { latestRelease, nextVersion, type Release, rolledBackTo, versionPath } from "../../history/ledger.js";
 import { formatVersionFile, type VersionEntry } from "../../history/ledger-file.js";
 import { historyRules } from "../../history/rules.js";
 import { upcasterPath } from "../../history/upcasters.js";
 import type { Contract } from "../../model/contract.js";
 import { type Finding, finding } from "../../model/finding.js";
-import { align } from "../../semantics/align.js";
-import { compareMeaning } from "../../semantics/compare.js";
 import { semanticsRules as semantics } from "../../semantics/rules.js";
 import { compareWithBaselines } from "../compare.js";
 import type { Policy } from "../policy.js";
 import { baselinesOf, CORRECTABLE, compareOptions, prove } from "../prove.js";
+import { saysTheSame } from "../sameness.js";
 import type { Plan } from "./plan.js";
+import { changedSinceDraft } from "./stale-upcaster.js";
 
 /** A change that is meant, with the reason that reviewers and later readers get. */
 export interface Intent {
@@ -21,13 +20,6 @@ export interface Intent {
   readonly named?: boolean;
   readonly manual?: boolean;
   readonly renames?: ReadonlyMap<string, string>;
-}
-
-/** The same structure, and nothing said about meaning by only one of the two, as a comment can. */
-export async function saysTheSame(a: Contract, b: Contract): Promise<boolean> {
-  const differs = async (older: Contract, newer: Contract): Promise<boolean> =>
-    (await compareMeaning(older, newer, align(older.shape, newer.shape), { older: "", newer: "" })).length > 0;
-  return (await sameSchema(a, b)) && !(await differs(a, b)) && !(await differs(b, a));
 }
 
 /**
@@ -142,19 +134,6 @@ async function oldestAbleReader(plan: Plan, contract: Contract): Promise<number>
   return least;
 }
 
-/** The fields that the base added, or changed in a break, after the draft's upcaster was written. */
-function changedSinceDraft({ draftUpcaster, drafts, ledger }: Plan, from: Release): string[] {
-  const known = Math.min(draftUpcaster?.from ?? from.version, ...drafts.map(({ version }) => version - 1));
-  const then = draftUpcaster && ledger.releases.find(({ version }) => version === known);
-  if (!then) return [];
-  const breaks = ledger.releases.filter(
-    ({ version, kind }) => kind === "breaking" && version > known && version <= from.version,
-  );
-  const added = align(then.contract.shape, from.contract.shape).added.map(({ path }) => path);
-  const broken = breaks.flatMap(({ accepted }) => accepted?.map(({ path }) => path || from.event) ?? from.event);
-  return [...new Set([...added, ...broken])];
-}
-
 export async function addUpcaster(
   plan: Plan,
   from: Release,
@@ -165,16 +144,16 @@ export async function addUpcaster(
   const { upcasterSource } = await import("./upcaster-source.js");
   const file = upcasterPath(plan.ledger.folder, from.version, to.version);
   const { manual = false, renames = new Map() } = intent;
-  const { source, lossy } = upcasterSource(from.contract, to.contract, {
+  const { source, lossy, isKept } = upcasterSource(from.contract, to.contract, {
     findings,
     renames,
     manual,
     draft: plan.draftUpcaster?.text ?? plan.read(file),
-    changed: changedSinceDraft(plan, from),
+    changed: await changedSinceDraft(plan, from, to, renames),
   });
   plan.writes.set(file, source);
   plan.note(
-    `Wrote the upcaster from v${from.version} to v${to.version}.`,
+    `${isKept ? "Kept your" : "Wrote the"} upcaster from v${from.version} to v${to.version}.`,
     file,
     "Review it: every older row is read through it.",
   );

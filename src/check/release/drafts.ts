@@ -29,6 +29,7 @@ export async function planOverDrafts(
   const plan = await Plan.start(workspace, surveyed);
   const marked = plan.drafts.filter(({ kind }) => kind).sort((a, b) => a.version - b.version);
   const { contract } = surveyed;
+  for (const draft of marked) refuseContradiction(plan, draft);
   if (!contract || marked.length === 0 || (marked.length === 1 && (!asked || asked.kind === marked[0]?.kind)))
     return plan;
 
@@ -55,6 +56,31 @@ export async function planOverDrafts(
   for (const draft of kept)
     keeping.note(`Kept the draft ${described(draft)}.`, `${plan.ledger.folder}/v${draft.version}.json`);
   return keeping;
+}
+
+/** Two branches made one change, and disagree on whether the stored values change with it. */
+function refuseContradiction({ ledger, workspace }: Plan, draft: VersionEntry): void {
+  const rival = ledger.releases.find(
+    ({ version, kind, withdrawn, accepted = [] }) =>
+      version >= draft.version &&
+      kind !== undefined &&
+      kind !== draft.kind &&
+      withdrawn === undefined &&
+      accepted.some(({ id }) => draft.accepted?.some((own) => own.id === id)),
+  );
+  if (!rival) return;
+  const ref = workspace.base?.ref;
+  throw new InputError(
+    `the draft ${described(draft)} of ${draft.event} makes the same change as ${ref}'s ${described(rival)}, and only one of them converts stored values.`,
+    { file: rival.file, fix: `Settle which is right. To go by ${ref}, make the event's folder as it has it.` },
+  );
+}
+
+/** Says so if a break or a correction of the branch has no successor. */
+export function noteDroppedDrafts(plan: Plan): void {
+  for (const draft of plan.drafts)
+    if (draft.kind && !plan.pending.some(({ kind }) => kind))
+      plan.note(`Dropped the draft ${described(draft)}, since no change needs it now.`, plan.ledger.folder);
 }
 
 /** Of the marked drafts whose changes still stand, the newest that the next version does not take the place of. */

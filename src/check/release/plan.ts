@@ -13,6 +13,7 @@ import { InputError } from "../../model/input-error.js";
 import { integrityFindings } from "../integrity.js";
 import type { SurveyedEvent } from "../survey.js";
 import type { Workspace } from "../workspace.js";
+import { dropLapsedWithdrawals } from "./withdrawals.js";
 
 /** What `release` is about to do to one event's folder. */
 export class Plan {
@@ -38,9 +39,10 @@ export class Plan {
     // A schema defines the event again, so ending it takes another `retire`.
     const marker = plan.files().find((file) => file.endsWith(`/${RETIRED_FILE}`));
     if (marker && surveyed.contract) plan.writes.set(marker, undefined);
-    plan.ledger = await readLedger(plan, workspace.project.settings, surveyed.event, plan.files(), {
-      working: surveyed.contract,
-    });
+    const read = (): Promise<Ledger> =>
+      readLedger(plan, workspace.project.settings, surveyed.event, plan.files(), { working: surveyed.contract });
+    plan.ledger = await read();
+    if (await dropLapsedWithdrawals(plan)) plan.ledger = await read();
     plan.findings.push(...integrityFindings(workspace, plan.ledger, undefined, plan));
     return plan;
   }

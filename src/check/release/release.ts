@@ -14,7 +14,7 @@ import { verdict } from "../verdict.js";
 import { openWorkspace } from "../workspace.js";
 import { appendVersion, type Intent } from "./append.js";
 import { requireUpToDate } from "./branch.js";
-import { planOverDrafts } from "./drafts.js";
+import { noteDroppedDrafts, planOverDrafts } from "./drafts.js";
 import { addVerified, type Outcome, outcomeOf } from "./outcome.js";
 import { isRenamed } from "./renames.js";
 import { commitBeforeRevert, refuseUnseenRevert, retireReverted, withdrawVersions } from "./revert.js";
@@ -92,6 +92,7 @@ async function attempt(
         reverted = true;
       await appendVersion(plan, event.contract, policy, intent, untouched.has(event.event));
     } else if (meant === "revert" && retireReverted(plan, reason)) reverted = true;
+    noteDroppedDrafts(plan);
     isIntentUsed ||= plan.pending.some((version) => version.kind === kind);
     for (const path of renames.keys()) if (isRenamed(plan, path, renames)) unmatched.delete(path);
     plans.set(event.event, outcomeOf(plan));

@@ -7,7 +7,8 @@ import { InputError } from "../../model/input-error.js";
 import type { Project } from "../../model/settings.js";
 import { compareWithBaselines } from "../compare.js";
 import { compareOptions } from "../prove.js";
-import { addUpcaster, type Intent, saysTheSame } from "./append.js";
+import { saysTheSame } from "../sameness.js";
+import { addUpcaster, type Intent } from "./append.js";
 import type { Plan } from "./plan.js";
 
 /** Withdraws the versions since the one that the schema has gone back to. False if it has gone back to none. */

@@ -27,7 +27,7 @@ export interface UpcasterOptions extends Omit<DeriveOptions, "typeOf"> {
   readonly manual: boolean;
   /** The file of a draft that this one replaces. What a person wrote in it is kept. */
   readonly draft?: string;
-  /** The older version's fields that are not as the draft's author saw them. */
+  /** The fields that are not as the draft's author saw them. */
   readonly changed?: readonly string[];
 }
 
@@ -36,7 +36,7 @@ export function upcasterSource(
   older: Contract,
   newer: Contract,
   { manual, draft = "", changed = [], ...options }: UpcasterOptions,
-): { source: string; lossy: readonly string[] } {
+): { source: string; lossy: readonly string[]; isKept: boolean } {
   const printer = new TypePrinter().declare("Old", older.shape).declare("New", newer.shape);
   const names = new Map<RecordShape, string>();
   const typeOf = (side: "Old" | "New", record: RecordShape): Code => {
@@ -64,6 +64,7 @@ export function upcasterSource(
   return {
     source: `${written ?? `${heading}${renamed}\n${functions}`}\n\n${TYPES}\n${printer.print()}\n\n${TOOLS}\n`,
     lossy: manual || written ? [] : lossy,
+    isKept: written !== undefined,
   };
 }
 

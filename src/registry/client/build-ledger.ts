@@ -1,6 +1,6 @@
 import { compareWithBaselines } from "../../check/compare.js";
-import { saysTheSame } from "../../check/release/append.js";
 import { upcasterSource } from "../../check/release/upcaster-source.js";
+import { saysTheSame } from "../../check/sameness.js";
 import { currentEra, type Ledger, nextVersion, type Release, versionPath } from "../../history/ledger.js";
 import { formatVersionFile } from "../../history/ledger-file.js";
 import { registryRules as rules } from "../../history/registry-rules.js";

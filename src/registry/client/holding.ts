@@ -1,4 +1,4 @@
-import { saysTheSame } from "../../check/release/append.js";
+import { saysTheSame } from "../../check/sameness.js";
 import { formatFacts } from "../../formats/index.js";
 import { sameSchema } from "../../history/events.js";
 import type { Ledger, Release } from "../../history/ledger.js";
