@@ -5,7 +5,7 @@ import { type FieldPair, successorsIn } from "./align.js";
 import type { Labels, MeaningChange } from "./change.js";
 import { defaults } from "./compare-defaults.js";
 import { decimals, mayHoldNumbers, typeName, units, wordsOf } from "./compare-units.js";
-import { wording } from "./compare-wording.js";
+import { valueWording, wording } from "./compare-wording.js";
 import type { Compared, Difference } from "./difference.js";
 import { exchangedItems, exchangedValues } from "./exchanges.js";
 import { swappedCurrency } from "./hints.js";
@@ -61,7 +61,9 @@ export function compareField(
       secrecy,
       wrappedNumbers,
     ].flatMap((compare) => compare(compared));
-    const worded = [...wording(compared, declared), ...(declared.length === 0 ? exchangedValues(compared) : [])];
+    const exchanged = declared.length === 0 ? exchangedValues(compared) : [];
+    const ofValues = declared.length + exchanged.length === 0 ? valueWording(compared) : exchanged;
+    const worded = [...wording(compared, declared), ...ofValues];
     for (const difference of [...declared, ...worded]) {
       changes.push({ ...report(difference, leaves[0].step), before: compared.before, after: compared.after });
     }

@@ -1,9 +1,11 @@
 import { remembered } from "../model/remembered.js";
+import type { EnumValue } from "../model/shape.js";
 import { mayHoldNumbers, wordsOf } from "./compare-units.js";
 import type { Compared, Difference } from "./difference.js";
+import { successors } from "./exchanges.js";
 import { scaleOf } from "./factors.js";
 import { replaced } from "./hints.js";
-import { isInferred, isQuantity } from "./meaning.js";
+import { isInferred, isQuantity, valueKey } from "./meaning.js";
 import { areOpposites } from "./opposites.js";
 import { type Qualifier, qualifiers, RATE } from "./qualifiers.js";
 import { semanticsRules as rules } from "./rules.js";
@@ -21,7 +23,7 @@ export function wording(compared: Compared, found: readonly Difference[]): Diffe
   const { pair, leaves } = compared;
   const [older, newer] = [wordsOf(pair.older.field, leaves[0]), wordsOf(pair.newer.field, leaves[1])];
   if (older.name === newer.name && older.doc === newer.doc) return [];
-  const isNumber = leaves.every(({ shape }) => isQuantity(shape));
+  const isNumber = leaves.every(({ shape }) => isQuantity(shape) || shape.kind === "enum");
   const isText = leaves.every(({ shape }) => mayHoldNumbers(shape));
   const texts = {
     description: [older, newer].map(({ doc }) => statedProse(doc)),
@@ -46,6 +48,33 @@ export function wording(compared: Compared, found: readonly Difference[]): Diffe
   if (found.length + differences.length > 0 || !areOpposites(older.name, newer.name)) return differences;
   const aside = " One name is the opposite of the other.";
   return [{ rule: rules.meaningChanged, was: `calls it ${older.name}`, is: `calls it ${newer.name}`, aside }];
+}
+
+/** The same for each value of an enum: `PLAN_MONTHLY` to `PLAN_YEARLY` under one number, or an edit of its comment. */
+export function valueWording({ leaves: [{ shape: older }, { shape: newer }] }: Compared): Difference[] {
+  if (older.kind !== "enum" || newer.kind !== "enum") return [];
+  const textsOf = ({ value, doc, title }: EnumValue): string[] => [
+    statedProse([doc, title].filter(Boolean).join(". ")),
+    wordsOfName(valueKey(value)).join(" "),
+  ];
+  return successors(older, newer).flatMap(([was, is]): Difference[] => {
+    if (was.value === is.value && was.doc === is.doc && was.title === is.title) return [];
+    const after = textsOf(is);
+    const [swap] = textsOf(was).flatMap((text, at) =>
+      readers.flatMap(({ read }) =>
+        replaced(read(text), read(after[at] ?? ""), isSame).filter(([lost, gained]) => lost.topic === gained.topic),
+      ),
+    );
+    if (!swap) return [];
+    return [
+      {
+        rule: rules.meaningChanged,
+        was: `says "${swap[0].words}" of ${valueKey(was.value)}`,
+        is: `says "${swap[1].words}"`,
+        value: was.value,
+      },
+    ];
+  });
 }
 
 const AMOUNT = /^(?:\S+ ){0,3}(?:amount|price|cost|fee|total|balance|rate|time|duration)\b/i;

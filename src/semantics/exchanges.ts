@@ -50,7 +50,7 @@ export function exchangedItems({ leaves }: FieldPair): Difference | undefined {
 }
 
 /** Each value of `older` with the one that a row which holds it is read as. */
-function successors(older: EnumShape, newer: EnumShape): (readonly [EnumValue, EnumValue])[] {
+export function successors(older: EnumShape, newer: EnumShape): (readonly [EnumValue, EnumValue])[] {
   const byName = new Map(newer.values.map((value) => [valueKey(value.value), value]));
   return older.values.flatMap((value) => {
     const byNumber = (): EnumValue | undefined =>

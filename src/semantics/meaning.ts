@@ -111,6 +111,9 @@ export function meaningOf(field: Field | undefined, leaf: Shape | Leaf): Meaning
   };
 }
 
+/** Says that a name such as `paused_at_ms` is no time since 1970. */
+const OFFSET = /\b(?:from|since|relative to) the (?:start|beginning) of (?!(?:the )?(?:unix )?(?:epoch|1970|time))/i;
+
 function inferredUnit(
   field: Field | undefined,
   leaf: Shape | Leaf,
@@ -121,8 +124,9 @@ function inferredUnit(
   // `sugar_per_litre` leaves it to the description to say grams.
   if (named && (!described || another || !namesWhatIsCounted(named, described))) {
     const isOpenToDoubt = named.orScale && describedUnits(field, leaf).every(({ orScale }) => orScale);
+    const isOffset = describersOf(field, leaf).some(({ doc = "" }) => OFFSET.test(doc));
     return {
-      unit: named.unit,
+      unit: isOffset ? named.unit.replace(/^epoch\./, "") : named.unit,
       scale: scale ?? named.scale,
       ...(isOpenToDoubt && { orScale: named.orScale }),
       unitSource: "name",

@@ -166,12 +166,13 @@ const OF_NUMBERS: readonly Reader[] = [
 
   // How it sums up.
   cued(
-    /cumul|running|delta|increm|av(era)?g|mean|median|\d/i,
+    /cumul|running|delta|increm|av(era)?g|mean|median|max|min|peak|\d/i,
     oneOf(["cumulative|running total", "delta|incremental|non-cumulative"]),
     matching(
       String.raw`(average|avg|(?<=^|the )mean)|(median)|p(50|75|9\d+)|(\d\d(?:\.\d+)?)th percentile`,
       (mean, median, p, nth) => ["statistic", mean ? "mean" : median ? 50 : (p || nth).replace(".", "")],
     ),
+    oneOf(["average|avg|mean|median", "maximum|max|peak", "minimum|min"], "^(?:the )?…(?= [a-z])"),
     // Four weeks pass for a month.
     matching(
       String.raw`(?:last|past|previous|trailing|rolling) (\d+)[ -](?:calendar )?(minute|hour|day|week|month|year)s?`,

@@ -72,6 +72,8 @@ export function plainProse(description: string): string {
     .replace(DISOWNED, " ")
     .replace(/\b(milli|micro|nano|kilo|mega|giga|centi)[- ](?=sec|byte|met[er]|gram|lit[er]|watt|volt|joule)/gi, "$1")
     .replace(/(watt|amp)(?:ere)?[- ]?hours?\b/gi, "$1hours")
+    .replace(/\b([kKMG])b(?=\/s\b)/g, "$1bit")
+    .replace(/\b([kKMG])Bps\b/g, "$1B/s")
     .replace(/\bbasis points?\b/gi, "basispoints")
     .replace(/\b[Dd]eg(?:rees?)? ([CF])\b/g, "deg$1")
     .replace(/\bsquare ([a-z]+)/gi, "$1 squared")

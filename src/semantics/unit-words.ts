@@ -14,6 +14,9 @@ const SPELLINGS = `
   mo       month months
   a        year years
   bit      bit bits
+  kbit     kilobit kilobits kbit kbits
+  Mbit     megabit megabits mbit mbits
+  Gbit     gigabit gigabits gbit gbits
   By       byte bytes octets
   kBy      kilobyte kilobytes | kB KB kb
   MBy      megabyte megabytes | MB mb

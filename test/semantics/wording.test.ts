@@ -36,6 +36,13 @@ test.each([
   ["Price in US dollars", "Price in Canadian dollars", "currency-changed"],
   ["Price in euro cents", "Price in US cents", "currency-changed"],
   ["Price in euro cents", "Price in pence", "currency-changed"],
+  ["Bitrate in kbit/s.", "Bitrate in Mbit/s.", "unit-changed"],
+  ["In kilobits per second", "In bits per second", "unit-changed"],
+  ["Throughput in Mb/s", "Throughput in MB/s", "unit-changed"],
+  ["Throughput in Mbps", "Throughput in MBps", "unit-changed"],
+  ["Bitrate in kbps", "Bitrate in kilobits per second"],
+  ["Bitrate in Mbps", "Bitrate in Mb/s"],
+  ["Average bitrate", "Peak bitrate", "meaning-changed"],
   ["Price in £", "Price in €", "currency-changed"],
   ["Price in pounds", "Price in GBP"],
   ["Weight in pounds", "Weight in lbs"],
@@ -115,4 +122,27 @@ test.each([
   ["load", { type: "string", doc: "In pounds" }, { type: "string", doc: "In kilograms" }, ["unit-changed"]],
 ])("%s from %j to %j", async (name, was, is, rules) => {
   expect(await errors(field(name, was), field(name, is))).toEqual(rules);
+});
+
+test.each([
+  ["// Billed per month\nBASIC = 1;", "// Billed per year\nBASIC = 1;", ["meaning-changed"]],
+  ["PLAN_MONTHLY = 1;", "PLAN_YEARLY = 1;", ["meaning-changed"]],
+  ["// Billed per month\nBASIC = 1;", "// The basic plan, billed monthly\nBASIC = 1;", []],
+])("the enum value %j to %j", async (was, is, rules) => {
+  const plans = (value) => ({
+    format: "protobuf",
+    root: "a.proto",
+    files: { "a.proto": `syntax = "proto3"; message A { Plan plan = 1; } enum Plan { NONE = 0;\n${value} }` },
+  });
+  const { findings } = await diff(plans(was), plans(is), { encoding: "binary" });
+  expect(findings.map(({ rule }) => rule.replace("semantics/", ""))).toEqual(rules);
+});
+
+test("a time from the start of something is no epoch", async () => {
+  const offset = field("paused_at_ms", { doc: "From the start of the video" });
+  const declared = field("paused_at_ms", { says: { unit: "ms" } });
+  expect([await errors(offset, declared), await errors(field("paused_at_ms"), declared)]).toEqual([
+    [],
+    ["unit-changed"],
+  ]);
 });
