@@ -9,7 +9,7 @@ import type { Contract, EventHistory } from "../model/contract.js";
 import { canonicalJson } from "../model/json.js";
 import { remembered } from "../model/remembered.js";
 import type { Project } from "../model/settings.js";
-import { eventFields, fieldsOf, type SourceOptions } from "../rows/index.js";
+import { eventFields, FIELD_KINDS, type FieldOptions, fieldsOf } from "../rows/index.js";
 import { COLUMN_NAMES } from "../runtime/envelope-layouts.js";
 
 /** So many events load in about the time that the command takes to start. */
@@ -83,7 +83,7 @@ export function deferredHash({ project, deferred }: ProjectEvents): string {
 export async function projectFields(
   events: ProjectEvents,
   workingOf?: (event: string) => Contract | undefined,
-): Promise<Pick<SourceOptions, "fields" | "textFields">> {
+): Promise<FieldOptions> {
   const { project, histories, deferred = new Map() } = events;
   const known = eventFields(histories);
   if (deferred.size === 0) return known;
@@ -101,7 +101,6 @@ export async function projectFields(
     ]),
   );
   for (const event of deferred.keys())
-    for (const kind of ["fields", "textFields"] as const)
-      Object.defineProperty(known[kind], event, { get: () => read(event)[kind] });
+    for (const kind of FIELD_KINDS) Object.defineProperty(known[kind], event, { get: () => read(event)[kind] });
   return known;
 }

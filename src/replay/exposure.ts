@@ -1,7 +1,11 @@
+import type { Payload } from "../model/row.js";
 import { fieldAt } from "../model/shape.js";
 import { sameValue } from "../runtime/same.js";
+import { Draft } from "./capture/draft.js";
+import { todaysPolicy } from "./capture/policy.js";
 import type { CaptureNote } from "./captured-file.js";
 import type { Fault } from "./fault.js";
+import { jsonOf } from "./json-payload.js";
 import type { EventJudge } from "./judge.js";
 import { replayRules } from "./rules.js";
 import { compileLeaves, type Leaf } from "./walk.js";
@@ -20,18 +24,27 @@ function isDefault({ site: { shape, field }, value }: Leaf): boolean {
 export function compileExposures(judge: EventJudge): (note: CaptureNote) => Fault[] {
   const { event, privacy, root, history, reader } = judge;
   const leavesOf = compileLeaves(root, (site) => privacy.isSecret(site));
+  /** For a row that does not decode. */
+  const secretsIn = (payload: Payload): string[] => {
+    const draft = new Draft(todaysPolicy(judge, undefined, []), true);
+    draft.value(root, jsonOf(payload));
+    return [...draft.replaced].flatMap(([path, isSecret]) => (isSecret ? path : []));
+  };
   return ({ redacted }) => {
     const { row, value } = judge;
-    const clear = leavesOf(value).filter((leaf) => !redacted.includes(leaf.site.path) && !isDefault(leaf));
-    if (clear.length === 0 || !row?.payload) return [];
+    if (!row?.payload) return [];
+    const held =
+      value === undefined
+        ? secretsIn(row.payload)
+        : leavesOf(value).flatMap((leaf) => (isDefault(leaf) ? [] : leaf.site.path));
+    const clear = [...new Set(held)].filter((path) => !redacted.includes(path));
+    if (clear.length === 0) return [];
     const written = reader.versionOf(row.payload, row) ?? 0;
     const since = history.versions.filter(({ version }) => version >= written);
     // The note has the paths of its day. A newer one may hold a renamed field's pseudonym, or an upcaster's constant.
     const mayHaveMoved =
       since.slice(1).some(({ upcaster }) => upcaster) || redacted.some((path) => !fieldAt(root.shape, path));
-    const paths = [...new Set(clear.map(({ site }) => site.path))].filter(
-      (path) => !mayHaveMoved || since.every(({ contract }) => fieldAt(contract.shape, path)),
-    );
+    const paths = clear.filter((path) => !mayHaveMoved || since.every(({ contract }) => fieldAt(contract.shape, path)));
     const message = "The row was captured before this was sensitive, and holds the real value.";
     return paths.map((path) => ({ rule: replayRules.sensitiveCaptured, event, path, change: "clear", message }));
   };

@@ -4,7 +4,8 @@ import { addTo } from "../model/groups.js";
 import { once } from "../model/once.js";
 import type { Row } from "../model/row.js";
 import type { Project } from "../model/settings.js";
-import { readAllRows, type SourceOptions } from "../rows/index.js";
+import type { FieldOptions } from "../rows/event-fields.js";
+import { readAllRows } from "../rows/index.js";
 import { CAPTURED_SUFFIX, type CaptureNote, readCaptured } from "./captured-file.js";
 import { currencyReader } from "./currency.js";
 import { compileExposures } from "./exposure.js";
@@ -20,7 +21,7 @@ export interface FixtureOptions {
   readonly project: Project;
   /** Every type that the project knows. */
   readonly events: readonly string[];
-  readonly fields?: Pick<SourceOptions, "fields" | "textFields">;
+  readonly fields?: FieldOptions;
   /** Relative to the project. */
   readonly files: readonly string[];
   /** Sources of new producer output, to compare with the fixtures. */

@@ -8,12 +8,14 @@ import { BoundedMap } from "../model/remembered.js";
 import type { Payload, Row } from "../model/row.js";
 import type { ObjectModel } from "../model/structure.js";
 import type { RowInPlace } from "../rows/index.js";
+import { plainName } from "../runtime/envelope-values.js";
 import { type CodecErrorCode, DecodeError } from "../runtime/errors.js";
 import { undeclaredProperties } from "../runtime/json-read.js";
 import type { Skimmer } from "../runtime/json-skim.js";
 import type { Written } from "../runtime/written.js";
 import { currencyField } from "./currency.js";
 import { causeKey, type Fault } from "./fault.js";
+import { jsonOf } from "./json-payload.js";
 import { localTimeCheck, type QuantityCheck, quantityChecks } from "./plausible.js";
 import { Privacy } from "./privacy.js";
 import { replayRules } from "./rules.js";
@@ -32,6 +34,11 @@ const rulesByCode: Partial<Record<CodecErrorCode, Rule>> = {
   "unknown-version": replayRules.unknownVersion,
   "ambiguous-version": replayRules.ambiguousVersion,
 };
+
+function memberOf(held: unknown, name: string): unknown {
+  if (!isJsonObject(held)) return undefined;
+  return held[name] ?? Object.entries(held).find(([key]) => plainName(key) === plainName(name))?.[1];
+}
 
 /** Watches a numeric site on the same pass that checks it. */
 export type Meter = (site: Site, judge: EventJudge) => QuantityCheck | undefined;
@@ -169,7 +176,12 @@ export class EventJudge {
 
   /** The aggregate id of the row that was judged last: its column, else the event's key, else Kafka's. */
   get aggregateId(): string | undefined {
-    const key = this.#key?.reduce<unknown>((held, step) => (isJsonObject(held) ? held[step] : undefined), this.value);
+    // A row that does not decode may still have its key, under the name that JSON gives it.
+    const { payload } = this.row ?? {};
+    const key = this.#key?.reduce<unknown>(
+      memberOf,
+      this.value ?? (this.row?.aggregateId ? undefined : payload && jsonOf(payload)),
+    );
     return this.row?.aggregateId ?? (key == null || typeof key === "object" ? this.row?.kafka?.key : String(key));
   }
 

@@ -18,7 +18,7 @@ export type QuantityCheck = (amount: number, currency: Currency, exact: unknown)
 
 /** A guessed unit may be wrong, so what follows from it only warns. */
 function trust({ meaning }: Site): Pick<Fault, "severity" | "fix"> {
-  const fix = `The unit was inferred from the field's ${meaning.unitSource}. Declare the right one with \`unit\`.`;
+  const fix = `The unit was inferred from the field's ${meaning.unitSource}. Declare the right one with \`unit\`; if the event is released, with \`release --correct\`.`;
   return isInferred(meaning) ? { severity: "warning", fix } : {};
 }
 

@@ -1,6 +1,7 @@
 import { openProject } from "../history/project.js";
 import { InputError } from "../model/input-error.js";
 import { didYouMean } from "../model/suggest.js";
+import type { FieldOptions } from "../rows/event-fields.js";
 import type { SourceOptions } from "../rows/index.js";
 import { startTime } from "../rows/since.js";
 import { EventNames } from "../runtime/event-names.js";
@@ -9,7 +10,7 @@ import type { ReplaySetup } from "./replayer.js";
 import type { ScanOptions } from "./stream/scan.js";
 
 /** What `replay` and `capture` both take. */
-export interface HistoryOptions extends Omit<SourceOptions, "events" | "fields" | "textFields">, ScanOptions {
+export interface HistoryOptions extends Omit<SourceOptions, "events" | keyof FieldOptions>, ScanOptions {
   /** Files, folders, `-`, `postgres://…` or `kafka://…`. Paths start at `cwd`, which is the project's folder. */
   readonly sources: readonly string[];
 }

@@ -1,28 +1,49 @@
 import type { Contract, EventHistory } from "../model/contract.js";
-import { type Field, heldShapes, type Shape } from "../model/shape.js";
+import { type Field, heldShapes, isNull, type Shape } from "../model/shape.js";
+import { plainName } from "../runtime/envelope-values.js";
 import type { SourceOptions } from "./part.js";
 
+export const FIELD_KINDS = ["fields", "textFields", "nullFields"] as const;
+export type FieldOptions = Pick<SourceOptions, (typeof FIELD_KINDS)[number]>;
+
 /** The options that tell an event's own fields, in any of its versions, from an outbox's columns. */
-export function eventFields(histories: readonly EventHistory[]): Pick<SourceOptions, "fields" | "textFields"> {
+export function eventFields(histories: readonly EventHistory[]): FieldOptions {
   const all = histories.map(
     ({ event, versions }) => [event, fieldsOf(versions.map(({ contract }) => contract))] as const,
   );
-  return {
-    fields: Object.fromEntries(all.map(([event, { fields }]) => [event, fields])),
-    textFields: Object.fromEntries(all.map(([event, { textFields }]) => [event, textFields])),
-  };
+  return Object.fromEntries(
+    FIELD_KINDS.map((kind) => [kind, Object.fromEntries(all.map(([event, own]) => [event, own[kind]]))]),
+  );
 }
 
 /** The same for the versions of one event. */
-export function fieldsOf(versions: readonly Contract[]): Record<"fields" | "textFields", string[]> {
+export function fieldsOf(versions: readonly Contract[]): Record<keyof FieldOptions, string[]> {
   const fields = versions.flatMap(({ shape }) => topFields(shape));
   const namesOf = (some: readonly Field[]): string[] => [...new Set(some.map(({ name }) => name))];
-  return { fields: namesOf(fields), textFields: namesOf(fields.filter(({ shape }) => isText(shape))) };
+  return {
+    fields: namesOf(fields),
+    textFields: namesOf(fields.filter(({ shape }) => isText(shape))),
+    nullFields: namesOf(fields.filter(({ shape }) => isNullable(shape))),
+  };
 }
 
 function topFields(root: Shape): readonly Field[] {
   const shapes = root.kind === "union" ? heldShapes(root) : [root];
   return shapes.flatMap((shape) => (shape.kind === "record" ? shape.fields : []));
+}
+
+/** One of the `FieldOptions` for an event, as `plainName` spells them. */
+export function plainFieldsOf(byEvent: FieldOptions["fields"] = {}, event = ""): Set<string> {
+  return new Set(Object.hasOwn(byEvent, event) ? byEvent[event]?.map(plainName) : []);
+}
+
+function isNullable(shape: Shape): boolean {
+  if (shape.kind === "union") return shape.branches.some((branch) => branch.kind !== "union" && isNullable(branch));
+  return (
+    shape.kind === "unknown" ||
+    isNull(shape) ||
+    (shape.kind === "enum" && shape.values.some(({ value }) => value === null))
+  );
 }
 
 function isText(shape: Shape): boolean {

@@ -2,7 +2,7 @@ import { InputError } from "../model/input-error.js";
 import type { Row } from "../model/row.js";
 import type { Part, RowBatch, RowInPlace, Skim, Source, SourceOptions, Take, UnreadableRow } from "./part.js";
 
-export { eventFields, fieldsOf } from "./event-fields.js";
+export { eventFields, FIELD_KINDS, type FieldOptions, fieldsOf } from "./event-fields.js";
 export { fixtureFiles } from "./fixture-files.js";
 export type { Part, RowBatch, RowInPlace, Skim, SourceOptions, Take, UnreadableRow };
 

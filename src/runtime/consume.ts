@@ -1,5 +1,6 @@
 import type { DecodedEvent, DecodeOptions, EventInfo } from "./codec.js";
 import { type Envelope, EnvelopeReader } from "./envelope.js";
+import { isObject, plainName } from "./envelope-values.js";
 import { DecodeError } from "./errors.js";
 import type { StoredPayload } from "./payload.js";
 import type { Versions } from "./versions.js";
@@ -36,6 +37,12 @@ export function eventDecoder(
       throw new DecodeError("unknown-event", "", "the record is a change to the outbox, and not a new event");
     const codec = envelope.eventType === undefined ? bySchemaId.get(envelope.schemaId) : byType.get(envelope.eventType);
     if (!codec) throw unknownEvent(envelope.eventType, envelope.schemaId);
+    if (envelope.flat && holdsNoField(envelope.payload, codec.reader.fields))
+      throw new DecodeError(
+        "malformed",
+        "",
+        `the row has no payload column and no field of ${codec.eventType}; name the column in \`columns\``,
+      );
     const payload = readPayload(codec, envelope);
     const { eventId, aggregateId, aggregateType, aggregateVersion, schemaVersion, minReader, occurredAt } = envelope;
     return {
@@ -50,6 +57,12 @@ export function eventDecoder(
       payload,
     };
   };
+}
+
+/** Such a row would read as an event with every field at its default. */
+function holdsNoField(payload: StoredPayload | undefined, fields: readonly string[]): boolean {
+  const columns = payload?.kind === "value" && isObject(payload.value) ? Object.keys(payload.value).map(plainName) : [];
+  return fields.length > 0 && !fields.some((field) => columns.includes(plainName(field)));
 }
 
 function unknownEvent(type: string | undefined, schemaId?: number): DecodeError {

@@ -104,6 +104,14 @@ describe.each(Object.keys(job))("%s", (format) => {
     }
   });
 
+  test("a row whose payload column is not found is refused", async () => {
+    const { decodeEvent } = await at(1);
+    const row = { id: 1, event_type: "Job", schema_version: 1, content: '{"wait":2}' };
+    expect(failure(() => decodeEvent(row)).message).toContain("no payload column");
+    expect(decodeEvent(row, { columns: { payload: "content" } }).payload).toEqual({ wait: 2 });
+    expect(decodeEvent({ event_type: "Job", wait: 2 }).payload).toEqual({ wait: 2 });
+  });
+
   test("a withdrawn version still reads, and is no longer written", async () => {
     const withdrawn = (version) => ({
       [`contracts/events/Job/v${version}.withdrawn.json`]: formatMarkerFile("undone"),

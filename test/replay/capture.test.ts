@@ -343,6 +343,27 @@ test('the unit "1" shows a count, and no id', async () => {
   expect(all).not.toMatch(/98765|4111111111111111/);
 });
 
+test("a row that does not decode is forgotten by its key, and replaced once its value is sensitive", async () => {
+  const schema = (more) =>
+    jsonSchema(
+      {
+        courier: { type: "string" },
+        shift: { type: "integer" },
+        amount: { type: "integer", "x-outbox": { unit: "ms", ...more } },
+      },
+      { key: "courier" },
+    );
+  const rows = rowWith({ courier: "c-77", shift: "late", amount: 48213 });
+  const { folder, all } = await captured(schema(), rows);
+  expect(all).toContain("48213");
+  folder.write(schema({ sensitive: true }));
+  const exposures = async () => summarise(await replayed(folder)).filter((line) => line.includes("sensitive"));
+  expect(await exposures()).toEqual(["error replay/sensitive-captured amount 1"]);
+  expect([(await captured(folder, rows)).all.includes("48213"), await exposures()]).toEqual([false, []]);
+  expect(await forget(openProject(folder.root), ["c-77"])).toMatchObject({ ok: true, removed: 1 });
+  expect((await captured(folder, rows)).kept).toEqual([]);
+});
+
 test("a place is hidden whatever its fields are called", async () => {
   const counting = (unit) => ({ type: "number", "x-outbox": { unit } });
   const point = (unit) => ({ type: "object", properties: { x: counting(unit) } });

@@ -124,6 +124,13 @@ describePostgres("PostgreSQL", () => {
     expect((await read(url, { table: "paid" })).rows[0].payload).toEqual({ id: "007", amount: 5 });
   });
 
+  test("a flat table's NULL is an absent field, unless the field can be null", async () => {
+    const { url, query } = await postgres.database();
+    await query("CREATE TABLE paid (event_type text, tip int, memo text); INSERT INTO paid VALUES ('Paid')");
+    const fields = { fields: { Paid: ["tip", "memo"] }, nullFields: { Paid: ["memo"] } };
+    expect((await read(url, { table: "paid", ...fields })).rows[0].payload).toEqual({ memo: null });
+  });
+
   test("asks which of two outboxes is meant", async () => {
     const { url, query } = await postgres.database();
     await query("CREATE TABLE a_outbox (type text, payload text); CREATE TABLE b_outbox (LIKE a_outbox)");

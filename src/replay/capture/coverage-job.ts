@@ -10,6 +10,7 @@ import { unitLabel } from "../drift/distributions.js";
 import { BINS_PER_DECADE } from "../drift/histogram.js";
 import { hasRoomFor, offer, type RowSample } from "../drift/sample.js";
 import type { Fault } from "../fault.js";
+import { jsonOf } from "../json-payload.js";
 import type { EventJudge } from "../judge.js";
 import type { Sketch } from "../profile-file.js";
 import { Pseudonyms } from "../pseudonym.js";
@@ -20,7 +21,6 @@ import type { Job } from "../stream/job.js";
 import type { TallyData } from "../tally.js";
 import { type Coverage, keep, prune, timeOf, wouldKeep } from "./coverage.js";
 import { featuresOf, type Note, type NoteAll, notesFor, rowIdentity, type Writing, writingOf } from "./features.js";
-import { jsonOf } from "./redactor.js";
 
 export interface CoverageOptions {
   readonly key: string;

@@ -51,6 +51,8 @@ export class Draft {
   readonly slots: Slot[] = [];
   /** The paths of undeclared properties that keep their names. */
   readonly undeclared = new Set<string>();
+  /** The paths of declared values that do not stay, each with whether it is a secret that would otherwise have stayed. */
+  readonly replaced = new Map<string, boolean>();
   /** Equal texts get one pseudonym, so that a key still equals its aggregate id. */
   readonly #texts = new Map<string, Slot & { kind: "text" }>();
 
@@ -112,6 +114,11 @@ export class Draft {
   #leaf(site: Site | undefined, value: unknown, inSecret: boolean): Build {
     const secret = inSecret || (site !== undefined && this.policy.isSecret(site));
     if (!secret && (site ? this.policy.keeps(site, value) : typeof value === "boolean")) return () => value;
+    if (site)
+      this.replaced.set(
+        site.path,
+        secret && (typeof value !== "string" || site.isNumber || site.shape.kind === "enum"),
+      );
     if (site?.shape.kind === "enum" && isDeclared(site.shape, value))
       return this.#choice(
         value,

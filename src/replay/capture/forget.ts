@@ -47,6 +47,16 @@ async function remove(events: ProjectEvents, aggregates: readonly string[]): Pro
         { rule, change: note.key, message: "This row was captured with another key, so it may be the aggregate's." },
         { origin },
       );
+    if (note && note.aggregate === undefined && aggregate !== undefined)
+      left.add(
+        {
+          rule,
+          change: "untagged",
+          message: "This row was captured with no tag of its aggregate, so it may be this one's.",
+          fix: "Delete it, and capture again.",
+        },
+        { origin },
+      );
     if (!note && aggregate !== undefined && aggregates.includes(aggregate))
       left.add(
         { rule, change: origin.source, message: "This row is the aggregate's, and `capture` did not write it." },

@@ -1,10 +1,9 @@
 import { canonicalJson, type Json } from "../../model/json.js";
 import type { Payload, Row } from "../../model/row.js";
 import { CodecError } from "../../runtime/errors.js";
-import { parseExactJson } from "../../runtime/exact-json.js";
-import { jsonWithin } from "../../runtime/payload.js";
 import { sharesDigits, shownEventId } from "../causes.js";
 import { causeKey } from "../fault.js";
+import { jsonOf } from "../json-payload.js";
 import type { EventJudge } from "../judge.js";
 import type { Pseudonyms } from "../pseudonym.js";
 import { compileLeaves, type Leaf } from "../walk.js";
@@ -37,16 +36,6 @@ function orCodecError<T>(work: () => T): T | CodecError {
 
 function leafText({ site, value }: Leaf): string {
   return `${site.path} ${canonicalJson(value)}`;
-}
-
-export function jsonOf(given: Payload): Json | undefined {
-  const payload = given.kind === "bytes" ? jsonWithin(given.bytes) : given;
-  if (payload?.kind !== "text") return payload?.kind === "value" ? (payload.value as Json) : undefined;
-  try {
-    return parseExactJson(payload.text) as Json;
-  } catch {
-    return undefined;
-  }
 }
 
 /** Makes copies of one event's rows that hold pseudonyms, and that pass and fail as the originals do. */
@@ -84,6 +73,7 @@ export class Redactor {
     const { judge, codecs } = this;
     const today = todaysPolicy(judge, row.occurredAt, this.kept);
     judge.judge(row, payload);
+    const isDecoded = judge.value !== undefined;
     const leaves = this.#leavesOf(judge.value);
     const isClear = ({ site, value }: Leaf): boolean => !today.isSecret(site) && today.keeps(site, value);
     const [clear, hidden] = [leaves.filter(isClear), leaves.filter((leaf) => !isClear(leaf))];
@@ -106,7 +96,8 @@ export class Redactor {
       const survived = (leaf: Leaf): boolean => now.has(leafText(leaf));
       if (hidden.some((leaf) => this.#isTelling(leaf.value) && survived(leaf))) continue;
       const lost = clear.filter((leaf) => !survived(leaf));
-      const redacted = [...new Set([...[...hidden, ...lost].map(({ site }) => site.path), ...draft.undeclared])].sort();
+      const paths = isDecoded ? [...hidden, ...lost].map(({ site }) => site.path) : draft.replaced.keys();
+      const redacted = [...new Set([...paths, ...draft.undeclared])].sort();
       // Random bytes keep neither the sign nor the length of a decimal, as a decoded one's pseudonym does.
       const flaws = lost.length + Number(form.isJson && draft.slots.some(({ kind }) => kind === "bytes"));
       if (!best || flaws < best.flaws) best = { row: copy, redacted, flaws };

@@ -10,12 +10,13 @@ import type { CapturedLine, CaptureNote } from "../captured-file.js";
 import type { Causes } from "../causes.js";
 import { compileExposures } from "../exposure.js";
 import { faultLabel } from "../fault.js";
+import { jsonOf } from "../json-payload.js";
 import type { EventJudge } from "../judge.js";
 import type { Pseudonyms } from "../pseudonym.js";
 import { replayRules } from "../rules.js";
 import type { Coverage } from "./coverage.js";
 import { type Features, featuresOf, rowIdentity } from "./features.js";
-import { jsonOf, type Redactor } from "./redactor.js";
+import type { Redactor } from "./redactor.js";
 
 function lineOf({ payload, origin: _, ...columns }: Row, captured: CaptureNote): string {
   const content =

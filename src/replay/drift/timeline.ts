@@ -157,7 +157,8 @@ export function scaleChanges({ event, path, currency, unit, clear, days: byDate 
     const values = currency === "" ? "values" : `${currency} values`;
     const count = rowsIn(pooled(affected));
     const detail = clear ? `: ${describeQuantiles(before, after)}` : "";
-    const mixed = settled > day ? `\nBoth scales occur from then until about ${days[settled]?.[0]}.` : "";
+    const until = settled > day + 1 ? `from then until about ${days[settled]?.[0]}` : "on that day";
+    const mixed = settled > day ? `\nBoth scales occur ${until}.` : "";
     return finding(driftRules.scaleChanged, {
       event,
       path,

@@ -36,7 +36,10 @@ export class JobThread {
       if (this.#failure) return reject(this.#failure);
       this.#waiting.push({ resolve, reject });
       // The thread has the events' fields already.
-      this.#worker.postMessage({ ...part, options: { ...part.options, fields: undefined, textFields: undefined } });
+      this.#worker.postMessage({
+        ...part,
+        options: { ...part.options, fields: undefined, textFields: undefined, nullFields: undefined },
+      });
     });
 
   async stop(): Promise<void> {

@@ -9,6 +9,7 @@ import { plainName } from "../../runtime/envelope-values.js";
 import { DecodeError } from "../../runtime/errors.js";
 import { parseExactJson } from "../../runtime/exact-json.js";
 import { loadChunk } from "../../runtime/json-bytes.js";
+import { plainFieldsOf } from "../event-fields.js";
 import type { SourceOptions } from "../part.js";
 import { MAX_CELLS } from "./cell.js";
 import { CellRow, type Reading } from "./cell-row.js";
@@ -226,10 +227,12 @@ function cellReader(columns: Columns, options: SourceOptions): (cells: readonly 
     const values = cells.map((cell) => (cell === "" ? undefined : cell));
     const envelope = columns.read(values);
     if (!envelope.flat) return envelope;
-    const { textFields = {} } = options;
-    const type = envelope.eventType ?? "";
-    const texts = new Set(Object.hasOwn(textFields, type) ? textFields[type]?.map(plainName) : []);
-    const typed = values.map((cell, index) => (texts.has(plainName(columns.names[index] ?? "")) ? cell : jsonIn(cell)));
+    const texts = plainFieldsOf(options.textFields, envelope.eventType);
+    const nullable = plainFieldsOf(options.nullFields, envelope.eventType);
+    const typed = values.map((cell, index) => {
+      const name = plainName(columns.names[index] ?? "");
+      return cell === undefined && nullable.has(name) ? null : texts.has(name) ? cell : jsonIn(cell);
+    });
     return { ...envelope, payload: columns.read(typed).payload };
   };
 }
