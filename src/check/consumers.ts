@@ -1,6 +1,13 @@
-import { currentEra, type Ledger, latestRelease } from "../history/ledger.js";
+import { correctedPaths, currentEra, type Ledger, latestRelease } from "../history/ledger.js";
 import { contractsPath } from "../history/project.js";
-import { type Consumer, consumedEvent, readersOf, readsPath, rejectsNewFields } from "../model/consumer.js";
+import {
+  type Consumer,
+  consumedEvent,
+  missedCorrection,
+  readersOf,
+  readsPath,
+  rejectsNewFields,
+} from "../model/consumer.js";
 import type { Contract, Version } from "../model/contract.js";
 import { type Finding, type FindingDetails, finding, type Rule } from "../model/finding.js";
 import { isInside } from "../model/paths.js";
@@ -30,6 +37,9 @@ export function strayConsumers({ consumers, project }: Workspace, events: Readon
       return about(rules.consumerInvalid, consumer, {
         event,
         message: `${consumer.name} reads an event that does not exist.${suggestion}`,
+        fix: suggestion
+          ? undefined
+          : "If another project produces it, run `pull`. Until that one has published it, leave it out of the file.",
       });
     }),
   );
@@ -54,20 +64,19 @@ export function outgrown(consumer: Consumer, reader: Numbered, writer: Numbered)
   const { event } = reader.contract;
   const report = (path: string, message: string, fix: string): Finding =>
     about(rules.consumerBehind, consumer, { event, path, message, fix });
-  const upgrade = `Move it to v${writer.version}`;
   return [
     ...removed.map(({ olderPath }) =>
       report(
         olderPath,
         `${consumer.name} reads this field, which v${writer.version} no longer writes.`,
-        `${upgrade}, or stop reading the field and say so in \`fields\`.`,
+        "Stop reading it, and say so in `fields` or with a later `version`.",
       ),
     ),
     ...added.map(({ path }) =>
       report(
         path,
         `${consumer.name} rejects fields that it does not know, and v${writer.version} writes this one.`,
-        `${upgrade}, or have it ignore unknown fields.`,
+        `Move it to v${writer.version}, or have it ignore unknown fields.`,
       ),
     ),
   ];
@@ -106,6 +115,23 @@ export function consumerFindings(
         )}`;
         return about(rules.consumerInvalid, consumer, { event, path, message });
       });
+    const later = ledger.releases.map((one) => ({
+      ...one,
+      withdrawn: one.withdrawn !== undefined,
+      corrects: correctedPaths(one),
+    }));
+    const missed = missedCorrection(consumedEvent(consumer, event) ?? { version }, later);
+    if (missed)
+      findings.push(
+        about(rules.consumerBehind, consumer, {
+          event,
+          path: missed.path,
+          change: `${name} corrected`,
+          severity: "warning",
+          message: `${name} is on v${version}, whose meaning for this field v${missed.version} corrects.`,
+          fix: `Look over the code that reads it, and raise \`version\` to ${missed.version}.`,
+        }),
+      );
     // When a break goes out is the producer's to judge. What it has released already is for the consumer to follow.
     if (!contract) {
       const written = ledger.releases.findLast((one) => one.withdrawn === undefined && one.minReader <= version);

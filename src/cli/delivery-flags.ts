@@ -30,6 +30,8 @@ export async function defaultPayloadType(): Promise<"json" | "bytea"> {
   const { eventAnnotations } = await import("../model/annotations.js");
   const { currentVersion } = await import("../model/contract.js");
   const histories = await loadUnchangedHistories(openProject(), "encoding");
-  const binary = histories.some((history) => eventAnnotations(currentVersion(history).contract).encoding === "binary");
+  const binary = histories.some(
+    (history) => !history.pulled && eventAnnotations(currentVersion(history).contract).encoding === "binary",
+  );
   return binary ? "bytea" : "json";
 }

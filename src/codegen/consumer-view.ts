@@ -1,4 +1,4 @@
-import { type Consumer, consumedEvent } from "../model/consumer.js";
+import { type Consumer, consumedEvent, missedCorrection } from "../model/consumer.js";
 import type { EventHistory } from "../model/contract.js";
 import { InputError } from "../model/input-error.js";
 import { fieldsAlong, heldShapes, type Shape } from "../model/shape.js";
@@ -25,6 +25,15 @@ export function consumerView(consumer: Consumer, history: EventHistory): Consume
       file: consumer.file,
       fix: `Declare v${used.rollback.to} or a later version.`,
     });
+  const missed = missedCorrection({ version, fields }, history.versions);
+  if (missed)
+    throw new InputError(
+      `v${version} of ${event} has the wrong meaning for ${missed.path}, which v${missed.version} corrects.`,
+      {
+        file: consumer.file,
+        fix: `Declare v${missed.version} or a later version, and look over the code that reads the field.`,
+      },
+    );
   const isToday = used === history.versions.at(-1);
   const earlier = history.versions.filter((known) => known.version < version);
   const today = { ...used, withdrawn: false };

@@ -3,6 +3,7 @@ import type { Contract, EventHistory, Upcaster, Version } from "../model/contrac
 import { InputError } from "../model/input-error.js";
 import { eventSettings, type Project, type Settings } from "../model/settings.js";
 import {
+  correctedPaths,
   type Ledger,
   latestRelease,
   ledgerFiles,
@@ -13,6 +14,7 @@ import {
   rolledBackTo,
   type StoredRelease,
 } from "./ledger.js";
+import { PULLED_FILE } from "./pulled.js";
 import { loadEvents } from "./schemas.js";
 import { type Tree, WorkingTree } from "./tree.js";
 import { compileUpcaster, upcasterPath } from "./upcasters.js";
@@ -81,6 +83,15 @@ async function fingerprintOf(contract: Contract): Promise<string> {
   return fingerprint;
 }
 
+/** For an event that a schema of this project defines. */
+export function refusePulled({ event, folder, pulled }: Ledger): void {
+  if (pulled)
+    throw new InputError(`${event} was pulled from a registry, and a schema here defines it too.`, {
+      file: `${folder}/${PULLED_FILE}`,
+      fix: "Rename the schema's event or, if this project now produces it, delete this file.",
+    });
+}
+
 /** Undefined for an event with neither a release nor a schema. */
 export async function historyOf(
   tree: Pick<Tree, "read">,
@@ -88,6 +99,7 @@ export async function historyOf(
   ledger: Ledger,
   working: Contract | undefined,
 ): Promise<EventHistory | undefined> {
+  if (working) refusePulled(ledger);
   const latest = latestRelease(ledger);
   const released = latest !== undefined && (!working || (await sameSchema(latest.contract, working)));
   const versions = await Promise.all(ledger.releases.map((release) => versionOf(tree, ledger, release)));
@@ -126,6 +138,7 @@ async function versionOf(tree: Pick<Tree, "read">, ledger: Ledger, release: Rele
     minReader,
     contract,
     reason,
+    corrects: correctedPaths(release),
     withdrawn: withdrawn !== undefined,
     upcaster: kind === "breaking" && before && !back ? await load(before.version, version) : undefined,
     rollback: back && { to: back.version, upcaster: await load(version, back.version) },

@@ -165,3 +165,9 @@ export function rolledBackTo({ releases }: Pick<Ledger, "releases">, release: Re
 export function predecessor({ releases }: Pick<Ledger, "releases">, version: number): Release | undefined {
   return releases.findLast((release) => release.version < version && release.withdrawn === undefined);
 }
+
+/** The fields whose meaning a correction relabels. */
+export function correctedPaths({ kind, accepted }: StoredRelease): string[] | undefined {
+  if (kind !== "correction") return undefined;
+  return accepted?.flatMap(({ rule, path }) => (path && rule.startsWith("semantics/") ? path : []));
+}

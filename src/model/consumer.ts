@@ -1,5 +1,5 @@
 import { eventAnnotations } from "./annotations.js";
-import type { Contract } from "./contract.js";
+import type { Contract, Version } from "./contract.js";
 
 /** What one consumer needs from one event. */
 export interface ConsumedEvent {
@@ -46,4 +46,15 @@ export function readsPath({ fields }: ConsumedEvent, path: string): boolean {
   if (!fields || path === "") return true;
   const wanted = withoutBrackets(path);
   return fields.map(withoutBrackets).some((read) => read.startsWith(wanted) || wanted.startsWith(read));
+}
+
+/** A field that it reads and whose meaning a later version has corrected, with that version. */
+export function missedCorrection(
+  use: ConsumedEvent,
+  versions: readonly Pick<Version, "version" | "minReader" | "withdrawn" | "corrects">[],
+): { readonly version: number; readonly path: string } | undefined {
+  return versions
+    .filter(({ version, minReader, withdrawn }) => version > use.version && minReader <= use.version && !withdrawn)
+    .flatMap(({ version, corrects = [] }) => corrects.map((path) => ({ version, path })))
+    .findLast(({ path }) => readsPath(use, path));
 }

@@ -42,6 +42,8 @@ export interface Version {
   /** On a withdrawn breaking version, in place of `upcaster`: converts its value into one of the version `to`. */
   readonly rollback?: { readonly to: number; readonly upcaster: Upcaster };
   readonly reason?: string;
+  /** The paths whose meaning it relabels in earlier versions. */
+  readonly corrects?: readonly string[];
 }
 
 /** Gives rows that name no version one, when a CEL predicate over `payload`, `occurredAt` and the row's ids holds. */

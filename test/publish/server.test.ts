@@ -1,4 +1,4 @@
-import { cpSync, readdirSync } from "node:fs";
+import { cpSync, readdirSync, rmSync } from "node:fs";
 import { createRequire } from "node:module";
 import { join } from "node:path";
 import { expect, test } from "vitest";
@@ -9,7 +9,7 @@ import { runCli } from "../support/cli.js";
 import { formats, schemaFile } from "../support/events.js";
 import { startRegistry } from "../support/registry.js";
 import { foreignRegistry } from "./foreign-registry.js";
-import { breaking, job, memo, registered, repositoryAt } from "./support.js";
+import { breaking, job, memo, registered, repositoryAt, summarized } from "./support.js";
 
 const require = createRequire(import.meta.url);
 const confluent = require("@confluentinc/schemaregistry");
@@ -434,4 +434,62 @@ test("two repositories share a topic", async () => {
     texts.push(/in (work-\w+)/.exec(text)[1]);
   }
   expect(texts).toEqual(["work-value", "work-Task"]);
+});
+
+/** `shop` produces Job. `cron` produces Task, and has pulled Job and reads it. */
+async function pair(event = job("s"), format = "avro") {
+  const { url } = await startRegistry({ flags: ["--allow-override"] });
+  const [shop, cron] = [repositoryAt(url), repositoryAt(url)];
+  await shop.release(format, event);
+  await shop.publish();
+  await cron.release("avro", job("s", {}, { name: "Task" }));
+  cron.write(reader({ version: 1, fields: ["id", "wait"] }));
+  await cron.pull();
+  await cron.publish();
+  return { url, shop, cron, live: ["--env", "live", "--registry", url] };
+}
+
+test("an event is not retired from under a consumer that still runs", async () => {
+  const { shop, cron, live } = await pair();
+  await cron.run("deployed", "--consumer", "cron", ...live);
+  cron.write({ "contracts/consumers/cron.json": { owner: "ops", events: {} } });
+  await cron.publish();
+  rmSync(join(shop.root, "schemas/Job.avsc"));
+  await shop.run("retire", "Job", "--reason", "Unused");
+  expect((await shop.publish()).errors).toEqual([]);
+  expect((await shop.report("can-i-deploy", "--producer", ...live)).errors).toEqual(["delivery/consumer-behind"]);
+});
+
+test("a consumer is told of a correction, and gets no code with the wrong unit", async () => {
+  const { shop, cron } = await pair();
+  await shop.release("avro", job("ms"), { intent: "correction", reason: "Always ms" });
+  expect((await shop.publish({ override: "A correction" })).errors).toEqual([]);
+  await cron.pull();
+  expect(summarized(await cron.report("check")).warnings).toContain("delivery/consumer-behind");
+  expect((await cron.run("generate", "--consumer", "cron")).stderr).toContain("wait, which v2 corrects");
+});
+
+test("a pulled event is not the project's to define, deploy or store", async () => {
+  const { cron, live } = await pair(job("s", {}, { says: { encoding: "binary" } }), "protobuf");
+  expect((await cron.run("sql", "--role", "producer")).stdout).not.toContain("bytea");
+  expect((await cron.run("deployed", "--producer", "--version", "Job=1", ...live)).stderr).toContain(
+    "does not produce Job",
+  );
+  await cron.run("deployed", "--producer", "--env", "live");
+  expect((await cron.report("can-i-deploy", "--consumer", "cron", "--env", "live")).errors).toEqual([
+    "delivery/environment-unknown",
+  ]);
+  cron.write(schemaFile("avro", job("s", { memo })));
+  for (const command of ["check", "release"]) expect((await cron.run(command)).stderr).toContain("defines it too");
+});
+
+test("an event moves to another repository", async () => {
+  const { shop, cron } = await pair();
+  rmSync(join(cron.root, "contracts/events/Job/pulled.json"));
+  await cron.release("avro", job("s", { memo }));
+  expect((await cron.publish()).errors).toEqual([]);
+  rmSync(join(shop.root, "schemas/Job.avsc"));
+  await shop.pull({ events: ["Job"] });
+  expect((await shop.report("check")).errors).toEqual([]);
+  expect(readdirSync(join(shop.root, "contracts/events/Job"))).toContain("v2.json");
 });

@@ -36,6 +36,8 @@ describe("a project that 0.1.0 wrote", () => {
         "note schema/unit-missing Shipped",
         "note semantics/meaning-changed Refunded",
         "warning delivery/consumer-behind Paid",
+        // One is for the break, and one for the correction.
+        "warning delivery/consumer-behind Refunded",
         "warning delivery/consumer-behind Refunded",
       ]);
     }

@@ -1,5 +1,5 @@
 import { readHistory, requireIntact } from "../../history/events.js";
-import { ledgerFiles, storedReleases } from "../../history/ledger.js";
+import { ledgerFiles, RETIRED_FILE, storedReleases } from "../../history/ledger.js";
 import { PULLED_FILE, parsePulled } from "../../history/pulled.js";
 import { WorkingTree } from "../../history/tree.js";
 import { loadChangedEvents } from "../../history/unchanged.js";
@@ -31,7 +31,8 @@ export class Checkout {
       if (releases.some(({ kind }) => kind === "breaking")) this.#broken.add(event);
       const versions = versionNumbers(releases);
       const { consumersComplete = false } = eventSettings(this.project.settings, event);
-      if (versions.some(({ withdrawn }) => !withdrawn)) found.set(event, { versions, consumersComplete });
+      const retired = this.ledger.get(event)?.some((file) => file.endsWith(`/${RETIRED_FILE}`));
+      if (versions.some(({ withdrawn }) => !withdrawn)) found.set(event, { versions, consumersComplete, retired });
     }
     return found;
   }
@@ -70,7 +71,7 @@ export class Checkout {
     const { settings } = this.project;
     const isOwn = (event: string): boolean => this.#pulledFile(event) === undefined;
     for (const [event, { contract: working }] of await loadChangedEvents(tree, settings, ledger)) {
-      if (!working || !isOwn(event)) continue;
+      if (!working) continue;
       if (!(await readHistory(tree, settings, event, { files: ledger.get(event), working }))?.released)
         throw new InputError(`the schema of ${event} is not released.`, { fix: "Run `outbox-schema release` first." });
     }

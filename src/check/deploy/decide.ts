@@ -13,6 +13,7 @@ import { behindItsFile } from "./behind.js";
 export interface EventVersions {
   readonly versions: readonly Pick<Version, "version" | "minReader" | "withdrawn">[];
   readonly consumersComplete: boolean;
+  readonly retired?: boolean;
 }
 
 export function versionNumbers(releases: readonly StoredRelease[]): EventVersions["versions"] {
@@ -56,9 +57,8 @@ export function isUnrecorded({ producer, deployed }: Place): boolean {
 export function unknownEnvironment(landscape: Landscape, isServerUnasked = false): Finding[] {
   const { environment } = landscape;
   const known = landscape.elsewhere.map((place) => place.environment);
-  if (!isUnrecorded(landscape)) return [];
   if (isServerUnasked) {
-    const message = `No deploy is recorded in ${environment}, and the server that these events were pulled from was not asked. It may have versions that this checkout lacks.`;
+    const message = `The server that these events were pulled from was not asked, so what is written in ${environment} is not known.`;
     return [
       finding(rules.environmentUnknown, {
         message,
@@ -67,6 +67,7 @@ export function unknownEnvironment(landscape: Landscape, isServerUnasked = false
       }),
     ];
   }
+  if (!isUnrecorded(landscape)) return [];
   // `pr-17` is no misspelling of `pr-16`.
   const unnumbered = (name: string): string => name.replace(/\d+/g, "0");
   const others = known.filter((name) => unnumbered(name) !== unnumbered(environment));
@@ -120,6 +121,21 @@ export function producerObstacles(landscape: Landscape, versions: ReadonlyMap<st
       const running = recordOf(deployed.get(name), event)?.version;
       // One whose file has dropped the event reads it until that is deployed.
       if (running === undefined && !consumedEvent(consumer, event)) continue;
+      if (running !== undefined && events.get(event)?.retired) {
+        const message = `${name} (${owner}) still reads this event in ${environment}, and it is retired.`;
+        const fix = `Deploy ${name} without it, and record that with \`outbox-schema deployed\`.`;
+        findings.push(
+          finding(rules.consumerBehind, {
+            event,
+            message,
+            fix,
+            change: `${name} retired ${environment}`,
+            consumers: [name],
+          }),
+        );
+        addTo(waitingFor, name, `a file without ${event}`);
+        continue;
+      }
       // A consumer with no record is absent from a place that has records; of any other place, that is not known.
       const oldest = running ?? (isUnrecorded(landscape) ? minReader : undefined);
       const needed =

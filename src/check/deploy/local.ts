@@ -108,6 +108,10 @@ export async function localSituation(
       throw new InputError(`there is no event "${event}".${didYouMean(event, names)}`);
     }
     if (!known.versions.some((one) => one.version === version)) throw new InputError(`${event} has no v${version}.`);
+    if (!consumer && !own.some(([name]) => name === event))
+      throw new InputError(`this project does not produce ${event}.`, {
+        fix: "For a consumer's deploy, pass --consumer NAME.",
+      });
     if (consumer && local.events.get(event)?.versions.some((one) => one.version === version) === false)
       throw new InputError(
         `this checkout's ledger lacks v${version} of ${event}, so its code cannot be of that version.`,
@@ -135,7 +139,11 @@ export async function canDeploy(
       ? consumerObstacles({ ...landscape, ...place }, consumer, versions)
       : producerObstacles({ ...landscape, ...place }, versions);
   const findings = [
-    ...unknownEnvironment(landscape, !isServed && [...versions.keys()].some((event) => checkout.isFromServer(event))),
+    ...unknownEnvironment(
+      landscape,
+      !isServed &&
+        [...versions.keys()].some((event) => checkout.isFromServer(event) && !Object.hasOwn(landscape.producer, event)),
+    ),
     ...(await checkout.unwrittenUpcasters(versions)),
     ...obstaclesIn(landscape),
   ];

@@ -36,7 +36,8 @@ export async function registrySituation(project: Project, registry: Registry, de
       // A consumer's copy of a ledger may be behind, and only the producer's settings say whether the list is complete.
       const isProducer = deploy.consumer === undefined;
       const versions = ours && ours.versions.length > served.versions.length ? ours.versions : served.versions;
-      events.set(served.event, { versions, consumersComplete: (isProducer && ours ? ours : served).consumersComplete });
+      const { consumersComplete, retired } = isProducer && ours ? ours : served;
+      events.set(served.event, { versions, consumersComplete, retired });
     }
     const [ours, theirs] = [local.consumers, known].map((all) => all.find(({ name }) => name === deploy.consumer));
     if (ours && theirs && ours.owner !== theirs.owner)

@@ -1,5 +1,5 @@
 import pMap from "p-map";
-import { saysTheSame } from "../../check/release/append.js";
+import { saysTheSame } from "../../check/sameness.js";
 import { registryRules as rules } from "../../history/registry-rules.js";
 import type { Contract } from "../../model/contract.js";
 import { type Finding, finding } from "../../model/finding.js";

@@ -1,9 +1,9 @@
 import pMap from "p-map";
 import { type CheckOptions, checkProject, NoBaselineError, type Published } from "../../check/check.js";
 import { Policy } from "../../check/policy.js";
+import { refusePulled } from "../../history/events.js";
 import { type Ledger, ledgerFiles, nextVersion, readLedger, versionIn } from "../../history/ledger.js";
 import { overriding } from "../../history/project.js";
-import { PULLED_FILE } from "../../history/pulled.js";
 import { registryRules as rules } from "../../history/registry-rules.js";
 import { historyRules } from "../../history/rules.js";
 import { loadEvents } from "../../history/schemas.js";
@@ -145,11 +145,7 @@ export class Gate {
   }
 
   standing(ledger: Ledger, working?: Contract): Promise<EventStanding> {
-    if (ledger.pulled)
-      throw new InputError(`${ledger.event} was pulled from a registry, and a schema here defines it too.`, {
-        file: `${ledger.folder}/${PULLED_FILE}`,
-        fix: "Rename the schema's event or, if this project now produces it, delete this file.",
-      });
+    refusePulled(ledger);
     const contracts = [...(working ? [working] : []), ...ledger.releases.map(({ contract }) => contract)];
     const bases = this.naming.basesOf(ledger.event, contracts);
     const key = JSON.stringify([ledger.event, ledger.releases.length, [...bases.keys()].sort()]);

@@ -41,7 +41,10 @@ export async function publishConsumers(
       findings.push(finding(rules.published, { message, change: message, fix, severity, location: { file, line: 1 } }));
     const known = gate.consumers.find((other) => other.name === name);
     // In a producer's repository the file may be an old copy, which must not undo what the consumer's team published.
-    const isSource = named !== undefined || (gate.ledgers.length === 0 && known?.owner === consumer.owner);
+    const readsOurs = gate.ledgers.some(({ event }) =>
+      [consumer, known].some((one) => one && consumedEvent(one, event)),
+    );
+    const isSource = named !== undefined || (!readsOurs && known?.owner === consumer.owner);
     // The owner stays too, or the next run would take this file for the source.
     const sent = isSource ? consumer : { ...joined(consumer, known), owner: (known ?? consumer).owner };
     if (sent.owner !== consumer.owner)

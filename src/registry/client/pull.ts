@@ -42,7 +42,11 @@ export async function pull(project: Project, registry: Registry, options: PullOp
     if (file !== undefined) markers.set(event, parsePulled(file, tree.read(file) ?? ""));
     else if (paths.some(versionIn)) released.push(event);
   }
-  const own = new Set([...released, ...(await loadChangedEvents(tree, settings, files)).keys()]);
+  // One that is named and that no schema defines any more has moved to another project.
+  const own = new Set([
+    ...released.filter((event) => !named.includes(event)),
+    ...(await loadChangedEvents(tree, settings, files)).keys(),
+  ]);
   const clash = named.find((event) => own.has(event));
   if (clash !== undefined) throw new InputError(`${clash} is this project's own event, so it cannot be pulled.`);
 
