@@ -2,7 +2,7 @@ import { historyOf } from "../history/events.js";
 import type { Ledger } from "../history/ledger.js";
 import { historyRules } from "../history/rules.js";
 import type { Tree } from "../history/tree.js";
-import { DERIVED, unwrittenUpcasters } from "../history/upcasters.js";
+import { isDerived, unwrittenUpcasters } from "../history/upcasters.js";
 import type { FixtureRecord } from "../history/verified.js";
 import type { EventHistory } from "../model/contract.js";
 import { type Finding, finding } from "../model/finding.js";
@@ -139,7 +139,7 @@ function rowCoverage({ subject, history }: Prepared, fixtures: object, { rows }:
     .filter(
       ({ file, before }) =>
         before > 0 &&
-        !subject.files.read(file)?.startsWith(DERIVED) &&
+        !isDerived(subject.files.read(file) ?? "") &&
         !rows.some(({ schemaVersion = 0 }) => schemaVersion < before),
     )
     .map(({ file, before }) =>

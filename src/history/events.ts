@@ -133,6 +133,16 @@ async function versionOf(tree: Pick<Tree, "read">, ledger: Ledger, release: Rele
     return compileUpcaster(file, source);
   };
   const [before, back] = [predecessor(ledger, version), rolledBackTo(ledger, release)];
+  // Where the break has landed again, its rows go there directly: the way back may round or drop what they hold.
+  const next =
+    back &&
+    ledger.releases.find(
+      (later) =>
+        later.version > version &&
+        later.withdrawn === undefined &&
+        tree.read(upcasterPath(ledger.folder, version, later.version)) !== undefined,
+    );
+  const to = (next ?? back)?.version;
   return {
     version,
     minReader,
@@ -141,6 +151,6 @@ async function versionOf(tree: Pick<Tree, "read">, ledger: Ledger, release: Rele
     corrects: correctedPaths(release),
     withdrawn: withdrawn !== undefined,
     upcaster: kind === "breaking" && before && !back ? await load(before.version, version) : undefined,
-    rollback: back && { to: back.version, upcaster: await load(version, back.version) },
+    rollback: to === undefined ? undefined : { to, upcaster: await load(version, to) },
   };
 }

@@ -15,7 +15,7 @@ export const historyRules = {
     summary: "A released version, or its withdrawal, is gone from the ledger.",
     reason: "Its rows may be stored already, and its number would be given to another schema.",
     example: "- contracts/events/PaymentSettled/v2.json",
-    fix: "To undo a merged change, run `outbox-schema release --revert`, which keeps the version and withdraws it. Otherwise restore the file.",
+    fix: "To undo a merged change, run `outbox-schema release --revert --against main`, which keeps the version and withdraws it. Otherwise `release --against main` restores the file.",
   },
   unreleased: {
     id: "history/unreleased",
@@ -71,7 +71,7 @@ export const historyRules = {
     summary: "An upcaster is not filled in, or is written by hand and no stored row has passed through it.",
     reason: "Every row from before the break reaches consumers only through it.",
     example: 'v1-to-v2.ts: region: tools.todo("region")',
-    fix: "Replace each `tools.todo`, and keep rows of the older version in fixtures/.",
+    fix: "Replace each `tools.todo`, or delete it where it is a comment that you have seen to, and keep rows of the older version in fixtures/.",
   },
   upcasterEdited: {
     id: "history/upcaster-edited",
@@ -79,7 +79,7 @@ export const historyRules = {
     summary: "A merged upcaster was changed.",
     reason: "Old rows will read differently than they do in the consumers that are deployed now.",
     example: '  contracts/events/PaymentSettled/v1-to-v2.ts\n- region: "EU"\n+ region: "US"',
-    fix: "If it fixes a fault, regenerate and deploy every consumer. Otherwise restore the file.",
+    fix: "If it fixes a fault, waive this, and regenerate and deploy every consumer. Otherwise restore the file.",
   },
   lossyConversion: {
     id: "history/lossy-conversion",

@@ -1,5 +1,6 @@
 import type { Upcaster, Version } from "../model/contract.js";
 import { type Finding, finding } from "../model/finding.js";
+import { digest } from "../model/hash.js";
 import { InputError, messageOf } from "../model/input-error.js";
 import { historyRules } from "./rules.js";
 import type { Tree } from "./tree.js";
@@ -37,15 +38,34 @@ export async function compileUpcaster(file: string, source: string): Promise<Upc
   if (!/\bexports\. ?default =/.test(code))
     throw new InputError("an upcaster must export its function as the default.", { file, line: 1 });
   if (withoutReminders(source) !== source)
-    return { file, javascript: `(old, tools) => ${UNWRITTEN}"the fields that its first lines name")` };
+    return { file, javascript: `(old, tools) => ${UNWRITTEN}"see the todo lines at its top")` };
   return {
     file,
     javascript: `((exports) => {\n${code.replace(/\n{3,}/g, "\n\n").trim()}\nreturn exports.default;\n})({})`,
   };
 }
 
-/** How an upcaster that `release` derived begins. */
-export const DERIVED = "// Derived by `outbox-schema release`";
+/** Parts an upcaster's code from its types. */
+export const TYPES_HEADING = "// The types of both versions. `release` writes them again with a draft.";
+
+const DERIVED = /^\/\/ Derived by `outbox-schema release`(?: \((\w+)\))?.*/;
+
+// A formatter is no editor.
+function checksumOf(code: string): string {
+  return digest(code.replace(/[\s"',;()]/g, "")).slice(0, 8);
+}
+
+/** `code` under a first line that says that `release` derived it. */
+export function asDerived(code: string): string {
+  return `// Derived by \`outbox-schema release\` (${checksumOf(code)}). Once you edit it, it counts as yours.${code}`;
+}
+
+/** Whether `release` derived the upcaster, and nobody has edited it since. */
+export function isDerived(source: string): boolean {
+  const [line, checksum] = DERIVED.exec(source) ?? [];
+  const [code = ""] = source.slice(line?.length).split(TYPES_HEADING);
+  return line !== undefined && (checksum === undefined || checksum === checksumOf(code));
+}
 
 /** What stands in an upcaster for a value that a person has yet to work out. */
 export const UNWRITTEN = "tools.todo(";
@@ -64,7 +84,7 @@ function withoutReminders(source: string): string {
 /** Whether a person wrote the upcaster, and finished it. */
 export function isHandWritten(source: string): boolean {
   const own = withoutReminders(source);
-  return own !== "" && !own.startsWith(DERIVED) && !own.includes(UNWRITTEN);
+  return own !== "" && !isDerived(own) && !own.includes(UNWRITTEN);
 }
 
 /** A finding for each of these versions' upcasters that still has such a place. */

@@ -39,7 +39,7 @@ export interface Version {
   readonly upcaster?: Upcaster;
   /** Its rows still read, but nothing writes it any more. */
   readonly withdrawn?: boolean;
-  /** On a withdrawn breaking version, in place of `upcaster`: converts its value into one of the version `to`. */
+  /** On a withdrawn breaking version, in place of `upcaster`: converts its value into one of the version `to`, which was restored or lands it again. */
   readonly rollback?: { readonly to: number; readonly upcaster: Upcaster };
   readonly reason?: string;
   /** The paths whose meaning it relabels in earlier versions. */

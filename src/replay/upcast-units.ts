@@ -87,8 +87,7 @@ async function acrossBreak(
 ): Promise<Finding[]> {
   if (successors.size === 0) return [];
   const { versionOf } = await compileReader(history);
-  // A withdrawn break's rows go back, through its rollback.
-  const isRollback = older.version > newer.version;
+  const isRollback = older.rollback !== undefined;
   const [before, after] = await Promise.all(
     isRollback
       ? [

@@ -306,3 +306,49 @@ test("a waiver that a release has spent does not pass the same change again", as
   shop.edit(booked("min"));
   expect(await shop.errors()).toEqual(["semantics/unit-changed notice"]);
 });
+
+test("a withdrawn break's rows lose nothing once it lands again", async () => {
+  const shop = await reverting();
+  shop.git("branch", "-f", "main");
+  shop.finish("contracts/events/Booked/v2-to-v1.ts", "{ ...old, notice: Math.round(old.notice / 60) }");
+  shop.commit();
+  shop.git("branch", "-f", "main");
+  shop.edit(booked("min"));
+  await shop.release(...breaking());
+  shop.edit(booked("min", "s", { memo }));
+  await shop.release(...against);
+  const stored = { ...row, schemaVersion: 2, payload: { notice: 61, hold: 600 } };
+  shop.write({ "fixtures/v2.jsonl": jsonLines([stored]) });
+  expect(await shop.errors(...against, "--frozen")).toEqual([]);
+  expect([await shop.oldRow(stored), await shop.oldRow()]).toEqual([stored.payload, { notice: 2880, hold: 600 }]);
+});
+
+test("reverting a range withdraws each version as it was merged", async () => {
+  const shop = await branched();
+  for (const [more, flags] of [
+    [{ pause: { ...counting("min"), optional: true } }, against],
+    [{ pause: { ...counting("s"), optional: true } }, against],
+    [{ pause: { ...counting("s"), optional: true }, memo }, []],
+  ]) {
+    shop.edit(booked("h", "s", more));
+    await shop.release(...flags);
+    shop.commit();
+  }
+  shop.git("branch", "-f", "main");
+  shop.git("revert", "--no-edit", "HEAD~3..HEAD");
+  await shop.release("--revert");
+  expect(await shop.errors(...against, "--frozen")).toEqual([]);
+});
+
+test("an edit makes a derived upcaster a person's, and a formatter does not", async () => {
+  const shop = await branched();
+  shop.edit(booked("min"));
+  await shop.release(...breaking());
+  const derived = shop.read(UPCASTER);
+  shop.write({ [UPCASTER]: derived.replaceAll('"', "'").replaceAll("  ", "\t") });
+  await shop.release(...against);
+  expect(shop.read(UPCASTER)).toBe(derived);
+  shop.write({ [UPCASTER]: derived.replace("old.hold", "old.hold + 1") });
+  await shop.release(...against);
+  expect(await shop.oldRow()).toEqual({ notice: 2880, hold: 601 });
+});

@@ -1,4 +1,11 @@
-import { latestRelease, nextVersion, type Release, rolledBackTo, versionPath } from "../../history/ledger.js";
+import {
+  currentEra,
+  latestRelease,
+  nextVersion,
+  type Release,
+  rolledBackTo,
+  versionPath,
+} from "../../history/ledger.js";
 import { formatVersionFile, type VersionEntry } from "../../history/ledger-file.js";
 import { historyRules } from "../../history/rules.js";
 import { upcasterPath } from "../../history/upcasters.js";
@@ -64,8 +71,28 @@ export async function appendVersion(
     ...((breaking || intent?.kind === "correction") && { kind: intent.kind, reason: intent.reason }),
     accepted: accepted.map(({ id, rule, path, message }) => ({ id, rule, path, message })),
   });
-  if (breaking)
-    await addUpcaster(plan, previous, release, changes, { ...intent, manual: intent.manual || changes.length === 0 });
+  if (!breaking) return;
+  await addUpcaster(plan, previous, release, changes, { ...intent, manual: intent.manual || changes.length === 0 });
+  if (changes.length > 0) await addShortcuts(plan, previous, release);
+}
+
+/** Rows of a withdrawn break that `release` lands again need no conversion, and would lose by going back and forth. */
+async function addShortcuts(plan: Plan, previous: Release, release: Release): Promise<void> {
+  const { ledger, workspace } = plan;
+  const options = { ...compareOptions(workspace, release.event), mode: "backward" } as const;
+  for (const undone of ledger.releases) {
+    const restored = undone.withdrawn === undefined ? undefined : rolledBackTo(ledger, undone);
+    if (
+      !restored ||
+      !currentEra({
+        ...ledger,
+        releases: ledger.releases.filter(({ version }) => version <= previous.version),
+      }).includes(restored)
+    )
+      continue;
+    const changes = await compareWithBaselines(release.contract, [{ label: "", contract: undone.contract }], options);
+    if (changes.length === 0) await addUpcaster(plan, undone, release, [], {});
+  }
 }
 
 /** Revised drafts keep their reasons, as long as they break nothing that they did not. */
@@ -144,12 +171,13 @@ export async function addUpcaster(
   const { upcasterSource } = await import("./upcaster-source.js");
   const file = upcasterPath(plan.ledger.folder, from.version, to.version);
   const { manual = false, renames = new Map() } = intent;
+  const isOfDraft = from.withdrawn === undefined;
   const { source, lossy, isKept } = upcasterSource(from.contract, to.contract, {
     findings,
     renames,
     manual,
-    draft: plan.draftUpcaster?.text ?? plan.read(file),
-    changed: await changedSinceDraft(plan, from, to, renames),
+    draft: (isOfDraft ? plan.draftUpcaster?.text : undefined) ?? plan.read(file),
+    changed: isOfDraft ? await changedSinceDraft(plan, from, to, renames) : [],
   });
   plan.writes.set(file, source);
   plan.note(

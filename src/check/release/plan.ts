@@ -1,3 +1,4 @@
+import { posix } from "node:path";
 import {
   isVerifiedFile,
   type Ledger,
@@ -5,6 +6,7 @@ import {
   type Release,
   readLedger,
   versionIn,
+  withdrawalPath,
 } from "../../history/ledger.js";
 import { formatVersionFile, parseVersionFile, type VersionEntry } from "../../history/ledger-file.js";
 import { historyRules } from "../../history/rules.js";
@@ -102,7 +104,8 @@ export class Plan {
       this.writes.set(file, undefined);
       // One with a number that the base has taken is from the commit that a rebase is applying.
       const isSuperseded = this.draftUpcaster !== undefined && this.#isMerged(this.draftUpcaster.from + 1);
-      if (to > from && !isSuperseded) this.draftUpcaster = { from, text: tree.read(file) ?? "" };
+      const isOfWithdrawn = this.read(withdrawalPath(posix.dirname(file), from)) !== undefined;
+      if (to > from && !isSuperseded && !isOfWithdrawn) this.draftUpcaster = { from, text: tree.read(file) ?? "" };
       else if (versionIn(file) !== undefined) this.#keepDrafts(file);
     }
   }

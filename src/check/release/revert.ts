@@ -106,5 +106,22 @@ export async function commitBeforeRevert({ root, settings }: Project): Promise<s
   const commit = (
     await git(root, ["log", "-1", "--first-parent", "--format=%h", "--no-patch", ...deleted])
   ).output.trim();
-  return commit === "" ? undefined : `${commit}^`;
+  if (commit === "") return undefined;
+  // Reverting a range makes a commit for each, and only the one before them all has the ledger as it was merged.
+  const isUndoing = async (ref: string): Promise<boolean> => {
+    const added = [
+      "--diff-filter=A",
+      "--no-renames",
+      "--name-only",
+      `${ref}^`,
+      ref,
+      "--",
+      contractsPath(settings, "events"),
+    ];
+    const { output: message } = await git(root, ["log", "-1", "--format=%B", ref]);
+    return /^This reverts commit /m.test(message) && !/\/v\d/.test((await git(root, ["diff", ...added])).output);
+  };
+  let steps = 1;
+  while (await isUndoing(`${commit}~${steps}`)) steps++;
+  return `${commit}~${steps}`;
 }

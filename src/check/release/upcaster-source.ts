@@ -1,12 +1,10 @@
 import { indent } from "../../codegen/layout.js";
 import { TypePrinter } from "../../codegen/typescript.js";
 import { Code, js, literal } from "../../emit/code.js";
-import { DERIVED, isHandWritten, reminderOf, renamesIn, UNWRITTEN } from "../../history/upcasters.js";
+import { asDerived, isHandWritten, reminderOf, renamesIn, TYPES_HEADING, UNWRITTEN } from "../../history/upcasters.js";
 import type { Contract } from "../../model/contract.js";
 import type { RecordShape } from "../../model/shape.js";
 import { type DeriveOptions, derive } from "./derive.js";
-
-const TYPES = "// The types of both versions. `release` writes them again with a draft.";
 
 const TOOLS = `export interface Tools {
   /** \`value × times / per\`, exactly. It throws if the result does not fit the type. \`money\` first drops a float's noise. */
@@ -54,15 +52,16 @@ export function upcasterSource(
   ]
     .map(indent)
     .join("\n\n");
-  const heading = functions.includes(UNWRITTEN)
-    ? "// `outbox-schema check` proves this on the stored rows, once no `todo` is left."
-    : `${DERIVED}. If you edit it, delete this line.`;
   const renamed = [...renames]
     .map(([path, name]) => `\n// --rename ${literal(path).text}=${literal(name).text}`)
     .join("");
+  const code = `${renamed}\n${functions}`;
+  const own = functions.includes(UNWRITTEN)
+    ? `// \`outbox-schema check\` proves this on the stored rows, once no \`todo\` is left.${code}`
+    : asDerived(code);
   const written = handWritten(draft, changed);
   return {
-    source: `${written ?? `${heading}${renamed}\n${functions}`}\n\n${TYPES}\n${printer.print()}\n\n${TOOLS}\n`,
+    source: `${written ?? own}\n\n${TYPES_HEADING}\n${printer.print()}\n\n${TOOLS}\n`,
     lossy: manual || written ? [] : lossy,
     isKept: written !== undefined,
   };
@@ -70,7 +69,7 @@ export function upcasterSource(
 
 /** A draft's code, if a person finished it. It would drop or misread the `changed` fields in silence, so each becomes a `todo`. */
 function handWritten(draft: string, changed: readonly string[]): string | undefined {
-  const [code = ""] = draft.split(TYPES);
+  const [code = ""] = draft.split(TYPES_HEADING);
   return isHandWritten(code)
     ? changed.map((path) => reminderOf(literal(path).text)).join("") + code.trimEnd()
     : undefined;
