@@ -60,7 +60,18 @@ function fraction(scope: Scope, value: Value): Code {
   return scope.call("fractionOf", scope.expect(value, "number", "arithmetic"));
 }
 
-export function arithmetic(scope: Scope, operator: Arithmetic, left: Value, right: Value): Value {
+/** Text with a unit is a decimal beside a number or more such text. As text, "100.00" would be less than "20.00". */
+function asCounts(...operands: [Value, Value]): [Value, Value] {
+  const isCount = ({ type, text = "" }: Value): boolean =>
+    type.counts === true || isNumberKind(type) || /^-?\d+(?:\.\d+)?$/.test(text);
+  if (!operands.some(({ type }) => type.counts) || !operands.every(isCount)) return operands;
+  const asDecimal = (value: Value): Value =>
+    value.type.kind === "string" ? { ...value, text: undefined, type: { ...value.type, kind: "decimal" } } : value;
+  return [asDecimal(operands[0]), asDecimal(operands[1])];
+}
+
+export function arithmetic(scope: Scope, operator: Arithmetic, ...operands: [Value, Value]): Value {
+  const [left, right] = asCounts(...operands);
   const kinds = [left.type.kind, right.type.kind];
   const both = (kind: string): boolean =>
     kinds.some((is) => is === kind) && kinds.every((is) => is === kind || is === "dyn");
@@ -117,7 +128,8 @@ export function compare(scope: Scope, operator: Comparison, left: Value, right: 
   return derive(js`(${comparison(scope, operator, left, right)})`, "bool", left, right);
 }
 
-function comparison(scope: Scope, operator: Comparison, left: Value, right: Value): Code {
+function comparison(scope: Scope, operator: Comparison, ...operands: [Value, Value]): Code {
+  const [left, right] = asCounts(...operands);
   const kinds = [left.type.kind, right.type.kind];
   const sign = word(operator);
   const time = plainTime(left) ?? plainTime(right) ?? differingUnits(left.type, right.type) ?? besideText(left, right);

@@ -20,6 +20,8 @@ export interface CelType {
   readonly symbols?: readonly string[];
   /** A Protobuf field without presence, which counts as set when it is not zero. */
   readonly implicit?: boolean;
+  /** Text that is declared to have a unit, and so holds a number. */
+  readonly counts?: boolean;
   /** Text, a message or a number that stands for a time. `nanosEach` is set for a number. */
   readonly time?: { readonly kind: "timestamp" | "duration"; readonly nanosEach?: number };
 }
@@ -53,6 +55,7 @@ export function typeOf(shape: Shape, path: string, field?: Field): CelType {
       const { unit, scale = 0 } = { ...shape.implied, ...fieldAnnotations(shape), ...fieldAnnotations(field ?? {}) };
       const type = { kind: SCALARS[shape.type], path };
       if (type.kind === "string" && shape.label === "date-time") return { ...type, time: { kind: "timestamp" } };
+      if (type.kind === "string" && unit !== undefined) return { ...type, counts: true };
       const nanos = isNumberKind(type) ? NANOS.get(unit?.replace(/^epoch\./, "") ?? "") : undefined;
       if (nanos === undefined) return type;
       const nanosEach = Number(`${nanos}e${shape.type === "decimal" ? 0 : -scale}`);

@@ -1,5 +1,5 @@
 import { remembered } from "../model/remembered.js";
-import type { EnumValue } from "../model/shape.js";
+import { type EnumValue, heldShapes, type Shape } from "../model/shape.js";
 import { mayHoldNumbers, wordsOf } from "./compare-units.js";
 import type { Compared, Difference } from "./difference.js";
 import { successors } from "./exchanges.js";
@@ -10,7 +10,7 @@ import { areOpposites } from "./opposites.js";
 import { type Qualifier, qualifiers, RATE } from "./qualifiers.js";
 import { semanticsRules as rules } from "./rules.js";
 import { isSame, type Statement, statedProse } from "./statements.js";
-import { wordsOf as wordsOfName } from "./unit-in-name.js";
+import { namesMoney, wordsOf as wordsOfName } from "./unit-in-name.js";
 
 // Every released version is compared, and most of them have the same words.
 const readers = qualifiers.map((qualifier) => ({
@@ -25,6 +25,7 @@ export function wording(compared: Compared, found: readonly Difference[]): Diffe
   if (older.name === newer.name && older.doc === newer.doc) return [];
   const isNumber = leaves.every(({ shape }) => isQuantity(shape) || shape.kind === "enum");
   const isText = leaves.every(({ shape }) => mayHoldNumbers(shape));
+  const isMoney = leaves.every(({ shape }) => holdsAnAmount(shape)) || (isText && namesMoney(wordsOfName(older.name)));
   const texts = {
     description: [older, newer].map(({ doc }) => statedProse(doc)),
     name: [older, newer].map(({ name }) => wordsOfName(name).join(" ")),
@@ -33,7 +34,7 @@ export function wording(compared: Compared, found: readonly Difference[]): Diffe
   for (const [source, [was = "", is = ""]] of Object.entries(texts)) {
     if (was === is || was === "" || is === "") continue;
     // Text and records hold amounts too, where their first words say so.
-    const isAmount = isNumber || (isText && AMOUNT.test(was));
+    const isAmount = isNumber || isMoney || (isText && AMOUNT.test(was));
     for (const { qualifier, read } of readers) {
       if (!(isAmount || qualifier.ofText) || isCovered(qualifier, compared, [...found, ...differences])) continue;
       const said = read(was);
@@ -75,6 +76,15 @@ export function valueWording({ leaves: [{ shape: older }, { shape: newer }] }: C
       },
     ];
   });
+}
+
+/** A type such as `google.type.Money`: a number, and little more than its currency. */
+function holdsAnAmount(shape: Shape): boolean {
+  if (shape.kind !== "record" || shape.name?.startsWith("google.protobuf.")) return false;
+  return (
+    shape.name === "google.type.Decimal" ||
+    (shape.fields.length <= 3 && shape.fields.some((field) => heldShapes(field.shape).some(isQuantity)))
+  );
 }
 
 const AMOUNT = /^(?:\S+ ){0,3}(?:amount|price|cost|fee|total|balance|rate|time|duration)\b/i;

@@ -57,7 +57,7 @@ const SINCE =
   "(?:since|relative to|counted from|(?<=(?:seconds|millis|ms|minutes|hours|days|offset) )(?:from|after)) (?:the )?";
 const BOOT = String.raw`(?:last |most recent )?(?:\w+ ){0,2}(?:(?:re)?boot(?:ed)?|power(?:ed)?[ -](?:on|up))|(?:device|system|host|machine) (?:was )?(?:start\w*|turned on)`;
 const MIDNIGHT = "(?:local )?midnight|(?:start|beginning) of (?:the )?day";
-const FILLERS = "(?:(?:all|any|the|an?|applicable|sales|exclusive|inclusive) )*";
+const FILLERS = "(?:(?:\\d[\\d.,]* ?%|all|any|the|an?|applicable|sales|exclusive|inclusive) )*";
 const CHARGES =
   "(tax(?:es)?|vat|gst|fees?|discounts?|refunds?|credits?|shipping|tips?|commissions?|interest|compression)";
 const DAYS = "(?:mon|tues|wednes|thurs|fri|satur|sun)day";
@@ -161,6 +161,9 @@ const OF_NUMBERS: readonly Reader[] = [
       !before,
     ]),
     oneOf(["gross", "net"], String.raw`…(?! of)(?<=^(?:\w+(?: only)?\. )?[^.;]*)`),
+    // Of a price, and not of pay, "net" leaves the tax out. Words that say more take its place.
+    matching("(?:(gross)|net) price", (gross) => ["with tax", !!gross, true]),
+    matching("(?:(gross)|net) of (?:vat|gst|sales tax)", (gross) => ["with tax", !!gross]),
     oneOf(["compressed", "uncompressed|decompressed"]),
   ),
 

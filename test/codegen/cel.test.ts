@@ -33,6 +33,7 @@ const shape = record([
   ...["from", "to"].map((name) => field(name, scalar("string", { label: "date-time" }))),
   field("at", timestamp),
   field("at_ms", scalar("int64", { implied: { unit: "epoch.ms" } })),
+  ...["paid", "repaid"].map((name) => field(name, scalar("string"), { annotations: { unit: "money.major" } })),
   field("at_s", scalar("integer"), { annotations: { unit: "epoch.s" } }),
   field("any", { kind: "unknown" }),
 ]);
@@ -164,6 +165,8 @@ describe("beyond plain CEL", () => {
     ['at > from && at - from == duration("5ns") && at.nanos == 5', noon, true],
     ["at_ms == at_s && timestamp(at_ms) == from && int(timestamp(from)) == at_s", noon, true],
     ['at_ms >= "2026-03-01" && "2026-03-01T12:00:00Z" == at_s && !(at_s < "2026-03-01")', noon, true],
+    ["repaid <= paid", { paid: "20.00", repaid: "100.00" }, false],
+    ['repaid <= paid && paid - repaid == 3.5 && repaid > 0 && paid != ""', { paid: "12.50", repaid: "9.00" }, true],
     ['from + duration("1h30m") == "2026-03-01T13:30:00Z" && at.getHours() == 12', noon, true],
     ["from < to", { from: "yesterday", to: "today" }, false],
     ['s.matches("(?i)^ab\\\\-\\\\d$") && s.upperAscii().substring(1, 2) == "B"', { s: "Ab-1" }, true],

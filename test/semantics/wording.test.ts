@@ -146,3 +146,16 @@ test("a time from the start of something is no epoch", async () => {
     ["unit-changed"],
   ]);
 });
+
+test.each(["google.type.Money", "Own", "repeated Own"])("the tax basis of a field of %s counts", async (type) => {
+  const order = (doc) => ({
+    format: "protobuf",
+    root: "a.proto",
+    files: {
+      "a.proto": `syntax = "proto3"; import "google/type/money.proto";
+        message Order {\n// ${doc}\n${type} due = 1; google.type.Money other = 2; Own more = 3; }
+        message Own { int64 cents = 1; }`,
+    },
+  });
+  expect(await errors(order("Including VAT"), order("Excluding VAT"))).toEqual(["meaning-changed"]);
+});
