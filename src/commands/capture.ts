@@ -39,6 +39,10 @@ export default defineCommand({
     const forgotten =
       flags.forget && (await (await import("../replay/capture/forget.js")).forget(project, flags.forget));
     if (forgotten) process.stderr.write(`Removed ${counted(forgotten.removed, "row")}.\n`);
+    if (forgotten?.removed === 0)
+      process.stderr.write(
+        "No captured row has that aggregate id; check it if you expected one. Later runs pass over it.\n",
+      );
     if (forgotten && (sources.length === 0 || !forgotten.ok)) return printReport(forgotten, flags);
 
     const { capture } = await import("../replay/capture/index.js");

@@ -59,22 +59,22 @@ export function plainOrigin({ source, line, position }: RowOrigin): RowOrigin {
 
 /** An event id is shown unless it was built from the aggregate id or an address. */
 export function shownEventId({ eventId, kafka, aggregateId = kafka?.key ?? "" }: Witness): string | undefined {
-  if (eventId === undefined || eventId.includes("@")) return undefined;
-  const [own, aggregate] = [wordsOf(eventId), wordsOf(aggregateId)];
-  // As `Cust:7708:1` is from `cust-7708`, or `7708-1`.
-  const serial = aggregate.findLast((word) => word.length > 3 && /\d/.test(word));
-  const spelt = aggregate.join("");
-  const isBuilt =
-    (aggregateId.length > 3 && eventId.includes(aggregateId)) ||
-    (spelt.length > 3 && own.join("").includes(spelt)) ||
-    (serial !== undefined && own.includes(serial)) ||
-    sharesDigits(eventId, aggregateId);
-  return isBuilt ? undefined : eventId;
+  return eventId === undefined || eventId.includes("@") || isBuiltFrom(eventId, aggregateId) ? undefined : eventId;
 }
 
-/** Whether an id holds a long number of a text's, as `scan-0146000125-1` does of `JD0146000125`. */
-export function sharesDigits(id: string, text: string): boolean {
-  return text.match(/\d{7,}/g)?.some((digits) => id.includes(digits)) ?? false;
+/** As `Cust:7708:1` and `7708-1` are from `cust-7708`, `lot-48-3` from `48`, or `scan-0146000125` from `JD0146000125`. */
+export function isBuiltFrom(id: string, text: string): boolean {
+  const [own, words] = [wordsOf(id), wordsOf(text)];
+  const serial = words.findLast((word) => word.length > 3 && /\d/.test(word));
+  const spelt = words.join("");
+  return (
+    (text.length > 3 && id.includes(text)) ||
+    (spelt.length > 3
+      ? own.join("").includes(spelt)
+      : spelt.length > 1 && ` ${own.join(" ")} `.includes(` ${words.join(" ")} `)) ||
+    (serial !== undefined && own.includes(serial)) ||
+    (text.match(/\d{7,}/g)?.some((digits) => id.includes(digits)) ?? false)
+  );
 }
 
 function wordsOf(id: string): string[] {

@@ -33,7 +33,7 @@ export const replayRules = {
     summary: "An upcaster converts a field by another factor than its two units call for.",
     reason: "Its result is a valid event, so every old row would be misread with no error.",
     example: "v1: km, v2: m\nv1-to-v2.ts: distance: old.distance * 100",
-    fix: "Correct the upcaster; `tools.minorUnits` gives a currency's factor. If the older unit was only a wrong label, use `release --correct`, or waive this.",
+    fix: "Correct the upcaster; `tools.minorUnits` gives a currency's factor. If only a label is wrong and the values come out right, correct the label or waive this.",
   },
   unknownVersion: {
     id: "replay/unknown-version",
@@ -188,6 +188,6 @@ export const driftRules = {
     summary: "On one day in history, a field's values moved by a unit conversion factor.",
     reason: "Rows from before and after that day decode alike and mean different things.",
     example: "- 2026-03-13: p50 4,900\n+ 2026-03-14: p50 49",
-    fix: "Release the earlier unit, then the later one with `release --breaking`, and part the rows with `assignVersions`: at the deploy's exact time, or by what tells their producers apart. No check sees a boundary that is a little off. Rows that name a version cannot be parted: mend them in the table, or waive this.",
+    fix: "Release the earlier unit, then the later one with `release --breaking`, and part the rows with `assignVersions`: at the deploy's exact time, or by what tells their producers apart. No check sees a boundary that is a little off. Rows that name a version cannot be parted: mend them in the table, or waive this. If the values really swung so, waive it with a distant `--expires`.",
   },
 } satisfies Record<string, Rule>;

@@ -364,6 +364,14 @@ test("a row that does not decode is forgotten by its key, and replaced once its 
   expect((await captured(folder, rows)).kept).toEqual([]);
 });
 
+test.each([
+  [482, "lot-482-3"],
+  ["LOT7712", "bid-lot7712-3"],
+])("an event id that is built from the key %s is hidden", async (lot, eventId) => {
+  const { kept } = await captured(jsonSchema({ lot: {} }, { key: "lot" }), rowWith({ lot }, { eventId }));
+  expect(kept[0].eventId).not.toContain(String(lot).toLowerCase());
+});
+
 test("a place is hidden whatever its fields are called", async () => {
   const counting = (unit) => ({ type: "number", "x-outbox": { unit } });
   const point = (unit) => ({ type: "object", properties: { x: counting(unit) } });

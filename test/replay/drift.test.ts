@@ -212,6 +212,20 @@ describe("inside history", () => {
     ]);
   });
 
+  test.each([60, 63, 66])("a clean cut on day %i, among few rows, is no rollout", async (cut) => {
+    const payloads = amounts(360).map((amount, index) => ({
+      amount: Math.round(amount * (index < cut * 3 ? 1 : 0.01)),
+    }));
+    const { root } = withRows(
+      "json-schema",
+      paid(),
+      rowsOf(payloads, (index) => ({ occurredAt: day(index / 3) })),
+    );
+    expect((await replay({ cwd: root, sources: ["fixtures"] })).findings).toMatchObject([
+      { rule: "drift/scale-changed", message: expect.not.stringContaining("Both scales") },
+    ]);
+  });
+
   test("a change and its rollback are both found", async () => {
     expect(await changes(60, (time) => (time >= 13 && time < 15 ? 0.01 : 1))).toEqual([
       on("2026-03-14"),

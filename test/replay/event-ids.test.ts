@@ -5,6 +5,8 @@ test.each([
   ["cust-7708:1", "cust-7708", false],
   ["Cust:7708:1", "cust-7708", false],
   ["scan-0146000125-1", "JD0146000125", false],
+  ["lot-482-3", "482", false],
+  ["bid-L77-3", "l77", false],
   ["7708-1", "cust-7708", false],
   ["ANN_LEE/3", "ann.lee", false],
   ["0190a1b2c3d47e5f8a9b0c1d2e3f4a5b-2", "0190a1b2-c3d4-7e5f-8a9b-0c1d2e3f4a5b", false],

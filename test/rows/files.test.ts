@@ -86,6 +86,12 @@ test("a flat CSV row's cells take the types that the event declares", async () =
   expect(rows[0].payload).toEqual({ zip: "10115", n: 9007199254740993n, ok: true });
 });
 
+test("a flat CSV row has PostgreSQL's times and NULLs as the table's JSON has them", async () => {
+  const known = { fields: { A: ["at", "memo", "tip"] }, nullFields: { A: ["memo"] } };
+  const { rows } = await readFile("a.csv", "eventType,at,memo,tip\nA,2026-03-01 10:00:00.5+01,,\n", known);
+  expect(rows[0].payload).toEqual({ at: "2026-03-01T10:00:00.5+01:00", memo: null });
+});
+
 describe("bad input", () => {
   test("an unreadable row is listed by line, without its content, and the rest is read", async () => {
     const content = `{"secret":\n${lines}secret\n{"eventType":"A","aggregateVersion":"secret","payload":{}}\n`;

@@ -1,7 +1,7 @@
 import { canonicalJson, type Json } from "../../model/json.js";
 import type { Payload, Row } from "../../model/row.js";
 import { CodecError } from "../../runtime/errors.js";
-import { sharesDigits, shownEventId } from "../causes.js";
+import { isBuiltFrom, shownEventId } from "../causes.js";
 import { causeKey } from "../fault.js";
 import { jsonOf } from "../json-payload.js";
 import type { EventJudge } from "../judge.js";
@@ -132,10 +132,7 @@ export class Redactor {
     const aggregateType = optional(this.#schemaText.includes("aggregateType") ? row.aggregateType : undefined);
     const shown = shownEventId(row);
     const revealing = draft.slots.some(
-      ({ original }) =>
-        typeof original === "string" &&
-        original.length > 3 &&
-        (shown?.includes(original) || sharesDigits(shown ?? "", original)),
+      ({ original }) => typeof original === "string" && isBuiltFrom(shown ?? "", original),
     );
     const eventId = shown === undefined || revealing ? optional(row.eventId) : () => shown;
 

@@ -131,7 +131,14 @@ function changesIn(days: readonly Day[], isMoney: boolean): Change[] {
       const shift = before.end <= period.start && shiftBetween(before.quantiles, period.quantiles, isMoney);
       if (!shift) continue;
       const day = firstDayOfNewScale(days, before, period);
-      changes.push({ day, settled: period.start, shift, before: before.quantiles, after: period.quantiles });
+      // Backwards in time, the old scale is the new one.
+      const mirrored = ({ start, end, quantiles }: Period): Period => ({
+        start: days.length - end,
+        end: days.length - start,
+        quantiles,
+      });
+      const settled = days.length - firstDayOfNewScale(days.toReversed(), mirrored(period), mirrored(before));
+      changes.push({ day, settled, shift, before: before.quantiles, after: period.quantiles });
       [earlier, anchor] = [[], undefined];
       break;
     }

@@ -241,6 +241,10 @@ function cellReader(columns: Columns, options: SourceOptions): (cells: readonly 
 function jsonIn(cell: string | undefined): unknown {
   if (cell === undefined) return undefined;
   if (/^(?:t|true|f|false)$/i.test(cell)) return /^t/i.test(cell);
+  // PostgreSQL's text for a time, as its own JSON has it.
+  const [, date, time, offset = "", minutes = ":00"] =
+    /^(\d{4}-\d\d-\d\d) ([\d:.]+)([+-]\d\d)(:\d\d)?$/.exec(cell) ?? [];
+  if (date) return `${date}T${time}${offset}${minutes}`;
   try {
     return parseExactJson(cell);
   } catch {
