@@ -1,5 +1,5 @@
 import { type Consumer, consumedEvent, missedCorrection } from "../model/consumer.js";
-import type { EventHistory } from "../model/contract.js";
+import { currentVersion, type EventHistory } from "../model/contract.js";
 import { InputError } from "../model/input-error.js";
 import { fieldsAlong, heldShapes, type Shape } from "../model/shape.js";
 import { didYouMean } from "../model/suggest.js";
@@ -23,7 +23,7 @@ export function consumerView(consumer: Consumer, history: EventHistory): Consume
   if (used.rollback)
     throw new InputError(`v${version} of ${event} was withdrawn.`, {
       file: consumer.file,
-      fix: `Declare v${used.rollback.to} or a later version.`,
+      fix: `Declare v${currentVersion(history).version}, which is written now.`,
     });
   const missed = missedCorrection({ version, fields }, history.versions);
   if (missed)

@@ -109,7 +109,7 @@ describePostgres("the consumer", () => {
       "applied",
     ]);
     expect(await log()).toEqual(["a5", "a8"]);
-    expect(notices).toEqual([]);
+    expect(notices).toMatchObject([{ kind: "behind", eventId: "a3" }]);
   });
 
   test("replaces a snapshot that failed only by one that is sure to be of its type", async () => {

@@ -493,3 +493,11 @@ test("an event moves to another repository", async () => {
   expect((await shop.report("check")).errors).toEqual([]);
   expect(readdirSync(join(shop.root, "contracts/events/Job"))).toContain("v2.json");
 });
+
+test("a consumer's deploy is recorded only on the server, and only with versions that something states", async () => {
+  const { shop, cron, live } = await pair();
+  const record = ["deployed", "--consumer", "cron"];
+  expect((await cron.run(...record, "--env", "live")).stderr).toContain("Pass --registry");
+  expect((await shop.run(...record, ...live)).stderr).toContain("--version Job=N");
+  expect((await shop.run(...record, ...live, "--version", "Job=1")).exit).toBe(0);
+});

@@ -42,6 +42,8 @@ export interface Situation {
   readonly versions: ReadonlyMap<string, number>;
   /** A server was asked what runs where. */
   readonly isServed: boolean;
+  /** The events whose versions only the server's copy of a consumer's file gives, which may be ahead of any build. */
+  readonly presumed?: readonly string[];
 }
 
 /** `widen` adds what a registry knows to what the project's files say. */
@@ -123,7 +125,8 @@ export async function localSituation(
   const isServed = widen !== undefined;
   if (consumer) {
     const contracts = new Map([...(await checkout.contractsOf(versions.keys())), ...(landscape.contracts ?? [])]);
-    return { checkout, landscape: { ...landscape, contracts }, consumer, versions, isServed };
+    const presumed = reads ? [] : [...versions.keys()].filter((event) => deploy.versions?.[event] === undefined);
+    return { checkout, landscape: { ...landscape, contracts }, consumer, versions, isServed, presumed };
   }
   const declarations = [landscape, ...landscape.elsewhere].flatMap(({ declared }) => [...declared.values()]);
   const read = new Set([...landscape.consumers, ...declarations].flatMap((one) => Object.keys(one?.events ?? {})));
@@ -153,7 +156,18 @@ export async function canDeploy(
 }
 
 /** Records a deploy in the project, and gives the record's path. */
-export function recordDeploy({ root, settings }: Project, { landscape, consumer, versions }: Situation): string {
+export function recordDeploy(
+  { root, settings }: Project,
+  { landscape, consumer, versions, checkout }: Situation,
+): string {
+  const pulled = [...versions.keys()].find((event) => checkout.isFromServer(event));
+  if (pulled !== undefined)
+    throw new InputError(
+      `${pulled} was pulled from a server, and its producer would not see a record that is kept here.`,
+      {
+        fix: "Pass --registry, or set OUTBOX_REGISTRY_URL.",
+      },
+    );
   const file = deploymentPath(settings, landscape.environment, consumer?.name);
   const before = consumer ? landscape.deployed.get(consumer.name) : landscape.producer;
   const after = afterDeploy(before ?? {}, versions, consumer !== undefined);

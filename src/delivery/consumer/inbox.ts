@@ -156,7 +156,7 @@ export class Inbox<Event extends AnyEvent> {
           handling = true;
         }),
       );
-      if (step.outcome === "stale" && this.#isHandledDelta(event))
+      if (step.outcome === "stale" && this.#isMissed(event, isFirstWaiting))
         this.notify({ kind: "behind", eventId, aggregateId, version });
       return step;
     } catch (error) {
@@ -231,8 +231,9 @@ export class Inbox<Event extends AnyEvent> {
       throw new Error(`waiting_events has reached maxWaiting, which is ${maxWaiting}`, { cause });
   }
 
-  #isHandledDelta({ eventType = "" }: Incoming): boolean {
-    return this.#handlers.has(eventType) && this.options.events.codecs[eventType]?.kind === "delta";
+  /** A snapshot that waited and was replaced is no loss. One that comes late may be of an outbox that began again at 1. */
+  #isMissed({ eventType = "" }: Incoming, hasWaited: boolean): boolean {
+    return this.#handlers.has(eventType) && (!hasWaited || this.options.events.codecs[eventType]?.kind === "delta");
   }
 
   #transaction<T>(work: (client: PoolClient) => Promise<T>): Promise<T> {

@@ -10,7 +10,7 @@ export type ConsumerNotice =
   | (About & { readonly kind: "gap"; readonly missing: bigint; readonly waitedMs: number })
   /** It could not be decoded, or its handler threw. It is kept and tried again, unless it was `processed` all the same. */
   | (About & { readonly kind: "failed"; readonly error: unknown; readonly processed?: boolean })
-  /** A delta that was never processed has a version that its aggregate is past. It is not applied. */
+  /** An event that was never processed has a version that its aggregate is past. It is not applied. */
   | (About & { readonly kind: "behind"; readonly version: bigint })
   /** Kafka or PostgreSQL failed, or the buffer is full. No offset moves past what is undone. */
   | { readonly kind: "stalled"; readonly error: unknown };

@@ -110,8 +110,15 @@ function over(files: Deployment = {}, served: Deployment): Deployment {
 export async function recordInRegistry(
   project: Project,
   registry: Registry,
-  { landscape, consumer, versions }: Situation,
+  { landscape, consumer, versions, presumed = [] }: Situation,
 ): Promise<void> {
+  if (presumed.length > 0)
+    throw new InputError(
+      `this project has no file for ${consumer?.name}, so nothing says which versions were deployed.`,
+      {
+        fix: `Run this in its repository, or pass ${presumed.map((event) => `--version ${event}=N`).join(" ")}.`,
+      },
+    );
   const outbox = outboxOf(registry);
   if (consumer && !(await outbox.consumers()).some(({ name }) => name === consumer.name)) {
     const fault = (await faultsOf(await Gate.open(project, registry, {}), outbox, consumer)).find(isError);
