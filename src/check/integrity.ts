@@ -55,7 +55,9 @@ export function integrityFindings(
     );
     const message = `v${undone.version} is withdrawn, though v${heir?.version} was built on it, so older rows would be misread.`;
     const fix =
-      "Delete this file and the upcaster back; on a branch, `release --against main` does that. Then undo the change in a new version, with `--breaking`.";
+      merged?.releases.some(({ version }) => version === heir?.version) === false
+        ? `Run \`release --against ${base?.ref}\`, which builds the draft on the version that stands.`
+        : "On a branch, run `release --against main`, which drops whichever of the two main lacks. If both are merged, delete this file and the upcaster back. To undo the change, release a new version with `--breaking`.";
     const file = withdrawalPath(folder, undone.version);
     if (heir)
       findings.push(finding(rules.versionEdited, { event, change: file, message, fix, location: { file, line: 1 } }));

@@ -1,4 +1,4 @@
-import { currentEra, type Ledger, predecessor, type Release } from "../history/ledger.js";
+import { currentEra, type Ledger, predecessor, type Release, withdrawalPath } from "../history/ledger.js";
 import { consumedEvent, readersOf, readsPath } from "../model/consumer.js";
 import type { Contract } from "../model/contract.js";
 import type { Finding } from "../model/finding.js";
@@ -108,7 +108,7 @@ export async function prove(workspace: Workspace, input: ProofInput): Promise<Pr
       ({ version, withdrawn }) => version === baseline.version && withdrawn !== undefined,
     );
     const restored = isWithdrawn ? predecessor(ledger, baseline.version ?? 0) : undefined;
-    if (restored)
+    if (restored && !isUndoingWaiver(workspace, surveyed, ledger, baseline.version ?? 0))
       undone.set(
         baseline,
         new Set((await compareWithBaselines(restored.contract, [baseline], options)).map(({ finding }) => finding.id)),
@@ -144,6 +144,15 @@ export async function prove(workspace: Workspace, input: ProofInput): Promise<Pr
       !finding.consumers && (accepted || isRelabelled(change) || undone.get(baseline)?.has(change.finding.id) === true);
     return { ...change, settled, finding: { ...finding, consumers: finding.consumers ?? whoBreaks(options, change) } };
   });
+}
+
+/** A waiver accepted that older rows would be misread, which says nothing of this version's own once it is withdrawn. */
+function isUndoingWaiver(workspace: Workspace, { merged }: SurveyedEvent, ledger: Ledger, version: number): boolean {
+  const { kind, accepted = [] } = ledger.releases.find((release) => release.version === version) ?? {};
+  const isNew = merged
+    ? merged.releases.some((release) => release.version === version && release.withdrawn === undefined)
+    : !workspace.ledger.get(ledger.event)?.includes(withdrawalPath(ledger.folder, version));
+  return isNew && kind === undefined && accepted.some(({ rule }) => CORRECTABLE.includes(rule));
 }
 
 /** A change that was accepted, undone and is now made again has an id of its own, or the old waiver would pass it. */

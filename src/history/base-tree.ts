@@ -3,7 +3,7 @@ import { formatOfPath } from "../formats/index.js";
 import { decodeText } from "../io/text.js";
 import { InputError } from "../model/input-error.js";
 import { isInside } from "../model/paths.js";
-import type { Settings } from "../model/settings.js";
+import { defaultSettings, type Settings } from "../model/settings.js";
 import { branchPoint, type Position } from "./branch-point.js";
 import { readBlobs } from "./git.js";
 import { type Blob, type Changes, changesSince, filesBeforeMove, filesIn, untrackedIn } from "./git-changes.js";
@@ -51,9 +51,19 @@ export class BaseTree implements Tree {
     const had = (folder: string): boolean =>
       working.list(folder).some((path) => !this.differs(path)) || this.list(folder).length > 0;
     if (had(ledger) || (working.list(ledger).length === 0 && schemas.some(had))) return;
-    const files = [ledger, ...settings.schemas].flatMap((folder) => working.list(folder));
-    for (const [path, blob] of await filesBeforeMove(working.root, position.commit, files))
-      changes.files.set(path, changes.files.get(path) ?? blob);
+    // Its folders may have had their default names, or the names in a settings file that moved with them.
+    const underBoth = (folder: string, usual: string): string[] =>
+      working.list(folder).flatMap((path) => [path, posix.join(usual, posix.relative(folder, path))]);
+    const files = [
+      ...underBoth(ledger, contractsPath(defaultSettings, "events")),
+      ...settings.schemas.flatMap((folder) => underBoth(folder, defaultSettings.schemas[0] ?? "")),
+      ...(working.read(SETTINGS_FILE) === undefined ? [] : [SETTINGS_FILE]),
+    ];
+    const moved = await filesBeforeMove(working.root, position.commit, files);
+    for (const [path, blob] of moved) changes.files.set(path, changes.files.get(path) ?? blob);
+    const former = this.settingsOr(settings).contracts;
+    for (const [path, blob] of former === settings.contracts ? [] : moved)
+      if (isInside(former, path)) changes.files.set(posix.join(settings.contracts, posix.relative(former, path)), blob);
   }
 
   /** The settings in the commit, which say where its files are; `current` if they are the same or cannot be read. */

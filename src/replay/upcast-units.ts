@@ -16,8 +16,8 @@ import { replayRules } from "./rules.js";
 import { Site } from "./site.js";
 import { compileLeaves, type Leaf } from "./walk.js";
 
-/** An upcaster may round, but a wrong factor is off by far more. */
-const TOLERANCE = 0.05;
+/** For a factor that people write in short, as 1.61 for miles. A whole one, such as 1,000, has only a float's error. */
+const [SHORTENED, EXACT] = [0.01, 1e-6];
 
 /** Where a break changed a field's unit and nothing else about it, the factor is known, and the upcaster is held to it. */
 export async function misconvertedUnits(history: EventHistory, rows: readonly Row[]): Promise<Finding[]> {
@@ -112,7 +112,7 @@ async function acrossBreak(
       const key = `${is.path} ${factor}`;
       const votes = tallies.get(key) ?? { was, is, factor, right: 0, wrong: 0 };
       tallies.set(key, votes);
-      votes[converted.some((leaf) => isNear(Number(leaf.value), expected)) ? "right" : "wrong"]++;
+      votes[converted.some((leaf) => isNear(Number(leaf.value), expected, factor)) ? "right" : "wrong"]++;
     }
   }
   // It may also mend some rows that were written wrong, so most must be off.
@@ -138,9 +138,11 @@ function onlyUnitDiffers(was: Meaning, is: Meaning): boolean {
   return kept && !same && was.unit !== undefined && is.unit !== undefined;
 }
 
-function isNear(value: number, expected: number): boolean {
+function isNear(value: number, expected: number, factor: number): boolean {
   const error = Math.abs(value - expected);
-  return error <= Math.abs(expected) * TOLERANCE || (Number.isInteger(value) && error < 1);
+  const isWhole = Number.isInteger(Number(Math.max(factor, 1 / factor).toPrecision(12)));
+  const lastPlace = 10 ** -(/\.(\d+)$/.exec(String(value))?.[1]?.length ?? 0);
+  return error <= Math.abs(expected) * (isWhole ? EXACT : SHORTENED) || error < lastPlace;
 }
 
 /** The versions that a reader of `last` knows, which ends them. */

@@ -93,11 +93,11 @@ test("a second break does not cost the first one's hand-written upcaster, whatev
   const shop = await branched();
   shop.edit(booked("min"));
   await shop.release(...breaking(), "--manual");
-  shop.finish(UPCASTER, "{ ...old, notice: old.notice * 60 + 1 }");
+  shop.finish(UPCASTER, "{ ...old, notice: old.notice * 60, hold: old.hold + 1 }");
   shop.edit(booked("min", "ms"));
   await shop.release("--breaking", "--reason", "Finer");
   for (const flags of [against, breaking("Finer still")]) await shop.release(...flags);
-  expect(await shop.oldRow()).toEqual({ notice: 2881, hold: 600_000 });
+  expect(await shop.oldRow()).toEqual({ notice: 2880, hold: 601_000 });
 
   const written = shop.read(UPCASTER);
   shop.commit();
@@ -171,7 +171,7 @@ test.each([
     shop.commit();
     return booked(factor ? unit : "h", "s", { ...more, memo });
   };
-  const resolved = [await round({ why: memo }, fromTheStart && 61), await round({ why: memo, who: memo }, 60)];
+  const resolved = [await round({ why: memo }, fromTheStart && "6 * 10"), await round({ why: memo, who: memo }, 60)];
   shop.git("switch", "-q", "main");
   shop.edit(booked("h", "s", { memo }));
   await shop.release();
@@ -351,4 +351,35 @@ test("an edit makes a derived upcaster a person's, and a formatter does not", as
   shop.write({ [UPCASTER]: derived.replace("old.hold", "old.hold + 1") });
   await shop.release(...against);
   expect(await shop.oldRow()).toEqual({ notice: 2880, hold: 601 });
+});
+
+test.each([
+  ["old.notice * 61", ["replay/upcast-misconverts notice"]],
+  ["Math.round(old.notice * 60.001)", []],
+])("an upcaster that gives %s for hours to minutes: %j", async (minutes, errors) => {
+  const shop = await branched();
+  shop.edit(booked("min"));
+  await shop.release(...breaking());
+  shop.finish(UPCASTER, `{ ...old, notice: ${minutes} }`);
+  expect(await shop.errors()).toEqual(errors);
+});
+
+test("withdrawing a waived change of unit needs a waiver of its own, until it is merged", async () => {
+  const shop = await branched();
+  const waiving = async (...command) => {
+    const report = await shop.report(...command);
+    expect(report.errors).toEqual(["semantics/unit-changed notice"]);
+    shop.write({ "report.json": report });
+    await shop.run("waive", report.findings[0].id, "--from", "report.json", "--reason", "No rows", "--owner", "rooms");
+    await shop.release(...command.slice(1));
+    shop.remove("report.json");
+    shop.commit();
+    shop.git("branch", "-f", "main");
+  };
+  shop.edit(booked("min"));
+  await waiving("release");
+  shop.git("revert", "--no-edit", "HEAD");
+  await waiving("release", "--revert", ...against);
+  shop.remove("contracts/waivers");
+  expect(await shop.errors("--full")).toEqual([]);
 });

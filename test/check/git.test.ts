@@ -59,6 +59,30 @@ test("a project that moves keeps its merged versions", async () => {
   expect(await errorsIn(cwd, ["check", "--against", "main"])).toContain("history/version-deleted");
 });
 
+test.each([[{}], [{ schemas: "idl", contracts: "history" }]])(
+  "a project that moves and renames its folders from %j keeps its baseline",
+  async (before) => {
+    const { schemas = "schemas", contracts = "contracts" } = before;
+    const shop = project({
+      [`${schemas}/Waited.json`]: wait("ms"),
+      ...(before.schemas && { "outbox-schema.json": before }),
+    });
+    await shop.run("release");
+    shop.commit();
+    for (const path of [schemas, contracts, ...(before.schemas ? ["outbox-schema.json"] : [])]) shop.remove(path);
+    shop.write({
+      "svc/defs/Waited.json": wait("s"),
+      "svc/outbox-schema.json": { schemas: "defs", contracts: "ledger" },
+    });
+    const cwd = join(shop.root, "svc");
+    await errorsIn(cwd, ["release"]);
+    expect(await errorsIn(cwd, ["check", "--against", "main"])).toEqual([
+      "history/version-edited",
+      "semantics/unit-changed",
+    ]);
+  },
+);
+
 test("when a project is split, each part answers for its own events", async () => {
   const shop = await released({ files: { "schemas/Waited.json": wait("ms") } });
   shop.commit();

@@ -71,6 +71,12 @@ export async function appendVersion(
     ...((breaking || intent?.kind === "correction") && { kind: intent.kind, reason: intent.reason }),
     accepted: accepted.map(({ id, rule, path, message }) => ({ id, rule, path, message })),
   });
+  if (!breaking && latest && release.minReader > latest.minReader)
+    plan.note(
+      `v${version} needs a reader on v${release.minReader} or later, so \`publish\` and \`can-i-deploy\` hold it as they do a break.`,
+      release.file,
+      "",
+    );
   if (!breaking) return;
   await addUpcaster(plan, previous, release, changes, { ...intent, manual: intent.manual || changes.length === 0 });
   if (changes.length > 0) await addShortcuts(plan, previous, release);
