@@ -134,7 +134,7 @@ const functions: Record<string, CelFunction> = {
     const item = innerType(first.type);
     const reduce = (step: Code, zero: Code): Code => js`${arg(0, "list")}.reduce((sum, term) => ${step}, ${zero})`;
     if (item.kind === "int") return [reduce(scope.call("celAdd", js`sum, term ?? 0`), js`0`), "int"];
-    if (!isNumberKind(item) && item.kind !== "dyn") return refuse(call);
+    if (!isNumberKind(item) && item.kind !== "dyn" && !(item.kind === "string" && item.counts)) return refuse(call);
     if (item.kind !== "double" || scope.exact)
       return [reduce(js`sum.plus(${scope.call("fractionOf", js`term ?? 0`)})`, scope.call("fractionOf", 0)), "decimal"];
     scope.rounds = true;

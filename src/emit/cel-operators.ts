@@ -88,7 +88,8 @@ export function arithmetic(scope: Scope, operator: Arithmetic, ...operands: [Val
     const inner = (): CelType => commonType([innerType(left.type), innerType(right.type)]);
     return derive(joined, { kind: "list", inner }, left, right);
   }
-  if (plainTime(left) || plainTime(right)) return timeArithmetic(scope, operator, left, right);
+  if (plainTime(left) || plainTime(right) || (operator === "-" && differingUnits(left.type, right.type)))
+    return timeArithmetic(scope, operator, left, right);
   if (!numberOrDyn(left) || !numberOrDyn(right)) throw mismatch(operator, left, right);
   if (
     kinds.every((kind) => kind === "int") ||
@@ -99,7 +100,7 @@ export function arithmetic(scope: Scope, operator: Arithmetic, ...operands: [Val
       scope.expect(left, "int", operator),
       scope.expect(right, "int", operator),
     );
-    return derive(code, "int", left, right);
+    return derive(code, { kind: "int", time: timeAfter(operator, left.type, right.type) }, left, right);
   }
   if (operator === "%") throw mismatch(operator, left, right);
   if (scope.exact || kinds.includes("decimal") || kinds.includes("dyn")) {
@@ -108,6 +109,13 @@ export function arithmetic(scope: Scope, operator: Arithmetic, ...operands: [Val
   }
   scope.rounds = true;
   return derive(js`(Number(${left.code}) ${word(operator)} Number(${right.code}))`, "double", left, right);
+}
+
+/** A date plus 30 is still a count of days since 1970, and two dates are so many days apart. */
+function timeAfter(operator: Arithmetic, { time: a }: CelType, { time: b }: CelType): CelType["time"] {
+  const [isFirst, isSecond] = [a?.kind === "timestamp", b?.kind === "timestamp"];
+  if (operator === "+") return isFirst === isSecond ? undefined : isFirst ? a : b;
+  return operator === "-" && a && isFirst ? { ...a, kind: isSecond ? "duration" : "timestamp" } : undefined;
 }
 
 function timeArithmetic(scope: Scope, operator: Arithmetic, left: Value, right: Value): Value {

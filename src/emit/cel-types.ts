@@ -20,7 +20,7 @@ export interface CelType {
   readonly symbols?: readonly string[];
   /** A Protobuf field without presence, which counts as set when it is not zero. */
   readonly implicit?: boolean;
-  /** Text that is declared to have a unit, and so holds a number. */
+  /** Text that is declared to have a unit, and so holds a number; or a message that wraps such text. */
   readonly counts?: boolean;
   /** Text, a message or a number that stands for a time. `nanosEach` is set for a number. */
   readonly time?: { readonly kind: "timestamp" | "duration"; readonly nanosEach?: number };
@@ -74,7 +74,14 @@ export function typeOf(shape: Shape, path: string, field?: Field): CelType {
     case "map":
       return { kind: "map", path, inner: () => typeOf(shape.value, `${path}{}`, field) };
     case "record":
-      return { kind: "record", path, fields: shape.fields, rest: shape.rest, time: messageTime(shape) };
+      return {
+        kind: "record",
+        path,
+        fields: shape.fields,
+        rest: shape.rest,
+        time: messageTime(shape),
+        counts: wrapsCount(shape, field),
+      };
     case "union": {
       const nullable = shape.branches.some(isNull);
       if (!shape.tags) {
@@ -87,6 +94,13 @@ export function typeOf(shape: Shape, path: string, field?: Field): CelType {
     default:
       return { ...DYN, path };
   }
+}
+
+function wrapsCount({ name }: RecordShape, field: Field | undefined): boolean {
+  return (
+    name === "google.type.Decimal" ||
+    (name === "google.protobuf.StringValue" && fieldAnnotations(field ?? {}).unit !== undefined)
+  );
 }
 
 function messageTime({ name }: RecordShape): CelType["time"] {
@@ -118,10 +132,18 @@ export function commonType(types: readonly CelType[]): CelType {
   const nullable = types.some((type) => type.nullable);
   if (types.every(isNumberKind)) {
     const kind = (["decimal", "double"] as const).find((wide) => types.some((type) => type.kind === wide));
-    return { kind: kind ?? "int", nullable };
+    const isOneUnit = others.every(
+      ({ time }) => time?.kind === first.time?.kind && time?.nanosEach === first.time?.nanosEach,
+    );
+    return { kind: kind ?? "int", nullable, time: isOneUnit ? first.time : undefined };
   }
   if (others.some(({ kind }) => kind !== first.kind) || first.kind === "record") return DYN;
-  return { kind: first.kind, nullable, inner: first.inner && (() => commonType(types.map(innerType))) };
+  return {
+    kind: first.kind,
+    nullable,
+    counts: types.some(({ counts }) => counts),
+    inner: first.inner && (() => commonType(types.map(innerType))),
+  };
 }
 
 export function innerType(type: CelType): CelType {
@@ -130,5 +152,5 @@ export function innerType(type: CelType): CelType {
 
 export function fieldType(holder: CelType, field: Field): CelType {
   const type = typeOf(field.shape, childPath(holder.path ?? "", field.name), field);
-  return { ...type, implicit: field.number !== undefined && !field.optional };
+  return { ...type, counts: type.counts || holder.counts, implicit: field.number !== undefined && !field.optional };
 }

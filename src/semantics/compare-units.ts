@@ -74,7 +74,7 @@ function wrappedUnits({ leaves }: Compared): Difference[] {
 }
 
 export function mayHoldNumbers(shape: Shape): boolean {
-  if (shape.kind === "record") return !shape.name?.startsWith("google.");
+  if (shape.kind === "record") return !/^google\.(?!type\.Decimal$|protobuf\.StringValue$)/.test(shape.name ?? "");
   return shape.kind === "unknown" || (shape.kind === "scalar" && shape.label === "string");
 }
 

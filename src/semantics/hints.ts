@@ -15,6 +15,7 @@ const WEAK_WORDS = new Map(
   Object.entries({
     pounds: "[lb_av]",
     bar: "bar",
+    bps: "10*-4",
     centilitres: "cL",
     centiliters: "cL",
     decilitres: "dL",
@@ -30,7 +31,6 @@ const WEAK_IN_NAMES = new Map(
     c: "Cel",
     f: "[degF]",
     k: "K",
-    bps: "10*-4",
     bp: "10*-4",
     w: "W",
     kw: "kW",

@@ -120,6 +120,8 @@ function valueProblems(holder: Described): Problem[] {
 function adviceOn(unit: string): string | undefined {
   if (isCurrency(unit.toUpperCase()))
     return `Use "money.minor" or "money.major", with the currency "${unit.toUpperCase()}".`;
+  if (/^(bps?|basis[ _-]?points?)$/i.test(unit))
+    return 'Basis points are "%" with the scale 2, and bits per second "bit/s".';
   if (/^(money|currency|amount)$/i.test(unit)) return 'Use "money.minor" or "money.major".';
   if (/^(count|number|none|ratio|fraction|items?|each|units?)$/i.test(unit)) return 'A plain number has the unit "1".';
   if (/^(epoch|timestamp|unix(time)?)$/i.test(unit)) return 'Say what it counts since 1970: "epoch.s" or "epoch.ms".';

@@ -187,7 +187,7 @@ const OF_NUMBERS: readonly Reader[] = [
   cued(
     /tive|\d/i,
     matching(
-      String.raw`(?:(positive)|negative) (?:\w+ )?(?:for|means?|indicates?|represents?|denotes?|is|are|=) ${FILLERS}([a-z]+(?: (?:in|out)(?= ?(?:[,;.)]|and|$)))?)`,
+      String.raw`(?:(positive)|negative) (?:\w+ )?(?:for|when|if|means?|indicates?|represents?|denotes?|is|are|=) ${FILLERS}([a-z]+(?: (?:in|out)(?= ?(?:[,;.)]|and|$)))?)`,
       (positive, what) => [`sign of ${stem(what)}`, !!positive],
     ),
     matching(String.raw`(?<![.\d])(-?\d\d?) ?(?:=|:|means) ([a-z]{2,}(?: [a-z]+){0,2})`, (code, label) => [

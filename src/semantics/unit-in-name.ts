@@ -46,6 +46,8 @@ export function barePrefixScale(words: readonly string[]): number | undefined {
 function suffixCode(word: string, before: readonly string[]): string | undefined {
   // A fluid ounce is no mass, and has two sizes.
   if (NOT_A_SUFFIX.test(word) || /^(fl|fluid|troy)$/.test(before.at(-1) ?? "")) return undefined;
+  // `visits_last_30_days` counts visits.
+  if (/(?:^| )(?:last|past|next|over|within|first|trailing|previous) ?\d+$/.test(before.join(" "))) return undefined;
   const context = TIME_SYMBOLS.test(word) ? TIME_WORDS : SIZED_BY.get(word);
   const trusted = context
     ? before.some((earlier) => context.test(earlier))

@@ -96,6 +96,7 @@ describe("inference", () => {
       price_per_kg: undefined,
       seeds_per_kg: "1/kg",
       volume_fl_oz: undefined,
+      visits_last_30_days: undefined,
     }),
   )("the name %s gives %s", (name, unit) => expect(unitInName(name)?.unit).toBe(unit));
 

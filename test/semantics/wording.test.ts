@@ -43,6 +43,8 @@ test.each([
   ["Bitrate in kbps", "Bitrate in kilobits per second"],
   ["Bitrate in Mbps", "Bitrate in Mb/s"],
   ["Average bitrate", "Peak bitrate", "meaning-changed"],
+  ["Annual percentage rate, in basis points.", "Annual percentage rate, in percent.", "unit-changed"],
+  ["Interest rate in bps.", "Interest rate in percent.", "unit-changed"],
   ["Price in £", "Price in €", "currency-changed"],
   ["Price in pounds", "Price in GBP"],
   ["Weight in pounds", "Weight in lbs"],
@@ -145,6 +147,17 @@ test("a time from the start of something is no epoch", async () => {
     [],
     ["unit-changed"],
   ]);
+});
+
+test("the unit in a google.type.Decimal's comment counts", async () => {
+  const fee = (unit) => ({
+    format: "protobuf",
+    root: "a.proto",
+    files: {
+      "a.proto": `syntax = "proto3"; import "google/type/decimal.proto"; message A {\n// In ${unit}.\ngoogle.type.Decimal fee = 1; }`,
+    },
+  });
+  expect(await errors(fee("cents"), fee("dollars"))).toEqual(["unit-changed"]);
 });
 
 test.each(["google.type.Money", "Own", "repeated Own"])("the tax basis of a field of %s counts", async (type) => {

@@ -10,6 +10,8 @@ const LOCATION = anyOf("city street zip postcode postal country address lat lati
 const MONEY = anyOf(`amount price total subtotal fees? cost balance tax vat gross net discount refund payout revenue
   charge tip salary value shipping fares? tolls? surcharge premium deductible copay rent deposit commission bonus wages?
   pay paid due duty`);
+/** As in `daysPastDue` or `pointsBalance`. */
+const COUNTED = anyOf("days weeks months years hours minutes instal?lments payments points loyalty num number count");
 const TIME = anyOf(`at on time timestamp ts date epoch since until created updated expires expiry deadline iat exp`);
 const FREE_KEYS = anyOf(`metadata meta labels tags headers attributes annotations extras? custom users members people
   participants players customers allergies conditions symptoms`);
@@ -23,7 +25,7 @@ export function isCategoryPath(path: string, name: string, siblings: readonly st
 }
 
 export function isMoneyName(name: string): boolean {
-  return endsIn(MONEY, name) || wordsOf(name)[0] === "amount";
+  return (endsIn(MONEY, name) && !COUNTED.test(wordsOf(name)[0] ?? "")) || wordsOf(name)[0] === "amount";
 }
 
 export function isCurrencyName(name: string): boolean {
