@@ -73,7 +73,7 @@ export default defineCommand({
 async function contractsAndLog(): Promise<Pick<RelayOptions, "verify" | "onNotice">> {
   const { openProject } = await import("../history/project.js");
   const { rowGate, summaryOf } = await import("../check/row-gate.js");
-  const { shownEventId } = await import("../replay/causes.js");
+  const { shownEventId } = await import("../replay/event-ids.js");
   const { describeRelayNotice } = await import("../delivery/relay/notice.js");
   const log = (level: string, line: string): void => void process.stderr.write(`${level}: ${line}\n`);
   const verify = await rowGate(openProject(), (found) => log("warning", summaryOf(found).replace(/\p{Cc}+/gu, " ")));
@@ -88,7 +88,7 @@ async function contractsAndLog(): Promise<Pick<RelayOptions, "verify" | "onNotic
     onNotice(notice): void {
       if (notice.kind !== "held") log("warning", describeRelayNotice(notice));
       else {
-        const eventId = shownEventId({ ...notice.row, origin: { source: "" } });
+        const eventId = shownEventId(notice.row);
         log("error", describeRelayNotice({ ...notice, row: { ...notice.row, eventId } }));
         advise(MEND);
         if (notice.row.reason.startsWith("replay/")) advise(ACCEPT);

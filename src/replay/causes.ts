@@ -3,6 +3,7 @@ import { BoundedMap } from "../model/remembered.js";
 import type { Row, RowOrigin } from "../model/row.js";
 import { compareText, counted } from "../model/words.js";
 import { auditRules } from "./audit/rules.js";
+import { shownEventId } from "./event-ids.js";
 import { causeKey, type Fault } from "./fault.js";
 import { driftRules, replayRules } from "./rules.js";
 
@@ -11,7 +12,7 @@ const EXAMPLES = 3;
 export const MAX_CAUSES_PER_RULE = 200;
 const OVERFLOW = "further causes";
 
-export type Witness = Pick<Row, "eventId" | "aggregateId" | "occurredAt" | "origin" | "kafka">;
+export type Witness = Pick<Row, "eventId" | "aggregateId" | "occurredAt" | "origin" | "kafka" | "payload">;
 
 export type Place = Pick<Row, "occurredAt" | "origin">;
 
@@ -55,30 +56,6 @@ export function compareRows(a: Place, b: Place): number {
 /** A source's own origin may work its line out only when asked, and cannot go to another thread. */
 export function plainOrigin({ source, line, position }: RowOrigin): RowOrigin {
   return { source, line, position };
-}
-
-/** An event id is shown unless it was built from the aggregate id or an address. */
-export function shownEventId({ eventId, kafka, aggregateId = kafka?.key ?? "" }: Witness): string | undefined {
-  return eventId === undefined || eventId.includes("@") || isBuiltFrom(eventId, aggregateId) ? undefined : eventId;
-}
-
-/** As `Cust:7708:1` and `7708-1` are from `cust-7708`, `lot-48-3` from `48`, or `scan-0146000125` from `JD0146000125`. */
-export function isBuiltFrom(id: string, text: string): boolean {
-  const [own, words] = [wordsOf(id), wordsOf(text)];
-  const serial = words.findLast((word) => word.length > 3 && /\d/.test(word));
-  const spelt = words.join("");
-  return (
-    (text.length > 3 && id.includes(text)) ||
-    (spelt.length > 3
-      ? own.join("").includes(spelt)
-      : spelt.length > 1 && ` ${own.join(" ")} `.includes(` ${words.join(" ")} `)) ||
-    (serial !== undefined && own.includes(serial)) ||
-    (text.match(/\d{7,}/g)?.some((digits) => id.includes(digits)) ?? false)
-  );
-}
-
-function wordsOf(id: string): string[] {
-  return id.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? [];
 }
 
 /** Groups faults by cause. The result is the same in whatever order, and in however many parts, rows arrive. */

@@ -52,10 +52,14 @@ const PLAUSIBILITY: readonly unknown[] = [
 const ON_A_PSEUDONYM =
   "This value is a pseudonym, made before the schema asked this of it. Run `replay` on the real rows; if they pass, delete the captured file and `capture` again.";
 
+const OF_A_FAULT =
+  "This row holds a pseudonym of the value, so once `replay` passes the real rows, delete the captured file and `capture` again.";
+
 /** A pseudonym was only made to behave as its original under the schema of its day. */
 function onCapturedRow(faults: readonly Fault[], { redacted, faults: original = [] }: CaptureNote): Fault[] {
   return faults.flatMap((fault) => {
-    if (original.includes(faultLabel(fault)) || !redacted.includes(fault.path ?? "")) return fault;
+    if (!redacted.includes(fault.path ?? "")) return fault;
+    if (original.includes(faultLabel(fault))) return { ...fault, fix: `${fault.fix ?? fault.rule.fix} ${OF_A_FAULT}` };
     return PLAUSIBILITY.includes(fault.rule) ? [] : { ...fault, fix: ON_A_PSEUDONYM };
   });
 }

@@ -176,8 +176,8 @@ export class Replayer {
 }
 
 function witnessOf(row: Row, judge: EventJudge | undefined): Witness {
-  const { eventId, occurredAt, origin, kafka } = row;
-  return { eventId, aggregateId: (judge ?? row).aggregateId, occurredAt, origin, kafka };
+  const { eventId, occurredAt, origin, kafka, payload } = row;
+  return { eventId, aggregateId: (judge ?? row).aggregateId, occurredAt, origin, kafka, payload };
 }
 
 export function addFaults({ causes }: Counts, faults: readonly Fault[], row: Row, judge: EventJudge | undefined): void {

@@ -56,6 +56,12 @@ describe("distributions", () => {
     expect(await drift(priced(amounts(60)), asNew(priced(amounts(60, 100), { currency: "IDR" })))).toEqual(unseen);
   });
 
+  test("samples that are all zero are said to have been compared with nothing", async () => {
+    expect(await drift(priced(amounts(60)), asNew(priced(Array(40).fill(0))))).toEqual([
+      "note drift/not-compared amount",
+    ]);
+  });
+
   test("a field without a unit only warns", async () => {
     const event = paid({ amount: { type: "long" } });
     expect(await drift(priced(amounts(40)), asNew(priced(amounts(40, 1000))), event)).toEqual([
@@ -141,6 +147,31 @@ describe("the same scenario", () => {
       expect(await changed(change)).toEqual([`error drift/value-changed ${Object.keys(change)[0]} 1`]);
     },
   );
+
+  test("amounts may not trade items or keys, though items may trade places", async () => {
+    const amount = { type: "integer" };
+    const line = { type: "object", properties: { kind: { enum: ["FEE", "REFUND"] }, amount } };
+    const properties = {
+      lines: { type: "array", items: line },
+      totals: { type: "object", additionalProperties: amount },
+    };
+    const row = (lines, totals) => jsonLines([{ eventId: "e1", eventType: "Paid", payload: { lines, totals } }]);
+    const [fee, refund] = [(amount) => ({ kind: "FEE", amount }), (amount) => ({ kind: "REFUND", amount })];
+    const against = async (sample) => {
+      const stored = row([fee(41), refund(7)], { net: 41, vat: 7 });
+      const files = {
+        "schemas/Paid.json": { type: "object", properties },
+        "fixtures/a.jsonl": stored,
+        "new.jsonl": sample,
+      };
+      return summarise(await replayed(project(files), ["new.jsonl"]));
+    };
+    expect(await against(row([refund(7), fee(41)], { vat: 7, net: 41 }))).toEqual([]);
+    expect(await against(row([fee(7), refund(41)], { net: 7, vat: 41 }))).toEqual([
+      "error drift/value-changed lines[].amount 1",
+      "error drift/value-changed totals{} 1",
+    ]);
+  });
 
   test("clock times and generated ids are skipped", async () => {
     expect(await changed({ id: "other", at: 1772369999, created: 1772369999000, order_id: 8 })).toEqual([]);

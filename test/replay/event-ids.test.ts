@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
-import { shownEventId } from "../../src/replay/causes.js";
+import { shownEventId } from "../../src/replay/event-ids.js";
+import { jsonLines, project, runCli } from "../support/cli.js";
 
 test.each([
   ["cust-7708:1", "cust-7708", false],
@@ -16,3 +17,19 @@ test.each([
 ])("the event id %s of the aggregate %s may be shown: %s", (eventId, aggregateId, shown) => {
   expect(shownEventId({ eventId, aggregateId })).toBe(shown ? eventId : undefined);
 });
+
+test.each([["replay"], ["audit"], ["capture"]])(
+  "%s shows no event id that holds a value of the payload",
+  async (command) => {
+    const iban = "DE89370400440532013000";
+    const row = { eventId: `debit-${iban}-05`, eventType: "Paid", payload: { iban, amount: "many" } };
+    const { root } = project({
+      "schemas/Paid.json": { type: "object", properties: { iban: { type: "string" }, amount: { type: "integer" } } },
+      "dump.jsonl": jsonLines([row, row, { ...row, eventId: "debit-77" }]),
+    });
+    const env = { OUTBOX_SCHEMA_KEY: "a key that only this test uses" };
+    const { stdout } = await runCli([command, "dump.jsonl"], { cwd: root, env });
+    expect(stdout).toContain("such as debit-77");
+    expect(stdout).not.toContain(iban);
+  },
+);

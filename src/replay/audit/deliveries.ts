@@ -3,6 +3,7 @@ import type { Row, RowOrigin } from "../../model/row.js";
 import type { UnreadableRow } from "../../rows/index.js";
 import type { Envelope } from "../../runtime/envelope.js";
 import { Causes, type Witness } from "../causes.js";
+import { quotesPayload } from "../event-ids.js";
 import { fingerprint } from "./fingerprint.js";
 import { Groups } from "./groups.js";
 import { auditRules } from "./rules.js";
@@ -11,6 +12,8 @@ import { auditRules } from "./rules.js";
 interface Delivery extends Witness {
   readonly version?: bigint;
   readonly fingerprint: number;
+  /** Its event id holds a value of the payload, which is not kept. */
+  readonly isIdTelling: boolean;
   readonly topic?: string;
   readonly partition?: number;
   readonly offset?: number;
@@ -20,6 +23,7 @@ type Stored = [
   fingerprint: number,
   source: number,
   place: number | string,
+  isIdTelling: number,
   ...Partial<
     [
       eventId: string,
@@ -67,6 +71,7 @@ export class Deliveries {
       fingerprint(row),
       this.#sources.length - 1,
       place,
+      Number(quotesPayload(eventId ?? "", row.payload)),
       eventId,
       aggregateId,
       aggregateVersion?.toString(),
@@ -180,24 +185,25 @@ export class Deliveries {
     this.#report(auditRules.unchecked, row, `A row has no ${part}, so it was not checked for ${checks}.`, part);
   }
 
-  #report(rule: Rule, row: Witness, message: string, change = ""): void {
-    const { eventId, aggregateId, occurredAt } = row;
+  #report(rule: Rule, row: Witness & Partial<Delivery>, message: string, change = ""): void {
+    const { aggregateId, occurredAt, payload } = row;
+    const eventId = row.isIdTelling ? undefined : row.eventId;
     const { source, line, position } = row.origin;
     this.#causes.add(
       { rule, change, message },
-      { eventId, aggregateId, occurredAt, origin: { source, line, position } },
+      { eventId, aggregateId, occurredAt, payload, origin: { source, line, position } },
     );
   }
 
   #parse(line: string): Delivery {
-    const [print, index, place, eventId, aggregateId, version, occurredAt, topic, partition, offset] = JSON.parse(
-      line,
-    ) as Stored;
+    const [print, index, place, isIdTelling, eventId, aggregateId, version, occurredAt, topic, partition, offset] =
+      JSON.parse(line) as Stored;
     const source = this.#sources[index] as string;
     const origin: RowOrigin = typeof place === "number" ? { source, line: place } : { source, position: place };
     // JSON has written each missing value as null.
     return {
       fingerprint: print,
+      isIdTelling: isIdTelling === 1,
       origin,
       eventId: eventId ?? undefined,
       aggregateId: aggregateId ?? undefined,

@@ -1,7 +1,7 @@
 import { canonicalJson, type Json } from "../../model/json.js";
 import type { Payload, Row } from "../../model/row.js";
 import { CodecError } from "../../runtime/errors.js";
-import { isBuiltFrom, shownEventId } from "../causes.js";
+import { isBuiltFrom, shownEventId } from "../event-ids.js";
 import { causeKey } from "../fault.js";
 import { jsonOf } from "../json-payload.js";
 import type { EventJudge } from "../judge.js";
@@ -130,7 +130,8 @@ export class Redactor {
     const aggregateId = optional(row.aggregateId);
     // Only a setting that assigns versions has any use for it.
     const aggregateType = optional(this.#schemaText.includes("aggregateType") ? row.aggregateType : undefined);
-    const shown = shownEventId(row);
+    // Of the payload, only what is redacted counts here.
+    const shown = shownEventId({ ...row, payload: undefined });
     const revealing = draft.slots.some(
       ({ original }) => typeof original === "string" && isBuiltFrom(shown ?? "", original),
     );

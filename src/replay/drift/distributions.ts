@@ -7,7 +7,7 @@ import { factorBetween } from "../../semantics/same-unit.js";
 import type { EventJudge } from "../judge.js";
 import { sitesAt } from "../privacy.js";
 import type { Profile, Sketch } from "../profile-file.js";
-import { compileMagnitudes, isUnpublishable, type Magnitude } from "../quantities.js";
+import { compileMagnitudes, isUnpublishable, type Magnitude, pathOfSeries } from "../quantities.js";
 import { driftRules } from "../rules.js";
 import { Site } from "../site.js";
 import { BINS_PER_DECADE } from "./histogram.js";
@@ -103,6 +103,24 @@ export function shiftedScales(
   for (const path of lapsed) {
     const message = "History was captured before a break, and has too few values of this field as it is now.";
     findings.push(finding(driftRules.notCompared, { event: judge.event, path, message, fix: "Run `capture` again." }));
+  }
+  const sampledPaths = new Set([...sampled.values()].map(({ site }) => site.path));
+  const usualPaths = [
+    ...[...stored.values()].flatMap(({ site, logs }) => (logs.length >= MIN_ROWS ? site.path : [])),
+    ...[...profile.sketches].flatMap(([series, { sample }]) => (sample.length >= MIN_ROWS ? pathOfSeries(series) : [])),
+  ];
+  for (const path of samples.length < MIN_ROWS ? [] : new Set(usualPaths)) {
+    if (sampledPaths.has(path) || !sitesAt(judge.root, path).some(({ field }) => field && !field.deprecated)) continue;
+    const message = "History has values here, and every sample has zero or none.";
+    findings.push(
+      finding(driftRules.notCompared, {
+        event: judge.event,
+        path,
+        change: "zero",
+        message,
+        fix: "Check that the producer still sets it.",
+      }),
+    );
   }
   return { findings, tooFewRows: sampled.size > 0 && !compared };
 }
