@@ -45,12 +45,14 @@ export function strayConsumers({ consumers, project }: Workspace, events: Readon
   );
 }
 
-type Numbered = Pick<Version, "version" | "contract">;
+/** A `Version` or a `Release`. */
+export type Numbered = Pick<Version, "version" | "contract"> & { readonly withdrawn?: boolean | string };
 
 /** The fields that a consumer built on `reader` would fail on, or would look for in vain, in what `writer` writes. */
 export function harmTo(consumer: Consumer, reader: Numbered, writer: Numbered): Pick<Alignment, "added" | "removed"> {
   const use = consumedEvent(consumer, reader.contract.event);
-  if (!use || writer.version <= reader.version) return { added: [], removed: [] };
+  // A consumer may be ahead of what is written, unless that will never catch up.
+  if (!use || (writer.version <= reader.version && !reader.withdrawn)) return { added: [], removed: [] };
   const { added, removed } = align(reader.contract.shape, writer.contract.shape);
   return {
     added: rejectsNewFields(consumer, writer.contract) ? added : [],
@@ -62,13 +64,15 @@ export function harmTo(consumer: Consumer, reader: Numbered, writer: Numbered): 
 export function outgrown(consumer: Consumer, reader: Numbered, writer: Numbered): Finding[] {
   const { added, removed } = harmTo(consumer, reader, writer);
   const { event } = reader.contract;
+  // After a revert, which may be urgent, only a field that the file names is sure to be missed.
+  const severity = reader.withdrawn && !consumedEvent(consumer, event)?.fields ? "warning" : undefined;
   const report = (path: string, message: string, fix: string): Finding =>
-    about(rules.consumerBehind, consumer, { event, path, message, fix });
+    about(rules.consumerBehind, consumer, { event, path, message, fix, severity });
   return [
     ...removed.map(({ olderPath }) =>
       report(
         olderPath,
-        `${consumer.name} reads this field, which v${writer.version} no longer writes.`,
+        `${consumer.name} reads this field, which v${writer.version} does not write.`,
         "Stop reading it, and say so in `fields` or with a later `version`.",
       ),
     ),
@@ -103,6 +107,7 @@ export function consumerFindings(
       return about(rules.consumerInvalid, consumer, {
         event,
         message: `${name} is on v${version}, which is not released.`,
+        fix: ledger.pulled ? "Run `pull`, or correct the consumer's file." : undefined,
       });
 
     const { shape } = known.contract;
@@ -137,7 +142,9 @@ export function consumerFindings(
       const written = ledger.releases.findLast((one) => one.withdrawn === undefined && one.minReader <= version);
       return [...findings, ...(written ? outgrown(consumer, known, written) : [])];
     }
-    const minReader = latestRelease(ledger)?.minReader ?? 1;
+    const latest = latestRelease(ledger);
+    if (latest && known.withdrawn !== undefined) findings.push(...outgrown(consumer, known, latest));
+    const minReader = latest?.minReader ?? 1;
     if (version < oldestReader) {
       findings.push(
         about(rules.consumerBehind, consumer, {

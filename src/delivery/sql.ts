@@ -63,7 +63,7 @@ export function consumerSql(): string {
 );
 
 -- The last version that each aggregate has reached. A stream is an aggregate type, or else a topic.
--- A consumer of several snapshot types also has a row for each, as stream#Type.
+-- A consumer of snapshots alone also has a row for each type, as stream#Type.
 CREATE TABLE IF NOT EXISTS consumer_positions (
   consumer          text NOT NULL,
   stream            text NOT NULL,

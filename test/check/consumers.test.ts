@@ -135,3 +135,14 @@ test("a consumer is not cleared for a place whose writes are not known", async (
   shop.write({ "contracts/deployments/prod/producer.json": { events: { Paid: { version: 3, highest: 3 } } } });
   expect(await asking("prod")).toEqual(["delivery/cannot-read-retained"]);
 });
+
+test("a revert does not take a field from a consumer that reads it", async () => {
+  const shop = await released();
+  shop.edit(paid({ memo }));
+  await shop.release();
+  shop.write(consumer("mail", { version: 2, fields: ["memo"] }));
+  shop.edit(paid());
+  expect((await shop.report("release", "--revert")).errors).toEqual(["delivery/consumer-behind memo"]);
+  shop.write(consumer("mail", { version: 2 }));
+  expect(rulesOf(await shop.release("--revert"), "warning")).toEqual(["delivery/consumer-behind"]);
+});

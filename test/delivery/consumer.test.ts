@@ -142,6 +142,13 @@ describePostgres("the consumer", () => {
     expect((await log()).slice(3)).toEqual(["a11", "a10", "b6", "b5"]);
   });
 
+  test("goes on from where it was when it gains a delta handler", async () => {
+    const { inbox, moved, renamed, log } = await setUp();
+    await outcomes(inbox({ types: ["AccountRenamed"] }), [renamed(1), moved(2)]);
+    await outcomes(inbox({ types: ["AccountRenamed", "MoneyMoved"] }), [moved(3), renamed(4)]);
+    expect(await log()).toEqual(["a1", "a3", "a4"]);
+  });
+
   test("lets no snapshot overtake a delta that it handles", async () => {
     const { inbox, moved, renamed, log } = await setUp();
     await outcomes(inbox({ types: ["AccountRenamed", "MoneyMoved"] }), [renamed(2), moved(1)]);

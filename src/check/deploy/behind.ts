@@ -1,13 +1,12 @@
 import type { Declaration } from "../../history/deployments.js";
 import type { Consumer } from "../../model/consumer.js";
-import type { Version } from "../../model/contract.js";
 import { type Finding, finding } from "../../model/finding.js";
-import { harmTo } from "../consumers.js";
+import { harmTo, type Numbered } from "../consumers.js";
 import { consumerRules } from "../rules.js";
 
 interface Known {
   readonly environment: string;
-  readonly contracts?: ReadonlyMap<string, readonly Pick<Version, "version" | "contract">[]>;
+  readonly contracts?: ReadonlyMap<string, readonly Numbered[]>;
   readonly declared: ReadonlyMap<string, Declaration | undefined>;
 }
 

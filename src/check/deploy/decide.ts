@@ -6,7 +6,7 @@ import { type Finding, finding } from "../../model/finding.js";
 import { addTo } from "../../model/groups.js";
 import { nearest } from "../../model/suggest.js";
 import { align } from "../../semantics/align.js";
-import { outgrown } from "../consumers.js";
+import { type Numbered, outgrown } from "../consumers.js";
 import { consumerRules as rules } from "../rules.js";
 import { behindItsFile } from "./behind.js";
 
@@ -38,7 +38,7 @@ export interface Place {
 export interface Landscape extends Place {
   readonly events: ReadonlyMap<string, EventVersions>;
   /** The versions whose schemas are at hand. */
-  readonly contracts?: ReadonlyMap<string, readonly Pick<Version, "version" | "contract">[]>;
+  readonly contracts?: ReadonlyMap<string, readonly Numbered[]>;
   readonly consumers: readonly Consumer[];
   /** Every other environment that has records, if this one has none. */
   readonly elsewhere: readonly Place[];

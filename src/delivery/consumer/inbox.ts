@@ -43,6 +43,9 @@ interface Delivery extends Pick<KafkaRecord, "topic" | "partition"> {
   readonly message: KafkaRecord;
 }
 
+/** Stands for all the types that have no handler. */
+const IGNORED = "";
+
 interface Step {
   readonly outcome: Outcome;
   readonly othersWait: boolean;
@@ -73,8 +76,6 @@ export class Inbox<Event extends AnyEvent> {
   readonly #handlers: ReadonlyMap<string, Handler<Event>>;
   /** Any missing version could be a delta that it handles, so no event may pass one. */
   readonly #everyVersion: boolean;
-  /** It handles several types, all snapshots. One replaces only its own type, so each has a position. */
-  readonly #byType: boolean;
   #gapsReported = new Map<string, number>();
 
   constructor(private readonly options: InboxOptions<Event>) {
@@ -82,7 +83,6 @@ export class Inbox<Event extends AnyEvent> {
     const { name, events, onNotice } = options;
     this.#handlers = handlersOf(options);
     this.#everyVersion = [...this.#handlers.keys()].some((type) => events.codecs[type]?.kind === "delta");
-    this.#byType = !this.#everyVersion && this.#handlers.size > 1;
     this.#store = new Store(name);
     this.#read = incomingReader(events);
     const print = (notice: ConsumerNotice): void => console.error(`${name}: ${describeConsumerNotice(notice)}`);
@@ -163,7 +163,7 @@ export class Inbox<Event extends AnyEvent> {
       if (!handling) throw error;
       const processed = await this.#transaction(async (client) => {
         // An aggregate that starts with this event must not start again with a later one.
-        if ((await this.#store.lock(client, event)) === undefined && event.version !== undefined && !this.#byType)
+        if ((await this.#store.lock(client, event)) === undefined && event.version !== undefined && this.#everyVersion)
           await this.#store.move(client, event, event.version - 1n);
         const { processed, waiting } = await this.#store.status(client, event);
         if (!processed && !waiting) await this.#keep(client, event, error);
@@ -179,12 +179,15 @@ export class Inbox<Event extends AnyEvent> {
     const store = this.#store;
     const { eventId, eventType, version } = event;
     const position = await store.lock(client, event);
-    const types = this.#byType ? await this.#typePositions(client, event, position) : undefined;
-    const turn = this.#turnOf(version, types?.has(eventType ?? "") ? types.get(eventType ?? "") : position);
+    const types = this.#everyVersion ? undefined : await this.#typePositions(client, event, position);
+    const turn = this.#turnOf(
+      version,
+      types && this.#handlers.has(eventType ?? "") ? types.get(eventType ?? "") : position,
+    );
     const { processed, waiting, othersWait } = await store.status(client, event);
     const mayHandle = eventType === undefined || this.#handlers.has(eventType);
     // Events with no version keep the order in which they came. A snapshot must not make stale one of another type that failed.
-    const mayBury = this.#byType && mayHandle && turn === "due";
+    const mayBury = !this.#everyVersion && this.#handlers.size > 1 && mayHandle && turn === "due";
     const queued = (version === undefined || mayBury) && othersWait && !isFirstWaiting;
     if (!processed && (turn === "early" || queued)) {
       if (!waiting) await this.#keep(client, event);
@@ -197,10 +200,9 @@ export class Inbox<Event extends AnyEvent> {
     onHandling();
     const decoded = mayHandle ? this.options.events.decodeEvent(event.record) : undefined;
     const handler = decoded && this.#handlers.get(decoded.eventType);
-    // Among snapshots alone, an event that is ignored must not make an earlier one stale.
-    if (version !== undefined && (handler || this.#everyVersion)) {
+    if (version !== undefined) {
       if (position === undefined || version > position) await store.move(client, event, version);
-      if (types && decoded) await store.moveTypes(client, event, types.set(decoded.eventType, version));
+      if (types) await store.moveTypes(client, event, types.set(handler ? decoded.eventType : IGNORED, version));
     }
     await store.markProcessed(client, eventId);
     if (!handler) return { outcome: "ignored", othersWait };
@@ -212,13 +214,16 @@ export class Inbox<Event extends AnyEvent> {
     return { outcome: "applied", othersWait };
   }
 
-  /** An aggregate's `position` that is past all its types' was set by a person or by other handlers, and holds for each. */
+  /**
+   * Among snapshots alone, one replaces only its own type, so each has a position. An aggregate's `position` that is past
+   * them all was set by a person or under other handlers, and holds for each.
+   */
   async #typePositions(
     client: PoolClient,
     event: Incoming,
     position: bigint | undefined,
   ): Promise<Map<string, bigint | undefined>> {
-    const types = [...this.#handlers.keys()];
+    const types = [...this.#handlers.keys(), IGNORED];
     const stored = await this.#store.typePositions(client, event, types);
     const isCurrent =
       position === undefined || [...stored.values()].some((own) => own !== undefined && own >= position);

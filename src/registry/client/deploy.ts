@@ -57,7 +57,9 @@ export async function registrySituation(project: Project, registry: Registry, de
       }),
     );
     const place = withServed(local, environment);
-    const elsewhere = isUnrecorded(place) ? await everywhere(outbox, local.elsewhere) : [];
+    const elsewhere = isUnrecorded(place)
+      ? (await everywhere(outbox, local.elsewhere)).filter((other) => other.environment !== place.environment)
+      : [];
     return { ...place, events, contracts, consumers: joinConsumers(local.consumers, known), elsewhere };
   });
   await Promise.all([...situation.versions.keys()].map((event) => requireSameEvent(outbox, situation.checkout, event)));
