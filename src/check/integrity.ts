@@ -44,24 +44,7 @@ export function integrityFindings(
         `${base?.ref} withdrew v${version}, and here it stands again.`,
       );
   }
-  for (const undone of releases.filter((release) => release.withdrawn !== undefined && rolledBackTo(ledger, release))) {
-    // A version that is released after a withdrawal goes on from the one that was restored, and says so in `minReader`.
-    const heir = releases.find(
-      ({ version, minReader, withdrawn }) =>
-        version > undone.version &&
-        withdrawn === undefined &&
-        minReader <= undone.version &&
-        minReader >= undone.minReader,
-    );
-    const message = `v${undone.version} is withdrawn, though v${heir?.version} was built on it, so older rows would be misread.`;
-    const fix =
-      merged?.releases.some(({ version }) => version === heir?.version) === false
-        ? `Run \`release --against ${base?.ref}\`, which builds the draft on the version that stands.`
-        : "On a branch, run `release --against main`, which drops whichever of the two main lacks. If both are merged, delete this file and the upcaster back. To undo the change, release a new version with `--breaking`.";
-    const file = withdrawalPath(folder, undone.version);
-    if (heir)
-      findings.push(finding(rules.versionEdited, { event, change: file, message, fix, location: { file, line: 1 } }));
-  }
+  findings.push(...overtakenWithdrawals(ledger, merged, base?.ref));
   for (const file of baseLedger.get(event) ?? []) {
     if (!file.endsWith(".ts") || !base?.differs(file)) continue;
     const text = files.read(file);
@@ -70,6 +53,29 @@ export function integrityFindings(
       report(rules.upcasterEdited, file, `This upcaster differs from the one in ${base.ref}.`);
   }
   return findings;
+}
+
+/** A version that is released after a withdrawn break goes on from the one that was restored, and says so in `minReader`. */
+function overtakenWithdrawals(ledger: Ledger, merged: Ledger | undefined, ref: string | undefined): Finding[] {
+  const { event, folder, releases } = ledger;
+  return releases.flatMap((undone) => {
+    if (undone.withdrawn === undefined || !rolledBackTo(ledger, undone)) return [];
+    const heir = releases.find(
+      ({ version, minReader, withdrawn }) =>
+        version > undone.version &&
+        withdrawn === undefined &&
+        minReader <= undone.version &&
+        minReader >= undone.minReader,
+    );
+    if (!heir) return [];
+    const message = `v${undone.version} is withdrawn, though v${heir.version} was built on it, so older rows would be misread.`;
+    const fix =
+      merged && heir.version >= nextVersion(merged)
+        ? `Run \`release --against ${ref}\`, which builds the draft on the version that stands.`
+        : "On a branch, run `release --against main`, which drops whichever of the two main lacks. If both are merged, delete this file and the upcaster back. To undo the change, release a new version with `--breaking`.";
+    const file = withdrawalPath(folder, undone.version);
+    return finding(rules.versionEdited, { event, change: file, message, fix, location: { file, line: 1 } });
+  });
 }
 
 // A stray v20270101.json must not list every number below it.

@@ -1,4 +1,4 @@
-import type { Deploy } from "../check/deploy/local.js";
+import type { Deploy } from "../check/deploy/situation.js";
 import { InputError } from "../model/input-error.js";
 import { Flags, type Input } from "./command.js";
 

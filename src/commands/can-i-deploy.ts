@@ -1,6 +1,6 @@
 import { defineCommand } from "../cli/command.js";
-import { deployFlags, deployOf } from "../cli/deploy-flags.js";
-import { deployRegistryFlag, deployServer } from "../cli/deploy-server.js";
+import { deployFlags } from "../cli/deploy-flags.js";
+import { deployRegistryFlag, openDeploy } from "../cli/deploy-server.js";
 import { printReport, reportFlags } from "../cli/report.js";
 
 export default defineCommand({
@@ -12,16 +12,10 @@ export default defineCommand({
   ],
   flags: { ...deployFlags, registry: deployRegistryFlag, ...reportFlags },
   async run({ flags }) {
-    const [{ openProject }, { canDeploy, localSituation }] = await Promise.all([
-      import("../history/project.js"),
-      import("../check/deploy/local.js"),
+    const [{ project, situation }, { canDeploy }] = await Promise.all([
+      openDeploy(flags),
+      import("../check/deploy/decide.js"),
     ]);
-    const project = openProject();
-    const deploy = deployOf(flags);
-    const registry = await deployServer(flags.registry);
-    if (!registry) return printReport(await canDeploy(project, await localSituation(project, deploy)), flags);
-    const { registrySituation } = await import("../registry/client/deploy.js");
-    const situation = await registrySituation(project, registry, deploy);
     return printReport(await canDeploy(project, situation), flags);
   },
 });

@@ -1,6 +1,6 @@
 import { defineCommand } from "../cli/command.js";
-import { deployFlags, deployOf } from "../cli/deploy-flags.js";
-import { deployRegistryFlag, deployServer } from "../cli/deploy-server.js";
+import { deployFlags } from "../cli/deploy-flags.js";
+import { deployRegistryFlag, openDeploy } from "../cli/deploy-server.js";
 import { didYouMean } from "../model/suggest.js";
 
 export default defineCommand({
@@ -9,25 +9,13 @@ export default defineCommand({
   examples: ["deployed --producer --env production", "deployed --consumer ledger --env production"],
   flags: { ...deployFlags, registry: deployRegistryFlag },
   async run({ flags }) {
-    const [{ openProject }, { localSituation, recordDeploy }] = await Promise.all([
-      import("../history/project.js"),
-      import("../check/deploy/local.js"),
-    ]);
-    const project = openProject();
-    const registry = await deployServer(flags.registry);
-    const deploy = deployOf(flags);
-    const served = registry && { registry, ...(await import("../registry/client/deploy.js")) };
-    const situation = await (served?.registrySituation(project, served.registry, deploy) ??
-      localSituation(project, deploy));
-    await served?.recordInRegistry(project, served.registry, situation);
-    const outcome = served
-      ? `Recorded in ${served.registry.url}.`
-      : `Recorded. Commit ${recordDeploy(project, situation)}.`;
+    const { project, situation, registry } = await openDeploy(flags);
+    if (registry) await (await import("../registry/client/deploy.js")).recordInRegistry(project, registry, situation);
+    const outcome = registry
+      ? `Recorded in ${registry.url}.`
+      : `Recorded. Commit ${(await import("../check/deploy/record.js")).recordDeploy(project, situation)}.`;
     const others = situation.landscape.elsewhere.map(({ environment }) => environment);
-    const first =
-      others.length === 0
-        ? ""
-        : ` It is the first deploy in ${deploy.environment}.${didYouMean(deploy.environment, others)}`;
+    const first = others.length > 0 ? ` It is the first deploy in ${flags.env}.${didYouMean(flags.env, others)}` : "";
     process.stdout.write(`${outcome}${first}\n`);
     return 0;
   },

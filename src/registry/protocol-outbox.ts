@@ -1,5 +1,5 @@
 import { posix } from "node:path";
-import type { EventVersions } from "../check/deploy/decide.js";
+import type { EventVersions } from "../check/deploy/landscape.js";
 import type { Declaration, Deployment } from "../history/deployments.js";
 import type { Consumer } from "../model/consumer.js";
 import type { VersionAssignment } from "../model/contract.js";

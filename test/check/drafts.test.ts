@@ -383,3 +383,20 @@ test("withdrawing a waived change of unit needs a waiver of its own, until it is
   shop.remove("contracts/waivers");
   expect(await shop.errors("--full")).toEqual([]);
 });
+
+test("rows of a withdrawn break go back through its upcaster if the next break is another one", async () => {
+  const shop = await branched();
+  const plans = (...values) => booked("h", "s", { plan: { type: { values }, optional: true } });
+  shop.edit(plans("A"));
+  await shop.release();
+  shop.commit();
+  await shop.release("--breaking", "--reason", "The code wrote days", "Booked");
+  shop.finish("contracts/events/Booked/v2-to-v3.ts", "{ ...old, notice: old.notice / 24 }");
+  shop.commit();
+  shop.git("revert", "--no-edit", "HEAD");
+  await shop.release("--revert");
+  shop.finish("contracts/events/Booked/v3-to-v2.ts", "{ ...old, notice: old.notice * 24 }");
+  shop.edit(plans("A", "B"));
+  await shop.release("--breaking", "--reason", "Another plan");
+  expect(await shop.oldRow({ ...row, schemaVersion: 3 })).toEqual({ notice: 1152, hold: 600 });
+});

@@ -8,7 +8,7 @@ import type { Version } from "../../model/contract.js";
 import type { Finding } from "../../model/finding.js";
 import { InputError } from "../../model/input-error.js";
 import { eventSettings, type Project } from "../../model/settings.js";
-import { type EventVersions, versionNumbers } from "./decide.js";
+import { type EventVersions, versionNumbers } from "./landscape.js";
 
 /** A project's ledger as a deploy needs it: the numbers of versions, and a schema only where one is asked for. */
 export class Checkout {

@@ -79,23 +79,24 @@ export async function appendVersion(
     );
   if (!breaking) return;
   await addUpcaster(plan, previous, release, changes, { ...intent, manual: intent.manual || changes.length === 0 });
-  if (changes.length > 0) await addShortcuts(plan, previous, release);
+  await addShortcuts(plan, previous, release);
 }
 
 /** Rows of a withdrawn break that `release` lands again need no conversion, and would lose by going back and forth. */
 async function addShortcuts(plan: Plan, previous: Release, release: Release): Promise<void> {
   const { ledger, workspace } = plan;
   const options = { ...compareOptions(workspace, release.event), mode: "backward" } as const;
+  const era = currentEra({ ...ledger, releases: ledger.releases.filter(({ version }) => version <= previous.version) });
+  const isLandedAgain = ({ accepted }: Release): boolean =>
+    accepted?.every(({ rule, path }) => release.accepted?.some((own) => own.rule === rule && own.path === path)) ??
+    false;
   for (const undone of ledger.releases) {
-    const restored = undone.withdrawn === undefined ? undefined : rolledBackTo(ledger, undone);
-    if (
-      !restored ||
-      !currentEra({
-        ...ledger,
-        releases: ledger.releases.filter(({ version }) => version <= previous.version),
-      }).includes(restored)
-    )
-      continue;
+    const restored = rolledBackTo(ledger, undone);
+    if (!restored || !era.includes(restored)) continue;
+    const breaks = ledger.releases.filter(
+      ({ kind, version }) => kind === "breaking" && version > restored.version && version <= undone.version,
+    );
+    if (!breaks.every(isLandedAgain)) continue;
     const changes = await compareWithBaselines(release.contract, [{ label: "", contract: undone.contract }], options);
     if (changes.length === 0) await addUpcaster(plan, undone, release, [], {});
   }

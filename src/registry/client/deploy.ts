@@ -1,6 +1,6 @@
 import type { Checkout } from "../../check/deploy/checkout.js";
-import { isUnrecorded, type Landscape, type Place } from "../../check/deploy/decide.js";
-import { type Deploy, localSituation, type Situation } from "../../check/deploy/local.js";
+import { isUnrecorded, type Landscape, type Place } from "../../check/deploy/landscape.js";
+import { type Deploy, localSituation, type Situation } from "../../check/deploy/situation.js";
 import { type Deployment, declarationOf } from "../../history/deployments.js";
 import type { Release } from "../../history/ledger.js";
 import { isError } from "../../model/finding.js";

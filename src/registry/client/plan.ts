@@ -1,4 +1,5 @@
-import { producerObstacles, versionNumbers } from "../../check/deploy/decide.js";
+import { versionNumbers } from "../../check/deploy/landscape.js";
+import { producerObstacles } from "../../check/deploy/producer.js";
 import { consumerRules } from "../../check/rules.js";
 import { latestRelease, type Release } from "../../history/ledger.js";
 import { type Consumer, consumedEvent } from "../../model/consumer.js";

@@ -1,5 +1,5 @@
 import type { Baseline } from "../../../check/compare.js";
-import { versionNumbers } from "../../../check/deploy/decide.js";
+import { versionNumbers } from "../../../check/deploy/landscape.js";
 import { currentEra, type Ledger, type Release, readLedger, versionIn } from "../../../history/ledger.js";
 import { parseMarkerFile } from "../../../history/ledger-file.js";
 import { historyRules } from "../../../history/rules.js";

@@ -1,30 +1,12 @@
-import { join } from "node:path";
 import { allConsumers } from "../../history/consumers.js";
-import {
-  afterDeploy,
-  declarationOf,
-  deploymentPath,
-  environmentsIn,
-  formatDeployment,
-  readDeployment,
-} from "../../history/deployments.js";
+import { deploymentPath, environmentsIn, readDeployment } from "../../history/deployments.js";
 import { contractsPath, fileNameOf } from "../../history/project.js";
-import { writeAtomically } from "../../io/write.js";
 import type { Consumer } from "../../model/consumer.js";
-import { type Finding, isError, type Report, reportOf } from "../../model/finding.js";
 import { InputError } from "../../model/input-error.js";
 import type { Project } from "../../model/settings.js";
 import { didYouMean } from "../../model/suggest.js";
-import { applyPolicy } from "../policy.js";
 import { Checkout } from "./checkout.js";
-import {
-  consumerObstacles,
-  isUnrecorded,
-  type Landscape,
-  type Place,
-  producerObstacles,
-  unknownEnvironment,
-} from "./decide.js";
+import { isUnrecorded, type Landscape, type Place } from "./landscape.js";
 
 export interface Deploy {
   readonly environment: string;
@@ -131,46 +113,4 @@ export async function localSituation(
   const declarations = [landscape, ...landscape.elsewhere].flatMap(({ declared }) => [...declared.values()]);
   const read = new Set([...landscape.consumers, ...declarations].flatMap((one) => Object.keys(one?.events ?? {})));
   return { checkout, landscape: { ...landscape, contracts: await checkout.contractsOf(read) }, versions, isServed };
-}
-
-export async function canDeploy(
-  project: Project,
-  { landscape, consumer, versions, checkout, isServed }: Situation,
-): Promise<Report> {
-  const obstaclesIn = (place: Place): Finding[] =>
-    consumer
-      ? consumerObstacles({ ...landscape, ...place }, consumer, versions)
-      : producerObstacles({ ...landscape, ...place }, versions);
-  const findings = [
-    ...unknownEnvironment(
-      landscape,
-      !isServed &&
-        [...versions.keys()].some((event) => checkout.isFromServer(event) && !Object.hasOwn(landscape.producer, event)),
-    ),
-    ...(await checkout.unwrittenUpcasters(versions)),
-    ...obstaclesIn(landscape),
-  ];
-  // A name with no records may be a wrong one for any that has some.
-  if (!findings.some(isError)) findings.push(...landscape.elsewhere.flatMap(obstaclesIn).filter(isError));
-  return applyPolicy(project, reportOf(findings, { events: versions.size, rows: 0 }));
-}
-
-/** Records a deploy in the project, and gives the record's path. */
-export function recordDeploy(
-  { root, settings }: Project,
-  { landscape, consumer, versions, checkout }: Situation,
-): string {
-  const pulled = [...versions.keys()].find((event) => checkout.isFromServer(event));
-  if (pulled !== undefined)
-    throw new InputError(
-      `${pulled} was pulled from a server, and its producer would not see a record that is kept here.`,
-      {
-        fix: "Pass --registry, or set OUTBOX_REGISTRY_URL.",
-      },
-    );
-  const file = deploymentPath(settings, landscape.environment, consumer?.name);
-  const before = consumer ? landscape.deployed.get(consumer.name) : landscape.producer;
-  const after = afterDeploy(before ?? {}, versions, consumer !== undefined);
-  writeAtomically(join(root, file), formatDeployment(after, consumer && declarationOf(consumer)));
-  return file;
 }
