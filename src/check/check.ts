@@ -119,6 +119,14 @@ async function standing(
     });
   });
   const latest = latestRelease(onDisk);
+  if (!contract && latest && isDraft(surveyed, latest) && onDisk.retired === undefined && !onDisk.pulled) {
+    const message = `No schema defines the draft v${latest.version} any more, and once merged it would stay for good.`;
+    const fix = "Run `outbox-schema release --against main`, or your base branch, which drops it.";
+    const location = { file: latest.file, line: 1 };
+    findings.push(
+      finding(historyRules.unreleased, { event, message, fix, location, severity: frozen ? "error" : "note" }),
+    );
+  }
   if (!contract || (latest && (await sameSchema(latest.contract, contract)))) return findings;
   const location = contract.locate?.();
   if (frozen || latest) {

@@ -49,8 +49,22 @@ export function integrityFindings(
     if (!file.endsWith(".ts") || !base?.differs(file)) continue;
     const text = files.read(file);
     if (text === undefined) report(rules.versionDeleted, file, `${base.ref} has this upcaster, and it is gone here.`);
-    else if (text !== base.read(file))
-      report(rules.upcasterEdited, file, `This upcaster differs from the one in ${base.ref}.`);
+    else if (text !== base.read(file)) {
+      const message = `This upcaster differs from the one in ${base.ref}.`;
+      const isMisplaced =
+        merged && releases.some(({ kind, version }) => kind === "breaking" && version >= nextVersion(merged));
+      const fix =
+        "If a rebase put an edit here that was meant for this branch's own upcaster, move it there. Otherwise waive this.";
+      findings.push(
+        finding(rules.upcasterEdited, {
+          event,
+          change: file,
+          message,
+          location: { file, line: 1 },
+          ...(isMisplaced && { severity: "error", fix }),
+        }),
+      );
+    }
   }
   return findings;
 }

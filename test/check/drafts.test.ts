@@ -400,3 +400,28 @@ test("rows of a withdrawn break go back through its upcaster if the next break i
   await shop.release("--breaking", "--reason", "Another plan");
   expect(await shop.oldRow({ ...row, schemaVersion: 3 })).toEqual({ notice: 1152, hold: 600 });
 });
+
+test("a draft event whose schema is gone does not pass", async () => {
+  const shop = await branched();
+  shop.write(schemaFile("json-schema", { name: "Lost", fields: { memo } }));
+  await shop.release(...against);
+  shop.remove("schemas/Lost.json");
+  expect(await shop.errors(...against, "--frozen")).toEqual(["history/unreleased"]);
+  await shop.release(...against);
+  expect(await shop.errors(...against, "--frozen")).toEqual([]);
+});
+
+test("an edit that a rebase lays over the base's upcaster is neither dropped nor passed", async () => {
+  const shop = await branched();
+  shop.edit(booked("min"));
+  await shop.release(...breaking());
+  shop.commit();
+  shop.git("branch", "-f", "main");
+  shop.edit(booked("min", "ms"));
+  await shop.release(...breaking("Finer"));
+  const theirs = shop.read(UPCASTER);
+  shop.write({ [UPCASTER]: `<<<<<<< HEAD\n=======\n// Mine.\n>>>>>>> edit\n${theirs}` });
+  expect((await shop.run("release", ...against)).stderr).toContain("holds a conflict with an edit of this branch");
+  shop.write({ [UPCASTER]: `// Mine.\n${theirs}` });
+  expect(await shop.errors(...against)).toEqual(["history/upcaster-edited"]);
+});

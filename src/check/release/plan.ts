@@ -91,7 +91,12 @@ export class Plan {
       const own = isDraft && sidesOf(text ?? "").find((side) => side.replaceAll("\r\n", "\n") !== theirs);
       if (own && from !== undefined) this.draftUpcaster = { from, text: own };
       // A merged upcaster may be repaired; everything else is as the base has it.
-      if (text === undefined || isDraft || /^<{7} /m.test(text)) this.writes.set(file, theirs);
+      if (text === undefined || isDraft) this.writes.set(file, theirs);
+      else if (/^<{7} /m.test(text))
+        throw new InputError(`this upcaster is ${base?.ref}'s, and holds a conflict with an edit of this branch.`, {
+          file,
+          fix: `If the edit was meant for the branch's own upcaster, which has another number now, make it there and take this file from ${base?.ref}. Otherwise resolve the conflict.`,
+        });
       if (!ledger.get(event)?.includes(file)) this.note(`Restored this file, as ${base?.ref} has it.`, file);
     }
     for (const file of ledger.get(event) ?? []) {

@@ -52,7 +52,7 @@ export async function release(options: ReleaseOptions = {}, compiled?: Map<strin
   const again = against === undefined ? undefined : await attempt(project, { ...options, against });
   if (again) return again;
   throw new InputError("there is nothing to revert: no schema has gone back to an earlier version.", {
-    fix: "Restore the schema first, with `git revert` or by hand, then run this again. To undo a change and keep later ones, run `release --against main` instead, with `--breaking` if it asks.",
+    fix: "Restore the schema first, with `git revert` or by hand, then run this again. If the revert is merged already, leave out --against. To undo a change and keep later ones, run `release --against main` instead, with `--breaking` if it asks.",
   });
 }
 
