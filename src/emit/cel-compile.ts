@@ -1,7 +1,7 @@
 import type { ASTNode } from "@marcbachmann/cel-js";
 import { didYouMean } from "../model/suggest.js";
 import { callFunction, MACROS } from "./cel-functions.js";
-import { arithmetic, checkSymbol, compare, membership, negate } from "./cel-operators.js";
+import { arithmetic, checkSymbol, compare, inOneUnit, membership, negate } from "./cel-operators.js";
 import { derive, describe, orAbsent, type Scope, type Value } from "./cel-scope.js";
 import { CelError, type CelType, commonType, DYN, fieldType, innerType, typeOf } from "./cel-types.js";
 import { type Code, get, join, js, literal } from "./code.js";
@@ -182,7 +182,8 @@ export class Compiler {
   }
 
   #choice(testNode: ASTNode, yesNode: ASTNode, noNode: ASTNode): Value {
-    const [test, yes, no] = [this.condition(testNode, '"?"'), this.compile(yesNode), this.compile(noNode)];
+    const test = this.condition(testNode, '"?"');
+    const [yes, no] = inOneUnit(this.scope, this.compile(yesNode), this.compile(noNode));
     const code = js`(${test.code} ? ${orAbsent(yes)} : ${orAbsent(no)})`;
     return this.#settle(code, commonType([yes.type, no.type]), [yes, no], test);
   }

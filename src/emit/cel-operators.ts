@@ -172,6 +172,14 @@ function differingUnits({ time: a }: CelType, { time: b }: CelType): Time | unde
   return a?.kind === "timestamp" && b?.kind === "timestamp" && a.nanosEach !== b.nanosEach ? "timestamp" : undefined;
 }
 
+/** Two values that may stand for each other: as instants, if they count time in different units. */
+export function inOneUnit(scope: Scope, a: Value, b: Value): [Value, Value] {
+  if (!differingUnits(a.type, b.type)) return [a, b];
+  const asInstant = (value: Value): Value =>
+    derive(asTime(scope, value, "timestamp") ?? value.code, "timestamp", value);
+  return [asInstant(a), asInstant(b)];
+}
+
 /** A misspelt enum value would make an invariant quietly always true, or always false. */
 export function checkSymbol({ symbols, path }: CelType, text: string | undefined): void {
   if (!symbols || text === undefined || symbols.includes(text)) return;

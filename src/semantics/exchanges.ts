@@ -3,7 +3,7 @@ import { remembered } from "../model/remembered.js";
 import type { Described, EnumShape, EnumValue } from "../model/shape.js";
 import type { FieldPair } from "./align.js";
 import type { Compared, Difference } from "./difference.js";
-import { swappedUnit } from "./hints.js";
+import { swappedCurrency, swappedUnit } from "./hints.js";
 import { valueKey } from "./meaning.js";
 import { areOpposites } from "./opposites.js";
 import { semanticsRules as rules } from "./rules.js";
@@ -75,6 +75,7 @@ export function exchangedValues({ leaves: [{ shape: older }, { shape: newer }] }
     ([was = "", is = ""]) =>
       areOpposites(was, is) ||
       swappedUnit({ name: was }, { name: is }) ||
+      swappedCurrency({ name: was }, { name: is }) ||
       // A prefix that all values gain or lose hides that they moved.
       (!isAlike(was, is) && renames.some(([from, to]) => isAlike(from, is) && !isAlike(from, to))),
   );

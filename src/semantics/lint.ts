@@ -44,7 +44,7 @@ export async function lintAnnotations(contract: Contract): Promise<Finding[]> {
       report([...keyProblems(holder.annotations, keys), ...valueProblems(holder)], path, field);
     if (holders.length > 0) report(fieldProblems(placed), path, field);
     for (const leaf of leavesOf(field.shape))
-      if (isQuantity(leaf.shape)) report(unitConflicts(placed, leaf), path, field);
+      report(isQuantity(leaf.shape) ? unitConflicts(placed, leaf) : messageUnitConflicts(placed, leaf), path, field);
   }
   return findings;
 }
@@ -102,9 +102,14 @@ function valueProblems(holder: Described): Problem[] {
     ]);
   }
   if (currency !== undefined && !isCurrency(currency)) {
+    const unknown = `"${currency}" is not an ISO 4217 code.`;
+    const guessed = unknown + didYouMean(currency, currencyCodes());
+    const advised = `${unknown} For another asset, use a unit such as "{${currency}}", and no currency.`;
     problems.push([
       rules.invalidAnnotation,
-      `"${currency}" is not an ISO 4217 code.${didYouMean(currency, currencyCodes())}`,
+      /^[A-Z]{4,5}$/.test(currency) && currency !== "EURO" ? advised : guessed,
+      undefined,
+      guessed,
     ]);
   }
   if (zone !== undefined && !canonicalZone(zone)) {
@@ -172,6 +177,28 @@ function unitConflicts({ field }: PlacedField, leaf: Leaf): Problem[] {
     const fits = !hint || hint.unit === meaning.unit || fitsLoosely(hint, meaning) || fitsLoosely(meaning, hint);
     return fits || namesWhatIsCounted(hint, meaning) ? [] : [conflict(source, hint.unit)];
   });
+}
+
+/** Protobuf's messages whose own fields say what they count. */
+const MESSAGE_UNITS = new Map([
+  ["google.type.Money", /^money\.major$/],
+  ["google.protobuf.Timestamp", /^epoch\./],
+  ["google.protobuf.Duration", /^[mun]?s$/],
+]);
+
+function messageUnitConflicts({ field }: PlacedField, leaf: Leaf): Problem[] {
+  const { shape } = leaf;
+  const fitting = shape.kind === "record" ? MESSAGE_UNITS.get(shape.name ?? "") : undefined;
+  const unit = fitting && meaningOf(field, leaf).unit;
+  if (!unit || fitting.test(unit) || !parseUnit(unit)) return [];
+  return [
+    [
+      rules.unitConflict,
+      `Its annotation says ${describeUnit(unit)}, but its type has a unit of its own.`,
+      "error",
+      unit,
+    ],
+  ];
 }
 
 const LISTED = 8;

@@ -4,7 +4,7 @@ import { wordsOf } from "./unit-in-name.js";
 const OPPOSITES = `enabled:disabled enable:disable allowed:denied allowed:blocked allow:deny visible:hidden min:max
   minimum:maximum start:end first:last before:after old:new previous:next from:to source:destination source:target src:dst
   sender:recipient sender:receiver sent:received inbound:outbound input:output buyer:seller payer:payee buy:sell bid:ask
-  opening:closing in:out checkin:checkout arrival:departure pickup:dropoff origin:destination
+  won:lost opening:closing in:out checkin:checkout arrival:departure pickup:dropoff origin:destination
   debit:credit lat:lon lat:lng latitude:longitude width:height success:failure succeeded:failed accepted:rejected
   approved:rejected approved:declined open:closed on:off asc:desc ascending:descending include:exclude
   included:excluded inclusive:exclusive used:free active:inactive valid:invalid allowed:disallowed public:private`.split(

@@ -290,7 +290,14 @@ export const qualifiers: readonly Qualifier[] = [
     ofText: true,
     read: cued(
       /yy|lat/i,
-      oneOf(["dd[/.-]?mm[/.-]?(?:yy)+", "mm[/.-]?dd[/.-]?(?:yy)+", "(?:yy)+[/.-]?mm[/.-]?dd"]),
+      oneOf([
+        "dd[/.-]?mm[/.-]?(?:yy)+",
+        "mm[/.-]?dd[/.-]?(?:yy)+",
+        "(?:yy)+[/.-]?mm[/.-]?dd",
+        "(?:yy)+[/.-]?dd[/.-]?mm",
+        "mm[/.-]?(?:yy)+",
+        "(?:yy)+[/.-]?mm",
+      ]),
       oneOf(["lat(?:itude)?, ?lo?ng?(?:itude)?", "lo?ng?(?:itude)?, ?lat(?:itude)?"]),
     ),
   },

@@ -219,3 +219,15 @@ test.each([
   shop.write({ "outbox-schema.json": { fixtures } });
   expect(await shop.errors()).toEqual(errors);
 });
+
+test.each([
+  ["money.minor", ["schema/unit-conflict total"]],
+  ["money.major", []],
+])("the unit %s on google.type.Money gives %j", async (unit, errors) => {
+  const shop = await released();
+  shop.write({
+    "schemas/order.proto": `syntax = "proto3"; import "google/type/money.proto"; import "outbox/v1/annotations.proto";
+      message Order { google.type.Money total = 1 [(outbox.v1.field) = { unit: "${unit}" }]; }`,
+  });
+  expect(await shop.errors()).toEqual(errors);
+});

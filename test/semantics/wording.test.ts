@@ -45,6 +45,8 @@ test.each([
   ["Average bitrate", "Peak bitrate", "meaning-changed"],
   ["Annual percentage rate, in basis points.", "Annual percentage rate, in percent.", "unit-changed"],
   ["Interest rate in bps.", "Interest rate in percent.", "unit-changed"],
+  ["Date as YYYYMMDD", "Date as YYYYDDMM", "meaning-changed"],
+  ["Expiry as MM/YY", "Expiry as YY/MM", "meaning-changed"],
   ["Price in £", "Price in €", "currency-changed"],
   ["Price in pounds", "Price in GBP"],
   ["Weight in pounds", "Weight in lbs"],
@@ -128,6 +130,7 @@ test.each([
 
 test.each([
   ["// Billed per month\nBASIC = 1;", "// Billed per year\nBASIC = 1;", ["meaning-changed"]],
+  ["PLAN_USD = 1;", "PLAN_EUR = 1;", ["meaning-changed"]],
   ["PLAN_MONTHLY = 1;", "PLAN_YEARLY = 1;", ["meaning-changed"]],
   ["// Billed per month\nBASIC = 1;", "// The basic plan, billed monthly\nBASIC = 1;", []],
 ])("the enum value %j to %j", async (was, is, rules) => {
