@@ -22,7 +22,10 @@ export function isIdentifier({ field, meaning }: Site): boolean {
 
 /** A property name that a programmer chose, unlike a key that came from data. */
 export function isPlainName(name: string): boolean {
-  return /^[$@_]*[A-Za-z][A-Za-z_-]{0,40}\d{0,2}(?:[A-Z_][A-Za-z_]{0,20})?$/.test(name);
+  // Capitals beside digits are a code, such as a number plate or a postcode.
+  return (
+    /^[$@_]*[A-Za-z][A-Za-z_-]{0,40}\d{0,2}(?:[A-Z_][A-Za-z_]{0,20})?$/.test(name) && !/^[^a-z]*\d[^a-z]*$/.test(name)
+  );
 }
 
 export function isWithin(path: string, outer: string): boolean {

@@ -43,6 +43,17 @@ describePostgres("audit of a table", () => {
     expect(folder.read("out.prom")).not.toMatch(/version-gap|outbox_audit_rows/);
   });
 
+  test.each(["now()", "(now() AT TIME ZONE 'UTC')"])(
+    "a time with no zone that defaults to %s has its true age",
+    async (time) => {
+      const { url, query } = await postgres.database();
+      await query(`ALTER DATABASE "${new URL(url).pathname.slice(1)}" SET TimeZone = 'Asia/Tokyo';
+      CREATE TABLE outbox (event_type text, payload jsonb, created_at timestamp DEFAULT ${time}, published_at timestamp);
+      SET TimeZone = 'Asia/Tokyo'; INSERT INTO outbox (created_at) VALUES (${time} - interval '50 min')`);
+      expect((await audit(project(), url, "--lag-only")).stdout).toContain("the oldest is 50 min old");
+    },
+  );
+
   test("follows a logical slot until it is lost", async () => {
     const { url, query } = await postgres.database();
     await query(`${OUTBOX}; CREATE TABLE filler (n int)`);

@@ -372,6 +372,11 @@ test.each([
   expect(kept[0].eventId).not.toContain(String(lot).toLowerCase());
 });
 
+test("an undeclared property keeps a name that code chose, and not a number plate", async () => {
+  const { all } = await captured(jsonSchema({ total: { type: "integer" } }), rowWith({ AB12CDE: 2, line2Text: 1 }));
+  expect([all.includes("AB12CDE"), all.includes("line2Text")]).toEqual([false, true]);
+});
+
 test("a place is hidden whatever its fields are called", async () => {
   const counting = (unit) => ({ type: "number", "x-outbox": { unit } });
   const point = (unit) => ({ type: "object", properties: { x: counting(unit) } });

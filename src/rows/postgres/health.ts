@@ -58,9 +58,12 @@ async function readBacklog(session: Session, table: Table, options: SourceOption
   const waiting = marker === undefined ? "true" : isUnset(marker);
   // An event may have occurred long before its row was written.
   const time = table.columns.find(({ name }) => plainName(name) === "createdat") ?? table.columns[at.occurredAt];
+  const zone = time && (await zoneOf(session, table, time));
+  const earliest = time ? `min(${quoteIdentifier(time.name)})${zone ? " AT TIME ZONE $1" : ""}` : "NULL::text";
   const [[rows, oldest, now, marked] = []] = await session.query(
-    `SELECT count(*), min(${time ? quoteIdentifier(time.name) : "NULL::text"}), extract(epoch FROM now()),
+    `SELECT count(*), ${earliest}, extract(epoch FROM now()),
       EXISTS (SELECT FROM ${quotedName(table)} WHERE NOT (${waiting})) FROM ${quotedName(table)} WHERE ${waiting}`,
+    zone ? [zone] : undefined,
   );
   const since = asTime(oldest, time?.name ?? "");
   return {
@@ -70,8 +73,23 @@ async function readBacklog(session: Session, table: Table, options: SourceOption
   };
 }
 
+type Column = Table["columns"][number];
+
+/** A column with no zone that the server's clock fills in holds the database's local time. Any other is in UTC. */
+async function zoneOf(session: Session, table: Table, { name, type }: Column): Promise<string | undefined> {
+  if (type !== "timestamp") return undefined;
+  const [[zone] = []] = await session.query(
+    `SELECT (SELECT reset_val FROM pg_settings WHERE name = 'TimeZone')
+      FROM pg_attribute JOIN pg_attrdef ON adrelid = attrelid AND adnum = attnum
+      WHERE attrelid = $1::regclass AND attname = $2
+        AND pg_get_expr(adbin, adrelid) ~* '^(now|(current_|clock_|statement_|transaction_|local)timestamp)'`,
+    [quotedName(table), name],
+  );
+  return zone ?? undefined;
+}
+
 /** `isSet` in SQL, in forms that a partial index on the marker serves. */
-function isUnset({ name, type }: Table["columns"][number]): string {
+function isUnset({ name, type }: Column): string {
   const column = quoteIdentifier(name);
   if (type.startsWith("timestamp")) return `${column} IS NULL`;
   const unset =
