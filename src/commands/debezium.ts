@@ -1,4 +1,4 @@
-import { Args, defineCommand } from "../cli/command.js";
+import { Args, defineCommand, Flags } from "../cli/command.js";
 import { databaseArg, defaultPayloadType, payloadFlag, postgresUrl, tableFlag } from "../cli/delivery-flags.js";
 import type { DebeziumOptions } from "../delivery/debezium.js";
 import { InputError } from "../model/input-error.js";
@@ -11,11 +11,21 @@ export default defineCommand({
     "debezium postgres://debezium@db/shop payments --payload bytea",
   ],
   args: { database: databaseArg, topic: Args.string({ required: true, description: "The topic to publish to." }) },
-  flags: { table: tableFlag, payload: payloadFlag },
-  async run({ args, flags: { table, payload } }) {
+  flags: {
+    table: tableFlag,
+    payload: payloadFlag,
+    "aggregate-type": Flags.boolean({ summary: "Send the table's aggregate_type column, as the relay does." }),
+  },
+  async run({ args, flags: { table, payload, "aggregate-type": aggregateType } }) {
     const { debeziumConnector } = await import("../delivery/debezium.js");
     const database = databaseOf(postgresUrl(args.database));
-    const options = { database, topic: args.topic, table, payload: payload ?? (await defaultPayloadType()) };
+    const options = {
+      database,
+      topic: args.topic,
+      table,
+      aggregateType,
+      payload: payload ?? (await defaultPayloadType()),
+    };
     process.stdout.write(`${JSON.stringify(debeziumConnector(options), null, 2)}\n`);
     return 0;
   },

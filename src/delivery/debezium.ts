@@ -1,5 +1,5 @@
 import { InputError } from "../model/input-error.js";
-import { amount, type Kinds, record, required, requireKinds, text } from "../model/options.js";
+import { amount, flag, type Kinds, record, required, requireKinds, text } from "../model/options.js";
 import { DEFAULT_TABLE, quotedTable, splitName } from "./database.js";
 import { checkTopicName } from "./kafka/topic-name.js";
 import { heartbeatTable, type PayloadType, SQL_OPTIONS } from "./sql.js";
@@ -8,6 +8,8 @@ export interface DebeziumOptions {
   readonly topic: string;
   readonly table?: string | undefined;
   readonly payload?: PayloadType | undefined;
+  /** The table has an `aggregate_type` column. */
+  readonly aggregateType?: boolean | undefined;
   readonly database: {
     readonly host: string;
     readonly port: number;
@@ -18,7 +20,12 @@ export interface DebeziumOptions {
   };
 }
 
-const OPTIONS: Kinds<DebeziumOptions> = { ...SQL_OPTIONS, topic: required(text), database: required(record) };
+const OPTIONS: Kinds<DebeziumOptions> = {
+  ...SQL_OPTIONS,
+  aggregateType: flag,
+  topic: required(text),
+  database: required(record),
+};
 const DATABASE: Kinds<DebeziumOptions["database"]> = {
   host: required(text),
   port: required(amount),
@@ -57,6 +64,7 @@ export function debeziumConnector(options: DebeziumOptions): Connector {
   if (!/^\w+\.\w+$/.test(outbox)) throw new InputError("Debezium needs a table name of letters, digits and _.");
   const prefix = `${database.name}_${name}`.toLowerCase().replace(/\W/g, "_").slice(-63);
   const pattern = (plain: string): string => plain.replaceAll(".", "\\.");
+  const headers = { ...HEADERS, ...(options.aggregateType && { aggregate_type: "aggregateType" }) };
   const heartbeat = heartbeatTable(outbox);
   const values: Record<string, string> =
     payload === "bytea"
@@ -98,7 +106,7 @@ export function debeziumConnector(options: DebeziumOptions): Connector {
       "transforms.outbox.table.field.event.id": "event_id",
       "transforms.outbox.table.field.event.key": "aggregate_id",
       "transforms.outbox.table.field.event.payload": "payload",
-      "transforms.outbox.table.fields.additional.placement": Object.entries(HEADERS)
+      "transforms.outbox.table.fields.additional.placement": Object.entries(headers)
         .map(([column, header]) => `${column}:header:${header}`)
         .join(","),
       // The router must read some column, but all types share a topic: an aggregate has no order across topics.

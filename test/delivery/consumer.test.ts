@@ -149,6 +149,11 @@ describePostgres("the consumer", () => {
     expect(await log()).toEqual(["a1", "a3", "a4"]);
   });
 
+  test("takes a version that PostgreSQL cannot hold for none", async () => {
+    const { inbox, moved } = await setUp();
+    expect(await outcomes(inbox(), [moved(2n ** 63n), moved(1)])).toEqual(["applied", "applied"]);
+  });
+
   test("lets no snapshot overtake a delta that it handles", async () => {
     const { inbox, moved, renamed, log } = await setUp();
     await outcomes(inbox({ types: ["AccountRenamed", "MoneyMoved"] }), [renamed(2), moved(1)]);

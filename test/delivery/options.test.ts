@@ -68,3 +68,14 @@ test("one object serves related calls", () => {
   expect(new Inbox(consumer)).toBeInstanceOf(Inbox);
   expect(relayMetrics(new Relay(relay).counts, relay)).toBeTypeOf("function");
 });
+
+test("Debezium sends the aggregate type only from a table that has one", () => {
+  const placed = (aggregateType) =>
+    debeziumConnector({ topic: "orders", database, aggregateType }).config[
+      "transforms.outbox.table.fields.additional.placement"
+    ];
+  expect([true, false].map((has) => placed(has).includes("aggregate_type:header:aggregateType"))).toEqual([
+    true,
+    false,
+  ]);
+});

@@ -44,7 +44,9 @@ export function incomingReader(events: GeneratedEvents<AnyEvent>): (record: Kafk
     if (!envelope || (record.value === null && envelope.eventType === undefined)) return undefined;
     const { eventType, aggregateId, aggregateVersion, eventSource } = envelope;
     const stream = envelope.aggregateType ?? record.topic ?? "";
-    const version = aggregateId === undefined || aggregateVersion === undefined ? undefined : BigInt(aggregateVersion);
+    const stated = aggregateId === undefined || aggregateVersion === undefined ? undefined : BigInt(aggregateVersion);
+    // PostgreSQL would refuse one beyond its bigint, and so stop the partition for good.
+    const version = stated !== undefined && BigInt.asIntN(64, stated) === stated ? stated : undefined;
     // Each outbox counts its own rows, so a bare number may be another event's id too.
     const scope =
       eventSource || (/^\d+$/.test(envelope.eventId ?? "") && `${eventType ?? stream}/${aggregateId ?? ""}`);
