@@ -146,3 +146,19 @@ test("a revert does not take a field from a consumer that reads it", async () =>
   shop.write(consumer("mail", { version: 2 }));
   expect(rulesOf(await shop.release("--revert"), "warning")).toEqual(["delivery/consumer-behind"]);
 });
+
+test("a consumer that is recorded as reading nothing somewhere holds no break there", async () => {
+  const shop = await released({ files: complete });
+  shop.remove("fixtures");
+  await shop.run("deployed", "--producer", "--env", "live");
+  const held = async () => {
+    shop.write(consumer("beta", { version: 2 }));
+    return (await shop.report("can-i-deploy", "--producer", "--env", "live")).errors;
+  };
+  shop.edit(paid({ amount: { type: "float", says: major } }));
+  await shop.release("--breaking", "--reason", "Euros");
+  expect(await held()).toEqual(["delivery/consumer-behind"]);
+  shop.write({ "contracts/consumers/beta.json": { owner: "beta team", events: {} } });
+  await shop.run("deployed", "--consumer", "beta", "--env", "live");
+  expect(await held()).toEqual([]);
+});

@@ -72,6 +72,9 @@ export function producerObstacles(landscape: Landscape, versions: ReadonlyMap<st
       const running = recordOf(deployed.get(name), event)?.version;
       // One whose file has dropped the event reads it until that is deployed.
       if (running === undefined && !consumedEvent(consumer, event)) continue;
+      // Its last deploy there was recorded, and does not read the event.
+      const recorded = landscape.declared.get(name);
+      if (running === undefined && recorded && !Object.hasOwn(recorded.events, event)) continue;
       if (running !== undefined && events.get(event)?.retired) {
         const message = `${name} (${owner}) still reads this event in ${environment}, and it is retired.`;
         const fix = `Deploy ${name} without it, and record that with \`outbox-schema deployed\`.`;
