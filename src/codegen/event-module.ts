@@ -6,6 +6,7 @@ import { type Contract, currentVersion, type EventHistory, type FormatName } fro
 import { InputError } from "../model/input-error.js";
 import { allFields, fieldsAlong, type Shape } from "../model/shape.js";
 import { didYouMean } from "../model/suggest.js";
+import { plainName } from "../runtime/envelope-values.js";
 import { emitDecoding, emittersFor, layoutOf } from "./decoding.js";
 import { erasOf } from "./eras.js";
 import { type Binding, type ModuleFormat, printDeclarations, printModule } from "./source-file.js";
@@ -167,7 +168,7 @@ return ${versions}.decode(payload, written);
   const fields = contract.shape.kind === "record" ? contract.shape.fields : [];
   return [
     js`decode: ${decode}`,
-    js`reader: { versions: ${versions}, fields: ${literal(fields.map(({ name }) => name))} }`,
+    js`reader: { versions: ${versions}, fields: ${literal(fields.flatMap(({ name, jsonName = name }) => (plainName(jsonName) === plainName(name) ? name : [name, jsonName])))} }`,
   ];
 }
 

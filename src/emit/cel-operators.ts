@@ -36,6 +36,8 @@ function plainTime({ type }: Value): Time | undefined {
 /** Code for a value as nanoseconds; undefined if it is not this kind of time. */
 export function asTime(scope: Scope, { code, type, text }: Value, kind: Time): Code | undefined {
   if (type.kind === kind) return code;
+  // Zero is the same in every unit.
+  if (/^0n?$/.test(code.text)) return js`0n`;
   if (text !== undefined) return js`${parseTime(text, kind)}`;
   if ((timeOf(type) ?? kind) !== kind) return undefined;
   if (type.time?.nanosEach !== undefined) return scope.call("celNanos", code, type.time.nanosEach);
@@ -66,7 +68,10 @@ function asCounts(...operands: [Value, Value]): [Value, Value] {
     type.counts === true || isNumberKind(type) || /^-?\d+(?:\.\d+)?$/.test(text);
   if (!operands.some(({ type }) => type.counts) || !operands.every(isCount)) return operands;
   const asDecimal = (value: Value): Value =>
-    value.type.kind === "string" ? { ...value, text: undefined, type: { ...value.type, kind: "decimal" } } : value;
+    // An empty one is unset, which in Protobuf is zero.
+    value.type.kind === "string"
+      ? { ...value, code: js`(${value.code} || "0")`, text: undefined, type: { ...value.type, kind: "decimal" } }
+      : value;
   return [asDecimal(operands[0]), asDecimal(operands[1])];
 }
 

@@ -11,7 +11,7 @@ export const COLUMN_NAMES = {
   schemaVersion: ["schemaversion"],
   minReader: ["minreader"],
   writerLayout: ["writerlayout"],
-  occurredAt: ["occurredat", "occurredon", "createdat", "insertedat", "timestamp"],
+  occurredAt: ["occurredat", "occurredon", "createdat", "timestamp", "insertedat"],
   payload: ["payload", "eventpayload", "eventdata", "data", "body"],
   published: ["published", "publishedat", "processedat", "dispatchedat", "deliveredat", "sentat"],
 } as const;

@@ -52,7 +52,9 @@ export class Versions {
 
   /** `read`, for what a codec's `decode` is given. */
   decode(payload: unknown, written?: WrittenNumber | Written | null): unknown {
-    const named = numbered(typeof written === "object" ? withOwnNames(written ?? {}) : { schemaVersion: written });
+    const named = numbered(
+      typeof written === "object" ? withOwnNames(written ?? {}, this.#table) : { schemaVersion: written },
+    );
     if (typeof payload === "string") return this.read({ kind: "text", text: payload }, named);
     if (!isByteArray(payload)) return this.read({ kind: "value", value: parsedJson(payload) }, named);
     return this.read({ kind: "bytes", bytes: payload, framed: this.mayLookFramed ? false : undefined }, named);
@@ -211,12 +213,14 @@ const WRITTEN_ROLES = {
 } as const;
 
 /** A row as a database gives it has `schema_version` or `created_at`, and would pass for one that names no version. */
-function withOwnNames(row: Written): Written {
+function withOwnNames(row: Written, { assignments = [] }: VersionTable): Written {
   if (row.schemaVersion != null) return row;
   const cells = new Map(Object.entries(row).map(([name, value]) => [plainName(name), value]));
+  // A column that nothing needs may hold anything.
+  const needed = ["schemaVersion", "minReader", "writerLayout", ...assignments.flatMap(({ columns }) => columns)];
   const named = Object.entries(WRITTEN_ROLES).map(([role, read]) => {
     const column = COLUMN_NAMES[role as keyof typeof WRITTEN_ROLES].find((name) => cells.has(name));
-    return [role, column && read(cells.get(column), role)];
+    return [role, column && needed.includes(role) ? read(cells.get(column), role) : undefined];
   });
   return Object.fromEntries(named);
 }

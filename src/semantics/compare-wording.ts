@@ -10,7 +10,7 @@ import { areOpposites } from "./opposites.js";
 import { type Qualifier, qualifiers, RATE } from "./qualifiers.js";
 import { semanticsRules as rules } from "./rules.js";
 import { isSame, type Statement, statedProse } from "./statements.js";
-import { namesMoney, wordsOf as wordsOfName } from "./unit-in-name.js";
+import { namesMoney, perInName, wordsOf as wordsOfName } from "./unit-in-name.js";
 
 // Every released version is compared, and most of them have the same words.
 const readers = qualifiers.map((qualifier) => ({
@@ -46,8 +46,11 @@ export function wording(compared: Compared, found: readonly Difference[]): Diffe
       differences.push({ rule: qualifier.rule, was: `says "${swap[0].words}"`, is: `says "${swap[1].words}"`, aside });
     }
   }
-  if (found.length + differences.length > 0 || !areOpposites(older.name, newer.name)) return differences;
-  const aside = " One name is the opposite of the other.";
+  if (found.length + differences.length > 0) return differences;
+  const [per, perNow] = [older, newer].map(({ name }) => perInName(name));
+  const isPerAnother = per !== undefined && perNow !== undefined && per !== perNow;
+  if (!isPerAnother && !areOpposites(older.name, newer.name)) return [];
+  const aside = isPerAnother ? " They count per different units." : " One name is the opposite of the other.";
   return [{ rule: rules.meaningChanged, was: `calls it ${older.name}`, is: `calls it ${newer.name}`, aside }];
 }
 

@@ -45,6 +45,8 @@ const WEAK_IN_NAMES = new Map(
     mpa: "MPa",
     l: "L",
     cl: "cL",
+    floz: "[foz_us]",
+    ozt: "[oz_tr]",
     dl: "dL",
     cbm: "m3",
     cft: "[cft_i]",
@@ -122,7 +124,10 @@ export function hintsInName(name: string): InferredUnit[] {
 }
 
 function nameWords(name: string): string[] {
-  return wordsOf(name.replace(/\d+/g, " $& "));
+  return wordsOf(name.replace(/\d+/g, " $& "))
+    .join(" ")
+    .replace(/\b(?:(troy)|fl|fluid) (?:oz|ounces?)\b/, (_, troy) => (troy ? "ozt" : "floz"))
+    .split(" ");
 }
 
 /** The one word in which two names differ. */

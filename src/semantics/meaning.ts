@@ -112,7 +112,7 @@ export function meaningOf(field: Field | undefined, leaf: Shape | Leaf): Meaning
 }
 
 /** Says that a name such as `paused_at_ms` is no time since 1970. */
-const OFFSET = /\b(?:from|since|relative to) the (?:start|beginning) of (?!(?:the )?(?:unix )?(?:epoch|1970|time))/i;
+const OFFSET = /\b(?:from|since|relative to) the (?:start|beginning) of (?![^.;]*(?:epoch|unix|1970)|time)/i;
 
 function inferredUnit(
   field: Field | undefined,

@@ -71,7 +71,7 @@ const OF_NUMBERS: readonly Reader[] = [
       [
         "per[ -](?:unit|item|piece|order|case|box|pack|parcel)",
         "per[ -](?:\\d+ ?)?(?:k?g|kilo\\w*|grams?|lb|pound|oz|ounce|m?l|lit(?:re|er)|km|mile|met(?:re|er))",
-        "per[ -](?:hour|day|night|week|month|year)|hourly|daily|weekly|monthly|yearly|annual(?:ly)?",
+        "per[ -](?:hour|day|night|week|month|year)|(?:hourly|daily|weekly|monthly|yearly|annual) (?:price|fee|cost|rate|charge)",
       ],
       `${NO_QUANTITY}…`,
     ),
@@ -161,8 +161,8 @@ const OF_NUMBERS: readonly Reader[] = [
       !before,
     ]),
     oneOf(["gross", "net"], String.raw`…(?! of)(?<=^(?:\w+(?: only)?\. )?[^.;]*)`),
-    // Of a price, and not of pay, "net" leaves the tax out. Words that say more take its place.
-    matching("(?:(gross)|net) price", (gross) => ["with tax", !!gross, true]),
+    // Of a price, and not of pay, "net" leaves the tax out.
+    matching("(?:(gross)|net) price", (gross) => ["with tax", !!gross]),
     matching("(?:(gross)|net) of (?:vat|gst|sales tax)", (gross) => ["with tax", !!gross]),
     oneOf(["compressed", "uncompressed|decompressed"]),
   ),
@@ -175,7 +175,7 @@ const OF_NUMBERS: readonly Reader[] = [
       String.raw`(average|avg|(?<=^|the )mean)|(median)|p(50|75|9\d+)|(\d\d(?:\.\d+)?)th percentile`,
       (mean, median, p, nth) => ["statistic", mean ? "mean" : median ? 50 : (p || nth).replace(".", "")],
     ),
-    oneOf(["average|avg|mean|median", "maximum|max|peak", "minimum|min"], "^(?:the )?…(?= [a-z])"),
+    oneOf(["average|avg|mean|median", "maximum|max|peak", "minimum|min"], "^(?:the )?…(?= (?!and|or|to)[a-z])"),
     // Four weeks pass for a month.
     matching(
       String.raw`(?:last|past|previous|trailing|rolling) (\d+)[ -](?:calendar )?(minute|hour|day|week|month|year)s?`,

@@ -55,6 +55,12 @@ function suffixCode(word: string, before: readonly string[]): string | undefined
   return unitWords.get(word) ?? (trusted ? unitSymbols.get(word) : undefined);
 }
 
+/** The unit after a name's last "per", as in `price_per_kg`. */
+export function perInName(name: string): string | undefined {
+  const [per, last = ""] = wordsOf(name).slice(-2);
+  return per === "per" ? (unitWords.get(last) ?? unitSymbols.get(last)) : undefined;
+}
+
 /** The unit that a numeric field's name ends in: `timeout_ms`, `retrySeconds`, `bytes_per_second`, `cost_micros`. */
 export const unitInName = remembered(suffixUnit, 10_000);
 

@@ -74,7 +74,7 @@ export function plainProse(description: string): string {
     .replace(/(watt|amp)(?:ere)?[- ]?hours?\b/gi, "$1hours")
     .replace(/\b([kKMG])b(?=\/s\b)/g, "$1bit")
     .replace(/\b([kKMG])Bps\b/g, "$1B/s")
-    .replace(/\bannual percentage (?=rate|yield)/gi, "annual ")
+    .replace(/\bannual percentage (?=(?:rate|yield).{0,80}\b(?:basis|bps|fraction|decimal|in percent)\b)/gi, "annual ")
     .replace(/\bbasis points?\b/gi, "basispoints")
     .replace(/\b[Dd]eg(?:rees?)? ([CF])\b/g, "deg$1")
     .replace(/\bsquare ([a-z]+)/gi, "$1 squared")

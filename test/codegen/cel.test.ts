@@ -169,6 +169,8 @@ describe("beyond plain CEL", () => {
     ["repaid <= paid", { paid: "20.00", repaid: "100.00" }, false],
     ['repaid <= paid && paid - repaid == 3.5 && repaid > 0 && paid != ""', { paid: "12.50", repaid: "9.00" }, true],
     ["at_s + 30 <= at_ms", noon, false],
+    ["at_ms - at_s >= 0 && (true ? at_ms : at_s) > 0", noon, true],
+    ["paid != repaid && repaid <= paid", { paid: "1", repaid: "" }, true],
     ["(has(at_ms) ? at_ms : at_s) <= at_s", noon, true],
     ["(false ? at_ms : at_s) == at_ms", noon, true],
     ["(has(at_ms) ? at_ms : at_s) > at_s", noon, false],

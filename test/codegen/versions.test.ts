@@ -112,6 +112,11 @@ describe.each(Object.keys(job))("%s", (format) => {
     expect(decodeEvent({ event_type: "Job", wait: 2 }).payload).toEqual({ wait: 2 });
   });
 
+  test("a column that no version rests on may hold anything", async () => {
+    const { Job } = await at(1);
+    expect(Job.decode('{"wait":2}', { timestamp: { seconds: 1 }, aggregateVersion: "a1" })).toEqual({ wait: 2 });
+  });
+
   test("a withdrawn version still reads, and is no longer written", async () => {
     const withdrawn = (version) => ({
       [`contracts/events/Job/v${version}.withdrawn.json`]: formatMarkerFile("undone"),
@@ -278,4 +283,10 @@ describe("the in-process reader", () => {
     const decode = await compileDecoder((await historyOf(await files())).versions[0].contract);
     expect(decode({ kind: "bytes", bytes: Uint8Array.of(8, 2, 16, 9) })).toEqual({ wait: 2 });
   });
+});
+
+test("a flat row may have only a field's JSON name", async () => {
+  const schema = proto('message Job { string customer_id = 1 [json_name = "buyer"]; }');
+  const { decodeEvent } = await codecsFor(await ledger("Job", "protobuf", [{ schema }]));
+  expect(decodeEvent({ event_type: "Job", buyer: "b" }).payload).toEqual({ customer_id: "b" });
 });

@@ -47,6 +47,11 @@ test.each([
   ["Interest rate in bps.", "Interest rate in percent.", "unit-changed"],
   ["Date as YYYYMMDD", "Date as YYYYDDMM", "meaning-changed"],
   ["Expiry as MM/YY", "Expiry as YY/MM", "meaning-changed"],
+  ["Annual percentage rate.", "Annual rate in basis points.", "unit-changed"],
+  ["Price per unit.", "Unit price, reviewed annually."],
+  ["Price per item.", "Price of one item, billed monthly."],
+  ["Net price.", "Net price, after discounts, including tax."],
+  ["Min and max are clamped.", "Max and min are clamped."],
   ["Price in £", "Price in €", "currency-changed"],
   ["Price in pounds", "Price in GBP"],
   ["Weight in pounds", "Weight in lbs"],
@@ -174,4 +179,17 @@ test.each(["google.type.Money", "Own", "repeated Own"])("the tax basis of a fiel
     },
   });
   expect(await errors(order("Including VAT"), order("Excluding VAT"))).toEqual(["meaning-changed"]);
+});
+
+test.each([
+  ["sent_per_second", "sent_per_ms", "In bytes", "meaning-changed"],
+  ["volume_fl_oz", "volume_ml", undefined, "unit-changed"],
+  ["gold_troy_oz", "gold_grams", undefined, "unit-changed"],
+])("%s may not become %s", async (was, is, doc, rule) => {
+  expect(await errors(field(was, { doc }), field(is, { doc, was }))).toEqual([rule]);
+});
+
+test("the start of 1970 is the epoch", async () => {
+  const instant = field("created_at_ms", { doc: "Since the start of January 1, 1970" });
+  expect(await errors(instant, field("created_at_ms", { says: { unit: "ms" } }))).toEqual(["unit-changed"]);
 });
