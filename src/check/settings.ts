@@ -1,4 +1,4 @@
-import { existsSync, readdirSync } from "node:fs";
+import { existsSync, readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { parseConsumer } from "../history/consumers.js";
 import { type Ledger, nextVersion } from "../history/ledger.js";
@@ -40,7 +40,10 @@ export function strayFolders({ root, settings }: Project): Finding[] {
   return messages.map((message) => unmatched(undefined, message));
 }
 
-/** A folder that exists, and whose path differs by a slip in one step from this one, which does not. */
+/** Many a folder has JSON files, so those are no sign of one that holds rows. */
+const DUMP = /\.(?:jsonl|ndjson|csv|tsv)(?:\.gz)?$/i;
+
+/** A folder of rows whose path differs by a slip in one step from this one, which does not exist. */
 function folderLike(root: string, folder: string): string | undefined {
   const steps = folder.split("/");
   const at = steps.findIndex((_, last) => !existsSync(join(root, ...steps.slice(0, last + 1))));
@@ -51,7 +54,8 @@ function folderLike(root: string, folder: string): string | undefined {
     siblings.flatMap((entry) => (entry.isDirectory() ? entry.name : [])),
   );
   const meant = name && steps.with(at, name).join("/");
-  return meant && existsSync(join(root, meant)) ? meant : undefined;
+  if (!meant || !statSync(join(root, meant), { throwIfNoEntry: false })?.isDirectory()) return undefined;
+  return readdirSync(join(root, meant)).some((file) => DUMP.test(file)) ? meant : undefined;
 }
 
 /** The settings that decide what passes, each by its path. */

@@ -1,3 +1,4 @@
+import { once } from "../model/once.js";
 import type { Payload } from "../model/row.js";
 import { fieldAt } from "../model/shape.js";
 import { sameValue } from "../runtime/same.js";
@@ -7,7 +8,9 @@ import type { CaptureNote } from "./captured-file.js";
 import type { Fault } from "./fault.js";
 import { jsonOf } from "./json-payload.js";
 import type { EventJudge } from "./judge.js";
+import { sitesAt } from "./privacy.js";
 import { replayRules } from "./rules.js";
+import { Site } from "./site.js";
 import { compileLeaves, type Leaf } from "./walk.js";
 
 /** What a reader gives for a field that the row does not hold. */
@@ -30,6 +33,8 @@ export function compileExposures(judge: EventJudge): (note: CaptureNote) => Faul
     draft.value(root, jsonOf(payload));
     return [...draft.replaced].flatMap(([path, isSecret]) => (isSecret ? path : []));
   };
+  const roots = once(() => history.versions.map(({ contract: { shape } }) => Site.root(shape, [shape])));
+  const wasPlain = (path: string): boolean => roots().some((one) => sitesAt(one, path).some((site) => !site.sensitive));
   return ({ redacted }) => {
     const { row, value } = judge;
     if (!row?.payload) return [];
@@ -37,7 +42,9 @@ export function compileExposures(judge: EventJudge): (note: CaptureNote) => Faul
       value === undefined
         ? secretsIn(row.payload)
         : leavesOf(value).flatMap((leaf) => (isDefault(leaf) ? [] : leaf.site.path));
-    const clear = [...new Set(held)].filter((path) => !redacted.includes(path));
+    // The stored note of a row that does not decode need not list what was replaced.
+    const isUnlisted = value === undefined && !redacted.some((path) => fieldAt(root.shape, path));
+    const clear = [...new Set(held)].filter((path) => !redacted.includes(path) && (!isUnlisted || wasPlain(path)));
     if (clear.length === 0) return [];
     const written = reader.versionOf(row.payload, row) ?? 0;
     const since = history.versions.filter(({ version }) => version >= written);
@@ -45,7 +52,9 @@ export function compileExposures(judge: EventJudge): (note: CaptureNote) => Faul
     const mayHaveMoved =
       since.slice(1).some(({ upcaster }) => upcaster) || redacted.some((path) => !fieldAt(root.shape, path));
     const paths = clear.filter((path) => !mayHaveMoved || since.every(({ contract }) => fieldAt(contract.shape, path)));
-    const message = "The row was captured before this was sensitive, and holds the real value.";
+    const message = isUnlisted
+      ? "The row may have been captured before this was sensitive, and hold the real value."
+      : "The row was captured before this was sensitive, and holds the real value.";
     return paths.map((path) => ({ rule: replayRules.sensitiveCaptured, event, path, change: "clear", message }));
   };
 }

@@ -3,7 +3,7 @@ import type { Contract } from "../model/contract.js";
 import { once } from "../model/once.js";
 import { remembered } from "../model/remembered.js";
 import { allFields } from "../model/shape.js";
-import { isEpoch } from "../model/units.js";
+import { isEpoch, parseUnit } from "../model/units.js";
 import { holdsCurrency } from "./currency.js";
 import { anyOf, holds, inWords } from "./names.js";
 import { personalPaths } from "./personal.js";
@@ -13,7 +13,15 @@ const IDENTIFIER = /(^|[_\-. ])(ids?|uuid|key|no|number|seq|sequence|nonce|versi
 const COORDINATE = anyOf(
   "lat lon lng latitude longitude latlng latlon coords? coordinates? gps geo geolocation easting northing",
 );
+const DIRECTION = anyOf("heading bearing course azimuth direction angle tilt pitch roll yaw rotation slope phase");
 const ANGLES: readonly unknown[] = ["deg", "rad"];
+
+/** Any angle may be one, unless it is named as something else. A speed or a time is none, whatever its name. */
+function isCoordinate({ path, field, meaning: { unit = "1" } }: Site): boolean {
+  const name = field?.name ?? "";
+  if (ANGLES.includes(unit)) return holds(COORDINATE, name) || !holds(DIRECTION, name);
+  return holds(COORDINATE, path) && !/\bs-?\d/.test(parseUnit(unit)?.dimension ?? "");
+}
 
 /** A number that names something and measures nothing. */
 export function isIdentifier({ field, meaning }: Site): boolean {
@@ -90,7 +98,7 @@ export class Privacy {
   shows(site: Site): boolean {
     if (!site.isNumber || this.isSecret(site) || this.isKey(site) || isIdentifier(site)) return false;
     const { unit } = site.meaning;
-    if (this.isPersonal(site) || holds(COORDINATE, site.path) || ANGLES.includes(unit)) return false;
+    if (this.isPersonal(site) || isCoordinate(site)) return false;
     return !isEpoch(unit) && (unit !== undefined || this.inInvariant(site));
   }
 }

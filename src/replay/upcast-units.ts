@@ -141,8 +141,14 @@ function onlyUnitDiffers(was: Meaning, is: Meaning): boolean {
 function isNear(value: number, expected: number, factor: number): boolean {
   const error = Math.abs(value - expected);
   const isWhole = Number.isInteger(Number(Math.max(factor, 1 / factor).toPrecision(12)));
-  const lastPlace = 10 ** -(/\.(\d+)$/.exec(String(value))?.[1]?.length ?? 0);
-  return error <= Math.abs(expected) * (isWhole ? EXACT : SHORTENED) || error < lastPlace;
+  return error <= Math.abs(expected) * (isWhole ? EXACT : SHORTENED) || error < lastPlace(value);
+}
+
+/** The step to which a value may have been rounded. A float's noise is no part of its digits. */
+function lastPlace(value: number): number {
+  const written = Number(value.toPrecision(Math.fround(value) === value ? 6 : 15));
+  const [, fraction = "", exponent] = /(?:\.(\d+))?e(.+)/.exec(written.toExponential()) ?? [];
+  return Math.min(1, 10 ** (Number(exponent) - fraction.length));
 }
 
 /** The versions that a reader of `last` knows, which ends them. */

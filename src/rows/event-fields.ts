@@ -20,10 +20,12 @@ export function eventFields(histories: readonly EventHistory[]): FieldOptions {
 export function fieldsOf(versions: readonly Contract[]): Record<keyof FieldOptions, string[]> {
   const fields = versions.flatMap(({ shape }) => topFields(shape));
   const namesOf = (some: readonly Field[]): string[] => [...new Set(some.map(({ name }) => name))];
+  // Where some version's rows may lack a field and cannot hold null, an empty cell has to stay absent.
+  const absent = new Set(namesOf(fields.filter(({ optional, shape }) => optional && !isNullable(shape))));
   return {
     fields: namesOf(fields),
     textFields: namesOf(fields.filter(({ shape }) => isText(shape))),
-    nullFields: namesOf(fields.filter(({ shape }) => isNullable(shape))),
+    nullFields: namesOf(fields.filter(({ name, shape }) => isNullable(shape) && !absent.has(name))),
   };
 }
 

@@ -199,6 +199,25 @@ test("oldestReader stops forward checks there, never backward ones, and raises m
   expect(await shop.errors()).toContain("history/setting-unmatched");
 });
 
+test("a folder of fixtures that is not there is a slip only beside one that holds rows", async () => {
+  const shop = await released();
+  shop.write({ "outbox-schema.json": { fixtures: "samples" }, "examples/order.json": {} });
+  expect(await shop.errors()).toEqual([]);
+  shop.write({ "sample/rows.jsonl": paidRows() });
+  expect(await shop.errors()).toEqual(["history/setting-unmatched"]);
+});
+
+test("a flat row's empty cell stays absent when a later version lets the field be null", async () => {
+  const shop = await released();
+  const noted = (type) => shop.write({ "schemas/Noted.json": { type: "object", properties: { memo: { type } } } });
+  noted("string");
+  await shop.release();
+  shop.write({ "fixtures/noted.csv": "event_id,event_type,schema_version,memo\ne1,Noted,1,\n" });
+  noted(["string", "null"]);
+  await shop.release(...breaking);
+  expect(await shop.errors()).toEqual([]);
+});
+
 test("a merged upcaster may be repaired, with a warning, and may not import code", async () => {
   const shop = await released({ event: inMajor, files: stored(majorRows) });
   shop.edit(paid());
@@ -266,6 +285,18 @@ describe("an upcaster that is written by hand", () => {
         .replace(/delay: tools.*/, "delay: old.wait,"),
     });
     expect(await shop.errors()).toEqual(["replay/upcast-misconverts delay"]);
+  });
+
+  test.each(formats)("may round a float, and is held to the factor where the result is tiny, in %s", async (format) => {
+    const weight = (unit) => paid({ weight: { type: "float", says: { unit } } });
+    const rows = stored([123, 567, 912].map((weight) => ({ amount: 1, weight })));
+    const shop = await released({ format, event: weight("g"), files: rows });
+    shop.edit(weight("kg"));
+    await shop.release(...breaking, "--manual");
+    converting(shop, "weight", "Math.fround(Math.round(old.weight / 10) / 100)");
+    expect(await shop.errors()).toEqual([]);
+    converting(shop, "weight", "old.weight / 1e9");
+    expect(await shop.errors()).toEqual(["replay/upcast-misconverts weight"]);
   });
 
   test("may round, and must convert", async () => {

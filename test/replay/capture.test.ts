@@ -343,6 +343,29 @@ test('the unit "1" shows a count, and no id', async () => {
   expect(all).not.toMatch(/98765|4111111111111111/);
 });
 
+test("a direction and a speed are no coordinates", async () => {
+  const counting = (unit) => ({ type: "number", "x-outbox": { unit } });
+  const fields = {
+    heading: counting("deg"),
+    gps_speed: counting("km/h"),
+    x: counting("deg"),
+    easting: counting("m"),
+    course_lat: counting("deg"),
+  };
+  const row = { heading: 90, gps_speed: 61, x: 13.40495, easting: 391234, course_lat: 52.52001 };
+  const { kept, all } = await captured(jsonSchema(fields), rowWith(row));
+  expect(kept[0].payload).toMatchObject({ heading: 90, gps_speed: 61 });
+  expect(all).not.toMatch(/13\.40495|391234|52\.52001/);
+});
+
+test("a row that does not decode stays, where its note lists nothing and its field was always sensitive", async () => {
+  const fields = { shift: { type: "boolean" }, salary: { type: "integer", "x-outbox": { sensitive: true } } };
+  const { folder, texts } = await captured(jsonSchema(fields), rowWith({ shift: 0, salary: 73519 }));
+  const [name, text] = Object.entries(texts).find(([file]) => file.endsWith(".captured.jsonl"));
+  folder.write({ [`fixtures/${name}`]: text.replace(/"redacted":\[.+?\]/, '"redacted":[]') });
+  expect((await replayed(folder)).findings.map(({ rule }) => rule)).toEqual(["replay/undecodable"]);
+});
+
 test("a row that does not decode is forgotten by its key, and replaced once its value is sensitive", async () => {
   const schema = (more) =>
     jsonSchema(
