@@ -1,5 +1,6 @@
 import { existsSync, readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
+import { distance } from "fastest-levenshtein";
 import { parseConsumer } from "../history/consumers.js";
 import { type Ledger, nextVersion } from "../history/ledger.js";
 import { contractsPath, readSettings, SETTINGS_FILE } from "../history/project.js";
@@ -43,19 +44,24 @@ export function strayFolders({ root, settings }: Project): Finding[] {
 /** Many a folder has JSON files, so those are no sign of one that holds rows. */
 const DUMP = /\.(?:jsonl|ndjson|csv|tsv)(?:\.gz)?$/i;
 
-/** A folder of rows whose path differs by a slip in one step from this one, which does not exist. */
+/** A folder whose path is one letter from this one, which does not exist, or near it and with rows in it. */
 function folderLike(root: string, folder: string): string | undefined {
   const steps = folder.split("/");
   const at = steps.findIndex((_, last) => !existsSync(join(root, ...steps.slice(0, last + 1))));
   if (at < 0) return undefined;
+  const step = steps[at] ?? "";
+  const pathWith = (name: string): string => steps.with(at, name).join("/");
+  const isLike = (name: string): boolean => {
+    const path = join(root, pathWith(name));
+    if (!nearest(step, [name]) || !statSync(path, { throwIfNoEntry: false })?.isDirectory()) return false;
+    return distance(step.toLowerCase(), name.toLowerCase()) <= 1 || readdirSync(path).some((file) => DUMP.test(file));
+  };
   const siblings = readdirSync(join(root, ...steps.slice(0, at)), { withFileTypes: true });
   const name = nearest(
-    steps[at] ?? "",
-    siblings.flatMap((entry) => (entry.isDirectory() ? entry.name : [])),
+    step,
+    siblings.flatMap((entry) => (entry.isDirectory() && isLike(entry.name) ? entry.name : [])),
   );
-  const meant = name && steps.with(at, name).join("/");
-  if (!meant || !statSync(join(root, meant), { throwIfNoEntry: false })?.isDirectory()) return undefined;
-  return readdirSync(join(root, meant)).some((file) => DUMP.test(file)) ? meant : undefined;
+  return name && pathWith(name);
 }
 
 /** The settings that decide what passes, each by its path. */

@@ -199,11 +199,11 @@ test("oldestReader stops forward checks there, never backward ones, and raises m
   expect(await shop.errors()).toContain("history/setting-unmatched");
 });
 
-test("a folder of fixtures that is not there is a slip only beside one that holds rows", async () => {
+test("a folder of fixtures that is not there is a slip beside a like one that holds rows", async () => {
   const shop = await released();
   shop.write({ "outbox-schema.json": { fixtures: "samples" }, "examples/order.json": {} });
   expect(await shop.errors()).toEqual([]);
-  shop.write({ "sample/rows.jsonl": paidRows() });
+  shop.write({ "simple/rows.jsonl": paidRows() });
   expect(await shop.errors()).toEqual(["history/setting-unmatched"]);
 });
 
