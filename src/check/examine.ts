@@ -16,6 +16,7 @@ import { eventRemoved } from "./lifecycle.js";
 import { lint } from "./lint.js";
 import type { Policy } from "./policy.js";
 import { baselinesOf, prove, proveDraftsBeforeBreaks } from "./prove.js";
+import { repeatedKeyFindings } from "./repeated-keys.js";
 import { unfilledReplacements } from "./replacements.js";
 import { eventSettingFindings } from "./settings.js";
 import { readStoredRows } from "./stored-rows.js";
@@ -96,10 +97,11 @@ interface Prepared {
 
 async function prepare({ workspace }: Survey, subject: Subject): Promise<Prepared> {
   const { surveyed, ledger, files } = subject;
-  const { event, contract, mergedSchema } = surveyed;
+  const { event, contract, record, mergedSchema } = surveyed;
   const { settings } = workspace.project;
   const history = await historyOf(files, settings, ledger, contract);
   const findings = [...(contract ? await lint(contract) : []), ...(await eventSettingFindings(settings, ledger))];
+  findings.push(...repeatedKeyFindings(workspace.tree, event, Object.keys(record?.files ?? {})));
   findings.push(...unwrittenUpcasters(event, history?.versions ?? [], files));
   const replayable = !findings.some(({ severity, rule }) => severity === "error" && BLOCKS_REPLAY.includes(rule));
 

@@ -50,6 +50,8 @@ export function waive(
 ): string {
   const { id, rule, event, path, message, count, rows } = found;
   if (NEVER_WAIVED.includes(rule)) throw new InputError(`${rule} cannot be waived.`, { fix: found.fix });
+  for (const [flag, text] of Object.entries({ reason, owner }))
+    if (text.trim() === "") throw new InputError(`--${flag} is blank.`);
   const file = waiverPath(settings, id);
   const bound =
     rule.startsWith("replay/") && count

@@ -47,16 +47,8 @@ export class JsonFile {
 
   /** Throws if an object has a key twice, as a merge can leave it. The first would be dropped unseen. */
   requireDistinctKeys(): void {
-    const objects: Set<string>[] = [];
-    visit(this.text, {
-      onObjectBegin: () => void objects.push(new Set()),
-      onObjectEnd: () => void objects.pop(),
-      onObjectProperty: (key, offset) => {
-        if (objects.at(-1)?.has(key))
-          throw new InputError(`the key ${JSON.stringify(key)} is given twice.`, this.#at(offset));
-        objects.at(-1)?.add(key);
-      },
-    });
+    const [repeated] = repeatedKeys(this.file, this.text);
+    if (repeated) throw new InputError(`the key ${JSON.stringify(repeated.key)} is given twice.`, repeated.location);
   }
 
   #at(offset: number): SourceLocation {
@@ -85,6 +77,26 @@ export class JsonFile {
     const { offset, words } = first ? faultAt(this.text, first) : { offset: 0, words: messageOf(cause) };
     return new InputError(`not valid JSON: ${words}.`, { ...this.#at(offset), cause });
   }
+}
+
+export interface RepeatedKey {
+  readonly key: string;
+  readonly location: SourceLocation;
+}
+
+/** Each place where an object has a key again. */
+export function repeatedKeys(file: string, text: string): RepeatedKey[] {
+  const objects: Set<string>[] = [];
+  const repeated: RepeatedKey[] = [];
+  visit(text, {
+    onObjectBegin: () => void objects.push(new Set()),
+    onObjectEnd: () => void objects.pop(),
+    onObjectProperty: (key, _offset, _length, line, column) => {
+      if (objects.at(-1)?.has(key)) repeated.push({ key, location: { file, line: line + 1, column: column + 1 } });
+      objects.at(-1)?.add(key);
+    },
+  });
+  return repeated;
 }
 
 /** A syntax error in the words of the slip that made it. */

@@ -133,6 +133,14 @@ export const semanticsRules = {
 } satisfies Record<string, Rule>;
 
 export const schemaRules = {
+  repeatedKey: {
+    id: "schema/repeated-key",
+    severity: "warning",
+    summary: "An object in a JSON Schema or Avro file has a key twice, as a merge can leave it.",
+    reason: "Only the last one counts, so the property, constraint or annotation in the first is lost.",
+    example: '"amount": { "x-outbox": { "unit": "money.minor" }, "x-outbox": { "meaning": "gross" } }',
+    fix: "Join the two, or remove one.",
+  },
   unknownAnnotation: {
     id: "schema/unknown-annotation",
     severity: "error",

@@ -231,3 +231,11 @@ test.each([
   });
   expect(await shop.errors()).toEqual(errors);
 });
+
+test.each(["--reason", "--owner"])("a waiver with a blank %s is refused", async (flag) => {
+  const shop = await released();
+  shop.edit(paid({ amount: { type: "long", says: { unit: "ms" } } }));
+  const [{ id }] = (await shop.report("check")).findings;
+  const terms = Object.entries({ "--reason": "Unread", "--owner": "shop", [flag]: " " }).flat();
+  expect(await shop.run("waive", id, ...terms)).toMatchObject({ exit: 2, stderr: `error: ${flag} is blank.\n` });
+});
