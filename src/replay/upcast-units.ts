@@ -3,7 +3,7 @@ import { renamesIn } from "../history/upcasters.js";
 import type { EventHistory, Upcaster, Version } from "../model/contract.js";
 import { type Finding, finding } from "../model/finding.js";
 import type { Row } from "../model/row.js";
-import { type Field, fieldAt, type Shape } from "../model/shape.js";
+import { allFields, type Field, fieldAt, type Shape } from "../model/shape.js";
 import { describeUnit, identifyUnit } from "../model/units.js";
 import { counted } from "../model/words.js";
 import { DecodeError } from "../runtime/errors.js";
@@ -97,14 +97,18 @@ async function acrossBreak(
       : [numbersAs(history, upTo(history, older)), numbersAs(history, upTo(history, newer))],
   );
   const tallies = new Map<string, Votes>();
+  /** By field, how many more stored values were lost than were kept. */
+  const lost = new Map<Field | undefined, number>();
   for (const row of rows) {
     const version = (row.payload && versionOf(row.payload, row)) ?? older.version;
     if (isRollback ? version !== older.version : version >= newer.minReader) continue;
     const [stored, results] = [before(row, version), after(row, version)];
+    if (!stored || !results) continue;
     for (const [field, successor] of successors) {
       const old = stored.find(({ site, value }) => site.field === field && Number(value) !== 0);
       const converted = results.filter(({ site }) => site.field === successor);
       const [was, is] = [old?.site, converted[0]?.site];
+      if (old) lost.set(successor, (lost.get(successor) ?? 0) + (is ? -1 : 1));
       if (!old || !was || !is) continue;
       const factor = factorBetween(was.meaning, is.meaning, currencyReader(was)(old.record).code);
       const expected = Number(old.value) * factor;
@@ -116,7 +120,18 @@ async function acrossBreak(
     }
   }
   // It may also mend some rows that were written wrong, so most must be off.
-  return [...tallies.values()]
+  const dropped = allFields(newer.contract.shape)
+    .filter(({ field }) => (lost.get(field) ?? 0) > 0)
+    .map(({ path }) =>
+      finding(replayRules.upcastMisconverts, {
+        event: history.event,
+        path,
+        change: `v${older.version} dropped`,
+        message: `Rows of v${older.version} hold a value here that must be converted, and the upcaster gives none.`,
+        location: { file, line: 1 },
+      }),
+    );
+  const misconverted = [...tallies.values()]
     .filter(({ right, wrong }) => wrong > right)
     .map(({ was, is, factor, wrong }) => {
       const [from, to] = [was, is].map(({ meaning }) => describeUnit(meaning.unit ?? "", meaning.scale));
@@ -130,6 +145,7 @@ async function acrossBreak(
         location: { file, line: 1 },
       });
     });
+  return [...dropped, ...misconverted];
 }
 
 function onlyUnitDiffers(was: Meaning, is: Meaning): boolean {
@@ -157,19 +173,19 @@ function upTo({ versions }: EventHistory, last: Version, withdrawn?: Version): V
   return [...earlier, last];
 }
 
-/** The numbers in a row of some version, as a reader of the last of the `versions` gets them. None if it cannot read the row. */
+/** The numbers in a row of some version, as a reader of the last of the `versions` gets them. Undefined if it cannot read the row. */
 async function numbersAs(
   history: EventHistory,
   versions: readonly Version[],
-): Promise<(row: Row, version: number) => Leaf[]> {
+): Promise<(row: Row, version: number) => Leaf[] | undefined> {
   const { read } = await compileReader({ ...history, versions, assignVersions: [] });
   const { shape } = (versions.at(-1) as Version).contract;
   const leavesOf = compileLeaves(Site.root(shape, [shape]));
   return ({ payload }, schemaVersion) => {
     try {
-      return payload ? leavesOf(read(payload, { schemaVersion })).filter(({ site }) => site.isNumber) : [];
+      return payload ? leavesOf(read(payload, { schemaVersion })).filter(({ site }) => site.isNumber) : undefined;
     } catch (error) {
-      if (error instanceof DecodeError) return [];
+      if (error instanceof DecodeError) return undefined;
       throw error;
     }
   };

@@ -11,6 +11,7 @@ import { historyRules } from "../../history/rules.js";
 import { upcasterPath } from "../../history/upcasters.js";
 import type { Contract } from "../../model/contract.js";
 import { type Finding, finding } from "../../model/finding.js";
+import { canonicalJson } from "../../model/json.js";
 import { semanticsRules as semantics } from "../../semantics/rules.js";
 import { compareWithBaselines } from "../compare.js";
 import type { Policy } from "../policy.js";
@@ -51,7 +52,7 @@ export async function appendVersion(
   const changes = proofs.filter(({ settled }) => !settled).map((proof) => proof.finding);
   const blocking = changes.filter((change) => policy.fails(policy.weigh(change)));
   const intent =
-    blocking.length > 0 || isInsisted ? (asked ?? draftIntent(plan, blocking)) : insistedDraft(plan, changes);
+    blocking.length > 0 || isInsisted ? (asked ?? draftIntent(plan, contract, blocking)) : insistedDraft(plan, changes);
   if (!intent && (isSame || (isUntouched && blocking.length > 0))) return;
   const accepted = changes.filter(
     (change) =>
@@ -103,9 +104,12 @@ async function addShortcuts(plan: Plan, previous: Release, release: Release): Pr
 }
 
 /** Revised drafts keep their reasons, as long as they break nothing that they did not. */
-function draftIntent({ drafts }: Plan, blocking: readonly Finding[]): Intent | undefined {
-  const covers = ({ accepted }: VersionEntry, { id }: Finding): boolean =>
-    accepted?.some((known) => known.id === id) ?? false;
+function draftIntent({ drafts }: Plan, contract: Contract, blocking: readonly Finding[]): Intent | undefined {
+  // Two drafts that changed one field in turn add up to a change that neither lists.
+  const isTheirSum =
+    drafts.length > 1 && drafts.some(({ schema }) => canonicalJson(schema) === canonicalJson(contract.document));
+  const covers = ({ accepted = [] }: VersionEntry, { id, rule, path }: Finding): boolean =>
+    accepted.some((known) => known.id === id || (isTheirSum && known.rule === rule && known.path === path));
   const needed = drafts.filter((draft) => draft.kind && blocking.some((change) => covers(draft, change)));
   const kind = needed[0]?.kind;
   const isCovered = blocking.every((change) => needed.some((draft) => covers(draft, change) && draft.kind === kind));

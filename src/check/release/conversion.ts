@@ -42,10 +42,12 @@ export function convertNumber(
     was === "decimal" && as === "decimal" && placesOf(to) > placesOf(from) && from.meaning.scale === to.meaning.scale;
   if (times.length + per.length === 0 && was === as && !noisy && !pads) return { lossy: false, rescales: false };
   const product = (parts: readonly Code[]): Code => parts.reduce((left, right) => js`${left} * ${right}`);
+  const isFloat = to.shape.type === "float" && times.length + per.length > 0 && !isMoney(from.meaning.unit);
+  const kind = noisy ? "money" : isFloat && "float";
   const rest = [
-    times.length > 0 ? product(times) : (noisy || per.length > 0) && js`1n`,
-    per.length > 0 ? product(per) : noisy && js`1n`,
-    noisy && js`"money"`,
+    times.length > 0 ? product(times) : (kind || per.length > 0) && js`1n`,
+    per.length > 0 ? product(per) : kind && js`1n`,
+    kind && js`${kind}`,
   ];
   return {
     apply: (value) => js`tools.rescale(${join([value, as, ...rest], ", ")})`,

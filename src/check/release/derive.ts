@@ -13,11 +13,12 @@ import {
   type RecordShape,
   type Shape,
 } from "../../model/shape.js";
-import { successorsIn } from "../../semantics/align.js";
+import { align } from "../../semantics/align.js";
 import { isQuantity, meaningOf } from "../../semantics/meaning.js";
 import { semanticsRules } from "../../semantics/rules.js";
 import { CORRECTABLE } from "../prove.js";
 import { convertNumber } from "./conversion.js";
+import { sourcesIn } from "./sources.js";
 
 export interface Derivation {
   /** An expression over `old` and `tools`. */
@@ -66,18 +67,22 @@ export function derive(older: Contract, newer: Contract, { findings, renames, ty
   const declared = new Map<RecordShape, Map<RecordShape, Code>>();
   const todo = (path: string): Code => js`tools.todo(${path || newer.event})`;
 
-  function successors(is: RecordShape): (field: Field) => Field | undefined {
-    const byIdentity = successorsIn(is);
-    return (field) => is.fields.find(({ name }) => name === renamed.get(field)) ?? byIdentity(field);
-  }
+  // A field may also have moved into or out of another record.
+  const dropped = align(older.shape, newer.shape).removed.flatMap(({ field }) =>
+    field.deprecated || renamed.has(field) ? [] : withInner(field),
+  );
 
   function members(was: RecordShape, is: RecordShape, path: string): Code {
-    const successorOf = successors(is);
-    const sources = new Map(was.fields.map((field) => [successorOf(field), field]));
-    const dropped = was.fields.filter((field) => !field.deprecated && !successorOf(field));
+    const { sources, rivals } = sourcesIn(was, is, renamed);
+    const carried = new Set(sources.values());
+    const left = [
+      ...was.fields.filter((field) => !field.deprecated && !carried.has(field)),
+      ...dropped.filter((field) => !carried.has(field)),
+    ];
     const fresh = (field: Field, at: string): Code | undefined => {
       // Left out or given its default, a field that was renamed would lose its stored values.
-      const former = dropped.find(({ shape }) => mayBecome(shape, field.shape));
+      const former =
+        rivals.get(field) ?? left.find(({ shape }) => withInner(field).some((inner) => mayBecome(shape, inner.shape)));
       if (former) return todo(`${at}, which may be the old ${former.name}`);
       return field.optional ? undefined : (initialValue(field) ?? todo(at));
     };
@@ -107,6 +112,7 @@ export function derive(older: Contract, newer: Contract, { findings, renames, ty
         : answered && rule.startsWith("structure/");
     if (!converted || !rules.every(isAnswered)) return todo(path);
     if (!source.optional) return converted;
+    if (rescaled.has(field) && source.default) return todo(`${path}, whose default counted the old unit`);
     if (!field.optional) return js`${value} === undefined ? ${initialValue(field) ?? todo(path)} : ${converted}`;
     return converted === value ? value : js`${value} === undefined ? undefined : ${converted}`;
   }
@@ -198,6 +204,10 @@ export function derive(older: Contract, newer: Contract, { findings, renames, ty
       : RESCALED.includes(rule) && !rescaled.has(undefined),
   );
   return body && !isLeft ? { body, helpers, lossy } : { body: todo(""), helpers: [], lossy };
+}
+
+function withInner(field: Field): Field[] {
+  return [field, ...allFields(field.shape).map((inner) => inner.field)];
 }
 
 // Lists of lists can refer to themselves with no record between.

@@ -102,7 +102,11 @@ async function attempt(
   if (kind === "revert" && !reverted) return undefined;
   const [[path, name] = []] = unmatched;
   if (path !== undefined)
-    throw new InputError(`--rename ${path}=${name}: no event had the field ${path} and now has ${name} in its place.`);
+    throw new InputError(`--rename ${path}=${name}: no event had the field ${path} and now has ${name} in its place.`, {
+      fix: name?.includes(".")
+        ? "Give only the new name. A field that moves to another record is yours to fill in."
+        : undefined,
+    });
   await requireUpToDate(
     workspace,
     [...plans.values()].flatMap(({ appends, folder }) => (appends ? folder : [])),

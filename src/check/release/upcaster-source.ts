@@ -7,13 +7,16 @@ import type { RecordShape } from "../../model/shape.js";
 import { type DeriveOptions, derive } from "./derive.js";
 
 const TOOLS = `export interface Tools {
-  /** \`value × times / per\`, exactly. It throws if the result does not fit the type. \`money\` first drops a float's noise. */
+  /**
+   * \`value × times / per\`, exactly. It throws if the result does not fit the type. \`money\` first drops a float's noise.
+   * A \`float\`, as any other fraction in a \`number\` is, becomes the nearest one.
+   */
   rescale<As extends "number" | "bigint" | "decimal">(
     value: number | bigint | string,
     as: As,
     times?: bigint | number,
     per?: bigint | number,
-    kind?: "money",
+    kind?: "money" | "float",
   ): { number: number; bigint: bigint; decimal: string }[As];
   /** How many minor units make a major one: 100 for EUR, 1 for JPY, 1,000 for KWD. */
   minorUnits(currency: unknown): bigint;

@@ -1,0 +1,113 @@
+import { join } from "node:path";
+import fc from "fast-check";
+import { describe, expect, test } from "vitest";
+import { jsonLines, project } from "../support/cli.js";
+import { formats, schemaFile } from "../support/events.js";
+
+const breaking = ["--breaking", "--reason", "Reshaped"];
+const UPCASTER = "contracts/events/Job/v1-to-v2.ts";
+const text = { type: "string" };
+const object = (properties) => ({ type: "object", properties });
+const json = (properties) => ({ "schemas/Job.json": object(properties) });
+const counting = (unit, more) => ({ type: "integer", "x-outbox": { unit }, ...more });
+const proto = (fields) => ({ "schemas/job.proto": `syntax = "proto3"; message Job { ${fields} }` });
+
+/** A project that has released `older` with one row, and now has `newer` in its place. */
+async function changed(older, newer, payload = {}) {
+  const shop = project({
+    ...older,
+    "fixtures/rows.jsonl": jsonLines([{ eventType: "Job", schemaVersion: 1, payload }]),
+  });
+  expect((await shop.report("release")).errors).toEqual([]);
+  shop.commit();
+  return shop.write(newer);
+}
+
+async function leftToFillIn(shop, ...flags) {
+  expect((await shop.report("release", ...breaking, ...flags)).errors).toEqual([]);
+  return [...shop.read(UPCASTER).matchAll(/tools\.todo\("(.*?)"/g)].map(([, what]) => what);
+}
+
+describe("a value that may belong in another field is left to fill in", () => {
+  const older = proto("string site = 2; string driver = 3;");
+
+  test.each([
+    ["string tariff = 2; string site = 3; string driver = 4;", ["tariff", "site", "driver"]],
+    ["string driver = 2; string site = 3;", ["driver", "site"]],
+    ["string driver = 2;", ["driver"]],
+    ["string place = 2; string driver = 3;", []],
+  ])("after %s", async (fields, unfilled) => {
+    const todos = await leftToFillIn(await changed(older, proto(fields)));
+    expect(todos.map((todo) => todo.split(",")[0])).toEqual(unfilled);
+  });
+
+  const nested = json({ address: object({ zip: text, city: text }) });
+  test.each([
+    [json({ city: text, address: object({ zip: text }) }), nested, "address.city, which may be the old city"],
+    [nested, json({ city: text, address: object({ zip: text }) }), "city, which may be the old city"],
+    [json({ city: text }), json({ address: object({ city: text }) }), "address, which may be the old city"],
+    [json({ address: object({ city: text }) }), json({ city: text }), "city, which may be the old city"],
+  ])("after a move between records (%#)", async (was, is, todo) => {
+    expect(await leftToFillIn(await changed(was, is))).toEqual([todo]);
+  });
+
+  test("and `--rename` refuses to move it", async () => {
+    const shop = await changed(json({ city: text, address: object({ zip: text }) }), nested);
+    const { exit, stderr } = await shop.run("release", ...breaking, "--rename", "city=address.city");
+    expect([exit, stderr]).toEqual([2, expect.stringContaining("moves to another record")]);
+  });
+});
+
+test("`--rename` wins over a field that had the name", async () => {
+  const shop = await changed(json({ nick: text, name: text }), json({ name: text }));
+  expect(await leftToFillIn(shop, "--rename", "nick=name")).toEqual([]);
+  expect(shop.read(UPCASTER)).toContain("name: old.nick");
+});
+
+test.each([
+  [5, ["grace, whose default counted the old unit"]],
+  [0, []],
+])("a default of %i that stays while its unit changes leaves %j", async (value, todos) => {
+  const [older, newer] = ["min", "s"].map((unit) => json({ grace: counting(unit, { default: value }) }));
+  expect(await leftToFillIn(await changed(older, newer))).toEqual(todos);
+});
+
+test("an upcaster that drops the value that it should convert fails", async () => {
+  const shop = await changed(json({ wait: counting("s") }), json({ wait: counting("ms") }), { wait: 3 });
+  await leftToFillIn(shop);
+  expect((await shop.report("check")).errors).toEqual([]);
+  shop.write({ [UPCASTER]: shop.read(UPCASTER).replace("wait:", "wiat:") });
+  expect((await shop.report("check")).errors).toEqual(["replay/upcast-misconverts wait"]);
+});
+
+test("two draft breaks of one field fold into one, and cover no third", async () => {
+  const shop = await changed(json({ wait: counting("s") }), json({ wait: counting("ms") }), { wait: 3 });
+  await leftToFillIn(shop);
+  await leftToFillIn(shop.write(json({ wait: counting("us") })));
+  shop.write(json({ wait: counting("ns") }));
+  expect((await shop.report("release", "--against", "main")).errors).toContain("semantics/unit-changed wait");
+  shop.write(json({ wait: counting("us") }));
+  expect((await shop.report("release", "--against", "main")).errors).toEqual([]);
+  expect(shop.read(UPCASTER)).toContain("1000000n");
+});
+
+test.each(formats)("%s: every float converts to the nearest one", async (format) => {
+  const event = (power, time) =>
+    schemaFile(format, {
+      name: "Job",
+      fields: { power: { type: "float", says: { unit: power } }, time: { type: "float", says: { unit: time } } },
+    });
+  const shop = await changed(event("kW", "s"), event("W", "min"), { power: 1, time: 60 });
+  expect(await leftToFillIn(shop)).toEqual([]);
+  await shop.run("generate", "--module", "esm");
+  const { Job } = await import(join(shop.root, "generated/index.js"));
+  const size = fc.oneof(fc.double({ min: 1e-9, max: 1e18, noNaN: true }), fc.integer({ min: 1, max: 1000 }));
+  fc.assert(
+    fc.property(size, (value) => {
+      const { power, time } = Job.decode({ power: value, time: value }, 1);
+      expect(power / value).toBeCloseTo(1000, 9);
+      expect(value / time).toBeCloseTo(60, 9);
+    }),
+    { seed: 1, examples: [[2.8612999999999995], [100]] },
+  );
+});
