@@ -88,7 +88,10 @@ function isExpired({ expires }: Waiver): boolean {
   return expires !== undefined && !(endOf(expires) >= Date.now());
 }
 
-function excessOver({ rows }: Waiver, { count = 0, rows: seen }: Finding): string | undefined {
+function excessOver({ rows, particulars }: Waiver, found: Finding): string | undefined {
+  const { count = 0, rows: seen } = found;
+  if (particulars && found.particulars?.some((one) => !particulars.includes(one)))
+    return "This has changed again since it was waived.";
   if (!rows) return undefined;
   const most = rows.fixtures ?? rows.count;
   if (count > most) return `Its waiver accepts only ${counted(most, "row")}.`;

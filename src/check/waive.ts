@@ -48,7 +48,7 @@ export function waive(
   found: Finding,
   { reason, owner, expires, fixtures }: Acceptance,
 ): string {
-  const { id, rule, event, path, message, count, rows } = found;
+  const { id, rule, event, path, message, count, rows, particulars } = found;
   if (NEVER_WAIVED.includes(rule)) throw new InputError(`${rule} cannot be waived.`, { fix: found.fix });
   for (const [flag, text] of Object.entries({ reason, owner }))
     if (text.trim() === "") throw new InputError(`--${flag} is blank.`);
@@ -59,7 +59,17 @@ export function waive(
       : undefined;
   writeAtomically(
     join(root, file),
-    formatWaiver(file, { rule, event, path, message: message.split("\n")[0], reason, owner, expires, rows: bound }),
+    formatWaiver(file, {
+      rule,
+      event,
+      path,
+      message: message.split("\n")[0],
+      reason,
+      owner,
+      expires,
+      particulars: particulars && [...particulars],
+      rows: bound,
+    }),
   );
   return file;
 }

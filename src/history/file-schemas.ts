@@ -15,7 +15,7 @@ const eventSettings = v.strictObject({
       v.array(v.strictObject({ when: someText, version: versionNumber })),
     ),
   ),
-  topic: v.optional(about("The Kafka topic, for subject names and Debezium's settings.", someText)),
+  topic: v.optional(about("The Kafka topic, for subject names.", someText)),
 });
 
 /** `outbox-schema.json`. */
@@ -94,6 +94,7 @@ export const waiverFile = v.strictObject({
   reason: someText,
   owner: someText,
   expires: v.optional(about("The last day on which it holds, in UTC.", instant)),
+  particulars: v.optional(about("Digests of the values or words that were accepted. Others fail.", v.array(someText))),
   rows: v.optional(
     about(
       "Accepts only these stored rows: at most `count`, of which `fixtures` in the fixtures, and none later than `until`.",

@@ -37,6 +37,8 @@ export interface Finding {
   readonly count?: number;
   /** When the affected rows occurred (ISO 8601), and a few of their event ids. */
   readonly rows?: { readonly first?: string; readonly last?: string; readonly examples: readonly string[] };
+  /** Digests of what the id leaves out, such as the values that differ. A waiver accepts only those that it lists. */
+  readonly particulars?: readonly string[];
   /** Declared consumers that this breaks. */
   readonly consumers?: readonly string[];
   /** Set when a waiver accepts the finding, which then is a note. */
@@ -80,4 +82,8 @@ export function reportOf(findings: readonly Finding[], summary: Report["summary"
 /** A consumer can only follow a break once that is released and published, so this warning fails no run. */
 export function awaitsConsumer({ rule, severity }: Finding): boolean {
   return rule === "delivery/consumer-behind" && severity === "warning";
+}
+
+export function particularOf(...facts: readonly unknown[]): string {
+  return digest(JSON.stringify(facts)).slice(0, 12);
 }

@@ -10,7 +10,7 @@ export interface EventSettings {
   /** Every consumer of the event has a file in `contracts/consumers`. */
   readonly consumersComplete?: boolean;
   readonly assignVersions?: readonly VersionAssignment[];
-  /** The Kafka topic, for subject names and Debezium's settings. */
+  /** The Kafka topic, for subject names. */
   readonly topic?: string;
 }
 

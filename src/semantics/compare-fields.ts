@@ -1,4 +1,4 @@
-import { finding } from "../model/finding.js";
+import { finding, particularOf } from "../model/finding.js";
 import { type Field, isNumeric, type RecordShape } from "../model/shape.js";
 import { isEpoch } from "../model/units.js";
 import { type FieldPair, successorsIn } from "./align.js";
@@ -21,7 +21,7 @@ export function compareField(
 ): MeaningChange[] {
   const { older, newer } = pair;
   const report = (
-    { rule, was, is, change = `${was} > ${is}`, aside = "", value }: Difference,
+    { rule, was, is, change = `${was} > ${is}`, aside = "", value, particulars }: Difference,
     step: string,
   ): MeaningChange => {
     const name = older.field?.name === newer.field?.name ? "" : ` (as ${older.field?.name})`;
@@ -34,6 +34,11 @@ export function compareField(
         path: newer.path,
         direction: "both",
         change,
+        // Its words may name a unit that we do not know, and then another.
+        particulars:
+          is === undefined && rule === rules.unitChanged
+            ? [particularOf(newer.field?.doc, newer.field?.title)]
+            : particulars,
         message: `${labels.older}${name} ${was}; ${labels.newer} ${is ?? "does not say"}.${aside}${is === undefined ? "" : silent}`,
         location: newer.field?.locate?.(),
       }),

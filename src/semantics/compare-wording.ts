@@ -1,3 +1,4 @@
+import { particularOf } from "../model/finding.js";
 import { remembered } from "../model/remembered.js";
 import { type EnumValue, heldShapes, type Shape } from "../model/shape.js";
 import { mayHoldNumbers, wordsOf } from "./compare-units.js";
@@ -31,19 +32,30 @@ export function wording(compared: Compared, found: readonly Difference[]): Diffe
     name: [older, newer].map(({ name }) => wordsOfName(name).join(" ")),
   };
   const differences: Difference[] = [];
+  const told = new Set<string>();
   for (const [source, [was = "", is = ""]] of Object.entries(texts)) {
     if (was === is || was === "" || is === "") continue;
     // Text and records hold amounts too, where their first words say so.
     const isAmount = isNumber || isMoney || (isText && AMOUNT.test(was));
     for (const { qualifier, read } of readers) {
-      if (!(isAmount || qualifier.ofText) || isCovered(qualifier, compared, [...found, ...differences])) continue;
+      // Each qualifier has a finding of its own, or a waiver of one would hide the next.
+      const ofCounting = differences.filter(({ rule }) => rule !== rules.meaningChanged);
+      if (!(isAmount || qualifier.ofText) || isCovered(qualifier, compared, [...found, ...ofCounting])) continue;
       const said = read(was);
-      const swap = replaced(said, said.length > 0 ? read(is) : [], isSame).find(
-        ([lost, gained]) => lost.topic === gained.topic && !isDeclared(qualifier, compared, lost, gained),
+      const swaps = replaced(said, said.length > 0 ? read(is) : [], isSame).filter(
+        ([lost, gained]) =>
+          lost.topic === gained.topic && !told.has(lost.topic) && !isDeclared(qualifier, compared, lost, gained),
       );
+      const [swap] = swaps;
       if (!swap) continue;
-      const aside = ` Only the field's ${source} says so.`;
-      differences.push({ rule: qualifier.rule, was: `says "${swap[0].words}"`, is: `says "${swap[1].words}"`, aside });
+      for (const [{ topic }] of swaps) told.add(topic);
+      differences.push({
+        rule: qualifier.rule,
+        was: `says "${swap[0].words}"`,
+        is: `says "${swap[1].words}"`,
+        aside: ` Only the field's ${source} says so.`,
+        particulars: swaps.map(([, { topic, answer }]) => particularOf(topic, answer)),
+      });
     }
   }
   if (found.length + differences.length > 0) return differences;

@@ -1,6 +1,6 @@
 import { eventAnnotations, fieldAnnotations } from "../model/annotations.js";
 import type { Contract } from "../model/contract.js";
-import { finding, type Rule } from "../model/finding.js";
+import { finding, particularOf, type Rule } from "../model/finding.js";
 import { digest } from "../model/hash.js";
 import { canonicalJson } from "../model/json.js";
 import { structureRules } from "../model/structure.js";
@@ -20,7 +20,7 @@ export async function compareMeaning(
   const { event } = newer;
   const [before, after] = [eventAnnotations(older), eventAnnotations(newer)];
   const changes: MeaningChange[] = [];
-  const report = (rule: Rule, was: string, is: string): void => {
+  const report = (rule: Rule, was: string, is: string, particulars?: string[]): void => {
     const message = `${labels.older} ${was}; ${labels.newer} ${is}.`;
     changes.push({
       finding: finding(rule, {
@@ -28,6 +28,7 @@ export async function compareMeaning(
         direction: "both",
         change: `${was} > ${is}`,
         message,
+        particulars,
         location: newer.locate?.(),
       }),
     });
@@ -55,12 +56,13 @@ export async function compareMeaning(
   if (reworded.length > 0) {
     const { droppedInvariants } = await import("./invariants.js");
     const promised = { shape: older.shape, invariants: reworded };
+    const inTheirPlace = (after.invariants ?? []).filter((invariant) => !before.invariants?.includes(invariant));
     for (const invariant of droppedInvariants(
       promised,
       { shape: newer.shape, invariants: after.invariants ?? [] },
       alignment,
     )) {
-      report(rules.invariantRemoved, `promises \`${invariant}\``, "does not");
+      report(rules.invariantRemoved, `promises \`${invariant}\``, "does not", [particularOf(...inTheirPlace.sort())]);
     }
   }
   const exchanges = exchangedFields(alignment.pairs);

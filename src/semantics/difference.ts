@@ -12,6 +12,7 @@ export interface Difference {
   readonly change?: string;
   /** Where an inferred unit was read from. */
   readonly aside?: string;
+  readonly particulars?: readonly string[];
   readonly value?: unknown;
 }
 

@@ -172,7 +172,7 @@ const OF_NUMBERS: readonly Reader[] = [
     /cumul|running|delta|increm|av(era)?g|mean|median|max|min|peak|\d/i,
     oneOf(["cumulative|running total", "delta|incremental|non-cumulative"]),
     matching(
-      String.raw`(average|avg|(?<=^|the )mean)|(median)|p(50|75|9\d+)|(\d\d(?:\.\d+)?)th percentile`,
+      String.raw`(average|avg|(?<=^|the |[(,] ?)mean|mean(?= ?(?:[),.;]|$)))|(median)|p(50|75|9\d+)|(\d\d(?:\.\d+)?)th percentile`,
       (mean, median, p, nth) => ["statistic", mean ? "mean" : median ? 50 : (p || nth).replace(".", "")],
     ),
     oneOf(["average|avg|mean|median", "maximum|max|peak", "minimum|min"], "^(?:the )?…(?= (?!and|or|to)[a-z])"),

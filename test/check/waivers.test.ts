@@ -90,3 +90,37 @@ test("a waiver from a replay's report covers that source, and no new fixture row
   shop.write({ "fixtures/bad.jsonl": bad(2) });
   expect(await shop.errors()).toEqual(["replay/undecodable amount"]);
 });
+
+test("a waiver of a scenario covers no other value, and no other scenario", async () => {
+  const shop = await released({ files: { "fixtures/rows.jsonl": paidRows([{ amount: 2500 }, { amount: 9000 }]) } });
+  const errorsWith = (...amounts) => {
+    shop.write({ "samples.jsonl": paidRows(amounts.map((amount) => ({ amount }))) });
+    return shop.errors("--samples", "samples.jsonl");
+  };
+  expect(await errorsWith(2501, 9000)).toEqual(["drift/value-changed amount"]);
+  const [{ id }] = (await shop.report("check", "--samples", "samples.jsonl")).findings;
+  await shop.run("waive", id, "--samples", "samples.jsonl", ...terms);
+  expect(await errorsWith(2501, 9000)).toEqual([]);
+  expect(await errorsWith(25, 9000)).toEqual(["drift/value-changed amount"]);
+  expect(await errorsWith(2501, 90)).toEqual(["drift/value-changed amount"]);
+});
+
+const promising = (...invariants) => paid({}, { invariants });
+const described = (doc, says) => paid({ fee: { type: "int", optional: true, doc, says } });
+
+test.each([
+  ["semantics/invariant-removed", promising("amount > 0"), promising("amount >= 0"), promising()],
+  [
+    "semantics/meaning-changed fee",
+    ...["month, including", "year, including", "year, excluding"].map((words) => described(`Cents per ${words} tax`)),
+  ],
+  ["semantics/meaning-removed fee", described("", { unit: "s" }), described("In ticks"), described("In jiffies")],
+])("a waiver of %s does not cover a second edit", async (error, event, waived, next) => {
+  const shop = await released({ event });
+  shop.edit(waived);
+  await waiveFirst(shop);
+  await shop.release();
+  shop.remove("contracts/events/Paid/v2.json");
+  shop.edit(next);
+  expect((await shop.report("release")).errors).toEqual([error]);
+});

@@ -13,6 +13,8 @@ const changes = {
   "meaning-changed": [
     ["Price in cents per month", "Price in cents per year"],
     ["Monthly fee", "Annual fee"],
+    ["Charging power (mean)", "Charging power (median)"],
+    ["Charging power, session mean", "Charging power, session median"],
     ["The rent/month charged", "The rent/week charged"],
     ["Fat per 100 g of food", "Fat per 50 g of food"],
     ["Cost per impression", "Cost per 1,000 impressions"],
@@ -208,4 +210,12 @@ test("a sentence that says nothing of the value may be added to any description"
     seed: 1,
     numRuns: 200,
   });
+});
+
+test.each([
+  ["voltage_mv", "voltage_v"],
+  ["current_ma", "current_amps"],
+  ["current_a", "current_ma"],
+])("%s to %s is another unit", async (was, is) => {
+  expect(await errors({ name: was }, { name: is }, "protobuf")).toEqual(["unit-changed"]);
 });

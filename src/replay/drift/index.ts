@@ -1,4 +1,4 @@
-import { type Finding, finding } from "../../model/finding.js";
+import { type Finding, finding, particularOf } from "../../model/finding.js";
 import { addTo } from "../../model/groups.js";
 import { InputError } from "../../model/input-error.js";
 import type { Project } from "../../model/settings.js";
@@ -29,19 +29,30 @@ export function findDrift(
   }
   const compare = compileScenarios(judge);
   const changes = new Causes();
+  const particulars = new Map<string | undefined, string[]>();
   const unmatched: unknown[] = [];
   for (const { row, value } of decoded(samples)) {
     const results = scenarios
       .get(row.eventId)
       ?.map((fixture) => compare(fixture.value, value, fixture.note?.redacted ?? []));
     if (!results) unmatched.push(value);
-    else if (results.every(({ length }) => length > 0)) for (const fault of results[0] ?? []) changes.add(fault, row);
+    else if (results.every(({ length }) => length > 0))
+      for (const fault of results[0] ?? []) {
+        changes.add(fault, row);
+        addTo(particulars, fault.path || undefined, particularOf(row.eventId, fault.values));
+      }
   }
   // Captured rows were picked for being extreme, and the sketches already stand for them.
   const typical = decoded(fixtures).flatMap(({ value, note }) => (note ? [] : [value]));
   const profile = readProfile(project, judge.event);
   const { findings, tooFewRows } = shiftedScales(judge, { fixtures: typical, profile, samples: unmatched });
-  if (!tooFewRows || unmatched.length < decoded(samples).length) return [...changes.findings(), ...findings];
+  if (!tooFewRows || unmatched.length < decoded(samples).length)
+    return [
+      ...changes
+        .findings()
+        .map((found) => ({ ...found, particulars: [...new Set(particulars.get(found.path))].sort() })),
+      ...findings,
+    ];
   const message = `No sample has a fixture's event id, and no field has ${MIN_ROWS} values both in the samples and in history.`;
   return [finding(driftRules.notCompared, { event: judge.event, message })];
 }

@@ -32,7 +32,11 @@ function isClock({ meaning, field, holder }: Site, value: unknown): boolean {
 /** Gives a function that compares a sample with the fixture of the same event id. */
 export function compileScenarios(
   judge: EventJudge,
-): (fixture: unknown, sample: unknown, redacted: readonly string[]) => Fault[] {
+): (
+  fixture: unknown,
+  sample: unknown,
+  redacted: readonly string[],
+) => (Fault & { readonly values?: readonly string[] })[] {
   const { event, root, privacy, history } = judge;
   const leavesOf = compileLeaves(root);
 
@@ -78,7 +82,7 @@ export function compileScenarios(
       const message = shown
         ? `The fixture with this event id has ${list(before)}; the sample has ${after ? list(after) : "no value"}.`
         : "The sample's value differs from that of the fixture with the same event id.";
-      return { rule: driftRules.valueChanged, event, path, change: "changed", message };
+      return { rule: driftRules.valueChanged, event, path, change: "changed", message, values: after?.values };
     });
     if (changes.length > 0) return changes;
     const alike = [...then.keys()].filter(
