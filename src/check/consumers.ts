@@ -145,7 +145,9 @@ export function consumerFindings(
     const latest = latestRelease(ledger);
     if (latest && known.withdrawn !== undefined) findings.push(...outgrown(consumer, known, latest));
     const minReader = latest?.minReader ?? 1;
-    if (version < oldestReader) {
+    // No consumer could get ready for a version that itself needs new readers, so that one is held as a break is.
+    const isHeld = ledger.releases.some((one) => one.version === oldestReader && one.minReader === oldestReader);
+    if (version < oldestReader && !isHeld) {
       findings.push(
         about(rules.consumerBehind, consumer, {
           event,

@@ -62,13 +62,13 @@ export default defineCommand({
     const { openProject } = await import("../history/project.js");
     const project = openProject();
     const options = { ...sourceOptions(flags), limits, ordered: flags.ordered, lagOnly: flags["lag-only"] };
-    const { report: found, health } = await audit(project, source, options);
+    const { report: found, ...audited } = await audit(project, source, options);
     const settings = { ...project.settings, failOn: flags["fail-on"] ?? project.settings.failOn };
     const report = await applyPolicy({ ...project, settings }, found);
     if (flags.prometheus === undefined) return printReport(report, flags);
 
     const { prometheusText } = await import("../replay/audit/prometheus.js");
-    const metrics = prometheusText(source, report, { health, lagOnly: options.lagOnly });
+    const metrics = prometheusText(source, report, { ...audited, lagOnly: options.lagOnly });
     if (flags.prometheus === "-") {
       process.stdout.write(metrics);
       return report.ok ? 0 : 1;

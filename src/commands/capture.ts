@@ -50,7 +50,8 @@ export default defineCommand({
     const options = { ...sourceOptions(flags), sources, keep: flags.keep, threads: flags.threads };
     const report = await withProgress((onProgress) => capture({ ...options, onProgress }));
     for (const { file, added, removed, rows } of report.captured) {
-      const exposed = removed === 0 ? "" : `; removed ${removed} that held a value which is now sensitive`;
+      const exposed =
+        removed === 0 ? "" : `; removed ${removed} that held a value which is now sensitive or now decides a version`;
       process.stderr.write(`${file}: ${counted(rows, "row")}, ${added} new${exposed}\n`);
     }
     if (flags.keep && report.captured.some(({ added, rows }) => added < rows))

@@ -15,7 +15,10 @@ export default defineCommand({
     "dry-run": Flags.boolean({ summary: "Count the rows, and delete none." }),
     table: tableFlag,
     debezium: Flags.boolean({ summary: "Debezium marks no row, so go by when each was written." }),
-    processed: Flags.boolean({ summary: "Clean a consumer's processed_events instead.", exclusive: ["debezium"] }),
+    processed: Flags.boolean({
+      summary: "Clean a consumer's processed_events instead.",
+      exclusive: ["debezium", "table"],
+    }),
   },
   async run({ args, flags }) {
     const { table, debezium, processed, "dry-run": dryRun } = flags;

@@ -38,6 +38,8 @@ function databaseOf(address: string): DebeziumOptions["database"] {
     // Part of a password that is not percent-encoded would pass for the host or the database.
     if (user && host && name && !/^[^/]*\/\/.*[/#?].*@/.test(address)) {
       const ssl = [...searchParams].filter(([setting]) => /^ssl(?:mode|rootcert|cert|key)$/.test(setting));
+      // Debezium has libpq's modes, of which this is none.
+      for (const setting of ssl) if (setting.join("=") === "sslmode=no-verify") setting[1] = "require";
       return { host, port: Number(port || 5432), user, name, ssl: Object.fromEntries(ssl) };
     }
   } catch {

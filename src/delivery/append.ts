@@ -113,6 +113,6 @@ function payloadFor({ name, columns }: OutboxTable, row: OutboxRow<string, strin
   if (columns.payload.type === "bytea") return Buffer.from(payload);
   if (typeof payload === "string") return payload;
   throw new InputError(`${eventType} was encoded as bytes, and ${name}.payload holds text.`, {
-    fix: 'Call toRow with encoding: "json", or make the column bytea.',
+    fix: 'Make the column bytea or, unless the event is only binary, call toRow with encoding: "json".',
   });
 }

@@ -75,8 +75,25 @@ function asCounts(...operands: [Value, Value]): [Value, Value] {
   return [asDecimal(operands[0]), asDecimal(operands[1])];
 }
 
+/** A span of time and another number of time, counted in the greatest unit that makes both whole. */
+function inCommonUnit(scope: Scope, operands: [Value, Value]): [Value, Value] {
+  const [a, b] = operands.map(({ type }) => (isNumberKind(type) ? type.time : undefined));
+  const sizes = [a?.nanosEach ?? Number.NaN, b?.nanosEach ?? Number.NaN] as const;
+  const hasSpan = a?.kind === "duration" || b?.kind === "duration";
+  if (!hasSpan || sizes[0] === sizes[1] || !sizes.every(Number.isSafeInteger)) return operands;
+  const divisor = (x: number, y: number): number => (y === 0 ? x : divisor(y, x % y));
+  const nanosEach = divisor(...sizes);
+  const recounted = (value: Value, size: number): Value => {
+    if (size === nanosEach) return value;
+    const product = arithmetic(scope, "*", value, derive(js`${size / nanosEach}`, "int"));
+    return { ...product, type: { ...product.type, time: { kind: value.type.time?.kind ?? "duration", nanosEach } } };
+  };
+  return [recounted(operands[0], sizes[0]), recounted(operands[1], sizes[1])];
+}
+
 export function arithmetic(scope: Scope, operator: Arithmetic, ...operands: [Value, Value]): Value {
-  const [left, right] = asCounts(...operands);
+  const [left, right] =
+    operator === "+" || operator === "-" ? inCommonUnit(scope, asCounts(...operands)) : asCounts(...operands);
   const kinds = [left.type.kind, right.type.kind];
   const both = (kind: string): boolean =>
     kinds.some((is) => is === kind) && kinds.every((is) => is === kind || is === "dyn");
@@ -96,6 +113,7 @@ export function arithmetic(scope: Scope, operator: Arithmetic, ...operands: [Val
   if (plainTime(left) || plainTime(right) || (operator === "-" && differingUnits(left.type, right.type)))
     return timeArithmetic(scope, operator, left, right);
   if (!numberOrDyn(left) || !numberOrDyn(right)) throw mismatch(operator, left, right);
+  const time = timeAfter(operator, left.type, right.type);
   if (
     kinds.every((kind) => kind === "int") ||
     (operator === "%" && kinds.every((kind) => kind === "int" || kind === "dyn"))
@@ -105,20 +123,26 @@ export function arithmetic(scope: Scope, operator: Arithmetic, ...operands: [Val
       scope.expect(left, "int", operator),
       scope.expect(right, "int", operator),
     );
-    return derive(code, { kind: "int", time: timeAfter(operator, left.type, right.type) }, left, right);
+    return derive(code, { kind: "int", time }, left, right);
   }
   if (operator === "%") throw mismatch(operator, left, right);
   if (scope.exact || kinds.includes("decimal") || kinds.includes("dyn")) {
     const code = js`${fraction(scope, left)}.${word(ON_FRACTIONS[operator])}(${fraction(scope, right)})`;
-    return derive(code, "decimal", left, right);
+    return derive(code, { kind: "decimal", time }, left, right);
   }
   scope.rounds = true;
-  return derive(js`(Number(${left.code}) ${word(operator)} Number(${right.code}))`, "double", left, right);
+  return derive(
+    js`(Number(${left.code}) ${word(operator)} Number(${right.code}))`,
+    { kind: "double", time },
+    left,
+    right,
+  );
 }
 
 /** A date plus 30 is still a count of days since 1970, and two dates are so many days apart. */
 function timeAfter(operator: Arithmetic, { time: a }: CelType, { time: b }: CelType): CelType["time"] {
   const [isFirst, isSecond] = [a?.kind === "timestamp", b?.kind === "timestamp"];
+  if (!isFirst && !isSecond) return operator === "+" || operator === "-" ? (a ?? b) : undefined;
   if (operator === "+") return isFirst === isSecond ? undefined : isFirst ? a : b;
   return operator === "-" && a && isFirst ? { ...a, kind: isSecond ? "duration" : "timestamp" } : undefined;
 }
@@ -142,7 +166,7 @@ export function compare(scope: Scope, operator: Comparison, left: Value, right: 
 }
 
 function comparison(scope: Scope, operator: Comparison, ...operands: [Value, Value]): Code {
-  const [left, right] = asCounts(...operands);
+  const [left, right] = inCommonUnit(scope, asCounts(...operands));
   const kinds = [left.type.kind, right.type.kind];
   const sign = word(operator);
   const time = plainTime(left) ?? plainTime(right) ?? differingUnits(left.type, right.type) ?? besideText(left, right);

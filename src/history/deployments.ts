@@ -1,3 +1,4 @@
+import { posix } from "node:path";
 import * as v from "valibot";
 import { commonKeys, FORMAT_VERSION, parseStored, versionNumber } from "../io/stored-file.js";
 import type { Consumer } from "../model/consumer.js";
@@ -37,6 +38,12 @@ export function environmentsIn(tree: Tree, settings: Settings): string[] {
   const top = contractsPath(settings, "deployments");
   const folders = tree.list(top).flatMap((file) => /^([^/]+)\//.exec(file.slice(top.length + 1))?.[1] ?? []);
   return [...new Set(folders)].map((folder) => nameOfFile(folder));
+}
+
+/** The consumers that have a record in an environment. */
+export function consumersIn(tree: Tree, settings: Settings, environment: string): string[] {
+  const folder = contractsPath(settings, "deployments", fileNameOf(environment), "consumers");
+  return tree.list(folder).flatMap((file) => (file.endsWith(".json") ? nameOfFile(posix.basename(file, ".json")) : []));
 }
 
 export function readDeployment(tree: Tree, file: string): { events: Deployment; declared?: Declaration } {

@@ -15,6 +15,8 @@ const captureNote = v.object({
   aggregate: v.optional(v.string()),
   /** Paths, in the type of that day, whose values are pseudonyms. */
   redacted: v.array(v.string()),
+  /** A digest of the `assignVersions` under which the copy was seen to get its original's version. */
+  assigned: v.optional(v.string()),
   /** `rule path` of each fault that the original had. */
   faults: v.optional(v.array(v.string())),
 });

@@ -20,7 +20,7 @@ import { localTimeCheck, type QuantityCheck, quantityChecks } from "./plausible.
 import { Privacy } from "./privacy.js";
 import { replayRules } from "./rules.js";
 import { Site } from "./site.js";
-import { flatRowCheck, undeclaredFault } from "./undeclared.js";
+import { flatRowCheck, undeclaredFault, undeclaredPart } from "./undeclared.js";
 import { unreadFields } from "./unread.js";
 import { compileVisit, type Visit } from "./walk.js";
 
@@ -201,7 +201,9 @@ export class EventJudge {
       rule === replayRules.undecodable ? `It does not decode as ${this.event}: ${subject}${reason}` : reason;
     // A waiver for one version must not cover another.
     const change = rule === replayRules.unknownVersion ? `v${this.row?.schemaVersion}` : code;
-    return { rule, path, change, message: `${sentence.replace(/^(?!v\d)./, (first) => first.toUpperCase())}.` };
+    const isUndeclared = reason === "is not a declared property" && !path.endsWith("{}");
+    const shown = isUndeclared ? undeclaredPart(this.history, path).shownPath : path;
+    return { rule, path: shown, change, message: `${sentence.replace(/^(?!v\d)./, (first) => first.toUpperCase())}.` };
   }
 
   #reportUndeclared(paths: Set<string>): void {

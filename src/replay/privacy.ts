@@ -28,14 +28,6 @@ export function isIdentifier({ field, meaning }: Site): boolean {
   return (meaning.unit ?? "1") === "1" && IDENTIFIER.test(inWords(field?.name ?? ""));
 }
 
-/** A property name that a programmer chose, unlike a key that came from data. */
-export function isPlainName(name: string): boolean {
-  // Capitals beside digits are a code, such as a number plate or a postcode.
-  return (
-    /^[$@_]*[A-Za-z][A-Za-z_-]{0,40}\d{0,2}(?:[A-Z_][A-Za-z_]{0,20})?$/.test(name) && !/^[^a-z]*\d[^a-z]*$/.test(name)
-  );
-}
-
 export function isWithin(path: string, outer: string): boolean {
   return path.startsWith(outer) && /^($|[.[{])/.test(path.slice(outer.length));
 }

@@ -2,11 +2,11 @@ import { fieldAnnotations } from "../model/annotations.js";
 import type { EventHistory } from "../model/contract.js";
 import { isJsonObject } from "../model/json.js";
 import type { Payload } from "../model/row.js";
-import { childPath, fieldAt, fieldsAlong, heldShapes } from "../model/shape.js";
+import { fieldAt, fieldsAlong, heldShapes } from "../model/shape.js";
 import { fieldsOf } from "../rows/event-fields.js";
 import { plainName } from "../runtime/envelope-values.js";
+import { isPlainName } from "../runtime/json-read.js";
 import type { Fault } from "./fault.js";
-import { isPlainName } from "./privacy.js";
 import { replayRules } from "./rules.js";
 
 /** A flat row with none of its event's fields would read as all defaults, while its payload lies unread in some column. */
@@ -36,22 +36,27 @@ function isJsonName({ versions }: EventHistory, path: string): boolean {
   });
 }
 
-/** The fault of a property that a decoder skipped, unless another version declares it. */
-export function undeclaredFault(history: EventHistory, path: string): Fault | undefined {
-  const { event, versions } = history;
+/** The part of a path that no version declares, and the path as a report may show it. */
+export function undeclaredPart({ versions }: EventHistory, path: string): { name: string; shownPath: string } {
   const along = versions.map(({ contract }) => fieldsAlong(contract.shape, path));
   const steps = path.split(".");
   const declared = Math.max(...along.map(({ length }) => length)) + Number(/^(\[\]|\{\})/.test(path));
   const name = steps.slice(declared).join(".");
-  if (name === "" || isJsonName(history, path)) return undefined;
   // A name that came from data is a value like any other.
   const shown = isPlainName(name) && !along.flat().some((field) => fieldAnnotations(field).sensitive);
-  const parent = steps.slice(0, declared).join(".");
+  return { name, shownPath: name === "" || shown ? path : `${steps.slice(0, declared).join(".")}{}` };
+}
+
+/** The fault of a property that a decoder skipped, unless another version declares it. */
+export function undeclaredFault(history: EventHistory, path: string): Fault | undefined {
+  const { event } = history;
+  const { name, shownPath } = undeclaredPart(history, path);
+  if (name === "" || isJsonName(history, path)) return undefined;
   return {
     rule: replayRules.undeclaredProperty,
     event,
-    path: shown ? childPath(parent, name) : `${parent}{}`,
+    path: shownPath,
     change: "undeclared",
-    message: `No version of ${event} declares ${shown ? `"${name}"` : "a property that these rows hold"}.`,
+    message: `No version of ${event} declares ${shownPath === path ? `"${name}"` : "a property that these rows hold"}.`,
   };
 }

@@ -8,7 +8,7 @@ import {
   presentKeys,
 } from "./json-equality.js";
 import { branchesProblem, countProblem, enumProblem, JSON_TYPE_WORDS, problemInside } from "./json-problems.js";
-import { undeclaredPath } from "./json-read.js";
+import { isPlainName } from "./json-read.js";
 import type { JsonRule, JsonTypeName } from "./json-rule.js";
 import { type JsonProblem, jsonProblem, numberProblem, stringProblem } from "./json-scalars.js";
 
@@ -39,6 +39,11 @@ export function jsonTypeOf(value: unknown): JsonTypeName | undefined {
 
 function has(object: JsonMembers, name: string): boolean {
   return object[name] !== undefined && Object.hasOwn(object, name);
+}
+
+/** The step to an undeclared property. The key of a map, or one that code did not choose, is a value, and no error holds those. */
+function shownKey({ patternProperties, properties }: JsonRule, key: string): string {
+  return (patternProperties && !properties?.size) || !isPlainName(key) ? "{}" : `.${key}`;
 }
 
 /** Below this depth results are kept, or branches within branches could take exponential time. */
@@ -158,12 +163,18 @@ export class JsonChecker {
     }
     return matched || !rule.additionalProperties
       ? undefined
-      : this.#rest(rule.additionalProperties, key, value, openness, depth);
+      : this.#rest(rule.additionalProperties, rule, key, value, openness, depth);
   }
 
-  #rest(rule: JsonRule, key: string, value: unknown, openness: Openness, depth: number): JsonProblem | undefined {
-    if (rule.types?.length === 0)
-      return jsonProblem("constraint", "is not a declared property", `.${undeclaredPath("", key)}`);
+  #rest(
+    rule: JsonRule,
+    holder: JsonRule,
+    key: string,
+    value: unknown,
+    openness: Openness,
+    depth: number,
+  ): JsonProblem | undefined {
+    if (rule.types?.length === 0) return jsonProblem("constraint", "is not a declared property", shownKey(holder, key));
     const problem = this.problem(rule, value, openness, depth);
     return problem && problemInside("{}", problem);
   }
@@ -250,7 +261,7 @@ export class JsonChecker {
         )
       )
         continue;
-      const problem = this.#rest(rule.unevaluatedProperties as JsonRule, key, object[key], openness, depth + 1);
+      const problem = this.#rest(rule.unevaluatedProperties as JsonRule, rule, key, object[key], openness, depth + 1);
       if (problem) return problem;
     }
     return undefined;

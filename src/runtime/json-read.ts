@@ -32,6 +32,14 @@ export function undeclaredPath(parent: string, key: string): string {
   return parent === "" ? name : `${parent}.${name}`;
 }
 
+/** A property name that a programmer chose, unlike a key that came from data. */
+export function isPlainName(name: string): boolean {
+  // Capitals beside digits are a code, such as a number plate or a postcode.
+  return (
+    /^[$@_]*[A-Za-z][A-Za-z_-]{0,40}\d{0,2}(?:[A-Z_][A-Za-z_]{0,20})?$/.test(name) && !/^[^a-z]*\d[^a-z]*$/.test(name)
+  );
+}
+
 /** While a whole payload is decoded for someone who asks, the step that was taken at each depth. */
 let trail: string[] | undefined;
 

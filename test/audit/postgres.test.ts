@@ -43,6 +43,22 @@ describePostgres("audit of a table", () => {
     expect(folder.read("out.prom")).not.toMatch(/version-gap|outbox_audit_rows/);
   });
 
+  test("waiting rows whose age is not known fail, and no metric says that it is fine", async () => {
+    const { url, query } = await postgres.database();
+    await query(`CREATE TABLE outbox (event_type text, payload jsonb, enqueued_at timestamptz, published_at timestamptz);
+      INSERT INTO outbox VALUES ('Paid', '{}', now() - interval '3 days', NULL)`);
+    const folder = project();
+    expect((await audit(folder, url, "--prometheus", "out.prom")).counts["backlog-age-unknown"]).toBe(1);
+    expect(folder.read("out.prom")).toContain('rule="delivery/version-gap"} 0');
+    expect(folder.read("out.prom")).not.toMatch(/backlog-age"|out-of-order|wrong-key|split-aggregate/);
+    const named = await audit(folder, url, "--lag-only", "--column", "occurredAt=enqueued_at");
+    expect(named.counts).toEqual({ "backlog-age": 1 });
+  });
+
+  test("an address with several hosts is refused as that", async () => {
+    await expect(audit(project(), "postgres://app:a,b@127.0.0.1:1,127.0.0.1:2/shop")).rejects.toThrow("several hosts");
+  });
+
   test.each(["now()", "(now() AT TIME ZONE 'UTC')"])(
     "a time with no zone that defaults to %s has its true age",
     async (time) => {

@@ -162,3 +162,23 @@ test("a consumer that is recorded as reading nothing somewhere holds no break th
   await shop.run("deployed", "--consumer", "beta", "--env", "live");
   expect(await held()).toEqual([]);
 });
+
+test("a version that drops a required property is released before its consumers move, and held for them", async () => {
+  const reader = { owner: "finance", events: { Paid: { version: 1, fields: ["id"] } } };
+  const shop = await released({
+    event: paid({ note: { type: "string", deprecated: true } }),
+    files: { "fixtures/rows.jsonl": paidRows([{ amount: 1, note: "" }]), "contracts/consumers/books.json": reader },
+  });
+  await shop.run("deployed", "--env", "live", "--consumer", "books");
+  shop.edit(paid());
+  shop.write({ "outbox-schema.json": { events: { Paid: { oldestReader: 2, consumersComplete: true } } } });
+  await shop.release();
+  expect(await shop.errors()).toEqual([]);
+  const held = async () => (await shop.report("can-i-deploy", "--env", "live", "--producer")).errors;
+  expect(await held()).toEqual(["delivery/consumer-behind"]);
+  // Its record holds the version, even once its file is gone.
+  shop.remove("contracts/consumers/books.json");
+  expect(await held()).toEqual(["delivery/consumer-behind"]);
+  shop.remove("contracts/deployments/live/consumers/books.json");
+  expect(await held()).toEqual([]);
+});

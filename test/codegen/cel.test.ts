@@ -36,6 +36,8 @@ const shape = record([
   ...["paid", "repaid"].map((name) => field(name, scalar("string"), { annotations: { unit: "money.major" } })),
   field("owed", { kind: "record", name: "google.type.Decimal", fields: [field("value", scalar("string"))] }),
   field("at_s", scalar("integer"), { annotations: { unit: "epoch.s" } }),
+  field("hold_min", scalar("integer"), { annotations: { unit: "min" } }),
+  field("wait_s", scalar("float"), { annotations: { unit: "s" } }),
   field("any", { kind: "unknown" }),
 ]);
 
@@ -255,4 +257,20 @@ test("lists the deepest fields that an expression reads", () => {
 test("checks version assignments", () => {
   expect(assignmentProblem('occurredAt < "2026-01-01" && !has(payload.amount_minor)')).toBeUndefined();
   expect(assignmentProblem("ocurredAt < 1")).toContain('Did you mean "occurredAt"?');
+});
+
+test.each([
+  ["at_s + hold_min == at_ms", true],
+  ["at_s + hold_min < at_ms", false],
+  ["at_ms - hold_min == at_s", true],
+  ["at_s + wait_s + wait_s == at_ms", true],
+  ["at_s + 300 == at_ms", true],
+  ["wait_s + wait_s == hold_min", true],
+  ["wait_s < hold_min", true],
+  ["hold_min - wait_s == wait_s", true],
+  ["hold_min * 30 == wait_s", true],
+  ["timestamp(at_s) + (hold_min - wait_s) + wait_s == at_ms", true],
+])("numbers of time count in their own units: %s is %s", async (expression, holds) => {
+  const value = { at_s: 1772359200, at_ms: 1772359500000n, hold_min: 5, wait_s: 150 };
+  expect((await compile(expression))(value)).toBe(holds);
 });

@@ -70,6 +70,9 @@ test("debezium takes the address that a hosted database gives, and no part of a 
     "database.sslmode": "require",
   });
   expect(stdout).not.toContain("hunter2");
+  expect((await settings("postgres://cdc@db/bank?sslmode=no-verify")).stdout).toContain(
+    '"database.sslmode": "require"',
+  );
   const { exit, stderr } = await settings("postgres://cdc:a@hunter2/x@db/bank");
   expect([exit, stderr]).toEqual([2, expect.not.stringContaining("hunter2")]);
 });

@@ -32,6 +32,18 @@ describe("pull from another registry", () => {
     expect((await codecsOf(cron)).decodeEvent(message)).toMatchObject({ eventType: "Job", payload: { id: "a" } });
   });
 
+  test.each(["Task", "A job was done"])("so does one with the title %j", async (title) => {
+    const { registry, shop, cron } = await setUp();
+    shop.write({ "schemas/Job.json": { title, type: "object", properties: { id: { type: "string" } } } });
+    await shop.release();
+    await shop.publish({ topic: "jobs" });
+    expect((await repositoryAt(registry.url).pull()).text).toContain("Only messages that name");
+    await cron.pull({ events: ["Job"], subjects: ["jobs-value"] });
+    expect((await cron.pull()).errors).toEqual([]);
+    const message = (await codecsOf(shop)).Job.toKafka({ id: "a" });
+    expect((await codecsOf(cron)).decodeEvent(message)).toMatchObject({ eventType: "Job", payload: { id: "a" } });
+  });
+
   test.each(formats)("%s: a row's number is never taken for a pulled one", async (format) => {
     const { registry, shop, cron } = await setUp();
     // Two versions that the producer's ledger lacks put the numbers out of step.

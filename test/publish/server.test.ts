@@ -263,9 +263,32 @@ test("after a break, Confluent's serializer is told its new subject, and its mes
   await shop.release("avro", job("ms"), breaking);
   expect((await shop.publish({ topic: "jobs" })).text).toContain("must name jobs-value-v2");
   const client = new confluent.SchemaRegistryClient({ baseURLs: [url] });
-  const config = { useLatestVersion: true, subjectNameStrategy: () => "jobs-value-v2" };
+  const config = { useSchemaId: shop.ids().Job[2], subjectNameStrategy: () => "jobs-value-v2" };
   const framed = await new confluent.AvroSerializer(client, confluent.SerdeType.VALUE, config).serialize("jobs", value);
   expect((await codecsOf(shop)).decodeEvent({ topic: "jobs", key: null, value: framed }).payload).toMatchObject(value);
+});
+
+test("a serializer whose id is pinned stays readable when a later version is published", async () => {
+  const { url } = await startRegistry();
+  const shop = repositoryAt(url);
+  const release = async (properties) => {
+    shop.write({ "schemas/Job.json": { title: "Job", type: "object", properties } });
+    await shop.release();
+    await shop.publish({ topic: "jobs" });
+  };
+  const framedAs = (version) => {
+    const [client, config] = [
+      new confluent.SchemaRegistryClient({ baseURLs: [url] }),
+      { useSchemaId: shop.ids().Job[version] },
+    ];
+    return new confluent.JsonSerializer(client, confluent.SerdeType.VALUE, config).serialize("jobs", { id: "a" });
+  };
+  await release({ id: { type: "string" } });
+  const { decodeEvent } = await codecsOf(shop);
+  await release({ id: { type: "string" }, memo: { type: "string" } });
+  expect(decodeEvent({ value: await framedAs(1) }).payload).toEqual({ id: "a" });
+  const headers = { eventType: "Job", schemaVersion: "2", minReader: "1" };
+  expect(decodeEvent({ value: await framedAs(2), headers }).payload).toEqual({ id: "a" });
 });
 
 test("deployed publishes no consumer that publish would refuse", async () => {

@@ -601,3 +601,31 @@ test("a decimal or bytes that Avro's JSON spells a character to a byte are hidde
   for (const { kept } of [good, bad])
     for (const name of ["total", "print"]) expect(kept[0].payload[name]).not.toBe(payload[name]);
 });
+
+test("rows are captured anew once a pseudonym of theirs would decide their version", async () => {
+  const schema = (unit) => ({
+    "schemas/Stop.json": {
+      type: "object",
+      properties: { site: { type: "string" }, wait: { type: "integer", "x-outbox": { unit } } },
+    },
+  });
+  const payloads = [
+    { site: "BER", wait: 5 },
+    { site: "LHR", wait: 9000 },
+  ];
+  const rows = jsonLines(payloads.map((payload, at) => ({ eventId: `e${at}`, eventType: "Stop", payload })));
+  const shop = project({ ...schema("s"), "dump.jsonl": rows });
+  await shop.run("release");
+  await shop.run("capture", "dump.jsonl");
+  const assignVersions = [
+    { when: "payload.site == 'LHR'", version: 2 },
+    { when: "true", version: 1 },
+  ];
+  shop.write({ ...schema("ms"), "outbox-schema.json": { events: { Stop: { assignVersions } } } });
+  await shop.run("release", "--breaking", "--reason", "Milliseconds");
+  const captured = async () => (await shop.report("capture", "dump.jsonl")).captured;
+  expect(await captured()).toMatchObject([{ removed: 2, added: 2 }]);
+  expect(await captured()).toMatchObject([{ removed: 0, added: 0 }]);
+  shop.write({ "samples.jsonl": rows.split("\n")[1] });
+  expect((await shop.report("check", "--samples", "samples.jsonl")).errors).toEqual([]);
+});

@@ -51,3 +51,28 @@ test("ProtoJSON's names of today's and of removed fields are declared", async ()
   ].map((payload) => ({ eventType: "Paid", payload }));
   expect(await found(folder, rows)).toEqual([]);
 });
+
+test("a key that a closed object refuses is named only if code chose it", async () => {
+  const closed = (more) => ({ type: "object", additionalProperties: false, ...more });
+  const properties = {
+    phones: closed({ patternProperties: { "^\\+49": {} } }),
+    guests: closed({ properties: { count: {} }, "x-outbox": { sensitive: true } }),
+    car: closed({ properties: { make: {} } }),
+  };
+  const payloads = [
+    { phones: { "+33612345678": 1 } },
+    { phones: { greta: 1 } },
+    { guests: { greta: 1 } },
+    { car: { "greta@example.com": 1 } },
+    { car: { colour: 1 } },
+  ];
+  const rows = jsonLines(payloads.map((payload) => ({ eventType: "Paid", payload })));
+  const shop = project({ "schemas/Paid.json": { type: "object", properties }, "dump.jsonl": rows });
+  await shop.run("release");
+  const { errors } = await shop.report("replay", "dump.jsonl");
+  expect(errors.sort()).toEqual(
+    ["car.colour", "car{}", "guests{}", "phones{}"].map((at) => `replay/undecodable ${at}`),
+  );
+  const captured = await shop.run("capture", "dump.jsonl");
+  expect(captured.stdout + shop.read("fixtures/Paid.captured.jsonl")).not.toMatch(/greta|33612345678/);
+});

@@ -1,5 +1,5 @@
-import { isPlainName } from "../../replay/privacy.js";
 import { isCurrency } from "../../runtime/currencies.js";
+import { isPlainName } from "../../runtime/json-read.js";
 import { Place } from "./place.js";
 import { isRare, MISSING_SHARE } from "./rarity.js";
 import { valueTypes } from "./traits.js";

@@ -28,6 +28,8 @@ export interface Place {
   /** These two by consumer. */
   readonly deployed: ReadonlyMap<string, Deployment>;
   readonly declared: ReadonlyMap<string, Declaration | undefined>;
+  /** The checkout's file that records each consumer's deploy. */
+  readonly records?: ReadonlyMap<string, string>;
 }
 
 /** What is released, who reads it, and what runs in one environment. It may come from files or from a registry. */

@@ -55,9 +55,18 @@ function behindItsFile(
   });
 }
 
+/** Deleting a consumer's file does not stop it where it is recorded to run. */
+function unfiledConsumers({ consumers, records = new Map() }: Landscape): Consumer[] {
+  return [...records]
+    .filter(([name]) => !consumers.some((consumer) => consumer.name === name))
+    .map(([name, file]) => ({ name, owner: "its file is gone", rejectsUnknownFields: false, events: {}, file }));
+}
+
 /** What stands against the producer writing these versions, and the order of deploys that is safe. */
 export function producerObstacles(landscape: Landscape, versions: ReadonlyMap<string, number>): Finding[] {
-  const { environment, events, consumers, producer, deployed } = landscape;
+  const { environment, events, producer, deployed } = landscape;
+  const unfiled = unfiledConsumers(landscape);
+  const consumers = [...landscape.consumers, ...unfiled];
   const findings: Finding[] = [];
   const waitingFor = new Map<string, string[]>();
   for (const [event, version] of versions) {
@@ -121,5 +130,9 @@ export function producerObstacles(landscape: Landscape, versions: ReadonlyMap<st
     }
   }
   const steps = [...waitingFor].map(([name, upgrades]) => `${name}, on ${upgrades.join(" and ")}`);
-  return [...findings, deployOrder(environment, [...steps, "the producer"])];
+  const withFix = (found: Finding): Finding => {
+    const { file } = unfiled.find(({ name }) => found.consumers?.includes(name)) ?? {};
+    return file ? { ...found, fix: `If it has stopped there, delete ${file}. If not, restore its file.` } : found;
+  };
+  return [...findings.map(withFix), deployOrder(environment, [...steps, "the producer"])];
 }

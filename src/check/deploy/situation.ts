@@ -1,5 +1,5 @@
 import { allConsumers } from "../../history/consumers.js";
-import { deploymentPath, environmentsIn, readDeployment } from "../../history/deployments.js";
+import { consumersIn, deploymentPath, environmentsIn, readDeployment } from "../../history/deployments.js";
 import { contractsPath, fileNameOf } from "../../history/project.js";
 import type { Consumer } from "../../model/consumer.js";
 import { InputError } from "../../model/input-error.js";
@@ -40,14 +40,14 @@ export async function localSituation(
   const { tree, ledger } = checkout;
   const consumers = await allConsumers(project);
   const placeAt = (name: string): Place => {
-    const records = consumers.map(
-      (one) => [one.name, readDeployment(tree, deploymentPath(settings, name, one.name))] as const,
-    );
+    const recorded = consumersIn(tree, settings, name);
+    const records = recorded.map((one) => [one, readDeployment(tree, deploymentPath(settings, name, one))] as const);
     return {
       environment: name,
       producer: readDeployment(tree, deploymentPath(settings, name)).events,
       deployed: new Map(records.map(([consumer, { events }]) => [consumer, events])),
       declared: new Map(records.map(([consumer, { declared }]) => [consumer, declared])),
+      records: new Map(recorded.map((one) => [one, deploymentPath(settings, name, one)])),
     };
   };
   const place = placeAt(environment);

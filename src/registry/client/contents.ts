@@ -9,6 +9,8 @@ import { recordName } from "./subjects.js";
 export interface Member {
   /** Its event type. A JSON Schema with neither an annotation nor a title has none. */
   readonly name: string | undefined;
+  /** Only its title gave the name, and its producer may go by its file's. */
+  readonly isTitled?: boolean;
   /** A message that is framed with the schema's id and no more is of this type. */
   readonly primary: boolean;
   readonly contract: Contract;
@@ -33,6 +35,7 @@ export async function contentsOf(
   const { events, all } = await definitionsOf(await resolveSchema(body, fetch), UNNAMED);
   const member = (definition: Definition): Member => ({
     name: definition.event === UNNAMED ? titleOf(definition.contract()) : definition.event,
+    isTitled: definition.event === UNNAMED,
     primary: body.schemaType === "PROTOBUF" ? definition === all[0] : definition === events[0],
     get contract(): Contract {
       return definition.contract();

@@ -78,9 +78,10 @@ async function requireSameEvent(outbox: OutboxApi, { tree, ledger }: Checkout, e
     });
 }
 
-function withServed({ environment, producer, deployed, declared }: Place, served: Environment): Place {
+function withServed({ environment, producer, deployed, declared, records }: Place, served: Environment): Place {
   return {
     environment,
+    records,
     producer: over(producer, served.producer),
     deployed: new Map([...deployed, ...Object.entries(served.consumers)]),
     declared: new Map([

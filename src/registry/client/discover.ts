@@ -68,8 +68,8 @@ export async function eventBases(reader: RegistryReader, except: ReadonlySet<str
 }
 
 /**
- * The events of these subjects. Where several hold one record, the longest history stands for it. A schema that has no
- * name takes the one that is `expected` of its subject.
+ * The events of these subjects. Where several hold one record, the longest history stands for it. A schema that has at
+ * most a title takes the name that is `expected` of its subject.
  */
 export async function discover(
   reader: RegistryReader,
@@ -137,12 +137,17 @@ async function eventsUnder(reader: RegistryReader, base: string, expected: strin
     mixed ||= await reader.mixesEvents(subject);
   }
   mixed ||= held.some(({ members }) => members.length > 1);
-  const newestName = held.flatMap(({ members }) => members.flatMap(({ name }) => name ?? [])).at(-1);
+  const newest = held.flatMap(({ members }) => members.filter(({ name }) => name !== undefined)).at(-1);
+  const newestName = newest?.isTitled ? (expected ?? newest.name) : newest?.name;
   const guess = base.replace(/-value$/, "").replace(/[^\w-]/g, "-");
+  const fix = `If its producer has another name for it, run \`outbox-schema pull NAME --subject ${base}\` instead.`;
   if (!mixed && held.length > 0 && (newestName ?? expected) === undefined && !/^\w+$/.test(base)) {
     const message = `The schema in ${base} has no title or type, so its event is called ${guess}. Messages that name another type are not read as it.`;
-    const fix = `If its producer has another name for it, run \`outbox-schema pull NAME --subject ${base}\` instead.`;
     findings.push(finding(rules.pulled, { event: guess, message, change: base, severity: "warning", fix }));
+  }
+  if (!mixed && newest?.isTitled && expected !== newest.name) {
+    const message = `The schema in ${base} has no type, and its title gives ${newest.name}. Only messages that name ${newestName} are read as it.`;
+    findings.push(finding(rules.pulled, { event: newestName, message, change: base, severity: "note", fix }));
   }
   const byEvent = new Map<string, FoundVersion[]>();
   for (const { entry, members } of held) {

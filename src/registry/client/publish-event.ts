@@ -137,7 +137,7 @@ export class EventPublisher {
       this.#registrations.push({ version, subject, id });
       this.ids[version] = id;
       this.newest = id;
-      const fix = `A producer that uses one of Confluent's serializers must name ${subject} from the deploy that writes v${version}, or its messages pass for the older version's.`;
+      const fix = `A producer that uses one of Confluent's serializers must name ${subject} and this id from the deploy that writes v${version}, or its messages pass for the older version's.`;
       this.#note(
         `Registered v${version} in ${subject}, with the id ${id}${override ? ", by override" : ""}.`,
         release.kind === "breaking" ? fix : "",

@@ -6,7 +6,7 @@ import { Causes, type Witness } from "../causes.js";
 import { quotesPayload } from "../event-ids.js";
 import { fingerprint } from "./fingerprint.js";
 import { Groups } from "./groups.js";
-import { auditRules } from "./rules.js";
+import { auditRules, rowRules } from "./rules.js";
 
 /** What is kept of a row. */
 interface Delivery extends Witness {
@@ -48,11 +48,20 @@ export class Deliveries {
   readonly #byAggregate = new Groups();
   readonly #sources: string[] = [];
 
+  #sawKafka = false;
+
   /** With `ordered`, the rows arrive in the order in which they were delivered. */
   constructor(private readonly ordered: boolean) {}
 
+  /** The rules that such rows can set off. Only Kafka's have keys and partitions. */
+  get rulesRun(): Rule[] {
+    const idle: unknown[] = [rowRules.wrongKey, rowRules.splitAggregate, !this.ordered && rowRules.outOfOrder];
+    return Object.values(rowRules).filter((rule) => this.#sawKafka || !idle.includes(rule));
+  }
+
   add(row: Row): void {
     const { eventId, aggregateId, aggregateVersion, kafka, origin } = row;
+    if (kafka) this.#sawKafka = true;
     // A tombstone is no event.
     if (kafka && row.payload === undefined && eventId === undefined) return;
     // Only the console consumer names no topic, and it prints keys only when asked to.

@@ -1,7 +1,7 @@
 import { type Finding, finding, type Rule } from "../../model/finding.js";
 import { counted, grouped } from "../../model/words.js";
 import type { Health, Slot } from "../../rows/postgres/health.js";
-import { auditRules } from "./rules.js";
+import { auditRules, lagRules } from "./rules.js";
 
 export interface Limits {
   readonly backlogRows: number;
@@ -62,6 +62,7 @@ function backlogFindings({ table, backlog, slots }: Health, limits: Limits): Fin
     });
   if ((oldestSeconds ?? 0) > limits.ageSeconds)
     errors.push(found(auditRules.backlogAge, `${state} The limit is ${duration(limits.ageSeconds)}.`));
+  if (rows > 0 && !backlog.hasTimes) errors.push(found(auditRules.ageUnknown, `${state} Their age is not known.`));
   return errors.length > 0 ? errors : [found(auditRules.status, state)];
 }
 
@@ -84,4 +85,12 @@ function slotFindings(slot: Slot, limits: Limits): Finding[] {
   if (bounded && headroomBytes <= limitBytes * limits.headroom) problems.push(found(auditRules.slotNearLimit, state));
   if (!slot.active) problems.push(found(auditRules.slotInactive, `${state} Nothing is connected to it.`));
   return problems.length > 0 ? problems : [found(auditRules.status, state)];
+}
+
+/** The rules on lag that this table and its slots could set off. */
+export function lagRulesRun({ backlog }: Health): Rule[] {
+  const idle: unknown[] = backlog
+    ? [!backlog.hasTimes && lagRules.backlogAge]
+    : [lagRules.backlog, lagRules.backlogAge, lagRules.ageUnknown];
+  return Object.values(lagRules).filter((rule) => !idle.includes(rule));
 }

@@ -1,4 +1,4 @@
-import { type Finding, finding, type Report, reportOf } from "../../model/finding.js";
+import { type Finding, finding, type Report, type Rule, reportOf } from "../../model/finding.js";
 import { InputError } from "../../model/input-error.js";
 import type { Project } from "../../model/settings.js";
 import { readRows, type SourceOptions, sourceKind } from "../../rows/index.js";
@@ -8,7 +8,7 @@ import { loadPseudonyms, type Pseudonyms } from "../pseudonym.js";
 import { replayRules } from "../rules.js";
 import { aggregateIds } from "./aggregate-ids.js";
 import { Deliveries } from "./deliveries.js";
-import { healthFindings, type Limits } from "./health.js";
+import { healthFindings, type Limits, lagRulesRun } from "./health.js";
 
 export interface AuditOptions extends SourceOptions {
   /** The file's rows are in the order in which they were delivered. */
@@ -18,25 +18,35 @@ export interface AuditOptions extends SourceOptions {
   readonly limits: Limits;
 }
 
+export interface Audited {
+  readonly report: Report;
+  readonly health?: Health;
+  readonly rulesRun: readonly Rule[];
+}
+
 export async function audit(
   project: Project,
   source: string,
   { ordered = false, lagOnly = false, limits, ...options }: AuditOptions,
-): Promise<{ report: Report; health?: Health }> {
+): Promise<Audited> {
   const isTable = sourceKind(source) === "postgres";
   if (ordered && isTable) throw new InputError("--ordered is for files: a table's rows have no order.");
   if (lagOnly && !isTable) throw new InputError("--lag-only needs a postgres:// source.");
   const health = isTable
     ? await (await import("../../rows/postgres/health.js")).readHealth(source, options)
     : undefined;
-  const { findings, summary } = lagOnly
-    ? reportOf([], { events: 0, rows: 0 })
+  const { report, rulesRun } = lagOnly
+    ? { report: reportOf([], { events: 0, rows: 0 }), rulesRun: [] }
     : await auditRows(project, source, options, ordered);
   const lag: Finding[] = health ? healthFindings(health, limits, lagOnly) : [];
-  return { report: reportOf([...findings, ...lag], summary), health };
+  return {
+    report: reportOf([...report.findings, ...lag], report.summary),
+    health,
+    rulesRun: [...rulesRun, ...(health ? lagRulesRun(health) : [])],
+  };
 }
 
-async function auditRows(project: Project, source: string, options: SourceOptions, ordered: boolean): Promise<Report> {
+async function auditRows(project: Project, source: string, options: SourceOptions, ordered: boolean): Promise<Audited> {
   const events = await openEvents(project, options.event);
   const withAggregateIds = aggregateIds(events);
   const deliveries = new Deliveries(ordered);
@@ -65,7 +75,7 @@ async function auditRows(project: Project, source: string, options: SourceOption
     // An outbox table may be emptied as its rows go out.
     if (count === 0 && options.since === undefined && sourceKind(source) === "kafka")
       findings.push(finding(replayRules.noRows, { message: "There was no message to audit." }));
-    return reportOf(findings, { events: types.size, rows: count });
+    return { report: reportOf(findings, { events: types.size, rows: count }), rulesRun: deliveries.rulesRun };
   } finally {
     deliveries.close();
   }

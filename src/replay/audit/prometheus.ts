@@ -1,7 +1,7 @@
 import { shownAddress } from "../../io/address.js";
-import type { Report, Rule } from "../../model/finding.js";
-import type { Health, Slot } from "../../rows/postgres/health.js";
-import { lagRules, rowRules } from "./rules.js";
+import type { Report } from "../../model/finding.js";
+import type { Slot } from "../../rows/postgres/health.js";
+import type { Audited } from "./index.js";
 
 type Sample = readonly [labels: Readonly<Record<string, string>>, value: number | boolean | undefined];
 
@@ -19,13 +19,13 @@ function gauge(name: string, help: string, samples: readonly Sample[]): string {
 export function prometheusText(
   address: string,
   { ok, findings, summary }: Report,
-  { health, lagOnly }: { readonly health?: Health; readonly lagOnly?: boolean },
+  { health, rulesRun, lagOnly }: Omit<Audited, "report"> & { readonly lagOnly?: boolean },
 ): string {
   const source = address.includes("://") ? shownAddress(address) : address;
   const outbox = { source, ...(health && { table: health.table }) };
   const slots = (value: (slot: Slot) => Sample[1]): Sample[] =>
     (health?.slots ?? []).map((slot) => [{ source, slot: slot.name }, value(slot)]);
-  const counts = Object.values<Rule>({ ...(!lagOnly && rowRules), ...(health && lagRules) }).map(
+  const counts = rulesRun.map(
     ({ id }): Sample => [
       { ...outbox, rule: id },
       findings.reduce((sum, { rule, count = 1 }) => sum + (rule === id ? count : 0), 0),

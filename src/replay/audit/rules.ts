@@ -125,6 +125,14 @@ export const lagRules = {
     example: "pg_replication_slots.active = false",
     fix: "Start the connector, or drop the slot if nothing uses it.",
   },
+  ageUnknown: {
+    id: "delivery/backlog-age-unknown",
+    severity: "error",
+    summary: "Rows are waiting, and the table has no known column that says since when.",
+    reason: "A few rows can then be stuck for days, and stay within the limit on their count.",
+    example: "a table whose time is in `enqueued_at`",
+    fix: "Name the column with --column occurredAt=NAME. If the table has none, set this rule to `note`.",
+  },
   lagUnknown: {
     id: "delivery/lag-unknown",
     severity: "error",

@@ -1,9 +1,9 @@
 import { isJsonObject } from "../../model/json.js";
 import { childPath, type EnumShape } from "../../model/shape.js";
 import { isCurrency } from "../../runtime/currencies.js";
+import { isPlainName } from "../../runtime/json-read.js";
 import { sameValue } from "../../runtime/same.js";
 import { holdsCurrency } from "../currency.js";
-import { isPlainName } from "../privacy.js";
 import type { Site } from "../site.js";
 
 /** A value that has to be replaced. `value` starts as the original. */

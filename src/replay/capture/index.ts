@@ -28,7 +28,7 @@ import { keep, prune } from "./coverage.js";
 import type { CoverageResult, EventCoverage } from "./coverage-job.js";
 import { aloneWithFixtures } from "./lock.js";
 import { Redactor } from "./redactor.js";
-import { selectLines, withoutExposed } from "./select.js";
+import { selectLines, withoutOutdated } from "./select.js";
 import { forgottenTags } from "./stored.js";
 
 export interface CaptureOptions extends HistoryOptions {
@@ -41,7 +41,7 @@ export interface CaptureReport extends Report {
   readonly captured: readonly {
     readonly file: string;
     readonly added: number;
-    /** Rows that held a value which is now sensitive. */
+    /** Rows that held a value which is now sensitive, or a pseudonym that would now decide their version. */
     readonly removed: number;
     readonly rows: number;
   }[];
@@ -125,7 +125,7 @@ async function store(
     const redactor = await Redactor.of(judge, pseudonyms, kept.get(event) ?? []);
     const file = capturedPath(project, event);
     const before = readCaptured(project, file);
-    const stored = withoutExposed(before, judge);
+    const stored = withoutOutdated(before, judge);
     const removed = before.length - stored.length;
     const added = selectLines(found.coverage, stored, { judge, redactor, pseudonyms, forgotten, omitted });
     const lines = [...stored.map(({ text }) => text), ...added];

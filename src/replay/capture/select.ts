@@ -1,9 +1,11 @@
 import { FORMAT_VERSION } from "../../io/stored-file.js";
+import { digest } from "../../model/hash.js";
 import { canonicalJson } from "../../model/json.js";
 import { once } from "../../model/once.js";
 import type { Row } from "../../model/row.js";
 import { compareText } from "../../model/words.js";
 import { EnvelopeReader } from "../../runtime/envelope.js";
+import { plainName } from "../../runtime/envelope-values.js";
 import { DecodeError } from "../../runtime/errors.js";
 import { parseExactJson } from "../../runtime/exact-json.js";
 import type { CapturedLine, CaptureNote } from "../captured-file.js";
@@ -37,12 +39,29 @@ function rowOf(line: string): Row | undefined {
   }
 }
 
-/** The stored lines, less those that were captured before one of their values was sensitive. */
-export function withoutExposed(stored: readonly CapturedLine[], judge: EventJudge): CapturedLine[] {
+function assignmentsOf({ history: { assignVersions } }: EventJudge): string | undefined {
+  return assignVersions.length === 0 ? undefined : digest(canonicalJson(assignVersions)).slice(0, 12);
+}
+
+/** Whether a predicate that is newer than the copy would go by one of its pseudonyms. */
+function mayBeMisassigned(row: Row, { assigned, redacted }: CaptureNote, judge: EventJudge): boolean {
+  if (row.schemaVersion !== undefined || assigned === assignmentsOf(judge)) return false;
+  const read = judge.history.assignVersions.flatMap(({ when }) => when.split(/[^\w-]+/).map(plainName));
+  const hidden = [
+    ...redacted.map((path) => path.split(/[.[\]{}]+/).findLast(Boolean) ?? ""),
+    "aggregateId",
+    "aggregateType",
+  ];
+  return hidden.some((name) => read.includes(plainName(name)));
+}
+
+/** The stored lines, less those that were captured before a value was sensitive, or before it decided their version. */
+export function withoutOutdated(stored: readonly CapturedLine[], judge: EventJudge): CapturedLine[] {
   const exposures = once(() => compileExposures(judge));
   return stored.filter(({ text, note }) => {
     const row = rowOf(text);
     if (!note || !row?.payload) return true;
+    if (mayBeMisassigned(row, note, judge)) return false;
     judge.judge(row, row.payload);
     return exposures()(note).length === 0;
   });
@@ -109,6 +128,7 @@ export function selectLines(
       row: tag,
       aggregate,
       redacted: copy.redacted,
+      assigned: row.schemaVersion === undefined ? assignmentsOf(judge) : undefined,
       faults: faults.length > 0 ? faults : undefined,
     });
     const written = rowOf(line);

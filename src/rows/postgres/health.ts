@@ -8,6 +8,7 @@ export interface Backlog {
   readonly rows: number;
   /** Absent if no row waits, or the table has no time column. */
   readonly oldestSeconds?: number;
+  readonly hasTimes: boolean;
   /** No row has ever been marked, as when a connector reads the log and leaves the table alone. */
   readonly neverMarked: boolean;
 }
@@ -69,6 +70,7 @@ async function readBacklog(session: Session, table: Table, options: SourceOption
   return {
     rows: Number(rows),
     oldestSeconds: since === undefined ? undefined : Math.max(0, Number(now) - Date.parse(since) / 1000),
+    hasTimes: time !== undefined,
     neverMarked: marker !== undefined && marked === "f",
   };
 }
