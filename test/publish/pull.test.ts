@@ -22,14 +22,34 @@ describe("pull from another registry", () => {
     const { registry, shop, cron } = await setUp();
     shop.write({ "schemas/Job.json": { type: "object", properties: { id: { type: "string" } } } });
     await shop.release();
+    // Another client registered it, with no title.
+    registry.add("jobs-value", { schemaType: "JSON", schema: JSON.parse(shop.read("schemas/Job.json")) });
     await shop.publish({ topic: "jobs" });
-    expect((await repositoryAt(registry.url).pull()).text).toContain("its event is called jobs");
+    const hasty = repositoryAt(registry.url);
+    expect((await hasty.pull()).text).toContain("its event is called jobs");
+    const byName = () => hasty.pull({ events: ["Job"], subjects: ["jobs-value"] });
+    await expect(byName()).rejects.toThrow("was pulled as jobs already");
+    hasty.remove("contracts/events/jobs");
+    await byName();
+    expect(Object.keys(hasty.ids())).toEqual(["Job"]);
     registry.add("all-Task", { schemaType: "JSON", schema: { type: "object" } });
     expect((await repositoryAt(registry.url).pull()).text).toContain("its event is called all-Task");
     expect((await cron.pull({ events: ["Job"], subjects: ["jobs-value"] })).warnings).toEqual([]);
     expect((await cron.pull()).text).toContain("Nothing new");
     const message = (await codecsOf(shop)).Job.toKafka({ id: "a" });
     expect((await codecsOf(cron)).decodeEvent(message)).toMatchObject({ eventType: "Job", payload: { id: "a" } });
+  });
+
+  test("two untitled JSON Schemas of one shape have their own subjects, ids and names", async () => {
+    const { registry, shop, cron } = await setUp();
+    for (const event of ["Opened", "Closed"]) {
+      shop.write({ [`schemas/${event}.json`]: { type: "object", properties: { bin: { type: "string" } } } });
+      await shop.release();
+      await shop.publish({ topic: "bins" });
+    }
+    expect(registry.held()).toEqual({ "bins-value": [1], "bins-Closed": [2] });
+    await cron.pull();
+    expect(cron.ids()).toEqual({ Opened: { 1: 1 }, Closed: { 1: 2 } });
   });
 
   test.each(["Task", "A job was done"])("so does one with the title %j", async (title) => {

@@ -140,7 +140,7 @@ async function eventsUnder(reader: RegistryReader, base: string, expected: strin
   const newest = held.flatMap(({ members }) => members.filter(({ name }) => name !== undefined)).at(-1);
   const newestName = newest?.isTitled ? (expected ?? newest.name) : newest?.name;
   const guess = base.replace(/-value$/, "").replace(/[^\w-]/g, "-");
-  const fix = `If its producer has another name for it, run \`outbox-schema pull NAME --subject ${base}\` instead.`;
+  const fix = `If its producer has another name for it, delete its folder in the ledger. Then run \`pull NAME --subject ${base}\` or, after \`init\`, rename its schema's file and run \`release\`.`;
   if (!mixed && held.length > 0 && (newestName ?? expected) === undefined && !/^\w+$/.test(base)) {
     const message = `The schema in ${base} has no title or type, so its event is called ${guess}. Messages that name another type are not read as it.`;
     findings.push(finding(rules.pulled, { event: guess, message, change: base, severity: "warning", fix }));

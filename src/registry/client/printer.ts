@@ -1,8 +1,10 @@
 import { readFileSync } from "node:fs";
 import { formatFacts, schemaFormat } from "../../formats/index.js";
 import { packageFile } from "../../io/package.js";
+import { eventAnnotations } from "../../model/annotations.js";
 import type { Contract } from "../../model/contract.js";
 import { InputError } from "../../model/input-error.js";
+import { isJsonObject } from "../../model/json.js";
 import type { SchemaBody, SchemaEntry } from "../protocol.js";
 import { ANNOTATIONS } from "../protocol-schema.js";
 import type { RegistryClient } from "./confluent.js";
@@ -17,7 +19,7 @@ export class Printer {
   constructor(private readonly client: RegistryClient) {}
 
   async text(contract: Contract): Promise<string> {
-    const text = this.#texts.get(contract) ?? (await (await schemaFormat(contract.format)).print(contract));
+    const text = this.#texts.get(contract) ?? (await (await schemaFormat(contract.format)).print(titled(contract)));
     this.#texts.set(contract, text);
     return text;
   }
@@ -61,6 +63,16 @@ export class Printer {
       fix: "Run this again.",
     });
   }
+}
+
+/** Only its file names such a JSON Schema. In a registry it would have no name, and one id with any event of its shape. */
+function titled(contract: Contract): Contract {
+  const { format, event, document } = contract;
+  if (format !== "json-schema" || !isJsonObject(document) || eventAnnotations(contract).type) return contract;
+  const { $schema, title = event, ...rest } = document;
+  return document.title === undefined
+    ? { ...contract, document: { ...($schema && { $schema }), title, ...rest } }
+    : contract;
 }
 
 function annotationsBody(): SchemaBody {

@@ -74,6 +74,15 @@ export async function pull(project: Project, registry: Registry, options: PullOp
         fix: `Delete ${folder} and pull again, then correct \`version\` in the consumer files.`,
       });
     if (!("served" in source)) {
+      const isSameSchema = (other: string): boolean =>
+        source.versions.some(({ entry }) => Object.values(recorded.get(other) ?? {}).includes(entry.id));
+      const [twin] = before
+        ? []
+        : ([...remembered].find(([other, base]) => base === source.base && isSameSchema(other)) ?? []);
+      if (twin !== undefined)
+        throw new InputError(`${source.base} was pulled as ${twin} already.`, {
+          fix: `To call it ${event}, delete ${eventFolder(settings, twin)} and run this again.`,
+        });
       const ledger = await readLedger(tree, settings, event, paths);
       const { minReaders, ...taken } = await buildLedger(ledger, source, recorded.get(event) ?? {}, settings.objects);
       return { ...taken, files: [...marker({ built: { subject: source.base, minReaders } }), ...taken.files] };
@@ -89,7 +98,8 @@ export async function pull(project: Project, registry: Registry, options: PullOp
   const foreign = sources.filter(({ event }) => !own.has(event));
   const taken = await pMap(foreign, async (source) => [source.event, await take(source)] as const, PARALLEL);
 
-  const ids = new Map(taken.map(([event, one]) => [event, one.ids]));
+  const deleted = [...recorded.keys()].flatMap((event) => (files.has(event) ? [] : [[event, {}] as const]));
+  const ids = new Map([...deleted, ...taken.map(([event, one]) => [event, one.ids] as const)]);
   const texts = [...taken.flatMap(([, one]) => one.files), ...revivals];
   const writes = [...texts, ...idsFile(project, registry.url, ids)];
   const wrote = writes.length > 0 && !options.dryRun;
