@@ -127,6 +127,11 @@ async function standing(
       finding(historyRules.unreleased, { event, message, fix, location, severity: frozen ? "error" : "note" }),
     );
   }
+  if (contract && onDisk.retired !== undefined) {
+    const message = "This event is retired, and a schema defines it again.";
+    const about = { event, message, change: "revived", location: contract.locate?.() };
+    findings.push(finding(historyRules.unreleased, { ...about, severity: frozen ? "error" : "note" }));
+  }
   if (!contract || (latest && (await sameSchema(latest.contract, contract)))) return findings;
   const location = contract.locate?.();
   if (frozen || latest) {

@@ -14,7 +14,7 @@ import { isInside } from "../model/paths.js";
 import { eventSettings } from "../model/settings.js";
 import { allFields, fieldAt } from "../model/shape.js";
 import { didYouMean } from "../model/suggest.js";
-import { type Alignment, align } from "../semantics/align.js";
+import { type Alignment, align, type FieldPair } from "../semantics/align.js";
 import { consumerRules as rules } from "./rules.js";
 import type { Workspace } from "./workspace.js";
 
@@ -46,17 +46,19 @@ export function strayConsumers({ consumers, project }: Workspace, events: Readon
 }
 
 /** A `Version` or a `Release`. */
-export type Numbered = Pick<Version, "version" | "contract"> & { readonly withdrawn?: boolean | string };
+export type Numbered = Pick<Version, "version" | "minReader" | "contract"> & { readonly withdrawn?: boolean | string };
 
 /** The fields that a consumer built on `reader` would fail on, or would look for in vain, in what `writer` writes. */
 export function harmTo(consumer: Consumer, reader: Numbered, writer: Numbered): Pick<Alignment, "added" | "removed"> {
   const use = consumedEvent(consumer, reader.contract.event);
-  // A consumer may be ahead of what is written, unless that will never catch up.
-  if (!use || (writer.version <= reader.version && !reader.withdrawn)) return { added: [], removed: [] };
+  // A consumer may be ahead of what is written, unless that will never catch up. Across a break it has to be.
+  const isAhead = writer.version <= reader.version && !reader.withdrawn;
+  const isStrict = rejectsNewFields(consumer, writer.contract);
+  if (!use || (isAhead && (!isStrict || reader.minReader > writer.version))) return { added: [], removed: [] };
   const { added, removed } = align(reader.contract.shape, writer.contract.shape);
   return {
-    added: rejectsNewFields(consumer, writer.contract) ? added : [],
-    removed: removed.filter(({ olderPath }) => readsPath(use, olderPath)),
+    added: isStrict ? added : [],
+    removed: isAhead ? [] : removed.filter(({ olderPath }) => readsPath(use, olderPath)),
   };
 }
 
@@ -80,10 +82,19 @@ export function outgrown(consumer: Consumer, reader: Numbered, writer: Numbered)
       report(
         path,
         `${consumer.name} rejects fields that it does not know, and v${writer.version} writes this one.`,
-        `Move it to v${writer.version}, or have it ignore unknown fields.`,
+        `${writer.version < reader.version ? `Keep it on v${writer.version} while that is written` : `Move it to v${writer.version}`}, or have it ignore unknown fields.`,
       ),
     ),
   ];
+}
+
+function gainsEnumValue({ leaves }: FieldPair): boolean {
+  return leaves.some(
+    ([{ shape: was }, { shape: is }]) =>
+      was.kind === "enum" &&
+      is.kind === "enum" &&
+      is.values.some(({ value }) => !was.values.some((old) => old.value === value)),
+  );
 }
 
 /** Whether each declared consumer is declared rightly, and can read what `contract` writes. */
@@ -159,15 +170,20 @@ export function consumerFindings(
       findings.push(about(rules.consumerBehind, consumer, { event, message, severity: "warning" }));
     }
     if (rejectsNewFields(consumer, contract) && currentEra(ledger).includes(known)) {
-      for (const { field, path } of align(shape, contract.shape).added) {
-        const message = `${name} is on v${version}, which lacks this field, and rejects fields that it does not know.`;
+      const { added, pairs } = align(shape, contract.shape);
+      // In ProtoJSON one switch refuses unknown fields and unknown enum names.
+      const grown = contract.format === "protobuf" ? pairs.filter(gainsEnumValue).map(({ newer }) => newer) : [];
+      for (const one of [...added, ...grown]) {
+        const { field, path } = one;
+        const lacks = "olderPath" in one ? "this field, and rejects fields" : "a value of this enum, and rejects names";
+        const message = `${name} is on v${version}, which lacks ${lacks} that it does not know.`;
         findings.push(
           about(rules.unknownFieldRejected, consumer, {
             event,
             path,
             direction: "forward",
             message,
-            location: field.locate?.(),
+            location: field?.locate?.(),
           }),
         );
       }

@@ -3,6 +3,7 @@ import type { SchemaFiles } from "../formats/format.js";
 import { formatOfPath, schemaFormat } from "../formats/index.js";
 import { memoryFiles } from "../formats/memory-files.js";
 import { eventDefinitions } from "../history/event-definitions.js";
+import { eventAnnotations } from "../model/annotations.js";
 import type { Contract, FormatName } from "../model/contract.js";
 import { type Finding, isError } from "../model/finding.js";
 import { InputError } from "../model/input-error.js";
@@ -76,7 +77,7 @@ export async function contractsIn(
   return [named.contract()];
 }
 
-/** A lone event is compared whatever it is called; several are matched by type. */
+/** A lone event is compared whatever it is called, unless both declare a type; others are matched by type. */
 export async function diffContracts(
   before: readonly Contract[],
   after: readonly Contract[],
@@ -84,9 +85,11 @@ export async function diffContracts(
 ): Promise<DiffResult> {
   const { mode = "full", objects = "declared", encoding } = options;
   const successors = new Map(after.map((contract) => [contract.event, contract]));
+  const isLone =
+    before.length === 1 && after.length === 1 && [...before, ...after].some((one) => !eventAnnotations(one).type);
   const findings: Finding[] = [];
   for (const older of before) {
-    const newer = before.length === 1 && after.length === 1 ? after[0] : successors.get(older.event);
+    const newer = isLone ? after[0] : successors.get(older.event);
     if (!newer) {
       findings.push(eventRemoved(older.event, "The old schema"));
       continue;

@@ -20,9 +20,16 @@ export function withEvidence(change: Change, stored: Stored): Finding {
   const holding =
     path === undefined ? [] : stored.valuesAt(path + (/(\[\]|\{\})*$/.exec(change.olderPath ?? "")?.[0] ?? ""));
   const { contract } = change.baseline;
+  // Yen are the same in major and in minor units.
+  const isAffected = (held: StoredValue): boolean => {
+    const [was, is] = [before, after].map((meaning) => meaning && reading(held, meaning));
+    return rule !== semanticsRules.unitChanged.id || !was || was !== is || Number(held.value) === 0;
+  };
   const values = isSensitive(contract, fieldsAlong(contract.shape, change.olderPath ?? ""))
     ? []
-    : holding.filter(({ value }) => value !== null && (change.value === undefined || value === change.value));
+    : holding
+        .filter(({ value }) => value !== null && (change.value === undefined || value === change.value))
+        .filter(isAffected);
   const holders = new Set(values.map(({ row }) => row));
   const isDefault = rule === semanticsRules.defaultChanged.id;
   const rows =

@@ -105,11 +105,14 @@ export async function loadEvents(
     const rival = spellings.get(event.toLowerCase());
     if (rival) {
       const fix = "Give one of them another `type` in its event annotation.";
-      throw new InputError(`the event type "${event}" is also defined by ${rival.id} in ${rival.file}.`, {
-        file,
-        ...contract.locate?.(),
-        fix,
-      });
+      throw new InputError(
+        `the event type "${event}" is also defined ${rival.id === rival.file ? "" : `by ${rival.id} `}in ${rival.file}.`,
+        {
+          file,
+          ...contract.locate?.(),
+          fix,
+        },
+      );
     }
     spellings.set(event.toLowerCase(), record);
     found.set(event, { record, contract });

@@ -49,6 +49,7 @@ export async function compileUpcaster(file: string, source: string): Promise<Upc
 export const TYPES_HEADING = "// The types of both versions. `release` writes them again with a draft.";
 
 const DERIVED = /^\/\/ Derived by `outbox-schema release`(?: \((\w+)\))?.*/;
+const BEGUN = /^\/\/ Begun by `outbox-schema release` \((\w+)\).*/;
 
 // A formatter is no editor.
 function checksumOf(code: string): string {
@@ -60,9 +61,18 @@ export function asDerived(code: string): string {
   return `// Derived by \`outbox-schema release\` (${checksumOf(code)}). Once you edit it, it counts as yours.${code}`;
 }
 
+/** `code` under a first line that says that a person has to finish it. */
+export function asBegun(code: string): string {
+  return `// Begun by \`outbox-schema release\` (${checksumOf(code)}). \`check\` proves it on the stored rows, once no \`todo\` is left.${code}`;
+}
+
 /** Whether `release` derived the upcaster, and nobody has edited it since. */
 export function isDerived(source: string): boolean {
-  const [line, checksum] = DERIVED.exec(source) ?? [];
+  return isUnedited(source, DERIVED);
+}
+
+function isUnedited(source: string, heading: RegExp): boolean {
+  const [line, checksum] = heading.exec(source) ?? [];
   const [code = ""] = source.slice(line?.length).split(TYPES_HEADING);
   return line !== undefined && (checksum === undefined || checksum === checksumOf(code));
 }
@@ -81,10 +91,10 @@ function withoutReminders(source: string): string {
   return source.replace(REMINDERS, "");
 }
 
-/** Whether a person wrote the upcaster, and finished it. */
+/** Whether a person has written any of the upcaster. */
 export function isHandWritten(source: string): boolean {
   const own = withoutReminders(source);
-  return own !== "" && !isDerived(own) && !own.includes(UNWRITTEN);
+  return own !== "" && !isDerived(own) && !isUnedited(own, BEGUN);
 }
 
 /** A finding for each of these versions' upcasters that still has such a place. */

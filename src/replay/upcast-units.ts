@@ -110,13 +110,16 @@ async function acrossBreak(
       const [was, is] = [old?.site, converted[0]?.site];
       if (old) lost.set(successor, (lost.get(successor) ?? 0) + (is ? -1 : 1));
       if (!old || !was || !is) continue;
-      const factor = factorBetween(was.meaning, is.meaning, currencyReader(was)(old.record).code);
-      const expected = Number(old.value) * factor;
-      if (!expected) continue;
+      const heat = temperatures(Number(old.value), was.meaning, is.meaning);
+      const factor = heat ? Number.NaN : factorBetween(was.meaning, is.meaning, currencyReader(was)(old.record).code);
+      const expected = heat ?? [Number(old.value) * factor].filter(Boolean);
+      if (expected.length === 0) continue;
       const key = `${is.path} ${factor}`;
       const votes = tallies.get(key) ?? { was, is, factor, right: 0, wrong: 0 };
       tallies.set(key, votes);
-      votes[converted.some((leaf) => isNear(Number(leaf.value), expected, factor)) ? "right" : "wrong"]++;
+      votes[
+        converted.some((leaf) => expected.some((one) => isNear(Number(leaf.value), one, factor))) ? "right" : "wrong"
+      ]++;
     }
   }
   // It may also mend some rows that were written wrong, so most must be off.
@@ -141,11 +144,27 @@ async function acrossBreak(
         event: history.event,
         path: is.path,
         change: `v${older.version} ${units.join(" > ")} by ${times}`,
-        message: `v${older.version} counts ${from} and v${newer.version} counts ${to}, so ${counted(wrong, "stored value")} must be multiplied by ${times}. The upcaster gives something else.`,
+        message: `v${older.version} counts ${from} and v${newer.version} counts ${to}, so ${counted(wrong, "stored value")} must be ${times ? `multiplied by ${times}` : "converted"}. The upcaster gives something else.`,
         location: { file, line: 1 },
       });
     });
   return [...dropped, ...misconverted];
+}
+
+/** Each scale's degree, and its zero, in kelvins. */
+const DEGREES = new Map([
+  ["K", [1, 0]],
+  ["Cel", [1, 273.15]],
+  ["[degF]", [5 / 9, (459.67 * 5) / 9]],
+] as [string, [number, number]][]);
+
+/** What a temperature becomes on another scale and, where the degrees differ, what a difference of two does. */
+function temperatures(value: number, was: Meaning, is: Meaning): number[] | undefined {
+  const [from, to] = [was, is].map(({ unit = "" }) => DEGREES.get(unit));
+  if (!from || !to || from === to) return undefined;
+  const kelvins = (value * from[0]) / 10 ** (was.scale ?? 0);
+  const readings = [kelvins + from[1] - to[1], ...(from[0] === to[0] ? [] : [kelvins])];
+  return readings.map((reading) => (reading / to[0]) * 10 ** (is.scale ?? 0));
 }
 
 function onlyUnitDiffers(was: Meaning, is: Meaning): boolean {

@@ -16,7 +16,8 @@ describe.each(formats)("%s", (format) => {
       event: "Paid",
       path: "amount",
       direction: "both",
-      count: 2,
+      // The other row is in yen, which have no minor unit.
+      count: 1,
     });
     expect(findings[0].message).toContain("Event e1: 10000 meant EUR 100.00 and would mean EUR 10,000.00.");
     const { file, line } = findings[0].location;

@@ -182,3 +182,39 @@ test("a version that drops a required property is released before its consumers 
   shop.remove("contracts/deployments/live/consumers/books.json");
   expect(await held()).toEqual([]);
 });
+
+test("a strict consumer may not run ahead of a field that is still written", async () => {
+  const shop = await released({ event: paid({ memo }) });
+  const live = (command, ...args) => shop.report(command, "--env", "live", ...args).then(({ errors }) => errors);
+  const deployed = (...args) => shop.run("deployed", "--env", "live", ...args);
+  await deployed("--producer");
+  shop.edit(paid());
+  shop.write({ "outbox-schema.json": { events: { Paid: { consumersComplete: true } } } });
+  await shop.release();
+  const strict = { owner: "finance", rejectsUnknownFields: true, events: { Paid: { version: 2 } } };
+  shop.write({ "contracts/consumers/books.json": strict });
+  expect(await live("can-i-deploy", "--consumer", "books")).toEqual(["delivery/consumer-behind memo"]);
+  await deployed("--producer");
+  expect(await live("can-i-deploy", "--consumer", "books")).toEqual([]);
+  await deployed("--consumer", "books");
+  expect(await live("can-i-deploy", "--producer")).toEqual([]);
+  expect(await live("can-i-deploy", "--producer", "--version", "Paid=1")).toEqual(["delivery/consumer-behind"]);
+});
+
+test.each([
+  [true, ["delivery/unknown-field-rejected via"]],
+  [false, []],
+])(
+  "a new value of an open Protobuf enum, with rejectsUnknownFields %s, gives %j",
+  async (rejectsUnknownFields, errors) => {
+    const through = (...values) => paid({ via: { type: { values }, says: { open: true } } });
+    const reader = { owner: "finance", rejectsUnknownFields, events: { Paid: { version: 1 } } };
+    const shop = await released({
+      format: "protobuf",
+      event: through("APP"),
+      files: { "contracts/consumers/books.json": reader },
+    });
+    shop.edit(through("APP", "CARD"));
+    expect(await shop.errors()).toEqual(errors);
+  },
+);

@@ -346,3 +346,53 @@ test("a consumer needs no rows for an upcaster that it pulled from the producer'
   shop.write({ "contracts/events/Paid/pulled.json": { built: { subject: "paid", minReaders: { 1: 1, 2: 2 } } } });
   expect(await shop.errors()).toEqual(["history/upcaster-unproven"]);
 });
+
+test("a retired event whose schema is back is not released until `release` revives it", async () => {
+  const shop = await released({ files: { "schemas/Other.json": { type: "object" } } });
+  shop.remove("schemas/Paid.json");
+  await shop.run("retire", "Paid", "--reason", "Unused");
+  await shop.release();
+  shop.edit(paid());
+  expect(await shop.errors("--frozen")).toEqual(["history/unreleased"]);
+  expect((await shop.run("release")).stdout).toContain("Revived the event");
+  expect(await shop.errors("--frozen")).toEqual([]);
+});
+
+test.each(["protobuf", "json-schema"])("%s: a row that names a version is held to its invariants", async (format) => {
+  const shop = await released({ format });
+  shop.edit(paid({ guests: { type: "int", optional: true } }, { invariants: ["guests > 0"] }));
+  await shop.release();
+  const errorsAt = (schemaVersion) => {
+    shop.write({ "fixtures/rows.jsonl": paidRows([{ amount: 1, guests: 0 }], { schemaVersion }) });
+    return shop.errors();
+  };
+  expect(await errorsAt(undefined)).toEqual([]);
+  expect(await errorsAt(2)).toEqual(["replay/invariant-broken guests"]);
+});
+
+test("an amount that both units read alike is no example of a misreading", async () => {
+  const rows = paidRows([{ amount: 500, currency: "JPY" }, { amount: 20 }]);
+  const shop = await released({ files: { "fixtures/rows.jsonl": rows } });
+  shop.edit(paid({ amount: { type: "long", says: major } }));
+  expect((await shop.run("check")).stdout).toMatch(/1 stored row would be misread\..* 20 meant EUR 0\.20/);
+});
+
+test.each(["25/03/2026 10:00", "46082.5", "2026-03-01", "1 March 2026"])(
+  "a flat row's created_at may be %s",
+  async (time) => {
+    const closed = { type: "object", properties: { memo: { type: "string" } }, additionalProperties: false };
+    const shop = await released({ files: { "schemas/Noted.json": closed } });
+    shop.write({ "fixtures/noted.csv": `event_id,event_type,created_at,memo\ne1,Noted,${time},Hello\n` });
+    expect(await shop.errors()).toEqual([]);
+  },
+);
+
+test.each([
+  [{ type: "Made" }, { type: "Created" }, ["semantics/event-removed"]],
+  [{ type: "Made" }, { type: "Made" }, []],
+  [{}, { type: "Created" }, []],
+])("`diff` of lone events that say %j and %j gives %j", async (was, is, errors) => {
+  const shop = await released();
+  shop.write({ "old.json": { type: "object", "x-outbox": was }, "new.json": { type: "object", "x-outbox": is } });
+  expect((await shop.report("diff", "old.json", "new.json")).errors).toEqual(errors);
+});

@@ -111,3 +111,34 @@ test.each(formats)("%s: every float converts to the nearest one", async (format)
     { seed: 1, examples: [[2.8612999999999995], [100]] },
   );
 });
+
+test("a revised draft keeps an upcaster that is partly filled in, and rewrites one that is untouched", async () => {
+  const requiring = (...names) => ({
+    "schemas/Job.json": {
+      ...object(Object.fromEntries(["id", ...names].map((name) => [name, text]))),
+      required: names,
+    },
+  });
+  const shop = await changed(requiring(), requiring("region"));
+  expect(await leftToFillIn(shop, "--against", "main")).toEqual(["region"]);
+  expect(await leftToFillIn(shop.write(requiring("region", "depot")), "--against", "main")).toEqual([
+    "region",
+    "depot",
+  ]);
+  shop.write({ [UPCASTER]: shop.read(UPCASTER).replace('tools.todo("region")', '"north"') });
+  expect((await shop.report("release", "--against", "main")).errors).toEqual([]);
+  expect(shop.read(UPCASTER)).toContain('region: "north"');
+  expect((await shop.report("check")).errors).toEqual(["history/upcaster-unproven"]);
+});
+
+test.each([
+  ["old.heat", ["replay/upcast-misconverts heat"]],
+  ["((old.heat - 32) * 5) / 9", []],
+  ["(old.heat * 5) / 9", []],
+])("Fahrenheit to Celsius by %s gives %j", async (formula, errors) => {
+  const [older, newer] = ["[degF]", "Cel"].map((unit) => json({ heat: counting(unit, { type: "number" }) }));
+  const shop = await changed(older, newer, { heat: 41 });
+  await leftToFillIn(shop);
+  shop.write({ [UPCASTER]: shop.read(UPCASTER).replace('tools.todo("heat")', formula) });
+  expect((await shop.report("check")).errors).toEqual(errors);
+});

@@ -40,16 +40,17 @@ function behindItsFile(
   const [reader, writer] = contractsAt(landscape, event, running, version);
   if (!reader || !writer) return undefined;
   const [was, is] = [harmTo({ ...consumer, ...declared.get(name) }, reader, writer), harmTo(consumer, reader, writer)];
-  const [rejected] = is.added.length > 0 ? [] : was.added;
+  // The gate never sees a rollback.
+  const [rejected] = is.added.length > 0 && version > running ? [] : was.added;
   const missed = was.removed.find(({ field }) => !is.removed.some((seen) => seen.field === field));
   const harm = rejected
-    ? `rejected unknown fields, and v${version} adds ${rejected.path}`
+    ? `rejected unknown fields, and v${version} ${version > running ? "adds" : "still has"} ${rejected.path}`
     : missed && `read ${missed.olderPath}, which v${version} drops`;
   if (!harm) return undefined;
   return finding(rules.consumerBehind, {
     event,
     message: `When ${name} (${owner}) was last deployed in ${environment}, it ${harm}.`,
-    fix: `Deploy the ${name} that its file now describes, and record that with \`outbox-schema deployed\`.`,
+    fix: `${version < running ? `Roll ${name} back first` : `Deploy the ${name} that its file now describes`}, and record that with \`outbox-schema deployed\`.`,
     change: `${name} ${harm} ${environment}`,
     consumers: [name],
   });

@@ -40,7 +40,10 @@ export class Plan {
     if (workspace.base) plan.#rewind(kept);
     // A schema defines the event again, so ending it takes another `retire`.
     const marker = plan.files().find((file) => file.endsWith(`/${RETIRED_FILE}`));
-    if (marker && surveyed.contract) plan.writes.set(marker, undefined);
+    if (marker && surveyed.contract) {
+      plan.writes.set(marker, undefined);
+      plan.note("Revived the event, and deleted this file.", marker);
+    }
     const read = (): Promise<Ledger> =>
       readLedger(plan, workspace.project.settings, surveyed.event, plan.files(), { working: surveyed.contract });
     plan.ledger = await read();

@@ -1,7 +1,15 @@
 import { indent } from "../../codegen/layout.js";
 import { TypePrinter } from "../../codegen/typescript.js";
 import { Code, js, literal } from "../../emit/code.js";
-import { asDerived, isHandWritten, reminderOf, renamesIn, TYPES_HEADING, UNWRITTEN } from "../../history/upcasters.js";
+import {
+  asBegun,
+  asDerived,
+  isHandWritten,
+  reminderOf,
+  renamesIn,
+  TYPES_HEADING,
+  UNWRITTEN,
+} from "../../history/upcasters.js";
 import type { Contract } from "../../model/contract.js";
 import type { RecordShape } from "../../model/shape.js";
 import { type DeriveOptions, derive } from "./derive.js";
@@ -59,9 +67,7 @@ export function upcasterSource(
     .map(([path, name]) => `\n// --rename ${literal(path).text}=${literal(name).text}`)
     .join("");
   const code = `${renamed}\n${functions}`;
-  const own = functions.includes(UNWRITTEN)
-    ? `// \`outbox-schema check\` proves this on the stored rows, once no \`todo\` is left.${code}`
-    : asDerived(code);
+  const own = functions.includes(UNWRITTEN) ? asBegun(code) : asDerived(code);
   const written = handWritten(draft, changed);
   return {
     source: `${written ?? own}\n\n${TYPES_HEADING}\n${printer.print()}\n\n${TOOLS}\n`,
@@ -70,7 +76,7 @@ export function upcasterSource(
   };
 }
 
-/** A draft's code, if a person finished it. It would drop or misread the `changed` fields in silence, so each becomes a `todo`. */
+/** A draft's code, if a person wrote any of it. It would drop or misread the `changed` fields in silence, so each becomes a `todo`. */
 function handWritten(draft: string, changed: readonly string[]): string | undefined {
   const [code = ""] = draft.split(TYPES_HEADING);
   return isHandWritten(code)
