@@ -151,7 +151,10 @@ async function emitConsumer(module: ModuleWriter, history: EventHistory): Promis
     " || ",
   );
   const bare = contract.format === "protobuf" && js` && payload[0] !== 0`;
-  const usual = today.binary ? js`payload instanceof Uint8Array${bare}` : js`typeof payload === "string"`;
+  // Bytes that begin with "{" may be JSON.
+  const usual = today.binary
+    ? js`payload instanceof Uint8Array && payload[0] !== 123${bare}`
+    : js`typeof payload === "string"`;
   const tryToday =
     supersedes &&
     !unambiguous &&

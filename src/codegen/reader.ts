@@ -17,7 +17,9 @@ export interface Invariant {
   readonly expression: string;
   /** The deepest fields that it reads. */
   readonly paths: readonly string[];
-  /** Never throws. It holds where it needs a field that is absent, or that the row's `version` did not have. */
+  /** Never throws. It is met where it needs a field that is absent. */
+  isMet(value: unknown): boolean;
+  /** Whether it is met, or needs a field that the row's `version` did not have. */
   holds(value: unknown, version?: number): boolean;
 }
 
@@ -117,6 +119,7 @@ async function compileInvariants(history: EventHistory): Promise<Invariant[]> {
   return compiled.map(({ expression, paths }, index) => {
     const test = tests[index] as (value: unknown) => boolean | undefined;
     const exempt = exemptRows(history, paths);
-    return { expression, paths, holds: (value, version) => test(value) !== false || exempt(value, version) };
+    const isMet = (value: unknown): boolean => test(value) !== false;
+    return { expression, paths, isMet, holds: (value, version) => isMet(value) || exempt(value, version) };
   });
 }

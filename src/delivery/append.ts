@@ -109,6 +109,10 @@ function payloadFor({ name, columns }: OutboxTable, row: OutboxRow<string, strin
     throw new InputError(`${name} has no column writer_layout, which older readers of ${eventType} need.`, {
       fix: "Add it, as text.",
     });
+  if (row.minReader > 1 && !columns.schemaVersion)
+    throw new InputError(`${name} has no column schema_version, so older readers of ${eventType} would misread this.`, {
+      fix: "Add schema_version and min_reader, as integers.",
+    });
   // As a string, bytea would take the JSON's backslashes for escapes of its own.
   if (columns.payload.type === "bytea") return Buffer.from(payload);
   if (typeof payload === "string") return payload;

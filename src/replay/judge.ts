@@ -166,8 +166,8 @@ export class EventJudge {
   #checkInvariants(value: unknown, row: Written, payload: Payload | undefined): void {
     const { reader } = this;
     for (let index = 0; index < reader.invariants.length; index++) {
-      const { holds, expression, paths } = reader.invariants[index] as Invariant;
-      if (holds(value) || holds(value, payload ? reader.versionOf(payload, row) : (row.schemaVersion ?? undefined)))
+      const { isMet, holds, expression, paths } = reader.invariants[index] as Invariant;
+      if (isMet(value) || holds(value, payload ? reader.versionOf(payload, row) : (row.schemaVersion ?? undefined)))
         continue;
       const message = `The invariant \`${expression}\` does not hold.`;
       this.#report({ rule: replayRules.invariantBroken, path: paths[0], change: expression, message });

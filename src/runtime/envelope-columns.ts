@@ -206,11 +206,18 @@ function isSharedWithRow(role: Role, value: unknown): boolean {
   return role === "eventId" || role === "aggregateId" || role === "aggregateType";
 }
 
+/** A day in figures or with its month's name, or a count of days that ends between 1982 and 2091. */
+const SPREADSHEET_DATE =
+  /^(?:\d{1,4}[-/.]\d\d?[-/.]\d\d|(?:\d\d?[ -][a-z]{3,9}|[a-z]{3,9} \d\d?,?)[ -]\d{4}|[3-6]\d{4}(?:\.\d+)?$)/i;
+
 /** What a database fills in. Any other value under a common name may be a property that the schema fails to declare. */
 function looksGenerated(role: Role, value: unknown): boolean {
   if (role === "eventId") return /^(?:\d+|[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12})$/i.test(asText(value) ?? "");
   if (role === "published") return value === null || looksGenerated("occurredAt", value);
-  return role === "occurredAt" && (value instanceof Date || isSharedWithRow(role, value));
+  return (
+    role === "occurredAt" &&
+    (value instanceof Date || isSharedWithRow(role, value) || SPREADSHEET_DATE.test(asText(value) ?? ""))
+  );
 }
 
 function ambiguity(role: Role, names: readonly string[]): string {

@@ -34,7 +34,16 @@ const PERIODS = [
   "quarter",
   "(?:year|annum)",
 ];
-const ADVERBS = ["", "", "|hourly", "|daily", "|weekly", "|monthly", "|quarterly", "|yearly|annual(?:ly|i[sz]ed)?"];
+const ADVERBS = [
+  "",
+  "",
+  "|hourly",
+  "|daily|nightly",
+  "|weekly",
+  "|monthly",
+  "|quarterly",
+  "|yearly|annual(?:ly|i[sz]ed)?",
+];
 const PERIOD = oneOf(
   PERIODS.map(
     (period, at) => String.raw`(?:per[ -]|\w+ ?/ ?|(?:in|for|over) (?:an?|one|each) )${period}${ADVERBS[at]}`,
@@ -71,7 +80,7 @@ const OF_NUMBERS: readonly Reader[] = [
       [
         "per[ -](?:unit|item|piece|order|case|box|pack|parcel)",
         "per[ -](?:\\d+ ?)?(?:k?g|kilo\\w*|grams?|lb|pound|oz|ounce|m?l|lit(?:re|er)|km|mile|met(?:re|er))",
-        "per[ -](?:hour|day|night|week|month|year)|(?:hourly|daily|weekly|monthly|yearly|annual) (?:price|fee|cost|rate|charge)",
+        "per[ -](?:hour|day|night|week|month|year)|(?:hourly|daily|nightly|weekly|monthly|yearly|annual) (?:price|fee|cost|rate|charge)",
       ],
       `${NO_QUANTITY}…`,
     ),

@@ -70,6 +70,16 @@ describePostgres("audit of a table", () => {
     },
   );
 
+  test("`--since` reads the recent rows of a column that holds a zone west of UTC", async () => {
+    const { url, query } = await postgres.database();
+    await query(`ALTER DATABASE "${new URL(url).pathname.slice(1)}" SET TimeZone = 'America/New_York';
+      ${OUTBOX.replace("created_at timestamptz", "created_at timestamp")}; SET TimeZone = 'America/New_York';
+      INSERT INTO outbox (event_id, aggregate_version, created_at, published_at)
+      VALUES ('a', 1, now() - interval '2 hours', now()), ('b', 2, now(), now()), ('c', 4, now(), now())`);
+    const { counts, summary } = await audit(project(), url, "--since", "1h");
+    expect([counts, summary.rows]).toEqual([{ "version-gap": 1 }, 2]);
+  });
+
   test("follows a logical slot until it is lost", async () => {
     const { url, query } = await postgres.database();
     await query(`${OUTBOX}; CREATE TABLE filler (n int)`);

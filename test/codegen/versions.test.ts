@@ -290,3 +290,9 @@ test("a flat row may have only a field's JSON name", async () => {
   const { decodeEvent } = await codecsFor(await ledger("Job", "protobuf", [{ schema }]));
   expect(decodeEvent({ event_type: "Job", buyer: "b" }).payload).toEqual({ customer_id: "b" });
 });
+
+test.each(["protobuf", "avro"])("%s: JSON in bytes reads however the version is given", async (format) => {
+  const { Job } = await codecsFor(await ledger("Job", format, [{ schema: job[format]("wait") }]));
+  for (const written of [1, "1", undefined])
+    expect(Job.decode(Buffer.from('{"wait":7}'), written)).toEqual({ wait: 7 });
+});

@@ -70,6 +70,7 @@ describePostgres("the outbox table", () => {
     await query("BEGIN");
     await expect(append(client, row({ payload: Buffer.from("1") }))).rejects.toThrow("encoded as bytes");
     await expect(append(client, row({ writerLayout: "s" }))).rejects.toThrow("writer_layout");
+    await expect(append(client, row({ schemaVersion: 2, minReader: 2 }))).rejects.toThrow("no column schema_version");
     expect(await append(client, row({ payload: "{}" }))).toBe(1);
   });
 

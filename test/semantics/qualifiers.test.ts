@@ -13,6 +13,7 @@ const changes = {
   "meaning-changed": [
     ["Price in cents per month", "Price in cents per year"],
     ["Monthly fee", "Annual fee"],
+    ["Nightly rate", "Weekly rate"],
     ["Charging power (mean)", "Charging power (median)"],
     ["Charging power, session mean", "Charging power, session median"],
     ["The rent/month charged", "The rent/week charged"],

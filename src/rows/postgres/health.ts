@@ -3,6 +3,7 @@ import { asTime, plainName, SET_TEXT } from "../../runtime/envelope-values.js";
 import type { SourceOptions } from "../part.js";
 import { Session } from "./session.js";
 import { columnsOf, findTable, fullName, quotedName, type Table } from "./table.js";
+import { zoneOf } from "./zone.js";
 
 export interface Backlog {
   readonly rows: number;
@@ -76,19 +77,6 @@ async function readBacklog(session: Session, table: Table, options: SourceOption
 }
 
 type Column = Table["columns"][number];
-
-/** A column with no zone that the server's clock fills in holds the database's local time. Any other is in UTC. */
-async function zoneOf(session: Session, table: Table, { name, type }: Column): Promise<string | undefined> {
-  if (type !== "timestamp") return undefined;
-  const [[zone] = []] = await session.query(
-    `SELECT (SELECT reset_val FROM pg_settings WHERE name = 'TimeZone')
-      FROM pg_attribute JOIN pg_attrdef ON adrelid = attrelid AND adnum = attnum
-      WHERE attrelid = $1::regclass AND attname = $2
-        AND pg_get_expr(adbin, adrelid) ~* '^(now|(current_|clock_|statement_|transaction_|local)timestamp)'`,
-    [quotedName(table), name],
-  );
-  return zone ?? undefined;
-}
 
 /** `isSet` in SQL, in forms that a partial index on the marker serves. */
 function isUnset({ name, type }: Column): string {

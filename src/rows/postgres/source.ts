@@ -8,6 +8,7 @@ import { plainFieldsOf } from "../event-fields.js";
 import type { Part, RowBatch, Source, SourceOptions } from "../part.js";
 import { type Cells, Session } from "./session.js";
 import { columnsOf, findTable, fullName, quotedName, type Table } from "./table.js";
+import { earliestReading } from "./zone.js";
 
 const PART_KEYS = 100_000n;
 const MAX_RANGES = 4096n;
@@ -27,7 +28,8 @@ export const source: Source<TablePart> = {
   plan: (url, options) =>
     Session.run(url, async (session) => {
       const table = await findTable(session, options);
-      columnsOf(table, options);
+      const time = table.columns[columnsOf(table, options).at.occurredAt];
+      const since = time && options.since ? await earliestReading(session, table, time, options.since) : options.since;
       const shares = await sharesOf(session, table, options.snapshot);
       const [[bytes] = []] = await session.query("SELECT pg_table_size($1::regclass)", [quotedName(table)]);
       const size = Math.ceil(Number(bytes) / shares.length);
@@ -36,7 +38,7 @@ export const source: Source<TablePart> = {
         id: fullName(table) + share.id,
         kind: "postgres",
         size,
-        options,
+        options: { ...options, since },
         url,
         table,
       }));
