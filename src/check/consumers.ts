@@ -157,7 +157,9 @@ export function consumerFindings(
     if (latest && known.withdrawn !== undefined) findings.push(...outgrown(consumer, known, latest));
     const minReader = latest?.minReader ?? 1;
     // No consumer could get ready for a version that itself needs new readers, so that one is held as a break is.
-    const isHeld = ledger.releases.some((one) => one.version === oldestReader && one.minReader === oldestReader);
+    const isHeld = ledger.releases.some(
+      (one) => one.version === oldestReader && one.minReader === oldestReader && one.withdrawn === undefined,
+    );
     if (version < oldestReader && !isHeld) {
       findings.push(
         about(rules.consumerBehind, consumer, {

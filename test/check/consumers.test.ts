@@ -218,3 +218,17 @@ test.each([
     expect(await shop.errors()).toEqual(errors);
   },
 );
+
+test("an `oldestReader` that names a withdrawn break excuses no consumer", async () => {
+  const reader = { owner: "finance", events: { Paid: { version: 1, fields: ["id"] } } };
+  const shop = await released({ event: paid({ memo }) });
+  shop.edit(paid({ memo: { type: "integer" } }));
+  await shop.release("--breaking", "--reason", "A number");
+  shop.edit(paid({ memo }));
+  await shop.release("--revert", "--reason", "Too soon");
+  shop.write({
+    "outbox-schema.json": { events: { Paid: { oldestReader: 2 } } },
+    "contracts/consumers/books.json": reader,
+  });
+  expect(await shop.errors()).toContain("delivery/consumer-behind");
+});

@@ -52,6 +52,21 @@ describe("pull from another registry", () => {
     expect(cron.ids()).toEqual({ Opened: { 1: 1 }, Closed: { 1: 2 } });
   });
 
+  test("an event is not taken from its topic's subject, if that is titled as another", async () => {
+    const { shop, cron } = await setUp();
+    const publish = async (title) => {
+      shop.write({ [`schemas/${title}.json`]: { title, type: "object", properties: { bin: { type: "string" } } } });
+      await shop.release();
+      await shop.publish({ topic: "bins" });
+    };
+    cron.write({ "outbox-schema.json": { events: { Closed: { topic: "bins" } } } });
+    await publish("Opened");
+    await expect(cron.pull({ events: ["Closed"] })).rejects.toThrow('no subject for the event "Closed"');
+    await publish("Closed");
+    await cron.pull({ events: ["Closed"] });
+    expect(cron.ids()).toEqual({ Closed: { 1: 2 } });
+  });
+
   test.each(["Task", "A job was done"])("so does one with the title %j", async (title) => {
     const { registry, shop, cron } = await setUp();
     shop.write({ "schemas/Job.json": { title, type: "object", properties: { id: { type: "string" } } } });

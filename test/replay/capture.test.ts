@@ -623,7 +623,10 @@ test("rows are captured anew once a pseudonym of theirs would decide their versi
   ];
   shop.write({ ...schema("ms"), "outbox-schema.json": { events: { Stop: { assignVersions } } } });
   await shop.run("release", "--breaking", "--reason", "Milliseconds");
-  const captured = async () => (await shop.report("capture", "dump.jsonl")).captured;
+  const captured = async (file = "dump.jsonl") => (await shop.report("capture", file)).captured;
+  // A source that has been cleaned up replaces none of them.
+  shop.write({ "today.jsonl": jsonLines([{ eventId: "e9", eventType: "Stop", schemaVersion: 2, payload: {} }]) });
+  expect(await captured("today.jsonl")).toMatchObject([{ removed: 0, added: 1, rows: 3 }]);
   expect(await captured()).toMatchObject([{ removed: 2, added: 2 }]);
   expect(await captured()).toMatchObject([{ removed: 0, added: 0 }]);
   shop.write({ "samples.jsonl": rows.split("\n")[1] });

@@ -67,14 +67,17 @@ export async function eventBases(reader: RegistryReader, except: ReadonlySet<str
     .sort();
 }
 
-/**
- * The events of these subjects. Where several hold one record, the longest history stands for it. A schema that has at
- * most a title takes the name that is `expected` of its subject.
- */
+/** The name for a subject's schema that declares no type. Only one that the user chose for it prevails over a title. */
+export interface Expected {
+  readonly name: string;
+  readonly isChosen: boolean;
+}
+
+/** The events of these subjects. Where several hold one record, the longest history stands for it. */
 export async function discover(
   reader: RegistryReader,
   bases: readonly string[],
-  expected?: (base: string) => string | undefined,
+  expected?: (base: string) => Expected | undefined,
 ): Promise<Discovery> {
   const found = await pMap(new Set(bases), (base) => eventsUnder(reader, base, expected?.(base)), PARALLEL);
   const findings = found.flatMap((one) => one.findings);
@@ -107,7 +110,7 @@ export async function discover(
   return { events, findings };
 }
 
-async function eventsUnder(reader: RegistryReader, base: string, expected: string | undefined): Promise<Discovery> {
+async function eventsUnder(reader: RegistryReader, base: string, expected: Expected | undefined): Promise<Discovery> {
   const findings: Finding[] = [];
   const leaveOut = (entry: SchemaEntry, why: string): void => {
     const message = `The registry's ${labelOf(entry)} was left out: ${why}`;
@@ -138,21 +141,21 @@ async function eventsUnder(reader: RegistryReader, base: string, expected: strin
   }
   mixed ||= held.some(({ members }) => members.length > 1);
   const newest = held.flatMap(({ members }) => members.filter(({ name }) => name !== undefined)).at(-1);
-  const newestName = newest?.isTitled ? (expected ?? newest.name) : newest?.name;
+  const newestName = newest?.isTitled && expected?.isChosen ? expected.name : newest?.name;
   const guess = base.replace(/-value$/, "").replace(/[^\w-]/g, "-");
   const fix = `If its producer has another name for it, delete its folder in the ledger. Then run \`pull NAME --subject ${base}\` or, after \`init\`, rename its schema's file and run \`release\`.`;
   if (!mixed && held.length > 0 && (newestName ?? expected) === undefined && !/^\w+$/.test(base)) {
     const message = `The schema in ${base} has no title or type, so its event is called ${guess}. Messages that name another type are not read as it.`;
     findings.push(finding(rules.pulled, { event: guess, message, change: base, severity: "warning", fix }));
   }
-  if (!mixed && newest?.isTitled && expected !== newest.name) {
+  if (!mixed && newest?.isTitled && expected?.name !== newest.name) {
     const message = `The schema in ${base} has no type, and its title gives ${newest.name}. Only messages that name ${newestName} are read as it.`;
     findings.push(finding(rules.pulled, { event: newestName, message, change: base, severity: "note", fix }));
   }
   const byEvent = new Map<string, FoundVersion[]>();
   for (const { entry, members } of held) {
     for (const member of members) {
-      const event = mixed ? member.name : (newestName ?? expected ?? guess);
+      const event = mixed ? member.name : (newestName ?? expected?.name ?? guess);
       if (!event) {
         leaveOut(entry, "the subject holds several events, and it has no title to say which it is.");
         continue;

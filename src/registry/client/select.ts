@@ -7,7 +7,7 @@ import { didYouMean } from "../../model/suggest.js";
 import { contextOf } from "../protocol.js";
 import type { PublishedEvent } from "../protocol-outbox.js";
 import type { Registry } from "./connect.js";
-import { basesNamed, discover, eventBases, type FoundEvent } from "./discover.js";
+import { basesNamed, discover, type Expected, eventBases, type FoundEvent } from "./discover.js";
 import { splitSubject } from "./subjects.js";
 
 /** Where an event comes from: its exact ledger on an outbox-schema server, or else its subjects. */
@@ -56,10 +56,15 @@ export async function sourcesOf(
   const seekers = new Map<string, string[]>();
   for (const event of sought) for (const base of named.length > 0 ? named : likely(event)) addTo(seekers, base, event);
   const bases = everything ? await eventBases(reader, covered) : named.length > 0 ? named : [...seekers.keys()];
+  const expected = (base: string): Expected | undefined => {
+    const [name, rival] = seekers.get(base) ?? [];
+    if (name === undefined || rival !== undefined) return undefined;
+    return { name, isChosen: named.length === 1 || remembered?.get(name) === base };
+  };
   const { events: found, findings } = await discover(
     reader,
     bases.filter((base) => !covered.has(base) || sought.length > 0),
-    (base) => (seekers.get(base)?.length === 1 ? seekers.get(base)?.[0] : undefined),
+    expected,
   );
   const built = found.filter(({ event }) => !basesOf.has(event) && (wanted.size === 0 || wanted.has(event)));
 

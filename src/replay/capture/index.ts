@@ -28,7 +28,7 @@ import { keep, prune } from "./coverage.js";
 import type { CoverageResult, EventCoverage } from "./coverage-job.js";
 import { aloneWithFixtures } from "./lock.js";
 import { Redactor } from "./redactor.js";
-import { selectLines, withoutOutdated } from "./select.js";
+import { reviseLines } from "./select.js";
 import { forgottenTags } from "./stored.js";
 
 export interface CaptureOptions extends HistoryOptions {
@@ -125,10 +125,10 @@ async function store(
     const redactor = await Redactor.of(judge, pseudonyms, kept.get(event) ?? []);
     const file = capturedPath(project, event);
     const before = readCaptured(project, file);
-    const stored = withoutOutdated(before, judge);
-    const removed = before.length - stored.length;
-    const added = selectLines(found.coverage, stored, { judge, redactor, pseudonyms, forgotten, omitted });
-    const lines = [...stored.map(({ text }) => text), ...added];
+    const revised = reviseLines(found.coverage, before, { judge, redactor, pseudonyms, forgotten, omitted });
+    const { added } = revised;
+    const removed = before.length - revised.kept.length;
+    const lines = [...revised.kept, ...added].map(({ text }) => text);
     if (added.length + removed > 0) files.push([file, lines.map((line) => `${line}\n`).join("")]);
     captured.push({ file, added: added.length, removed, rows: lines.length });
     const profile = readProfile(project, event);

@@ -44,24 +44,23 @@ function assignmentsOf({ history: { assignVersions } }: EventJudge): string | un
 }
 
 /** Whether a predicate that is newer than the copy would go by one of its pseudonyms. */
-function mayBeMisassigned(row: Row, { assigned, redacted }: CaptureNote, judge: EventJudge): boolean {
-  if (row.schemaVersion !== undefined || assigned === assignmentsOf(judge)) return false;
+function mayBeMisassigned({ text, note }: CapturedLine, judge: EventJudge): boolean {
+  if (!note || note.assigned === assignmentsOf(judge) || rowOf(text)?.schemaVersion !== undefined) return false;
   const read = judge.history.assignVersions.flatMap(({ when }) => when.split(/[^\w-]+/).map(plainName));
   const hidden = [
-    ...redacted.map((path) => path.split(/[.[\]{}]+/).findLast(Boolean) ?? ""),
+    ...note.redacted.map((path) => path.split(/[.[\]{}]+/).findLast(Boolean) ?? ""),
     "aggregateId",
     "aggregateType",
   ];
   return hidden.some((name) => read.includes(plainName(name)));
 }
 
-/** The stored lines, less those that were captured before a value was sensitive, or before it decided their version. */
-export function withoutOutdated(stored: readonly CapturedLine[], judge: EventJudge): CapturedLine[] {
+/** The stored lines, less those that were captured before one of their values was sensitive. */
+function withoutExposed(stored: readonly CapturedLine[], judge: EventJudge): CapturedLine[] {
   const exposures = once(() => compileExposures(judge));
   return stored.filter(({ text, note }) => {
     const row = rowOf(text);
     if (!note || !row?.payload) return true;
-    if (mayBeMisassigned(row, note, judge)) return false;
     judge.judge(row, row.payload);
     return exposures()(note).length === 0;
   });
@@ -85,11 +84,11 @@ export interface Selection {
 }
 
 /** The redacted lines that add something to those that are already stored. */
-export function selectLines(
+function selectLines(
   coverage: Coverage,
   stored: readonly CapturedLine[],
   { judge, redactor, pseudonyms, forgotten, omitted }: Selection,
-): string[] {
+): CapturedLine[] {
   const covered: Features = new Map();
   const cover = (row: Row | undefined): void => {
     for (const [feature, score] of row?.payload ? featuresOf(judge, row, judge.judge(row, row.payload)) : [])
@@ -110,7 +109,7 @@ export function selectLines(
     return marksOf(row, aggregateTag()).some((mark) => storedMarks.has(mark));
   };
 
-  const lines: string[] = [];
+  const lines: CapturedLine[] = [];
   /** Whether each row that was tried, or is already stored, is in the file. */
   const outcomes = new Map(stored.map(({ note }) => [note?.row, true]));
   const add = (row: Row): boolean => {
@@ -122,7 +121,7 @@ export function selectLines(
     outcomes.set(tag, false);
     const copy = forgotten.has(aggregate ?? "") ? undefined : redactor.redact(row, row.payload);
     if (!copy) return false;
-    const line = lineOf(copy.row, {
+    const note: CaptureNote = {
       formatVersion: FORMAT_VERSION,
       key: pseudonyms.fingerprint,
       row: tag,
@@ -130,10 +129,11 @@ export function selectLines(
       redacted: copy.redacted,
       assigned: row.schemaVersion === undefined ? assignmentsOf(judge) : undefined,
       faults: faults.length > 0 ? faults : undefined,
-    });
-    const written = rowOf(line);
+    };
+    const text = lineOf(copy.row, note);
+    const written = rowOf(text);
     if (!written || redactor.verdict(written) !== redactor.verdict(row)) return false;
-    lines.push(line);
+    lines.push({ text, note });
     cover(written);
     outcomes.set(tag, true);
     return true;
@@ -151,4 +151,23 @@ export function selectLines(
   for (const row of new Map(lost.map((one) => [canonicalJson(one.origin), one])).values())
     omitted.add({ rule: replayRules.notCaptured, event: judge.event, change: "omitted", message }, row);
   return lines;
+}
+
+/** What a captured file is to hold: those of its lines that stay, and new ones. */
+export function reviseLines(
+  coverage: Coverage,
+  before: readonly CapturedLine[],
+  selection: Selection,
+): { kept: CapturedLine[]; added: CapturedLine[] } {
+  const stored = withoutExposed(before, selection.judge);
+  const trusted = new Set(stored.filter((line) => !mayBeMisassigned(line, selection.judge)));
+  const added = selectLines(coverage, [...trusted], selection);
+  const marksIn = ({ text, note }: CapturedLine): (string | undefined)[] => {
+    const row = rowOf(text);
+    return [note?.row, ...(row ? marksOf(row, note?.aggregate) : [])];
+  };
+  const renewed = new Set(added.flatMap(marksIn));
+  // The source may have lost the original, so a doubtful copy gives way only to a new one.
+  const kept = stored.filter((line) => trusted.has(line) || !marksIn(line).some((mark) => renewed.has(mark)));
+  return { kept, added };
 }
