@@ -6,7 +6,7 @@ import { InputError } from "../model/input-error.js";
 import { counted } from "../model/words.js";
 
 const MEND =
-  "If the row is wrong, mend it with UPDATE; it is tried again within 30 s. Delete it only if it is never to be sent: consumers then wait for its version until you give that up.";
+  "If the row is wrong, mend it with UPDATE; it is tried again within 30 s. Delete it only if it is never to be sent: if its aggregate has a later row, consumers then wait until you give its version up.";
 const ACCEPT =
   "If it is right, restart the relay with newer contracts, or with a waiver: `replay DATABASE --format json > report.json`, then `waive ID --from report.json`.";
 

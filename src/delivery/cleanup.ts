@@ -33,7 +33,8 @@ const STREAMED = `SELECT FROM pg_replication_slots WHERE active AND slot_type = 
 
 /**
  * Deletes rows that were published long enough ago, and gives their number. Each aggregate's last published row stays:
- * it tells `append` the next version, and the relay that the next one follows no gap.
+ * it tells `append` the next version, and the relay that the next one follows no gap. So do the rows after one that
+ * stays, as when it was sent again, since their absence would be a gap.
  */
 export async function cleanOutbox(client: ClientBase, options: OutboxCleanupOptions): Promise<number> {
   requireKinds(options, OPTIONS);
@@ -43,12 +44,13 @@ export async function cleanOutbox(client: ClientBase, options: OutboxCleanupOpti
   // A slot becomes active once the connector's first snapshot is over. From then on the log has every row.
   if (options.debezium && (await queryText(client, STREAMED, [sql])).length === 0)
     throw new InputError(`no connector is streaming ${name}, so its rows may not have been published.`);
+  const version = columns.aggregateVersion.sql;
   const doomed = `SELECT place, id FROM (
-      SELECT ctid AS place, ${rowId} AS id, ${since.sql} AS since,
-        rank() OVER (PARTITION BY ${aggregate} ORDER BY ${columns.aggregateVersion.sql} DESC NULLS LAST) AS from_end,
-        ${columns.aggregateVersion.sql} IS NULL AS unversioned
-      FROM ${sql} WHERE ${since.sql} IS NOT NULL) sent
-    WHERE (from_end > 1 OR unversioned) AND since < ${CUTOFF}`;
+      SELECT ctid AS place, ${rowId} AS id, ${since.sql} AS since, ${version} AS version, least(
+        max(${version}) FILTER (WHERE ${since.sql} IS NOT NULL) OVER own,
+        min(${version}) FILTER (WHERE (${since.sql} < ${CUTOFF}) IS NOT TRUE) OVER own) AS first_kept
+      FROM ${sql} WINDOW own AS (PARTITION BY ${aggregate})) stored
+    WHERE (version < first_kept OR version IS NULL) AND since < ${CUTOFF}`;
   // A row that was meanwhile set to be sent again has moved, and so is not found.
   return deleteInBatches(client, doomed, `DELETE FROM ${sql} WHERE ${exactRows(rowId)}`, options);
 }

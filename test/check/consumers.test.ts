@@ -232,3 +232,24 @@ test("an `oldestReader` that names a withdrawn break excuses no consumer", async
   });
   expect(await shop.errors()).toContain("delivery/consumer-behind");
 });
+
+test("a consumer that is rolled back may read what its file no longer names", async () => {
+  const file = "contracts/consumers/books.json";
+  const shop = await released({ event: paid({ memo }) });
+  const live = (command, ...args) => shop.report(command, "--env", "live", ...args).then(({ errors }) => errors);
+  const deployed = (...args) => shop.run("deployed", "--env", "live", ...args);
+  const rollback = ["--consumer", "books", "--version", "Paid=1"];
+  shop.edit(paid({ memo: { ...memo, deprecated: true }, tag: memo }));
+  await shop.release();
+  await deployed("--producer");
+  shop.write({ [file]: { owner: "finance", events: { Paid: { version: 2, fields: ["tag"] } } } });
+  expect(await live("can-i-deploy", ...rollback)).toEqual([]);
+  await deployed(...rollback);
+  shop.edit(paid({ tag: memo }));
+  await shop.release();
+  expect(await live("can-i-deploy", "--producer")).toEqual(["delivery/consumer-behind"]);
+  await deployed("--consumer", "books");
+  expect(await live("can-i-deploy", "--producer")).toEqual([]);
+  await deployed("--producer");
+  expect(await live("can-i-deploy", ...rollback)).toEqual(["delivery/consumer-behind memo"]);
+});

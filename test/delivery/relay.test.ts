@@ -384,6 +384,28 @@ describePostgres("the relay", () => {
       await until(() => relay.counts.published === 3);
     });
 
+    test("refuses a role from which row-level security may hide rows", async () => {
+      const { url, client, query } = await outbox();
+      await insert(client, "a", 1);
+      await query(`CREATE ROLE courier; GRANT SELECT, UPDATE ON outbox_events TO courier;
+        ALTER TABLE outbox_events ENABLE ROW LEVEL SECURITY`);
+      const asCourier = () => relayOf(url, kafka, { connect: () => connect(url, { options: "-c role=courier" }) });
+      for (const change of [
+        "SELECT",
+        "CREATE POLICY tenant ON outbox_events USING (aggregate_id = 'b')",
+        "CREATE POLICY reads ON outbox_events FOR SELECT TO courier USING (true)",
+        `CREATE POLICY marks ON outbox_events FOR UPDATE TO courier USING (true);
+         CREATE POLICY narrow ON outbox_events AS RESTRICTIVE USING (aggregate_id = 'b')`,
+      ]) {
+        await query(change);
+        await expect(asCourier().relay.drain()).rejects.toThrow("row-level security");
+      }
+      await query("DROP POLICY narrow ON outbox_events");
+      const { relay } = asCourier();
+      await relay.drain();
+      expect(relay.counts.published).toBe(1);
+    });
+
     test("refuses, before it sends, a table that it cannot use or mark", async () => {
       const { url, client, query } = await outbox(foreignTable({ payload: "xml" }));
       const drain = (options) => relayOf(url, kafka, options).relay.drain();

@@ -10,7 +10,7 @@ import type { Situation } from "./situation.js";
 
 export async function canDeploy(
   project: Project,
-  { landscape, consumer, versions, checkout, isServed }: Situation,
+  { landscape, consumer, versions, checkout, isServed, undescribed }: Situation,
 ): Promise<Report> {
   const obstaclesIn = (place: Place): Finding[] =>
     consumer
@@ -25,7 +25,14 @@ export async function canDeploy(
   ];
   // A name with no records may be a wrong one for any that has some.
   if (!findings.some(isError)) findings.push(...landscape.elsewhere.flatMap(obstaclesIn).filter(isError));
-  return applyPolicy(project, reportOf(findings, { events: versions.size, rows: 0 }));
+  const withFix = (found: Finding): Finding =>
+    found.rule === rules.consumerBehind.id && undescribed?.includes(found.event ?? "")
+      ? {
+          ...found,
+          fix: "Its file describes another version. To go by that build's own `fields`, run this in its checkout.",
+        }
+      : found;
+  return applyPolicy(project, reportOf(findings.map(withFix), { events: versions.size, rows: 0 }));
 }
 
 /** Says so if no deploy is recorded there. */

@@ -26,6 +26,8 @@ export interface Situation {
   readonly isServed: boolean;
   /** The events whose versions only the server's copy of a consumer's file gives, which may be ahead of any build. */
   readonly presumed?: readonly string[];
+  /** The events that are asked about at another version than the consumer's file describes. */
+  readonly undescribed?: readonly string[];
 }
 
 /** `widen` adds what a registry knows to what the project's files say. */
@@ -108,7 +110,21 @@ export async function localSituation(
   if (consumer) {
     const contracts = new Map([...(await checkout.contractsOf(versions.keys())), ...(landscape.contracts ?? [])]);
     const presumed = reads ? [] : [...versions.keys()].filter((event) => deploy.versions?.[event] === undefined);
-    return { checkout, landscape: { ...landscape, contracts }, consumer, versions, isServed, presumed };
+    // Another build may read any field of its version.
+    const undescribed = own.flatMap(([event, version]) => ((versions.get(event) ?? version) === version ? [] : event));
+    const uses = Object.entries(consumer.events).map(([event, use]) =>
+      undescribed.includes(event) ? [event, { ...use, version: versions.get(event), fields: undefined }] : [event, use],
+    );
+    const built = { ...consumer, events: Object.fromEntries(uses) };
+    return {
+      checkout,
+      landscape: { ...landscape, contracts },
+      consumer: built,
+      versions,
+      isServed,
+      presumed,
+      undescribed,
+    };
   }
   const declarations = [landscape, ...landscape.elsewhere].flatMap(({ declared }) => [...declared.values()]);
   const read = new Set([...landscape.consumers, ...declarations].flatMap((one) => Object.keys(one?.events ?? {})));

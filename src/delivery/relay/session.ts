@@ -5,6 +5,7 @@ import { configure, poolerError, queryText } from "../database.js";
 import { describeTable, type OutboxTable } from "../table.js";
 import { Backlog } from "./backlog.js";
 import { type Marker, openMarker } from "./marker.js";
+import { refuseHiddenRows } from "./row-security.js";
 import { Shards } from "./shards.js";
 
 /** The relay's connections. One reads, and marks too when the second falls behind with that. The third holds the locks, and is never too busy to answer. */
@@ -51,6 +52,7 @@ export class Session {
       if (Number(await queryText(reader, "SHOW server_version_num")) < 140_000)
         throw new InputError("the relay needs PostgreSQL 14 or later.");
       const table = await describeTable(reader, name);
+      await refuseHiddenRows(reader, table);
       const working = { ...WORKING, idle_in_transaction_session_timeout: leaseMs };
       const prepare = (client: Client): Promise<Marker> =>
         configure(client, working).then(() => openMarker(client, table));
