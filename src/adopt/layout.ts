@@ -56,8 +56,11 @@ export async function chooseLayout(
   const tree = new WorkingTree(project.root);
   if (tree.read(SETTINGS_FILE) !== undefined) return project;
   const { fixtures, contracts } = defaultSettings;
+  const isOtherTools = (file: string): boolean => !/"(?:events|owner)"\s*:/.test(tree.read(file) ?? "");
   const contractsAreForeign =
-    tree.list(`${contracts}/events`).length > 0 || schemas.some((folder) => isInside(contracts, folder));
+    tree.list(`${contracts}/events`).length > 0 ||
+    tree.list(`${contracts}/consumers`).some(isOtherTools) ||
+    schemas.some((folder) => isInside(contracts, folder));
   const chosen: Partial<Settings> = {
     ...(schemas.join() !== defaultSettings.schemas.join() && { schemas }),
     ...((await fixturesAreForeign(project, new EventNames(events))) && { fixtures: `outbox-${fixtures}` }),

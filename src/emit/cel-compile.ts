@@ -198,6 +198,11 @@ export class Compiler {
     const [item, holder] = [this.compile(itemNode), this.compile(holderNode)];
     if (holderNode.op === "list") for (const each of holderNode.args) checkSymbol(item.type, textOf(each));
     checkSymbol(innerType(holder.type), holder.type.kind === "list" ? item.text : undefined);
+    // Each literal is an amount, as it is beside `==`.
+    if (item.type.counts && holderNode.op === "list" && holderNode.args.length > 0) {
+      const matches = holderNode.args.map((each) => compare(this.scope, "==", item, this.compile(each)).code);
+      return derive(js`(${join(matches, " || ")})`, "bool", item, holder);
+    }
     return membership(this.scope, item, holder);
   }
 

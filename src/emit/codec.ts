@@ -9,7 +9,7 @@ import type { ModuleWriter } from "./module.js";
  */
 export interface Decoders {
   /** `(bytes: Uint8Array) => value`, with no framing. Absent for JSON Schema. */
-  readonly binary?: Code;
+  readonly binary?: Code | undefined;
   /** `(text: string) => value`. */
   readonly text: Code;
   /** `(json: unknown) => value`, for parsed JSON, in which a large integer is a `bigint`. It leaves `json` unchanged. */

@@ -1,3 +1,4 @@
+import { Script } from "node:vm";
 import type { Upcaster, Version } from "../model/contract.js";
 import { type Finding, finding } from "../model/finding.js";
 import { digest } from "../model/hash.js";
@@ -37,12 +38,23 @@ export async function compileUpcaster(file: string, source: string): Promise<Upc
   }
   if (!/\bexports\. ?default =/.test(code))
     throw new InputError("an upcaster must export its function as the default.", { file, line: 1 });
+  requireValid(file, code);
   if (withoutReminders(source) !== source)
     return { file, javascript: `(old, tools) => ${UNWRITTEN}"see the todo lines at its top")` };
   return {
     file,
     javascript: `((exports) => {\n${code.replace(/\n{3,}/g, "\n\n").trim()}\nreturn exports.default;\n})({})`,
   };
+}
+
+/** Stripping types finds only some syntax errors, and any other would keep all generated code from loading. */
+function requireValid(file: string, code: string): void {
+  try {
+    new Script(`(exports) => {${code}\n}`, { filename: "upcaster" });
+  } catch (cause) {
+    const line = /^upcaster:(\d+)/.exec((cause as Error).stack ?? "")?.[1] ?? 1;
+    throw new InputError(messageOf(cause), { file, line: Number(line), cause });
+  }
 }
 
 /** Parts an upcaster's code from its types. */

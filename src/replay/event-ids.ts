@@ -1,3 +1,4 @@
+import { unescape as unescaped } from "node:querystring";
 import { formatJson } from "../model/json.js";
 import type { Row } from "../model/row.js";
 
@@ -11,7 +12,7 @@ export function shownEventId({
   aggregateId = kafka?.key ?? "",
 }: Pick<Row, "eventId" | "aggregateId" | "kafka" | "payload">): string | undefined {
   return eventId === undefined ||
-    eventId.includes("@") ||
+    /@|%(?:25)?40/.test(eventId) ||
     isBuiltFrom(eventId, aggregateId) ||
     quotesPayload(eventId, payload)
     ? undefined
@@ -20,7 +21,9 @@ export function shownEventId({
 
 /** As `Cust:7708:1` and `7708-1` are from `cust-7708`, `lot-48-3` from `48`, or `scan-0146000125` from `JD0146000125`. */
 export function isBuiltFrom(id: string, text: string): boolean {
-  const [own, words] = [wordsOf(id), wordsOf(text)];
+  const mailbox = /^([^@]{4,})@/.exec(text)?.[1];
+  if (mailbox && isBuiltFrom(id, mailbox)) return true;
+  const [own, words] = [wordsOf(unescaped(id)), wordsOf(text)];
   const serial = words.findLast((word) => word.length > 3 && /\d/.test(word));
   const spelt = words.join("");
   return (
@@ -39,7 +42,7 @@ function wordsOf(id: string): string[] {
 
 /** It goes by the payload's text, so that it needs no schema and holds for a row that does not decode. */
 export function quotesPayload(id: string, payload: Row["payload"]): boolean {
-  const words = payload && !GENERATED.test(id) ? wordsOf(id).filter((word) => word.length > 4) : [];
+  const words = payload && !GENERATED.test(id) ? wordsOf(unescaped(id)).filter((word) => word.length > 4) : [];
   if (!payload || words.length === 0) return false;
   const text =
     payload.kind === "bytes"

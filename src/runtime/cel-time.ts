@@ -2,14 +2,18 @@
 import { celFail } from "./cel.js";
 import { type Fraction, fractionOf } from "./fraction.js";
 
-const TIMESTAMP = /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d:\d\d)(?:\.(\d{1,9})\d*)?(Z|[+-]\d\d:\d\d))?$/i;
+const TIMESTAMP =
+  /^(\d{4}-\d\d-\d\d)(?:[T\s](\d\d:\d\d):([0-5]\d|60)(?:\.(\d{1,9})\d*)?(?:Z|([+-]\d\d)(?::?(\d\d))?))?$/i;
 
-/** From RFC 3339 text, a date at midnight UTC, or a Protobuf `Timestamp`. */
+/** From any text that passes as a `date-time`, a date at midnight UTC, or a Protobuf `Timestamp`. */
 export function celTimestamp(value: unknown): bigint {
   if (typeof value !== "string") return messageNanos(value);
-  const [, date, time = "00:00:00", fraction = "", zone = "Z"] = TIMESTAMP.exec(value) ?? celFail();
-  const milliseconds = Date.parse(`${date}T${time}${zone.toUpperCase()}`);
-  return Number.isNaN(milliseconds) ? celFail() : BigInt(milliseconds) * 1_000_000n + BigInt(fraction.padEnd(9, "0"));
+  const [, date, time = "00:00", seconds = "0", fraction = "", zoneHours = "+00", zoneMinutes = "00"] =
+    TIMESTAMP.exec(value) ?? celFail();
+  const minute = Date.parse(`${date}T${time}${zoneHours}:${zoneMinutes}`);
+  // A leap second has no count of its own, so it is the last instant of its minute.
+  const nanos = Math.min(Number(seconds + fraction.padEnd(9, "0")), 60e9 - 1);
+  return Number.isNaN(minute) ? celFail() : BigInt(minute) * 1_000_000n + BigInt(nanos);
 }
 
 const NANOS: Record<string, number> = { h: 3600e9, m: 60e9, s: 1e9, ms: 1e6, us: 1e3, ns: 1 };

@@ -82,7 +82,7 @@ export interface EventConsumer<Value, Type extends string = string> extends Even
    * Reads a bare payload (bytes, JSON text or parsed JSON) of any version as today's type. `written` is the row's
    * `schemaVersion`, or the row itself. Throws `DecodeError`.
    */
-  decode(payload: Uint8Array | string | object, written?: number | bigint | string | Written | null): Value;
+  decode(payload: Uint8Array | string | object, written?: number | bigint | string | Written | object | null): Value;
 }
 
 export interface EventCodec<Value, Type extends string = string, Encoded = string | Uint8Array>

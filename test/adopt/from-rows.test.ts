@@ -128,6 +128,12 @@ test("a fixtures folder in other use is left alone", async () => {
   expect((await gate()).findings).toEqual([]);
 });
 
+test("so are another tool's consumer contracts", async () => {
+  const { folder, gate } = await adopted(history(), { "contracts/consumers/pact.json": { consumer: { name: "web" } } });
+  expect(JSON.parse(folder.read("outbox-schema.json"))).toEqual({ formatVersion: 1, contracts: "outbox-contracts" });
+  expect((await gate()).findings).toEqual([]);
+});
+
 test("a widespread fault is not waived, and nothing is written", async () => {
   const { folder, report } = await adopted(history((n) => (n % 2 ? paid(n) : { ...paid(n), eventType: undefined })));
   expect(report.ok).toBe(false);

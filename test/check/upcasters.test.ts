@@ -142,3 +142,14 @@ test.each([
   shop.write({ [UPCASTER]: shop.read(UPCASTER).replace('tools.todo("heat")', formula) });
   expect((await shop.report("check")).errors).toEqual(errors);
 });
+
+test.each(["old.a && 1 ?? 2", "{ a: 1,, }", "await lookup(old)", "/(/"])(
+  "the syntax error in `%s` is located, and is never generated",
+  async (expression) => {
+    const shop = await changed(json({ a: text }), json({ a: { type: "integer" } }));
+    await shop.run("release", ...breaking);
+    shop.write({ [UPCASTER]: `export default function upcast(old: any) {\n\n  return ${expression};\n}\n` });
+    for (const command of ["check", "generate"])
+      expect(await shop.run(command)).toMatchObject({ exit: 2, stderr: expect.stringContaining(`${UPCASTER}:3`) });
+  },
+);

@@ -43,7 +43,19 @@ for (const [label, source] of Object.entries({ tarball, git: `git+${pathToFileUR
   cli("init");
   match(cli("check"), /Passed: 1 event/);
   cli("generate");
-  run(app, tool("tsc"), "--strict", "--module", "nodenext", "--target", "es2023", "--types", "node", "main.ts");
+  run(
+    app,
+    tool("tsc"),
+    "--strict",
+    "--exactOptionalPropertyTypes",
+    "--module",
+    "nodenext",
+    "--target",
+    "es2023",
+    "--types",
+    "node",
+    "main.ts",
+  );
   deepStrictEqual(run(app, process.execPath, "main.js").trim(), "true Paid 3 true");
   console.log(`From the ${label}: init, check, generate and the library's types work.`);
 }

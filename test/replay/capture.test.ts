@@ -632,3 +632,16 @@ test("rows are captured anew once a pseudonym of theirs would decide their versi
   shop.write({ "samples.jsonl": rows.split("\n")[1] });
   expect((await shop.report("check", "--samples", "samples.jsonl")).errors).toEqual([]);
 });
+
+test("an Any in ProtoJSON is emptied, and its row is captured", async () => {
+  const schema = `syntax = "proto3"; import "google/protobuf/any.proto";
+    message Wrapped { string id = 1; google.protobuf.Any detail = 2; }`;
+  const detail = { "@type": "type.googleapis.com/google.protobuf.StringValue", value: "zoe.mueller" };
+  const row = { eventId: "w-zoe.mueller", eventType: "Wrapped", payload: { id: "a", detail } };
+  const shop = project({ "schemas/wrapped.proto": schema, "dump.jsonl": jsonLines([row]) });
+  for (const added of [1, 0])
+    expect((await shop.report("capture", "dump.jsonl")).captured).toMatchObject([{ added, rows: 1 }]);
+  const line = shop.read("fixtures/Wrapped.captured.jsonl");
+  expect(JSON.parse(line).payload.detail).toEqual({});
+  expect(line).not.toContain("mueller");
+});

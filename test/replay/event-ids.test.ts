@@ -14,6 +14,10 @@ test.each([
   ["0190a1b2-c3d4-7e5f-8a9b-ffffffffffff", "0190a1b2-c3d4-7e5f-8a9b-0c1d2e3f4a5b", true],
   ["order-event-17708", "order-7708", true],
   ["e12", "12", true],
+  ["welcome:zoe%40example.com", "u-1", false],
+  ["signup:zoe.mueller", "zoe.mueller@example.com", false],
+  ["greet:Zo%C3%AB%20Ray", "Zoë Ray", false],
+  ["sale:50%", "zoe.mueller@example.com", true],
 ])("the event id %s of the aggregate %s may be shown: %s", (eventId, aggregateId, shown) => {
   expect(shownEventId({ eventId, aggregateId })).toBe(shown ? eventId : undefined);
 });

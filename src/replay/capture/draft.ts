@@ -96,7 +96,13 @@ export class Draft {
 
   #object(given: Site | undefined, object: object, secret: boolean): Build {
     const name = given?.shape.kind === "record" ? (given.shape.name ?? "") : "";
-    // The JSON of a Struct or an Any has nothing to do with the message's fields.
+    // No pseudonym of an Any's type can be read, so the copy is an empty one.
+    if (this.isJson && given && name === "google.protobuf.Any") {
+      // An event id may be built from what it held.
+      this.value(undefined, object, secret);
+      return () => ({});
+    }
+    // The JSON of a Struct has nothing to do with the message's fields.
     const site = this.isJson && name.startsWith("google.protobuf.") ? undefined : given;
     const rest = site?.shape.kind === "map" || site?.shape.kind === "record" ? site.inner[0] : undefined;
     const members = Object.entries(object).map(([key, held]): [() => string, Build] => {
