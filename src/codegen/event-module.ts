@@ -6,7 +6,6 @@ import { type Contract, currentVersion, type EventHistory, type FormatName } fro
 import { InputError } from "../model/input-error.js";
 import { allFields, fieldsAlong, type Shape } from "../model/shape.js";
 import { didYouMean } from "../model/suggest.js";
-import { fieldsOf } from "../rows/event-fields.js";
 import { plainName } from "../runtime/envelope-values.js";
 import { emitDecoding, emittersFor, layoutOf } from "./decoding.js";
 import { erasOf } from "./eras.js";
@@ -170,11 +169,9 @@ return ${versions}.decode(payload, written);
 }`,
   );
   const fields = contract.shape.kind === "record" ? contract.shape.fields : [];
-  const { nullFields } = fieldsOf(history.versions.map((version) => version.contract));
-  const nullable = nullFields.length > 0 && js`, nullable: ${literal(nullFields)}`;
   return [
     js`decode: ${decode}`,
-    js`reader: { versions: ${versions}, fields: ${literal(fields.flatMap(({ name, jsonName = name }) => (plainName(jsonName) === plainName(name) ? name : [name, jsonName])))}${nullable} }`,
+    js`reader: { versions: ${versions}, fields: ${literal(fields.flatMap(({ name, jsonName = name }) => (plainName(jsonName) === plainName(name) ? name : [name, jsonName])))} }`,
   ];
 }
 

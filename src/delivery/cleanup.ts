@@ -48,7 +48,8 @@ export async function cleanOutbox(client: ClientBase, options: OutboxCleanupOpti
   const doomed = `SELECT place, id FROM (
       SELECT ctid AS place, ${rowId} AS id, ${since.sql} AS since, ${version} AS version, least(
         max(${version}) FILTER (WHERE ${since.sql} IS NOT NULL) OVER own,
-        min(${version}) FILTER (WHERE (${since.sql} < ${CUTOFF}) IS NOT TRUE) OVER own) AS first_kept
+        min(${version}) FILTER (WHERE ${since.sql} IS NULL) OVER own - 1,
+        min(${version}) FILTER (WHERE ${since.sql} >= ${CUTOFF}) OVER own) AS first_kept
       FROM ${sql} WINDOW own AS (PARTITION BY ${aggregate})) stored
     WHERE (version < first_kept OR version IS NULL) AND since < ${CUTOFF}`;
   // A row that was meanwhile set to be sent again has moved, and so is not found.

@@ -1,7 +1,7 @@
 import type { ASTNode } from "@marcbachmann/cel-js";
 import { didYouMean } from "../model/suggest.js";
 import { callFunction, MACROS } from "./cel-functions.js";
-import { arithmetic, checkSymbol, compare, inOneUnit, membership, negate } from "./cel-operators.js";
+import { arithmetic, checkSymbol, compare, DECIMAL, inOneUnit, membership, negate } from "./cel-operators.js";
 import { derive, describe, orAbsent, type Scope, type Value } from "./cel-scope.js";
 import { CelError, type CelType, commonType, DYN, fieldType, innerType, typeOf } from "./cel-types.js";
 import { type Code, get, join, js, literal } from "./code.js";
@@ -199,8 +199,9 @@ export class Compiler {
     if (holderNode.op === "list") for (const each of holderNode.args) checkSymbol(item.type, textOf(each));
     checkSymbol(innerType(holder.type), holder.type.kind === "list" ? item.text : undefined);
     // Each literal is an amount, as it is beside `==`.
-    if (item.type.counts && holderNode.op === "list" && holderNode.args.length > 0) {
-      const matches = holderNode.args.map((each) => compare(this.scope, "==", item, this.compile(each)).code);
+    const texts = holderNode.op === "list" ? holderNode.args.map(textOf) : [];
+    if (item.type.counts && texts.length > 0 && texts.every((text = "") => DECIMAL.test(text))) {
+      const matches = texts.map((text) => compare(this.scope, "==", item, constant(text)).code);
       return derive(js`(${join(matches, " || ")})`, "bool", item, holder);
     }
     return membership(this.scope, item, holder);

@@ -8,6 +8,8 @@ export type Arithmetic = "+" | "-" | "*" | "/" | "%";
 export type Comparison = "==" | "<" | "<=" | ">" | ">=";
 type Time = "timestamp" | "duration";
 
+export const DECIMAL = /^-?\d+(?:\.\d+)?$/;
+
 const ON_INTEGERS = { "+": "celAdd", "-": "celSubtract", "*": "celMultiply", "/": "celDivide", "%": "celRemainder" };
 const ON_FRACTIONS = { "+": "plus", "-": "minus", "*": "times", "/": "over" };
 const ON_TIMES: Record<string, Time> = {
@@ -65,7 +67,7 @@ function fraction(scope: Scope, value: Value): Code {
 /** Text with a unit is a decimal beside a number or more such text. As text, "100.00" would be less than "20.00". */
 function asCounts(...operands: [Value, Value]): [Value, Value] {
   const isCount = ({ type, text = "" }: Value): boolean =>
-    type.counts === true || isNumberKind(type) || /^-?\d+(?:\.\d+)?$/.test(text);
+    type.counts === true || isNumberKind(type) || DECIMAL.test(text);
   if (!operands.some(({ type }) => type.counts) || !operands.every(isCount)) return operands;
   const asDecimal = (value: Value): Value =>
     // An empty one is unset, which in Protobuf is zero.

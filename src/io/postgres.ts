@@ -58,7 +58,7 @@ export async function loadDriver(): Promise<typeof import("pg").default> {
 /** The URL is libpq's, and the `PG*` variables fill in what it leaves out. Throws `InputError`. */
 export async function connectPostgres(url: string): Promise<Client> {
   const pg = await loadDriver();
-  if (/^[^/]*\/\/(?:[^/]*@)?[^/@]*,[^/@]*(?:\/[^@]*)?$/.test(url))
+  if (/^[^/]*\/\/(?:[^/]*@)?[^/@?]*,[^/@?]*(?:[/?][^@]*)?$/.test(url))
     throw new InputError("the address names several hosts.", { file: shownAddress(url), fix: "Name one." });
   // The driver would take part of such a password for the host or the database, and print it.
   if (/^[^/]*\/\/[^@]*[/#][^?]*@/.test(url) || !URL.canParse(url.replace(/@\//, "@host/")))

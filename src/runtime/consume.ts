@@ -1,17 +1,13 @@
 import type { DecodedEvent, DecodeOptions, EventInfo } from "./codec.js";
 import { type Envelope, EnvelopeReader } from "./envelope.js";
-import { isObject, plainName, withoutAbsent } from "./envelope-values.js";
+import { isObject, plainName } from "./envelope-values.js";
 import { DecodeError } from "./errors.js";
 import type { StoredPayload } from "./payload.js";
 import type { Versions } from "./versions.js";
 
 interface Codec extends EventInfo {
-  /** Absent from a codec's public type. `fields` are the payload's own, at the top; `nullable` are those that hold null. */
-  readonly reader: {
-    readonly versions: Versions;
-    readonly fields: readonly string[];
-    readonly nullable?: readonly string[];
-  };
+  /** Absent from a codec's public type. `fields` are the payload's own, at the top. */
+  readonly reader: { readonly versions: Versions; readonly fields: readonly string[] };
 }
 
 /** Makes `decodeEvent` for a project's codecs, which are keyed by event type. */
@@ -47,7 +43,6 @@ export function eventDecoder(
         "",
         `the row has no payload column and no field of ${codec.eventType}; name the column in \`columns\``,
       );
-    if (envelope.flat) envelope.payload = withoutAbsent(envelope.payload, codec.reader.nullable);
     const payload = readPayload(codec, envelope);
     const { eventId, aggregateId, aggregateType, aggregateVersion, schemaVersion, minReader, occurredAt } = envelope;
     return {

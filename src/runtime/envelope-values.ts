@@ -1,7 +1,6 @@
 import { isByteArray } from "./binary-values.js";
 import { DecodeError } from "./errors.js";
 import { parseExactJson } from "./exact-json.js";
-import type { StoredPayload } from "./payload.js";
 
 /** `Event ID`, `event_id`, `event-id` and `eventId` are one name. */
 export function plainName(name: string): string {
@@ -98,16 +97,4 @@ function calendarDate(text: string, column: string): [year: number, month: numbe
   if (text.includes(".") || a > 12 || a === b) return [c, b, a];
   if (!(b <= 12)) return [c, a, b];
   throw new DecodeError("malformed", "", `${column} could be day/month or month/day; write it as 2026-03-01 10:00`);
-}
-
-/** A flat row's payload, less each NULL of a field that cannot hold one: a table has no other way to leave it out. */
-export function withoutAbsent(
-  payload: StoredPayload | undefined,
-  nullable: readonly string[] = [],
-): StoredPayload | undefined {
-  if (payload?.kind !== "value" || !isObject(payload.value)) return payload;
-  const held = Object.entries(payload.value).filter(
-    ([name, value]) => value !== null || nullable.some((field) => plainName(field) === plainName(name)),
-  );
-  return { kind: "value", value: Object.fromEntries(held) };
 }

@@ -57,6 +57,7 @@ describePostgres("audit of a table", () => {
 
   test("an address with several hosts is refused as that", async () => {
     await expect(audit(project(), "postgres://app:a,b@127.0.0.1:1,127.0.0.1:2/shop")).rejects.toThrow("several hosts");
+    await expect(audit(project(), "postgres://app@127.0.0.1:1?application_name=a,b")).rejects.toThrow(/refused/i);
   });
 
   test.each(["now()", "(now() AT TIME ZONE 'UTC')"])(

@@ -252,4 +252,6 @@ test("a consumer that is rolled back may read what its file no longer names", as
   expect(await live("can-i-deploy", "--producer")).toEqual([]);
   await deployed("--producer");
   expect(await live("can-i-deploy", ...rollback)).toEqual(["delivery/consumer-behind memo"]);
+  shop.write({ [file]: { owner: "finance", events: {} } });
+  expect(await live("can-i-deploy", ...rollback)).toEqual(["delivery/consumer-behind memo"]);
 });

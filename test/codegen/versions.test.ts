@@ -296,11 +296,3 @@ test.each(["protobuf", "avro"])("%s: JSON in bytes reads however the version is 
   for (const written of [1, "1", undefined])
     expect(Job.decode(Buffer.from('{"wait":7}'), written)).toEqual({ wait: 7 });
 });
-
-test("a flat row's NULL is an absent field, unless the field can hold it", async () => {
-  const properties = { note: { type: ["string", "null"] }, tip: { type: "integer" }, extra: { type: "object" } };
-  const schema = { type: "object", properties, required: ["note"] };
-  const { decodeEvent } = await codecsFor(await ledger("Job", "json-schema", [{ schema }]));
-  const row = { event_type: "Job", note: null, tip: null, extra: { a: null } };
-  expect(decodeEvent(row).payload).toEqual({ note: null, extra: { a: null } });
-});

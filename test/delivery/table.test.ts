@@ -122,14 +122,17 @@ describePostgres("the outbox table", () => {
     expect(await append(client, row())).toBe(4);
   });
 
-  test.each(["now()", "NULL"])("cleanup opens no gap after a row whose mark is %s", async (mark) => {
+  test.each([
+    ["now()", ["a2", "a3", "a4"]],
+    ["NULL", ["a1", "a2", "a3", "a4"]],
+  ])("cleanup opens no gap beside a row whose mark is %s", async (mark, kept) => {
     const { client, query } = await outbox();
     for (const version of [1, 2, 3, 4]) await insert(client, "a", version);
     await query(`UPDATE outbox_events SET published_at = now() - interval '9 days';
       UPDATE outbox_events SET published_at = ${mark} WHERE event_id = 'a2'`);
     await cleanOutbox(client, { olderThanSeconds: 86_400 });
     const left = await query("SELECT event_id FROM outbox_events ORDER BY 1");
-    expect(left.map(({ event_id }) => event_id)).toEqual(["a2", "a3", "a4"]);
+    expect(left.map(({ event_id }) => event_id)).toEqual(kept);
   });
 
   test("cleanup deletes unmarked rows only while a connector streams the table", async () => {

@@ -1,7 +1,7 @@
 import { allConsumers } from "../../history/consumers.js";
 import { consumersIn, deploymentPath, environmentsIn, readDeployment } from "../../history/deployments.js";
 import { contractsPath, fileNameOf } from "../../history/project.js";
-import type { Consumer } from "../../model/consumer.js";
+import { type Consumer, consumedEvent } from "../../model/consumer.js";
 import { InputError } from "../../model/input-error.js";
 import type { Project } from "../../model/settings.js";
 import { didYouMean } from "../../model/suggest.js";
@@ -111,11 +111,13 @@ export async function localSituation(
     const contracts = new Map([...(await checkout.contractsOf(versions.keys())), ...(landscape.contracts ?? [])]);
     const presumed = reads ? [] : [...versions.keys()].filter((event) => deploy.versions?.[event] === undefined);
     // Another build may read any field of its version.
-    const undescribed = own.flatMap(([event, version]) => ((versions.get(event) ?? version) === version ? [] : event));
-    const uses = Object.entries(consumer.events).map(([event, use]) =>
-      undescribed.includes(event) ? [event, { ...use, version: versions.get(event), fields: undefined }] : [event, use],
-    );
-    const built = { ...consumer, events: Object.fromEntries(uses) };
+    const others = [...versions].filter(([event, version]) => consumedEvent(consumer, event)?.version !== version);
+    const uses = others.map(([event, version]) => [
+      event,
+      { ...consumedEvent(consumer, event), version, fields: undefined },
+    ]);
+    const built = { ...consumer, events: { ...consumer.events, ...Object.fromEntries(uses) } };
+    const undescribed = others.map(([event]) => event);
     return {
       checkout,
       landscape: { ...landscape, contracts },

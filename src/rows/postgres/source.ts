@@ -1,9 +1,10 @@
 import { quoteIdentifier } from "../../io/postgres.js";
 import { type Envelope, EnvelopeReader } from "../../runtime/envelope.js";
 import type { Columns } from "../../runtime/envelope-columns.js";
-import { withoutAbsent } from "../../runtime/envelope-values.js";
+import { isObject, plainName } from "../../runtime/envelope-values.js";
 import { parseExactJson } from "../../runtime/exact-json.js";
 import { Batch } from "../batch.js";
+import { plainFieldsOf } from "../event-fields.js";
 import type { Part, RowBatch, Source, SourceOptions } from "../part.js";
 import { type Cells, Session } from "./session.js";
 import { columnsOf, findTable, fullName, quotedName, type Table } from "./table.js";
@@ -107,7 +108,7 @@ async function* read({ url, table, condition, options }: TablePart): AsyncGenera
         const origin = { source: name, position: key === undefined ? `row ${++count}` : `${key} ${cells.at(-1)}` };
         try {
           const flat = columns.mayBeFlat && (parseExactJson(cells[0] as string) as Record<string, unknown>);
-          batch.add(flat ? withFieldsOnly(envelopes.row(flat), options) : columns.read(cells), origin);
+          batch.add(flat ? withoutAbsent(envelopes.row(flat), options) : columns.read(cells), origin);
         } catch (error) {
           batch.refuse(error, origin);
         }
@@ -119,11 +120,14 @@ async function* read({ url, table, condition, options }: TablePart): AsyncGenera
   }
 }
 
-/** With no schema to go by, a NULL stays. */
-function withFieldsOnly(envelope: Envelope | undefined, { nullFields = {} }: SourceOptions): Envelope | undefined {
+/** A table has no other way than NULL to leave a field out. With no schema to go by, a NULL stays. */
+function withoutAbsent(envelope: Envelope | undefined, { nullFields }: SourceOptions): Envelope | undefined {
   const { flat, payload, eventType = "" } = envelope ?? {};
-  if (!flat || !Object.hasOwn(nullFields, eventType)) return envelope;
-  return { ...envelope, payload: withoutAbsent(payload, nullFields[eventType]) };
+  if (!flat || payload?.kind !== "value" || !isObject(payload.value) || !Object.hasOwn(nullFields ?? {}, eventType))
+    return envelope;
+  const nullable = plainFieldsOf(nullFields, eventType);
+  const held = Object.entries(payload.value).filter(([name, value]) => value !== null || nullable.has(plainName(name)));
+  return { ...envelope, payload: { kind: "value", value: Object.fromEntries(held) } };
 }
 
 /** The server prepares the next batch while this one is being used. Batches hold about a megabyte. */
