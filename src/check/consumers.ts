@@ -144,8 +144,8 @@ export function consumerFindings(
           path: missed.path,
           change: `${name} corrected`,
           severity: "warning",
-          message: `${name} is on v${version}, whose meaning for this field v${missed.version} corrects.`,
-          fix: `Look over the code that reads it, and raise \`version\` to ${missed.version}.`,
+          message: `${name} is on v${version}, whose meaning for this field ${missed.since}.`,
+          fix: `Look over the code that reads it, and set \`version\` to ${missed.version}.`,
         }),
       );
     // When a break goes out is the producer's to judge. What it has released already is for the consumer to follow.

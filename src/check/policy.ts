@@ -94,7 +94,8 @@ function excessOver({ rows, particulars }: Waiver, found: Finding): string | und
     return "This has changed again since it was waived.";
   if (!rows) return undefined;
   const most = rows.fixtures ?? rows.count;
-  if (count > most) return `Its waiver accepts only ${counted(most, "row")}.`;
+  const hint = count <= rows.count ? " in the fixtures. If `capture` added ones that it covers, `waive` it again" : "";
+  if (count > most) return `Its waiver accepts only ${counted(most, "row")}${hint}.`;
   const later = rows.until !== undefined && seen?.last !== undefined && Date.parse(seen.last) > endOf(rows.until);
   return later ? `Its waiver accepts no row after ${rows.until}.` : undefined;
 }

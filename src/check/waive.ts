@@ -1,7 +1,8 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { historyRules } from "../history/rules.js";
-import { endOf, formatWaiver, waiverPath } from "../history/waivers.js";
+import { WorkingTree } from "../history/tree.js";
+import { endOf, formatWaiver, readWaivers, type Waiver, waiverPath } from "../history/waivers.js";
 import { JsonFile } from "../io/json-file.js";
 import { decodeText } from "../io/text.js";
 import { writeAtomically } from "../io/write.js";
@@ -42,21 +43,36 @@ export function lastDay(expiry: string): string {
   throw new InputError(`the expiry must be a day from today on, written as YYYY-MM-DD, 30d or 6w, not "${expiry}".`);
 }
 
+/** The fixtures, or a report of recent rows, show only some of those that an `earlier` waiver accepted. */
+function acceptedRows(
+  { rule, count, rows }: Finding,
+  fixtures: number | undefined,
+  earlier: Waiver["rows"],
+): Waiver["rows"] {
+  if (!rule.startsWith("replay/") || !count) return undefined;
+  const until = rows?.last ?? new Date().toISOString();
+  if (earlier?.until === undefined) return { count, fixtures, until };
+  const areAllNew = rows?.first !== undefined && Date.parse(rows.first) > endOf(earlier.until);
+  const total = areAllNew ? earlier.count + count : Math.max(earlier.count, count);
+  return {
+    count: total,
+    fixtures: fixtures ?? (count < total ? count : undefined),
+    until: endOf(earlier.until) > endOf(until) ? earlier.until : until,
+  };
+}
+
 /** Writes the waiver of one finding, and gives its path. One about stored rows accepts those rows and no more. */
 export function waive(
   { root, settings }: Project,
   found: Finding,
   { reason, owner, expires, fixtures }: Acceptance,
 ): string {
-  const { id, rule, event, path, message, count, rows, particulars } = found;
+  const { id, rule, event, path, message, particulars } = found;
   if (NEVER_WAIVED.includes(rule)) throw new InputError(`${rule} cannot be waived.`, { fix: found.fix });
   for (const [flag, text] of Object.entries({ reason, owner }))
     if (text.trim() === "") throw new InputError(`--${flag} is blank.`);
   const file = waiverPath(settings, id);
-  const bound =
-    rule.startsWith("replay/") && count
-      ? { count, fixtures, until: rows?.last ?? new Date().toISOString() }
-      : undefined;
+  const earlier = readWaivers(new WorkingTree(root), settings).find((waiver) => waiver.id === id);
   writeAtomically(
     join(root, file),
     formatWaiver(file, {
@@ -68,7 +84,7 @@ export function waive(
       owner,
       expires,
       particulars: particulars && [...particulars],
-      rows: bound,
+      rows: acceptedRows(found, fixtures, earlier?.rows),
     }),
   );
   return file;

@@ -27,13 +27,10 @@ export function consumerView(consumer: Consumer, history: EventHistory): Consume
     });
   const missed = missedCorrection({ version, fields }, history.versions);
   if (missed)
-    throw new InputError(
-      `v${version} of ${event} has the wrong meaning for ${missed.path}, which v${missed.version} corrects.`,
-      {
-        file: consumer.file,
-        fix: `Declare v${missed.version} or a later version, and look over the code that reads the field.`,
-      },
-    );
+    throw new InputError(`v${version} of ${event} has the wrong meaning for ${missed.path}, which ${missed.since}.`, {
+      file: consumer.file,
+      fix: `Declare v${missed.version} or a later version that stands, and look over the code that reads the field.`,
+    });
   const isToday = used === history.versions.at(-1);
   const earlier = history.versions.filter((known) => known.version < version);
   const today = { ...used, withdrawn: false };

@@ -48,13 +48,27 @@ export function readsPath({ fields }: ConsumedEvent, path: string): boolean {
   return fields.map(withoutBrackets).some((read) => read.startsWith(wanted) || wanted.startsWith(read));
 }
 
-/** A field that it reads and whose meaning a later version has corrected, with that version. */
-export function missedCorrection(
-  use: ConsumedEvent,
-  versions: readonly Pick<Version, "version" | "minReader" | "withdrawn" | "corrects">[],
-): { readonly version: number; readonly path: string } | undefined {
-  return versions
-    .filter(({ version, minReader, withdrawn }) => version > use.version && minReader <= use.version && !withdrawn)
-    .flatMap(({ version, corrects = [] }) => corrects.map((path) => ({ version, path })))
-    .findLast(({ path }) => readsPath(use, path));
+type Correcting = Pick<Version, "version" | "minReader" | "withdrawn" | "corrects">;
+
+interface Missed {
+  readonly path: string;
+  /** The version to declare. */
+  readonly version: number;
+  /** What became of the field's meaning, as in "v2 corrects". */
+  readonly since: string;
+}
+
+/** A field that it reads and whose meaning a later version has corrected, or whose correction was withdrawn. */
+export function missedCorrection(use: ConsumedEvent, versions: readonly Correcting[]): Missed | undefined {
+  const standing = versions.filter(({ withdrawn, minReader }) => !withdrawn && minReader <= use.version);
+  const restored = standing.findLast(({ version }) => version <= use.version)?.version ?? use.version;
+  const undone = versions
+    .filter(({ version }) => version > restored && version <= use.version)
+    .flatMap(({ corrects = [] }) => corrects.map((path) => ({ path, version: restored, since: "a revert withdrew" })));
+  const later = standing
+    .filter(({ version }) => version > use.version)
+    .flatMap(({ version, corrects = [] }) =>
+      corrects.map((path) => ({ path, version, since: `v${version} corrects` })),
+    );
+  return [...undone, ...later].findLast(({ path }) => readsPath(use, path));
 }

@@ -82,3 +82,8 @@ export function currencyReader(site: Site): (record: Values) => Currency {
   const [name = "", read] = currencyField(site);
   return (record) => read(record[name]);
 }
+
+/** What the value at a site that holds a currency means. */
+export function currencyIn({ shape }: Site, held: unknown): Currency {
+  return shape.kind === "enum" ? currencyInEnum(held) : currencyInText(held);
+}

@@ -53,7 +53,7 @@ const ON_A_PSEUDONYM =
   "This value is a pseudonym, made before the schema asked this of it. Run `replay` on the real rows; if they pass, delete the captured file and `capture` again.";
 
 const OF_A_FAULT =
-  "This row holds a pseudonym of the value, so once `replay` passes the real rows, delete the captured file and `capture` again.";
+  "This row holds a pseudonym of the value, so once the real rows are mended, delete the captured file and `capture` again.";
 
 /** A pseudonym was only made to behave as its original under the schema of its day. */
 function onCapturedRow(faults: readonly Fault[], { redacted, faults: original = [] }: CaptureNote): Fault[] {

@@ -11,7 +11,7 @@ import { align } from "../semantics/align.js";
 import { pairBranches } from "../semantics/branches.js";
 import { isInferred, type Meaning, meaningOf } from "../semantics/meaning.js";
 import { countsTheSame, factorBetween, fitsLoosely } from "../semantics/same-unit.js";
-import { currencyReader } from "./currency.js";
+import { currencyIn, currencyReader, currencySite, holdsCurrency } from "./currency.js";
 import { replayRules } from "./rules.js";
 import { Site } from "./site.js";
 import { compileLeaves, type Leaf } from "./walk.js";
@@ -91,10 +91,10 @@ async function acrossBreak(
   const [before, after] = await Promise.all(
     isRollback
       ? [
-          numbersAs(history, [{ ...older, withdrawn: false, rollback: undefined }]),
-          numbersAs(history, upTo(history, newer, older)),
+          leavesAs(history, [{ ...older, withdrawn: false, rollback: undefined }]),
+          leavesAs(history, upTo(history, newer, older)),
         ]
-      : [numbersAs(history, upTo(history, older)), numbersAs(history, upTo(history, newer))],
+      : [leavesAs(history, upTo(history, older)), leavesAs(history, upTo(history, newer))],
   );
   const tallies = new Map<string, Votes>();
   /** By field, how many more stored values were lost than were kept. */
@@ -105,14 +105,15 @@ async function acrossBreak(
     const [stored, results] = [before(row, version), after(row, version)];
     if (!stored || !results) continue;
     for (const [field, successor] of successors) {
-      const old = stored.find(({ site, value }) => site.field === field && Number(value) !== 0);
-      const converted = results.filter(({ site }) => site.field === successor);
+      const old = stored.find(({ site, value }) => site.field === field && site.isNumber && Number(value) !== 0);
+      const converted = results.filter(({ site }) => site.field === successor && site.isNumber);
       const [was, is] = [old?.site, converted[0]?.site];
       if (old) lost.set(successor, (lost.get(successor) ?? 0) + (is ? -1 : 1));
       if (!old || !was || !is) continue;
       const heat = temperatures(Number(old.value), was.meaning, is.meaning);
-      const factor = heat ? Number.NaN : factorBetween(was.meaning, is.meaning, currencyReader(was)(old.record).code);
-      const expected = heat ?? [Number(old.value) * factor].filter(Boolean);
+      const factors = heat ? [] : factorsFor(old, is, stored);
+      const [factor = Number.NaN] = factors;
+      const expected = heat ?? factors.map((one) => Number(old.value) * one).filter(Boolean);
       if (expected.length === 0) continue;
       const key = `${is.path} ${factor}`;
       const votes = tallies.get(key) ?? { was, is, factor, right: 0, wrong: 0 };
@@ -149,6 +150,18 @@ async function acrossBreak(
       });
     });
   return [...dropped, ...misconverted];
+}
+
+/** One for each size of minor unit but the yen's, whose factor of 1 would pass a conversion that was forgotten. */
+const ANY_CURRENCY = ["EUR", "KWD"];
+
+/** An amount with no currency of its own is in one that its row holds. */
+function factorsFor({ site: was, record }: Leaf, is: Site, row: readonly Leaf[]): number[] {
+  const factorIn = (code: string): number => factorBetween(was.meaning, is.meaning, code);
+  const own = factorIn(currencyReader(was)(record).code);
+  if (own || currencySite(was)) return [own];
+  const held = row.flatMap(({ site, value }) => (holdsCurrency(site) && currencyIn(site, value).code) || []);
+  return (held.length > 0 ? held : ANY_CURRENCY).map(factorIn);
 }
 
 /** Each scale's degree, and its zero, in kelvins. */
@@ -192,8 +205,8 @@ function upTo({ versions }: EventHistory, last: Version, withdrawn?: Version): V
   return [...earlier, last];
 }
 
-/** The numbers in a row of some version, as a reader of the last of the `versions` gets them. Undefined if it cannot read the row. */
-async function numbersAs(
+/** The values in a row of some version, as a reader of the last of the `versions` gets them. Undefined if it cannot read the row. */
+async function leavesAs(
   history: EventHistory,
   versions: readonly Version[],
 ): Promise<(row: Row, version: number) => Leaf[] | undefined> {
@@ -202,7 +215,7 @@ async function numbersAs(
   const leavesOf = compileLeaves(Site.root(shape, [shape]));
   return ({ payload }, schemaVersion) => {
     try {
-      return payload ? leavesOf(read(payload, { schemaVersion })).filter(({ site }) => site.isNumber) : undefined;
+      return payload ? leavesOf(read(payload, { schemaVersion })) : undefined;
     } catch (error) {
       if (error instanceof DecodeError) return undefined;
       throw error;

@@ -2,6 +2,8 @@ import { appendFileSync, mkdirSync } from "node:fs";
 import { dirname } from "node:path";
 import { canonicalJson } from "../model/json.js";
 import { type Kinds, requireKinds, text } from "../model/options.js";
+import { LAYOUTS } from "../runtime/envelope-layouts.js";
+import { plainName } from "../runtime/envelope-values.js";
 
 export interface SampleOptions {
   /** Becomes the event id. A sample with a fixture's id is the same scenario, and is compared with it value by value. */
@@ -21,6 +23,16 @@ function stored(value: unknown): unknown {
   return Object.fromEntries(Object.entries(value).map(([key, inner]) => [key, stored(inner)]));
 }
 
+function named(row: object, scenario: string): object {
+  const names = Object.keys(row).map(plainName);
+  // Some layouts, such as CloudEvents, go by `id` alone. In a flat row that may be a field of the event.
+  const hasLayout = LAYOUTS.some(({ marks }) => marks.every((mark) => names.includes(mark)));
+  const columns = Object.entries(row)
+    .filter(([name]) => plainName(name) !== "eventid")
+    .map(([name, value]) => [name, hasLayout && plainName(name) === "id" ? scenario : value]);
+  return { eventId: scenario, ...Object.fromEntries(columns) };
+}
+
 /**
  * Appends an outbox row that a producer's test emitted to the samples for `check --samples`, and gives the row back.
  * Each row is one append, so tests in several processes can share the file.
@@ -29,8 +41,7 @@ export function recordSample<Row extends object>(row: Row, options: SampleOption
   requireKinds(options, OPTIONS);
   const { scenario, file = process.env.OUTBOX_SCHEMA_SAMPLES } = options;
   if (!file) return row;
-  const columns = Object.entries(row).filter(([name]) => scenario === undefined || !/^event_?id$/i.test(name));
   mkdirSync(dirname(file), { recursive: true });
-  appendFileSync(file, `${canonicalJson(stored({ eventId: scenario, ...Object.fromEntries(columns) }))}\n`);
+  appendFileSync(file, `${canonicalJson(stored(scenario === undefined ? row : named(row, scenario)))}\n`);
   return row;
 }

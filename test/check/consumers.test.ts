@@ -255,3 +255,18 @@ test("a consumer that is rolled back may read what its file no longer names", as
   shop.write({ [file]: { owner: "finance", events: {} } });
   expect(await live("can-i-deploy", ...rollback)).toEqual(["delivery/consumer-behind memo"]);
 });
+
+test("a consumer that moved to a correction is told when it is reverted", async () => {
+  const shop = await released();
+  shop.edit(paid({ amount: { type: "long", says: major } }));
+  await shop.release("--correct", "--reason", "Euros");
+  shop.write({ ...consumer("ledger", { version: 2 }), ...consumer("mail", { version: 2, fields: ["id"] }) });
+  shop.edit(paid());
+  await shop.release("--revert", "--reason", "Cents after all");
+  const { findings } = await shop.report("check");
+  expect(findings.filter(({ rule }) => rule === "delivery/consumer-behind")).toMatchObject([
+    { path: "amount", severity: "warning", consumers: ["ledger"], fix: expect.stringContaining("`version` to 1") },
+  ]);
+  expect((await shop.run("generate", "--consumer", "ledger")).stderr).toContain("amount, which a revert withdrew");
+  expect((await shop.run("generate", "--consumer", "mail")).exit).toBe(0);
+});

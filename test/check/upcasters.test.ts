@@ -153,3 +153,20 @@ test.each(["old.a && 1 ?? 2", "{ a: 1,, }", "await lookup(old)", "/(/"])(
       expect(await shop.run(command)).toMatchObject({ exit: 2, stderr: expect.stringContaining(`${UPCASTER}:3`) });
   },
 );
+
+test.each([
+  ["EUR", 100, true],
+  ["EUR", 1, false],
+  ["EUR", 0, false],
+  ["EUR", 1000, false],
+  ["JPY", 1, true],
+  ["JPY", 100, false],
+  [undefined, 100, true],
+  [undefined, 1, false],
+])("the lines of an order in %s may be multiplied by %d: %s", async (currency, factor, isRight) => {
+  const order = (unit) => json({ currency: text, lines: { type: "array", items: object({ price: counting(unit) }) } });
+  const shop = await changed(order("money.major"), order("money.minor"), { currency, lines: [{ price: 52 }] });
+  await leftToFillIn(shop);
+  shop.write({ [UPCASTER]: shop.read(UPCASTER).replace('tools.todo("lines[].price")', `old.price * ${factor}`) });
+  expect((await shop.report("check")).errors).toEqual(isRight ? [] : ["replay/upcast-misconverts lines[].price"]);
+});

@@ -124,3 +124,28 @@ test.each([
   shop.edit(next);
   expect((await shop.report("release")).errors).toEqual([error]);
 });
+
+test("waiving again keeps the rows that were accepted", async () => {
+  const shop = await released();
+  const bad = (...days) =>
+    days.map((day) => paidRows([{ amount: "ten" }], { occurredAt: `2026-03-0${day}T10:00:00Z` })).join("");
+  const replayed = (...flags) => shop.report("replay", "dump.jsonl", ...flags);
+  const waiveReplayed = async (...flags) => {
+    const report = await replayed(...flags);
+    shop.write({ "report.json": report });
+    await shop.run("waive", report.findings[0].id, "--from", "report.json", ...terms);
+  };
+  shop.write({ "dump.jsonl": bad(1, 2) });
+  await waiveReplayed();
+  shop.write({ "fixtures/bad.jsonl": bad(1) });
+  expect((await shop.report("check")).findings[0].message).toContain("`waive` it again");
+  await waiveFirst(shop);
+  expect([(await replayed()).errors, await shop.errors()]).toEqual([[], []]);
+  shop.write({ "dump.jsonl": bad(1, 2, 5) });
+  await waiveReplayed("--since", "2026-03-04");
+  await waiveReplayed("--since", "2026-03-04");
+  expect([(await replayed()).errors, await shop.errors()]).toEqual([[], []]);
+  shop.write({ "dump.jsonl": bad(1, 2, 3, 5), "fixtures/bad.jsonl": bad(1, 2) });
+  for (const errors of [(await replayed()).errors, await shop.errors()])
+    expect(errors).toEqual(["replay/undecodable amount"]);
+});

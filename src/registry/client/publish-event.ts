@@ -230,6 +230,9 @@ export class EventPublisher {
     const fixes = [
       remedy,
       outbox &&
+        withdrawn &&
+        `The withdrawn v${withdrawn.release.version} still counts in ${subject}. An administrator can publish with --override REASON.`,
+      outbox &&
         "The server knows nothing of this project's waivers, corrections and settings. An administrator can publish with --override REASON.",
       withdrawn &&
         `It may be the withdrawn v${withdrawn.release.version} that stands in the way: soft-delete version ${withdrawn.entry.version} of ${subject}. Otherwise: ${rules.refused.fix}`,
