@@ -56,7 +56,8 @@ export async function chooseLayout(
   const tree = new WorkingTree(project.root);
   if (tree.read(SETTINGS_FILE) !== undefined) return project;
   const { fixtures, contracts } = defaultSettings;
-  const isOtherTools = (file: string): boolean => !/"(?:events|owner)"\s*:/.test(tree.read(file) ?? "");
+  const isOtherTools = (file: string): boolean =>
+    /\.json$/i.test(file) && !/"(?:events|owner)"\s*:/.test(tree.read(file) ?? "");
   const contractsAreForeign =
     tree.list(`${contracts}/events`).length > 0 ||
     tree.list(`${contracts}/consumers`).some(isOtherTools) ||

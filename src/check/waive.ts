@@ -51,12 +51,14 @@ function acceptedRows(
 ): Waiver["rows"] {
   if (!rule.startsWith("replay/") || !count) return undefined;
   const until = rows?.last ?? new Date().toISOString();
-  if (earlier?.until === undefined) return { count, fixtures, until };
+  // Where rows have no time, any slack in the count would pass new ones.
+  const mayBePart = fixtures === undefined ? earlier?.fixtures !== undefined : rows?.first !== undefined;
+  if (!mayBePart || earlier?.until === undefined) return { count, fixtures, until };
   const areAllNew = rows?.first !== undefined && Date.parse(rows.first) > endOf(earlier.until);
   const total = areAllNew ? earlier.count + count : Math.max(earlier.count, count);
   return {
     count: total,
-    fixtures: fixtures ?? (count < total ? count : undefined),
+    fixtures: fixtures ?? count,
     until: endOf(earlier.until) > endOf(until) ? earlier.until : until,
   };
 }

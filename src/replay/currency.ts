@@ -4,6 +4,7 @@ import type { Site } from "./site.js";
 import type { Values } from "./walk.js";
 
 const MONEY_NAME = /amount|price|total|fee|cost|balance|tax|gross|^net/i;
+const OF_CURRENCY = /currenc|ccy/i;
 const CURRENCY_NAME = /^currency_?(code)?$/i;
 
 /** The field that holds an amount's currency: the declared one, or else the record's only likely one. */
@@ -17,7 +18,7 @@ export function currencySite({ meaning, holder, field }: Site): Site | undefined
 /** Whether the site is the currency of some amount, or is named like one. */
 export function holdsCurrency({ field, holder }: Site): boolean {
   if (!field || !holder) return false;
-  if (/currenc|ccy/i.test(field.name)) return true;
+  if (OF_CURRENCY.test(field.name)) return true;
   const names = (site: Site, depth: number): boolean =>
     site.meaning.currencyField === field.name || (depth > 0 && site.inner.some((inner) => names(inner, depth - 1)));
   return [...holder.fields.values()].some((sibling) => names(sibling, 2));
@@ -83,7 +84,8 @@ export function currencyReader(site: Site): (record: Values) => Currency {
   return (record) => read(record[name]);
 }
 
-/** What the value at a site that holds a currency means. */
-export function currencyIn({ shape }: Site, held: unknown): Currency {
-  return shape.kind === "enum" ? currencyInEnum(held) : currencyInText(held);
+/** The code that a value is, if its site holds a currency or lies in one. Otherwise it is empty. */
+export function currencyIn(site: Site, held: unknown): string {
+  if (!holdsCurrency(site) && !OF_CURRENCY.test(site.path)) return "";
+  return (site.shape.kind === "enum" ? currencyInEnum(held) : currencyInText(held)).code;
 }

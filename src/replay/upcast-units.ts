@@ -11,7 +11,7 @@ import { align } from "../semantics/align.js";
 import { pairBranches } from "../semantics/branches.js";
 import { isInferred, type Meaning, meaningOf } from "../semantics/meaning.js";
 import { countsTheSame, factorBetween, fitsLoosely } from "../semantics/same-unit.js";
-import { currencyIn, currencyReader, currencySite, holdsCurrency } from "./currency.js";
+import { currencyIn, currencyReader, currencySite } from "./currency.js";
 import { replayRules } from "./rules.js";
 import { Site } from "./site.js";
 import { compileLeaves, type Leaf } from "./walk.js";
@@ -160,7 +160,7 @@ function factorsFor({ site: was, record }: Leaf, is: Site, row: readonly Leaf[])
   const factorIn = (code: string): number => factorBetween(was.meaning, is.meaning, code);
   const own = factorIn(currencyReader(was)(record).code);
   if (own || currencySite(was)) return [own];
-  const held = row.flatMap(({ site, value }) => (holdsCurrency(site) && currencyIn(site, value).code) || []);
+  const held = row.flatMap(({ site, value }) => site.meaning.currency ?? (currencyIn(site, value) || []));
   return (held.length > 0 ? held : ANY_CURRENCY).map(factorIn);
 }
 

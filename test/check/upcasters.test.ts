@@ -170,3 +170,14 @@ test.each([
   shop.write({ [UPCASTER]: shop.read(UPCASTER).replace('tools.todo("lines[].price")', `old.price * ${factor}`) });
   expect((await shop.report("check")).errors).toEqual(isRight ? [] : ["replay/upcast-misconverts lines[].price"]);
 });
+
+test.each([
+  [{ currency: object({ code: text }) }, { currency: { code: "JPY" } }],
+  [{ total: { type: "integer", "x-outbox": { unit: "money.minor", currency: "JPY" } } }, { total: 52 }],
+])("so may those of one in yen by 1, where %j says so", async (fields, values) => {
+  const order = (unit) => json({ ...fields, lines: { type: "array", items: object({ price: counting(unit) }) } });
+  const shop = await changed(order("money.major"), order("money.minor"), { ...values, lines: [{ price: 52 }] });
+  await leftToFillIn(shop);
+  shop.write({ [UPCASTER]: shop.read(UPCASTER).replace('tools.todo("lines[].price")', "old.price") });
+  expect((await shop.report("check")).errors).toEqual([]);
+});

@@ -89,6 +89,12 @@ test("a waiver from a replay's report covers that source, and no new fixture row
   expect([(await shop.report("replay", "dump.jsonl")).errors, await shop.errors()]).toEqual([[], []]);
   shop.write({ "fixtures/bad.jsonl": bad(2) });
   expect(await shop.errors()).toEqual(["replay/undecodable amount"]);
+  // With no times to go by, a renewal leaves no room for new rows.
+  shop.write({ "dump.jsonl": bad(2) });
+  shop.write({ "report.json": await shop.report("replay", "dump.jsonl") });
+  await shop.run("waive", report.findings[0].id, "--from", "report.json", ...terms);
+  shop.write({ "dump.jsonl": bad(3) });
+  expect((await shop.report("replay", "dump.jsonl")).errors).toEqual(["replay/undecodable amount"]);
 });
 
 test("a waiver of a scenario covers no other value, and no other scenario", async () => {
