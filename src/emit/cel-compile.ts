@@ -200,7 +200,7 @@ export class Compiler {
     checkSymbol(innerType(holder.type), holder.type.kind === "list" ? item.text : undefined);
     // Each literal is an amount, as it is beside `==`.
     const texts = holderNode.op === "list" ? holderNode.args.map(textOf) : [];
-    if (item.type.counts && texts.length > 0 && texts.every((text = "") => DECIMAL.test(text))) {
+    if (item.type.counts && texts.length > 0 && texts.every((text) => text === "" || DECIMAL.test(text ?? ""))) {
       const matches = texts.map((text) => compare(this.scope, "==", item, constant(text)).code);
       return derive(js`(${join(matches, " || ")})`, "bool", item, holder);
     }

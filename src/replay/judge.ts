@@ -15,6 +15,7 @@ import type { Skimmer } from "../runtime/json-skim.js";
 import type { Written } from "../runtime/written.js";
 import { currencyField } from "./currency.js";
 import { causeKey, type Fault } from "./fault.js";
+import { ForeignPayloads } from "./foreign-payloads.js";
 import { jsonOf } from "./json-payload.js";
 import { localTimeCheck, type QuantityCheck, quantityChecks } from "./plausible.js";
 import { Privacy } from "./privacy.js";
@@ -65,6 +66,7 @@ export class EventJudge {
   #skimmer: Skimmer | undefined;
   #checkFlat: ReturnType<typeof flatRowCheck> | undefined;
   #scannerOf: ReturnType<EventReader["scanners"]> | undefined;
+  readonly #foreign: ForeignPayloads;
   readonly #undeclared = new BoundedMap<string, Fault | undefined>();
 
   static async of(history: EventHistory, objects: ObjectModel, meter?: Meter): Promise<EventJudge> {
@@ -91,6 +93,7 @@ export class EventJudge {
     );
     this.#inspect = compileVisit(this.root, (site) => this.#visitorFor(site, meter));
     this.#reportsUndeclared = objects === "declared";
+    this.#foreign = new ForeignPayloads(history, reader);
     this.#hasInvariants = reader.invariants.length > 0;
   }
 
@@ -108,6 +111,8 @@ export class EventJudge {
       if (!(error instanceof DecodeError)) throw error;
       this.#report(this.#decodeFault(error));
     }
+    const foreign = skipped.size > 0 && this.#foreign.faultOf(this.value, row, payload);
+    if (foreign) this.#report(foreign);
     return this.#check(this.value, row, payload);
   }
 
@@ -124,6 +129,11 @@ export class EventJudge {
     if (this.#skimmer === undefined) return undefined;
     this.#begin(row.date);
     const value = row.decode(this.#skimmer);
+    if (skipped.size > 0 && this.#foreign.mayBe(value, row)) {
+      // Only the whole payload tells.
+      this.#check(undefined, row, undefined);
+      return undefined;
+    }
     const faults = this.#check(value, row, undefined);
     return value === undefined || suffices?.(row, value, faults, this) === false ? undefined : faults;
   }

@@ -297,7 +297,9 @@ function upcastWith({ upcast }: Reading, decoded: unknown): unknown {
 /** Says which step of a chain of upcasters failed. Only a codec's own words are repeated, since others may quote a value. */
 export function upcastError(cause: unknown, from: number, to: number): DecodeError {
   const known = cause instanceof CodecError;
-  const thrown = `the upcaster threw ${cause instanceof Error ? cause.name : "a value"}`;
+  // This message of the engine's holds a name from the code, and nothing of the row.
+  const missing = cause instanceof ReferenceError && /^[\w$]+ is not defined$/.test(cause.message);
+  const thrown = `the upcaster threw ${missing ? cause : cause instanceof Error ? cause.name : "a value"}`;
   const why = known ? cause.reason : cause instanceof ConversionError ? cause.message : thrown;
   const error = new DecodeError("upcast", known ? cause.path : "", `cannot convert v${from} to v${to}: ${why}`);
   return Object.assign(error, { cause });

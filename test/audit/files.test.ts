@@ -100,3 +100,9 @@ test("a redelivery passes, and a truncated or empty file is exit 2", async () =>
     stderr: expect.stringContaining("cut.jsonl:3"),
   });
 });
+
+test("a `--since` that leaves no row does not pass in silence", async () => {
+  const folder = project({ "dump.jsonl": jsonLines([event("a", 1, { occurredAt: "2026-03-01T10:00:00Z" })]) });
+  const { findings } = await audit(folder, "dump.jsonl", "--since", "2026-04-01");
+  expect(findings).toMatchObject([{ rule: "replay/no-rows", severity: "warning" }]);
+});

@@ -176,6 +176,8 @@ describe("beyond plain CEL", () => {
     ['paid in [repaid, deposit] && paid in ["5", null]', { paid: "5", repaid: "1", deposit: "5" }, true],
     ['deposit in ["5.0"]', { deposit: "5" }, true],
     ['deposit in ["5.0"]', {}, undefined],
+    ['paid in ["", "5"] && repaid in ["", "5"]', { paid: "5.00", repaid: "" }, true],
+    ['paid in ["", "5"]', { paid: "50" }, false],
     ["repaid <= paid", { paid: "20.00", repaid: "100.00" }, false],
     ['repaid <= paid && paid - repaid == 3.5 && repaid > 0 && paid != ""', { paid: "12.50", repaid: "9.00" }, true],
     ["at_s + 30 <= at_ms", noon, false],

@@ -155,6 +155,15 @@ test("an upcaster that fails, or gives an invalid value, is a typed error that q
   expect(Job.decode({ wait: 2 }, 1)).toEqual({ wait: 7 });
 });
 
+test("an upcaster that uses a name which it lacks says which", async () => {
+  const schema = job["json-schema"]("wait");
+  const upcaster = "(old) => ({ wait: old.wait * PER_MINUTE })";
+  const { Job } = await codecsFor(
+    await ledger("Job", "json-schema", [{ schema }, { schema, kind: "breaking", upcaster }]),
+  );
+  expect(() => Job.decode({ wait: 7 }, 1)).toThrow("the upcaster threw ReferenceError: PER_MINUTE is not defined");
+});
+
 test("a conversion that would round says so", async () => {
   const schema = job["json-schema"]("wait");
   const upcaster = '(old, tools) => ({ wait: tools.rescale(old.wait, "number", 1, 3) })';

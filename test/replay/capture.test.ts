@@ -645,3 +645,10 @@ test("an Any in ProtoJSON is emptied, and its row is captured", async () => {
   expect(JSON.parse(line).payload.detail).toEqual({});
   expect(line).not.toContain("mueller");
 });
+
+test("digits that stand as text in a number's place are not kept", async () => {
+  const schema = jsonSchema({ weight: { type: "integer", "x-outbox": { unit: "g" } } });
+  const { kept, all } = await captured(schema, rowWith({ weight: "4111111111111111" }));
+  expect(kept[0].payload.weight).toMatch(/^\d{16}$/);
+  expect(all).not.toContain("4111111111111111");
+});

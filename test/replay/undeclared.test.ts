@@ -23,7 +23,25 @@ describe.each(Object.entries(schemas))("%s", (_, schema) => {
   test("a value under a name that no version declares is not lost in silence", async () => {
     const payloads = [{ NetTotal: 5 }, JSON.stringify({ NetTotal: 5 }), { net_total: 5 }];
     const rows = Array.from({ length: 30 }, (_, n) => ({ eventType: "Paid", payload: payloads[n % 3] }));
-    expect(await found(project(schema), rows)).toEqual(["warning replay/undeclared-property NetTotal 20"]);
+    expect(await found(project(schema), rows)).toEqual([
+      "error replay/undecodable 20",
+      "warning replay/undeclared-property NetTotal 20",
+    ]);
+  });
+
+  test("an undeclared property only warns beside a declared one, or in a later version", async () => {
+    const payloads = [{ net_total: 0, trace: 1 }, { net_total: 5, trace: 1 }, {}];
+    const rows = Array.from({ length: 30 }, (_, n) => ({ eventType: "Paid", payload: payloads[n % 3] }));
+    rows.push({ eventType: "Paid", schemaVersion: 2, minReader: 1, payload: { trace: 1 } });
+    expect(await found(project(schema), rows)).toEqual(["warning replay/undeclared-property trace 21"]);
+  });
+
+  test("a wrapped payload is captured, and fails the gate", async () => {
+    const rows = [{ eventType: "Paid", payload: { Paid: { net_total: 5 } } }];
+    const folder = project({ ...schema, "dump.jsonl": jsonLines(rows) });
+    await folder.run("release");
+    await folder.run("capture", "dump.jsonl");
+    expect((await folder.report("check")).findings.map(({ rule }) => rule)).toContain("replay/undecodable");
   });
 
   test("a payload in a column of an unknown name fails, and a flat row passes", async () => {

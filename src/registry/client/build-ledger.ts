@@ -62,7 +62,7 @@ export async function buildLedger(
     if (one.identifies) taken.ids[version] = one.entry.id;
   }
   if (added.length > 0) {
-    const message = `Took ${added.map((version) => `v${version}`).join(", ")} from ${found.base}.`;
+    const message = `New from ${found.base}: ${added.map((version) => `v${version}`).join(", ")}.`;
     taken.findings.push(finding(rules.pulled, { event, message, change: message, fix: "" }));
   }
   return taken;

@@ -58,7 +58,7 @@ export async function copyLedger(
         message: `This is code from the registry, and \`generate\` will compile it into this project.\n${changesTo("", text)}`,
       }),
     );
-  const message = `Took ${fresh.map(([name]) => name).join(", ")}.`;
+  const message = `New: ${fresh.map(([name]) => name).join(", ")}.`;
   findings.push(finding(rules.pulled, { event, message, change: message, fix: "" }));
   return { ledger, files: fresh.map(([name, text]) => [`${folder}/${name}`, text]), ids, findings };
 }

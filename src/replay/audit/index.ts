@@ -72,11 +72,18 @@ async function auditRows(project: Project, source: string, options: SourceOption
       pseudonyms ??= loadPseudonyms(project);
       return pseudonyms.id(id);
     });
-    // An outbox table may be emptied as its rows go out.
-    if (count === 0 && options.since === undefined && sourceKind(source) === "kafka")
-      findings.push(finding(replayRules.noRows, { message: "There was no message to audit." }));
+    if (count === 0) findings.push(...emptiness(source, options));
     return { report: reportOf(findings, { events: types.size, rows: count }), rulesRun: deliveries.rulesRun };
   } finally {
     deliveries.close();
   }
+}
+
+/** An outbox table may be emptied as its rows go out, and a live source may have a quiet spell. */
+function emptiness(source: string, { since }: SourceOptions): Finding[] {
+  const kind = sourceKind(source);
+  if (since === undefined)
+    return kind === "kafka" ? [finding(replayRules.noRows, { message: "There was no message to audit." })] : [];
+  const severity = kind === "file" ? "warning" : "note";
+  return [finding(replayRules.noRows, { message: "`--since` left no row to audit.", severity })];
 }

@@ -25,7 +25,7 @@ export function todaysPolicy({ privacy }: EventJudge, occurredAt: string | undef
         return shape.name === "google.protobuf.Timestamp" && isEventTime(Date.parse(String(value)), occurredAt);
       if (!site.isNumber) return typeof value === "string" && holdsCurrency(site) && currencyOf(value).code !== "";
       // Text in a numeric field is a mistake, and could be anything.
-      if (!NUMERAL.test(String(value))) return false;
+      if (!NUMERAL.test(String(value)) || (typeof value === "string" && !mayBeQuoted(site))) return false;
       if (meaning.unit === "1" && Math.abs(Number(value)) >= LEAST_SERIAL && !privacy.inInvariant(site)) return false;
       const tick = secondsPerTick(meaning);
       return tick === undefined ? privacy.shows(site) : isEventTime(Number(value) * tick * 1000, occurredAt);
@@ -52,6 +52,11 @@ export function olderPolicy(today: Policy, clearToday: ReadonlySet<string>, anyS
     keeps: (site, value) =>
       today.keeps(site, value) || (site.isNumber && typeof value !== "string" && clearToday.has(site.path)),
   };
+}
+
+/** ProtoJSON quotes any number. Elsewhere only a type that has text for its values does. */
+function mayBeQuoted({ shape, field }: Site): boolean {
+  return field?.number !== undefined || (shape.kind === "scalar" && shape.type !== "integer" && shape.type !== "float");
 }
 
 function isText(site: Site): boolean {
