@@ -129,6 +129,18 @@ describePostgres("the consumer", () => {
     expect(await query("SELECT FROM waiting_events")).toEqual([]);
   });
 
+  test("still applies a snapshot that failed once it handles deltas too, and before them", async () => {
+    const { inbox, moved, renamed, log, query } = await setUp();
+    const failing = inbox({ types: ["AccountRenamed"], after: () => Promise.reject(new Error("a bug")) });
+    expect(await outcomes(failing, [moved(1), renamed(2), moved(3)])).toEqual(["ignored", "failed", "ignored"]);
+    const mended = inbox({ types: ["AccountRenamed", "MoneyMoved"] });
+    expect(await mended.receive(moved(4))).toBe("waiting");
+    await query("UPDATE waiting_events SET retry_at = now()");
+    await mended.sweep();
+    expect(await log()).toEqual(["a2", "a4"]);
+    expect(await query("SELECT FROM waiting_events")).toEqual([]);
+  });
+
   test("lets a late snapshot through unless one of its own type, or a position that was set, is past it", async () => {
     const { inbox, moved, renamed, log, query } = await setUp();
     const { codecs, decodeEvent } = generated;

@@ -59,9 +59,9 @@ function handlersOf<Event extends AnyEvent>({ events, handlers }: InboxOptions<E
   const found = new Map<string, Handler<Event>>();
   for (const type of [...Object.keys(handlers), ...inherited]) {
     const handler = (handlers as Record<string, unknown>)[type];
-    if (!handler) continue;
     if (!types.includes(type)) throw new InputError(`there is no event "${type}" to handle.${didYouMean(type, types)}`);
-    if (typeof handler !== "function") throw new InputError(`handlers.${type} must be a function.`);
+    if (typeof handler !== "function")
+      throw new InputError(`handlers.${type} must be a function. To pass over that type for good, leave it out.`);
     found.set(type, handler.bind(handlers));
   }
   if (found.size === 0) throw new InputError("handlers has no handler, so every event would be passed over for good.");
@@ -179,16 +179,18 @@ export class Inbox<Event extends AnyEvent> {
     const store = this.#store;
     const { eventId, eventType, version } = event;
     const position = await store.lock(client, event);
-    const types = this.#everyVersion ? undefined : await this.#typePositions(client, event, position);
-    const turn = this.#turnOf(
-      version,
-      types && this.#handlers.has(eventType ?? "") ? types.get(eventType ?? "") : position,
-    );
-    const { processed, waiting, othersWait } = await store.status(client, event);
+    const { processed, waiting, othersWait, earlierWaits } = await store.status(client, event);
+    const isHandled = this.#handlers.has(eventType ?? "");
+    // While it handled snapshots alone, ignored events could pass one that failed.
+    const isOvertaken = waiting && isHandled && this.#turnOf(version, position) === "past";
+    const types = this.#everyVersion && !isOvertaken ? undefined : await this.#typePositions(client, event, position);
+    const own = this.#turnOf(version, types && isHandled ? types.get(eventType ?? "") : position);
+    const turn = isOvertaken && own === "early" ? "due" : own;
     const mayHandle = eventType === undefined || this.#handlers.has(eventType);
     // Events with no version keep the order in which they came. A snapshot must not make stale one of another type that failed.
     const mayBury = !this.#everyVersion && this.#handlers.size > 1 && mayHandle && turn === "due";
-    const queued = (version === undefined || mayBury) && othersWait && !isFirstWaiting;
+    const isBehindOvertaken = this.#everyVersion && earlierWaits && turn === "due";
+    const queued = (version === undefined || mayBury || isBehindOvertaken) && othersWait && !isFirstWaiting;
     if (!processed && (turn === "early" || queued)) {
       if (!waiting) await this.#keep(client, event);
       return { outcome: "waiting", othersWait };

@@ -82,15 +82,21 @@ export class Store {
   async status(
     client: Queryable,
     event: Incoming,
-  ): Promise<{ processed: boolean; waiting: boolean; othersWait: boolean }> {
-    const [[processed, waiting, others] = []] = await queryText(
+  ): Promise<Record<"processed" | "waiting" | "othersWait" | "earlierWaits", boolean>> {
+    const [[processed, waiting, others, earlier] = []] = await queryText(
       client,
       `SELECT EXISTS (SELECT FROM processed_events WHERE consumer = $1 AND event_id = $4),
         EXISTS (SELECT FROM waiting_events WHERE consumer = $1 AND event_id = $4),
-        EXISTS (SELECT FROM waiting_events WHERE ${AGGREGATE} AND event_id <> $4)`,
-      [...this.#keyOf(event), event.eventId],
+        EXISTS (SELECT FROM waiting_events WHERE ${AGGREGATE} AND event_id <> $4),
+        EXISTS (SELECT FROM waiting_events WHERE ${AGGREGATE} AND aggregate_version < $5)`,
+      [...this.#keyOf(event), event.eventId, event.version?.toString()],
     );
-    return { processed: processed === "t", waiting: waiting === "t", othersWait: others === "t" };
+    return {
+      processed: processed === "t",
+      waiting: waiting === "t",
+      othersWait: others === "t",
+      earlierWaits: earlier === "t",
+    };
   }
 
   async move(client: Queryable, aggregate: Aggregate, position: bigint): Promise<void> {
