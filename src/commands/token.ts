@@ -24,7 +24,8 @@ export default defineCommand({
       throw new InputError(`\`token ${action}\` needs the token's name.`, {
         fix: `Add it, as in \`outbox-schema token ${action} payments-ci\`.`,
       });
-    const isNew = !flags.db.includes("://") && !existsSync(flags.db);
+    const { isPostgres } = await import("../registry/store/location.js");
+    const isNew = !isPostgres(flags.db) && !existsSync(flags.db);
     const fix = "Give the same --db as to `serve`.";
     if (isNew && action !== "create") throw new InputError("there is no such database.", { file: flags.db, fix });
     const [{ withStore }, { createToken, revokeToken, tokenList }] = await Promise.all([

@@ -12,6 +12,9 @@ export interface Position {
 /** Where the work left `ref`, so that what `ref` gained since does not count as removed here. */
 export async function branchPoint(root: string, ref: string): Promise<Position> {
   if (ref.startsWith("-")) throw new InputError(`"${ref}" is not a git ref.`);
+  // No ref has a colon before an `@`, and this one may be a password's.
+  if (/:.*@/s.test(ref) && !ref.includes("{"))
+    throw new InputError("--against takes a git ref, or a registry's address that starts with http:// or https://.");
   const [named, upstream] = await Promise.all([positionOn(root, ref), newerUpstream(root, ref)]);
   // A local branch is often behind what was merged, and a CI checkout often has only the remote one.
   const position = upstream ? await positionOn(root, upstream) : (named ?? (await positionOn(root, `origin/${ref}`)));

@@ -322,3 +322,11 @@ test("a waiver that ends fails only the pull requests that touch its event", asy
   await shop.release();
   expect(await exit()).toBe(1);
 });
+
+test("an address without its scheme is not quoted as a ref", async () => {
+  const shop = await released();
+  shop.commit();
+  const { exit, stderr } = await shop.run("check", "--against", "ci:S3cret@127.0.0.1:8081");
+  expect([exit, stderr]).toEqual([2, expect.stringContaining("starts with http://")]);
+  expect(stderr).not.toContain("S3cret");
+});

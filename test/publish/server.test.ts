@@ -240,6 +240,7 @@ test("another team's consumer of the same name is added to, however often it is 
   await shop.publish();
   await ours.publish();
   for (const _ of [1, 2]) expect((await theirs.publish()).text).toContain("belongs to ops");
+  expect((await theirs.publish({ consumers: ["cron"], dryRun: true })).text).toContain("would pass from ops to growth");
   shop.settings({ Job: { consumersComplete: true } });
   shop.write(schemaFile("avro", job("s")));
   expect((await shop.check()).findings[0]).toMatchObject({ rule: "semantics/field-removed", consumers: ["cron"] });

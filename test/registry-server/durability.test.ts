@@ -1,3 +1,4 @@
+import { readdirSync } from "node:fs";
 import Libsql from "libsql";
 import { expect, test } from "vitest";
 import { project, runCli } from "../support/cli.js";
@@ -68,7 +69,7 @@ test("a database that is newer, or is none, is refused and left as it is", async
   expect(await refusal("--db", "notes.db")).toMatch(/notes.db: the database cannot be opened: file is not a database/);
   expect(folder.read("notes.db")).toMatch(/^These are notes/);
   expect(await refusal("--db", "mysql://me:secret@localhost/db")).toBe(
-    "error: mysql://localhost/db: the database is a SQLite file or a postgres:// URL.\n",
+    "error: mysql://localhost/db: the database is a SQLite file or a postgres:// URL.\n  fix: Write a connection as postgres://user@host:5432/database.\n",
   );
 });
 
@@ -114,4 +115,24 @@ describePostgres("two instances on one PostgreSQL", () => {
     await expect.poll(instances[0].log).toContain("a newer outbox-schema");
     expect(instances[0].log()).not.toContain(password);
   });
+});
+
+test.each([
+  "host=127.0.0.1 user=app password=S3cret",
+  "jdbc:postgresql://127.0.0.1/registry?user=app&password=S3cret",
+  "Server=127.0.0.1;Password=S3cret",
+  "app:S3cret@127.0.0.1/registry",
+  "postgresql+psycopg://app:S3cret@127.0.0.1/registry",
+])("%s is not taken for a file, and its password is not shown", async (db) => {
+  const folder = project();
+  for (const command of [
+    ["token", "list"],
+    ["token", "create", "ci"],
+    ["serve", "--port", "0"],
+  ]) {
+    const { exit, stderr } = await folder.run(...command, "--db", db);
+    expect([exit, stderr]).toEqual([2, expect.stringContaining("a SQLite file or a postgres:// URL")]);
+    expect(stderr).not.toContain("S3cret");
+  }
+  expect(readdirSync(folder.root)).toEqual([]);
 });

@@ -53,6 +53,12 @@ export async function publishConsumers(
         `If that is another service, rename this file. If it has changed hands, run \`outbox-schema publish --consumer ${name}\`.`,
         "warning",
       );
+    else if (known && known.owner !== consumer.owner)
+      note(
+        `The registry's ${name} ${dryRun ? "would pass" : "passes"} from ${known.owner} to ${consumer.owner}, and this file takes its place.`,
+        `If that is another service, rename this file${dryRun ? "" : `, and have ${known.owner} publish theirs again`}.`,
+        "warning",
+      );
     else if (contentOf(sent) !== contentOf(consumer))
       note(
         `The registry has more about ${name} than this file says, and keeps it.`,

@@ -1,6 +1,7 @@
 import { connectionFault, shownAddress } from "../../io/address.js";
 import { InputError } from "../../model/input-error.js";
 import type { Database } from "./database.js";
+import { isPostgres } from "./location.js";
 import { migrate } from "./migrations.js";
 
 /**
@@ -8,10 +9,8 @@ import { migrate } from "./migrations.js";
  * already. Throws `InputError`.
  */
 export async function openDatabase(location: string, { existing = false } = {}): Promise<Database> {
-  const isUrl = /^\w[\w+]+:\/\//.test(location);
+  const isUrl = isPostgres(location);
   const file = isUrl ? shownAddress(location) : location;
-  if (isUrl && !/^postgres(ql)?:/.test(location))
-    throw new InputError("the database is a SQLite file or a postgres:// URL.", { file });
   let database: Database | undefined;
   try {
     database = isUrl
