@@ -117,7 +117,7 @@ export class Compiler {
 
   #identifier(name: string): Value {
     const variable = this.variables.get(name);
-    if (variable) return variable.type.nullable ? this.scope.maybe(variable) : variable;
+    if (variable) return this.#asWritten(variable.type.nullable ? this.scope.maybe(variable) : variable);
     const whole = name === "this" && !this.root.type.fields?.some((field) => field.name === name);
     return whole ? this.root : this.#select(this.root, name);
   }
@@ -125,7 +125,13 @@ export class Compiler {
   #read(code: Code, type: CelType, optional: boolean, ...operands: Value[]): Value {
     if (type.path) this.scope.paths.add(type.path);
     const value = derive(code, type, ...operands);
-    return optional || type.nullable ? this.scope.maybe(value) : value;
+    return this.#asWritten(optional || type.nullable ? this.scope.maybe(value) : value);
+  }
+
+  #asWritten(value: Value): Value {
+    if (!value.type.single) return value;
+    this.scope.rounds = true;
+    return this.scope.exact ? { ...value, code: this.scope.call("celShortest", value.code) } : value;
   }
 
   #select(holder: Value, name: string): Value {

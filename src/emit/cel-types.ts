@@ -22,6 +22,8 @@ export interface CelType {
   readonly implicit?: boolean;
   /** Text that is declared to have a unit, and so holds a number; or a message that wraps such text. */
   readonly counts?: boolean;
+  /** A 32-bit float, which is read back with digits that nobody wrote. */
+  readonly single?: boolean;
   /** Text, a message or a number that stands for a time. `nanosEach` is set for a number. */
   readonly time?: { readonly kind: "timestamp" | "duration"; readonly nanosEach?: number };
 }
@@ -53,7 +55,7 @@ export function typeOf(shape: Shape, path: string, field?: Field): CelType {
   switch (shape.kind) {
     case "scalar": {
       const { unit, scale = 0 } = { ...shape.implied, ...fieldAnnotations(shape), ...fieldAnnotations(field ?? {}) };
-      const type = { kind: SCALARS[shape.type], path };
+      const type = { kind: SCALARS[shape.type], path, single: shape.type === "float" && shape.label === "float" };
       if (type.kind === "string" && shape.label === "date-time") return { ...type, time: { kind: "timestamp" } };
       if (type.kind === "string" && unit !== undefined) return { ...type, counts: true };
       const nanos = isNumberKind(type) ? NANOS.get(unit?.replace(/^epoch\./, "") ?? "") : undefined;

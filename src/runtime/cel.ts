@@ -156,3 +156,12 @@ export function celExpression(pattern: string): [source: string, flags: string] 
 export function celPattern(pattern: string): TextTest {
   return patternEngine.compile(...celExpression(pattern));
 }
+
+/** The shortest decimal that a 32-bit float stands for: 1.1, for 1.100000023841858. */
+export function celShortest(float: number): number {
+  for (let digits = 1; digits <= 9; digits++) {
+    const short = Number(float.toPrecision(digits));
+    if (Math.fround(short) === float) return short;
+  }
+  return float;
+}

@@ -1,7 +1,7 @@
 import { isByteArray } from "./binary-values.js";
 import { Columns, type Envelope, type EnvelopeOptions, envelopeOf } from "./envelope-columns.js";
 import { COLUMN_NAMES, ROLES, type Role, type RoleValues } from "./envelope-layouts.js";
-import { asText, asTime, isObject, objectIn, plainName } from "./envelope-values.js";
+import { asText, asTime, headerEntries, isObject, objectIn, plainName } from "./envelope-values.js";
 import { parseExactJson } from "./exact-json.js";
 import { jsonWithin, type StoredPayload, schemaIdOf, textOf, unquote, unwrapPayload } from "./payload.js";
 
@@ -62,9 +62,9 @@ export class EnvelopeReader {
     return this.columns(Object.keys(record)).read(Object.values(record));
   }
 
-  message({ topic, partition, offset, timestamp, key, value, headers = {} }: KafkaRecord): Envelope | undefined {
+  message({ topic, partition, offset, timestamp, key, value, headers }: KafkaRecord): Envelope | undefined {
     const named = new Map<string, unknown>();
-    for (const [name, stored] of Object.entries(headers ?? {})) {
+    for (const [name, stored] of headerEntries(headers)) {
       // A repeated header is an array, and its last value counts.
       const last: unknown = Array.isArray(stored) ? stored.at(-1) : stored;
       named.set(

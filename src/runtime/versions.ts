@@ -1,9 +1,16 @@
 import { isByteArray } from "./binary-values.js";
 import { COLUMN_NAMES } from "./envelope-layouts.js";
-import { asInteger, asText, asTime, plainName } from "./envelope-values.js";
+import { asInteger, asText, asTime, headerEntries, isObject, plainName } from "./envelope-values.js";
 import { CodecError, ConversionError, DecodeError } from "./errors.js";
 import { parseJsonPayload } from "./json-read.js";
-import { decodePayload, jsonWithin, mayLookFramed, type PayloadDecoders, type StoredPayload } from "./payload.js";
+import {
+  decodePayload,
+  jsonWithin,
+  mayLookFramed,
+  type PayloadDecoders,
+  type StoredPayload,
+  textOf,
+} from "./payload.js";
 import { sameValue } from "./same.js";
 import type { Written } from "./written.js";
 
@@ -52,9 +59,7 @@ export class Versions {
 
   /** `read`, for what a codec's `decode` is given. */
   decode(payload: unknown, written?: WrittenNumber | Written | null): unknown {
-    const named = numbered(
-      typeof written === "object" ? withOwnNames(written ?? {}, this.#table) : { schemaVersion: written },
-    );
+    const named = numbered(isObject(written) ? withOwnNames(written, this.#table) : { schemaVersion: written });
     if (typeof payload === "string") return this.read({ kind: "text", text: payload }, named);
     if (!isByteArray(payload)) return this.read({ kind: "value", value: parsedJson(payload) }, named);
     return this.read({ kind: "bytes", bytes: payload, framed: this.mayLookFramed ? false : undefined }, named);
@@ -79,6 +84,9 @@ export class Versions {
       return this.#foreign(payload, written, foreignNumbers);
     const layout = written.writerLayout ?? undefined;
     const version = this.versionOf(payload, written);
+    const { minReader } = written;
+    if (written.schemaVersion == null && !foreignNumbers && (minReader ?? 0) > this.#table.current)
+      throw this.#unknown(minReader, `it needs a reader of v${minReader} or later`);
     const known = this.#byNumber.get(version);
     const reading = known ?? (version === undefined ? undefined : this.#newer(version, written));
     if (!reading) return this.#unnamed(payload, layout);
@@ -215,26 +223,36 @@ const WRITTEN_ROLES = {
 /** A row as a database gives it has `schema_version` or `created_at`, and would pass for one that names no version. */
 function withOwnNames(row: Written, { assignments = [] }: VersionTable): Written {
   if (row.schemaVersion != null) return row;
+  const { message = row } = row as { message?: unknown };
   const cells = new Map(Object.entries(row).map(([name, value]) => [plainName(name), value]));
+  for (const [name, value] of headerEntries(isObject(message) && "value" in message ? message.headers : undefined))
+    cells.set(plainName(name), value);
   // A column that nothing needs may hold anything.
   const needed = ["schemaVersion", "minReader", "writerLayout", ...assignments.flatMap(({ columns }) => columns)];
   const named = Object.entries(WRITTEN_ROLES).map(([role, read]) => {
     const column = COLUMN_NAMES[role as keyof typeof WRITTEN_ROLES].find((name) => cells.has(name));
-    return [role, column && needed.includes(role) ? read(cells.get(column), role) : undefined];
+    return [role, column && needed.includes(role) ? read(unboxed(cells.get(column)), role) : undefined];
   });
   return Object.fromEntries(named);
 }
 
 /** Kafka headers and `pg`'s `bigint` columns give numbers as text. */
-type WrittenNumber = number | bigint | string;
+type WrittenNumber = number | bigint | string | Uint8Array;
 
-function numbered(written: Omit<Written, Numbers> & { [Name in Numbers]?: WrittenNumber }): Written {
+/** A Kafka header is bytes, or a list of them if it is repeated. */
+function unboxed(cell: unknown): unknown {
+  const last: unknown = Array.isArray(cell) ? cell.at(-1) : cell;
+  return isByteArray(last) ? textOf(last) : last;
+}
+
+function numbered(written: Omit<Written, Numbers> & { [Name in Numbers]?: unknown }): Written {
   const { schemaVersion, minReader } = written;
   if (isNumberOrAbsent(schemaVersion) && isNumberOrAbsent(minReader)) return written as Written;
   const number = (name: Numbers): number | undefined => {
     const given = written[name];
     if (isNumberOrAbsent(given)) return given ?? undefined;
-    if (/^\d{1,9}$/.test(String(given))) return Number(String(given));
+    const text = String(unboxed(given));
+    if (/^\d{1,9}$/.test(text)) return Number(text);
     throw new DecodeError("malformed", "", `the ${name} is not a whole number`);
   };
   return { ...written, schemaVersion: number("schemaVersion"), minReader: number("minReader") };

@@ -187,6 +187,28 @@ test("a version may be given as a header or a bigint column gives it", async () 
   for (const written of ["", "v1", true]) expect(failure(() => Job.decode(bytes, written)).code).toBe("malformed");
 });
 
+test("a newer break is refused, in whatever form Kafka's clients name it", async () => {
+  const { Job, decodeEvent } = await codecsFor(await ledger("Job", "protobuf", [{ schema: job.protobuf("wait") }]));
+  const value = Job.encode({ wait: 2 });
+  const messageOf = (version) => ({
+    value,
+    headers: { eventType: "Job", schemaVersion: Buffer.from(version), minReader: Buffer.from(version) },
+  });
+  const ways = [
+    ({ headers }) => Job.decode(value, headers.schemaVersion),
+    ({ headers }) => Job.decode(value, Uint8Array.from(headers.schemaVersion)),
+    (message) => Job.decode(value, message),
+    (message) => Job.decode(value, { topic: "jobs", message }),
+    ({ headers }) => Job.decode(value, { minReader: headers.minReader }),
+    ({ headers }) =>
+      decodeEvent({ value, headers: Object.entries(headers).map(([name, held]) => ({ [name]: held })) }).payload,
+  ];
+  for (const read of ways) {
+    expect(read(messageOf("1"))).toEqual({ wait: 2 });
+    expect(failure(() => read(messageOf("2"))).code).toBe("unknown-version");
+  }
+});
+
 test("bytes from a test runner's sandbox are bytes, and what is neither bytes nor JSON is no empty event", async () => {
   const { Job, decodeEvent } = await codecsFor(await ledger("Job", "protobuf", [{ schema: job.protobuf("wait") }]));
   const foreign = runInNewContext("Uint8Array").from(Job.encode({ wait: 2 }));
