@@ -199,6 +199,6 @@ async function compatibility(
     const weighed = policy.weigh(withEvidence(proof, evidence));
     return proof.settled && !weighed.waived ? [] : weighed;
   });
-  const unfilled = unfilledReplacements(contract, baselinesOf(workspace, subject));
+  const unfilled = unfilledReplacements(contract, baselinesOf(workspace, subject), ledger.releases);
   return [...breaks, ...unfilled.flatMap((found) => policy.weigh(found))];
 }

@@ -1,3 +1,4 @@
+import type { Release } from "../history/ledger.js";
 import { eventAnnotations } from "../model/annotations.js";
 import type { Contract } from "../model/contract.js";
 import { type Finding, finding } from "../model/finding.js";
@@ -5,7 +6,7 @@ import { allFields, childPath, type Field, fieldAt } from "../model/shape.js";
 import { semanticsRules } from "../semantics/rules.js";
 import type { Baseline } from "./compare.js";
 
-interface Replacement {
+export interface Replacement {
   readonly old: string;
   readonly path: string;
 }
@@ -30,17 +31,31 @@ function showsAbsence(field: Field): boolean {
   return field.default === undefined ? field.optional : field.default === null;
 }
 
+function hasOnlyOld({ shape }: Contract, { old, path }: Replacement): boolean {
+  return fieldAt(shape, old) !== undefined && fieldAt(shape, path) === undefined;
+}
+
+/** The replacements in `contract` that came after some release, each with the newest version that has only the old field. */
+export function lateReplacements(contract: Contract, releases: readonly Release[]): [Replacement, version: number][] {
+  return replacementsIn(contract).flatMap((replacement) => {
+    const earlier = releases.findLast((release) => hasOnlyOld(release.contract, replacement));
+    return earlier ? [[replacement, earlier.version]] : [];
+  });
+}
+
 /**
- * Older rows that hold a value only in a field that was replaced, and would be read without it. The `baselines` go
- * newest first. Only the change that causes this is told, and not those after it is merged.
+ * Older rows that hold a value only in a field that was replaced, and would be read without it. Only the change that
+ * causes this is told, and not those after it is merged.
  */
-export function unfilledReplacements(contract: Contract, baselines: readonly Baseline[]): Finding[] {
+export function unfilledReplacements(
+  contract: Contract,
+  baselines: readonly Baseline[],
+  releases: readonly Release[],
+): Finding[] {
   const merged = baselines.find(({ guardsFields }) => guardsFields);
   if (!merged) return [];
-  const hasOnlyOld = ({ contract: { shape } }: Baseline, { old, path }: Replacement): boolean =>
-    fieldAt(shape, old) !== undefined && fieldAt(shape, path) === undefined;
   const { event, shape } = contract;
-  const report = ({ old, path }: Replacement, { label }: Baseline, result: string, fix: string): Finding =>
+  const report = ({ old, path }: Replacement, label: string, result: string, fix: string): Finding =>
     finding(semanticsRules.replacementUnfilled, {
       event,
       path,
@@ -52,17 +67,16 @@ export function unfilledReplacements(contract: Contract, baselines: readonly Bas
     });
 
   const zeroed = replacementsIn(contract).flatMap((replacement) => {
-    if (!hasOnlyOld(merged, replacement) || showsAbsence(fieldAt(shape, replacement.path) as Field)) return [];
+    if (!hasOnlyOld(merged.contract, replacement) || showsAbsence(fieldAt(shape, replacement.path) as Field)) return [];
     const fix =
       "Make the field optional, or in Avro default it to null, so that readers can tell when to use the old one.";
-    return report(replacement, merged, "and would read here as a default that nobody wrote", fix);
+    return report(replacement, merged.label, "and would read here as a default that nobody wrote", fix);
   });
-  const lost = replacementsIn(merged.contract).flatMap((replacement) => {
+  const lost = lateReplacements(merged.contract, releases).flatMap(([replacement, version]) => {
     const { old, path } = replacement;
-    const earlier = baselines.find((baseline) => hasOnlyOld(baseline, replacement));
-    if (!earlier || fieldAt(shape, old) || !fieldAt(shape, path)) return [];
+    if (fieldAt(shape, old) || !fieldAt(shape, path)) return [];
     const fix = `If anyone replays them, keep ${old}, or drop it with \`release --breaking ${event}\` and carry its value over in the upcaster.`;
-    return report(replacement, earlier, "which this change drops", fix);
+    return report(replacement, `v${version}`, "which this change drops", fix);
   });
   return [...zeroed, ...lost];
 }

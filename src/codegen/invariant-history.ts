@@ -1,5 +1,6 @@
-import type { EventHistory } from "../model/contract.js";
-import { type Field, fieldsAlong, heldShapes, type Shape } from "../model/shape.js";
+import { renamesIn } from "../history/upcasters.js";
+import type { EventHistory, Version } from "../model/contract.js";
+import { type Field, fieldAt, fieldsAlong, heldShapes, type Shape } from "../model/shape.js";
 import { sameValue } from "../runtime/same.js";
 import { type Era, erasOf } from "./eras.js";
 
@@ -12,39 +13,70 @@ export function exemptRows(
   paths: readonly string[],
 ): (value: unknown, version?: number) => boolean {
   const eras = erasOf(history);
-  const [today] = eras as [Era];
-  const chains = paths.map((path) => fieldsAlong(today.head.contract.shape, path));
-  const added = new Map<number, Field[][]>();
+  const { shape } = (eras[0] as Era).head.contract;
+  const lacking = new Map<number, Lack[]>();
   for (const era of eras) {
-    // What an upcaster gives has the fields of the version that broke.
-    const converted = era === today ? undefined : today.first;
     for (const member of era.members) {
-      const lacking = chains.map((chain) => upToMissing((converted ?? member).contract.shape, chain));
-      added.set(
-        member.version,
-        lacking.filter((chain) => chain !== undefined),
-      );
+      const lacks = paths.flatMap((path) => lackOf(fieldsAlong(shape, path), stagesOf(member, era, eras)) ?? []);
+      lacking.set(member.version, lacks);
     }
   }
-  const everLacking = [...added.values()].flat();
+  const everLacking = [...lacking.values()].flat();
   return (value, version) =>
     version === undefined
-      ? everLacking.some((chain) => holdsFiller(value, chain))
-      : Boolean(added.get(version)?.length);
+      ? everLacking.some(({ chain }) => holdsFiller(value, chain))
+      : (lacking.get(version) ?? []).some(({ chain, isConverted }) => !isConverted || holdsFiller(value, chain));
 }
 
-/** The fields of `chain` down to the first that `shape` does not have under any of its names. */
-function upToMissing(shape: Shape, chain: readonly Field[]): Field[] | undefined {
-  let holder = shape;
-  for (const [depth, field] of chain.entries()) {
-    const candidates = heldShapes(holder).flatMap((held) => (held.kind === "record" ? held.fields : []));
-    const found = candidates.find(({ name, number }) =>
-      number !== undefined && number === field.number ? true : name === field.name || field.aliases?.includes(name),
-    );
-    if (!found) return chain.slice(0, depth + 1);
-    holder = found.shape;
+/** A value of the version `from` is read as its era's head, and then leaves that era. */
+interface Stage {
+  readonly from: Version;
+  readonly era: Era;
+}
+
+/** The way of a version's rows to today's type, last stage first. */
+function stagesOf(from: Version, era: Era, eras: readonly Era[]): Stage[] {
+  const to = era.exit?.to;
+  const next = to && eras.find((other) => other !== era && other.members.includes(to));
+  return [...(next ? stagesOf(to, next, eras) : []), { from, era }];
+}
+
+interface Lack {
+  /** Today's fields, down to the one that was missing. */
+  readonly chain: readonly Field[];
+  /** An upcaster ran after the filler was put in, and may have replaced it. */
+  readonly isConverted: boolean;
+}
+
+/** Where a reader filled in one of today's fields. One that a break added has the value that its upcaster gave. */
+function lackOf(chain: readonly Field[], stages: readonly Stage[]): Lack | undefined {
+  let known = chain;
+  for (const { from, era } of stages) {
+    const renames = renamesIn(era.exit?.upcaster?.javascript ?? "");
+    if (era.exit) known = counterparts(era.head.contract.shape, known, renames);
+    const depth = known.length;
+    known = counterparts(from.contract.shape, known);
+    if (known.length < depth) return { chain: chain.slice(0, known.length + 1), isConverted: era.exit !== undefined };
   }
   return undefined;
+}
+
+/** The fields of `chain` as `shape` has them, down to the first that it does not have under any of its names. */
+function counterparts(shape: Shape, chain: readonly Field[], renames: readonly [string, string][] = []): Field[] {
+  const found: Field[] = [];
+  for (const field of chain) {
+    const holders = heldShapes(found.at(-1)?.shape ?? shape);
+    const candidates = holders.flatMap((held) => (held.kind === "record" ? held.fields : []));
+    const renamed = renames.flatMap(([path, name]) => (name === field.name ? (fieldAt(shape, path) ?? []) : []));
+    const former =
+      candidates.find((candidate) => renamed.includes(candidate)) ??
+      candidates.find(({ name, number }) =>
+        number !== undefined && number === field.number ? true : name === field.name || field.aliases?.includes(name),
+      );
+    if (!former) break;
+    found.push(former);
+  }
+  return found;
 }
 
 function holdsFiller(value: unknown, chain: readonly Field[]): boolean {

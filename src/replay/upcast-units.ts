@@ -14,6 +14,7 @@ import { countsTheSame, factorBetween, fitsLoosely } from "../semantics/same-uni
 import { currencyIn, currencyReader, currencySite } from "./currency.js";
 import { replayRules } from "./rules.js";
 import { Site } from "./site.js";
+import { temperatures } from "./temperatures.js";
 import { compileLeaves, type Leaf } from "./walk.js";
 
 /** For a factor that people write in short, as 1.61 for miles. A whole one, such as 1,000, has only a float's error. */
@@ -110,7 +111,7 @@ async function acrossBreak(
       const [was, is] = [old?.site, converted[0]?.site];
       if (old) lost.set(successor, (lost.get(successor) ?? 0) + (is ? -1 : 1));
       if (!old || !was || !is) continue;
-      const heat = temperatures(Number(old.value), was.meaning, is.meaning);
+      const heat = temperatures(Number(old.value), was, is);
       const factors = heat ? [] : factorsFor(old, is, stored);
       const [factor = Number.NaN] = factors;
       const expected = heat ?? factors.map((one) => Number(old.value) * one).filter(Boolean);
@@ -162,22 +163,6 @@ function factorsFor({ site: was, record }: Leaf, is: Site, row: readonly Leaf[])
   if (own || currencySite(was)) return [own];
   const held = row.flatMap(({ site, value }) => site.meaning.currency ?? (currencyIn(site, value) || []));
   return (held.length > 0 ? held : ANY_CURRENCY).map(factorIn);
-}
-
-/** Each scale's degree, and its zero, in kelvins. */
-const DEGREES = new Map([
-  ["K", [1, 0]],
-  ["Cel", [1, 273.15]],
-  ["[degF]", [5 / 9, (459.67 * 5) / 9]],
-] as [string, [number, number]][]);
-
-/** What a temperature becomes on another scale and, where the degrees differ, what a difference of two does. */
-function temperatures(value: number, was: Meaning, is: Meaning): number[] | undefined {
-  const [from, to] = [was, is].map(({ unit = "" }) => DEGREES.get(unit));
-  if (!from || !to || from === to) return undefined;
-  const kelvins = (value * from[0]) / 10 ** (was.scale ?? 0);
-  const readings = [kelvins + from[1] - to[1], ...(from[0] === to[0] ? [] : [kelvins])];
-  return readings.map((reading) => (reading / to[0]) * 10 ** (is.scale ?? 0));
 }
 
 function onlyUnitDiffers(was: Meaning, is: Meaning): boolean {

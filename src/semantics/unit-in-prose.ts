@@ -77,7 +77,9 @@ export function plainProse(description: string): string {
     .replace(/\bannual percentage (?=(?:rate|yield).{0,80}\b(?:basis|bps|fraction|decimal|in percent)\b)/gi, "annual ")
     .replace(/\bbasis points?\b/gi, "basispoints")
     .replace(/\b[Dd]eg(?:rees?)? ([CF])\b/g, "deg$1")
-    .replace(/\bsquare ([a-z]+)/gi, "$1 squared")
+    .replace(/\bmetric ton(?:ne)?s?\b/gi, "tonnes")
+    .replace(/\b(?:square|sq\.?) ([a-z]+)/gi, "$1 squared")
+    .replace(/\bcubic ([a-z]+)|\b([a-z]+) cubed\b/gi, "$1$2³")
     .trim();
 }
 

@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
+import { jsonLines } from "../support/cli.js";
 import { formats, major, paid, paidRows } from "../support/events.js";
 import { released, rulesOf } from "./released.js";
 
@@ -60,4 +61,31 @@ test.each([
   const waiver = { formatVersion: 1, rule, event: "Paid", reason: "Known", owner: "payments" };
   shop.write({ "contracts/waivers/0123456789ab.json": waiver });
   expect(rulesOf(await shop.report("check"), "warning")).toEqual(warnings);
+});
+
+describe.each(formats)("%s: an invariant on a field that a later version added", (format) => {
+  const timed = (unit, fields, says) =>
+    paid({ hold: { type: "int", optional: true, number: 4, says: { unit } }, ...fields }, says);
+  const counted = (name) => [
+    { [name]: { type: "int", optional: true, number: 5 } },
+    { invariants: [`has(${name}) && ${name} > 0`] },
+  ];
+  const row = (schemaVersion, more) =>
+    jsonLines([{ eventType: "Paid", schemaVersion, payload: { id: "p", amount: 1, currency: "EUR", ...more } }]);
+
+  test.each(["pallets", "crates"])("spares older rows after a break that calls it %s", async (name) => {
+    const shop = await released({ format, event: timed("s"), files: { "fixtures/rows.jsonl": row(1) } });
+    shop.edit(timed("s", ...counted("pallets")));
+    await shop.release();
+    shop.edit(timed("ms", ...counted(name)));
+    await shop.release(
+      "--breaking",
+      "--reason",
+      "Finer",
+      ...(name === "pallets" ? [] : ["--rename", "pallets=crates"]),
+    );
+    expect(shop.version(3).kind).toBe("breaking");
+    shop.write({ "fixtures/rows.jsonl": row(2, { pallets: 0 }) });
+    expect(await shop.errors()).toEqual([`replay/invariant-broken ${name}`]);
+  });
 });

@@ -270,3 +270,16 @@ test("a consumer that moved to a correction is told when it is reverted", async 
   expect((await shop.run("generate", "--consumer", "ledger")).stderr).toContain("amount, which a revert withdrew");
   expect((await shop.run("generate", "--consumer", "mail")).exit).toBe(0);
 });
+
+test("a rollback to an older build of the same version may read what the file no longer names", async () => {
+  const reader = { owner: "finance", events: { Paid: { version: 1, fields: ["id"] } } };
+  const shop = await released({ event: paid({ memo }), files: { "contracts/consumers/books.json": reader } });
+  shop.write({ "outbox-schema.json": { events: { Paid: { consumersComplete: true } } } });
+  shop.edit(paid());
+  await shop.release();
+  await shop.run("deployed", "--env", "live", "--producer");
+  const asking = async (...args) =>
+    (await shop.report("can-i-deploy", "--env", "live", "--consumer", "books", ...args)).errors;
+  expect(await asking()).toEqual([]);
+  expect(await asking("--version", "Paid=1")).toEqual(["delivery/consumer-behind memo"]);
+});

@@ -42,6 +42,33 @@ describe.each(formats)("%s", (format) => {
     ]);
   });
 
+  test("a break in between does not hide those rows", async () => {
+    const shop = await released({ format, event: first });
+    shop.edit(both());
+    await shop.release();
+    const timed = (unit, fields, says) => paid({ ...fields, hold: { ...successor, number: 6, says: { unit } } }, says);
+    const pair = { wait_s: { ...old, deprecated: true }, wait_ms: successor };
+    shop.edit(timed("s", pair, { invariants }));
+    await shop.release();
+    shop.edit(timed("ms", pair, { invariants }));
+    await shop.release("--breaking", "--reason", "Finer");
+    shop.edit(timed("ms", { wait_ms: successor }));
+    expect(await warned(shop)).toEqual([
+      "wait_ms: Rows of v1 hold this value only as wait_s, which this change drops.",
+    ]);
+  });
+
+  test("a break that drops the old field leaves the new one to be filled in", async () => {
+    const shop = await released({ format, event: first });
+    shop.edit(both());
+    await shop.release();
+    shop.edit(paid({ wait_ms: successor }));
+    await shop.run("release", "--breaking", "Paid", "--reason", "Gone");
+    expect(shop.read("contracts/events/Paid/v2-to-v3.ts")).toContain(
+      'wait_ms: tools.todo("wait_ms, which older rows hold only as wait_s")',
+    );
+  });
+
   test("nothing is lost if every version had both", async () => {
     const shop = await released({ format, event: both() });
     shop.edit(paid({ wait_ms: successor }));

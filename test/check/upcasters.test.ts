@@ -132,15 +132,17 @@ test("a revised draft keeps an upcaster that is partly filled in, and rewrites o
 });
 
 test.each([
-  ["old.heat", ["replay/upcast-misconverts heat"]],
-  ["((old.heat - 32) * 5) / 9", []],
-  ["(old.heat * 5) / 9", []],
-])("Fahrenheit to Celsius by %s gives %j", async (formula, errors) => {
-  const [older, newer] = ["[degF]", "Cel"].map((unit) => json({ heat: counting(unit, { type: "number" }) }));
-  const shop = await changed(older, newer, { heat: 41 });
+  ["heat", "old.heat", false],
+  ["heat", "((old.heat - 32) * 5) / 9", true],
+  ["heat", "(old.heat * 5) / 9", false],
+  ["heatRise", "(old.heatRise * 5) / 9", true],
+  ["heatRise", "old.heatRise", false],
+])("%s from Fahrenheit to Celsius by %s passes: %s", async (name, formula, passes) => {
+  const [older, newer] = ["[degF]", "Cel"].map((unit) => json({ [name]: counting(unit, { type: "number" }) }));
+  const shop = await changed(older, newer, { [name]: 41 });
   await leftToFillIn(shop);
-  shop.write({ [UPCASTER]: shop.read(UPCASTER).replace('tools.todo("heat")', formula) });
-  expect((await shop.report("check")).errors).toEqual(errors);
+  shop.write({ [UPCASTER]: shop.read(UPCASTER).replace(`tools.todo("${name}")`, formula) });
+  expect((await shop.report("check")).errors).toEqual(passes ? [] : [`replay/upcast-misconverts ${name}`]);
 });
 
 test.each(["old.a && 1 ?? 2", "{ a: 1,, }", "await lookup(old)", "/(/"])(

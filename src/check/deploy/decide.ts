@@ -29,7 +29,7 @@ export async function canDeploy(
     found.rule === rules.consumerBehind.id && undescribed?.includes(found.event ?? "")
       ? {
           ...found,
-          fix: "Its file describes another version. To go by that build's own `fields`, run this in its checkout.",
+          fix: "Its file describes another build. To go by that build's own `fields`, run this in its checkout.",
         }
       : found;
   return applyPolicy(project, reportOf(findings.map(withFix), { events: versions.size, rows: 0 }));

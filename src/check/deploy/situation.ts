@@ -26,7 +26,7 @@ export interface Situation {
   readonly isServed: boolean;
   /** The events whose versions only the server's copy of a consumer's file gives, which may be ahead of any build. */
   readonly presumed?: readonly string[];
-  /** The events that are asked about at another version than the consumer's file describes. */
+  /** The events that are asked about for another build than the consumer's file describes. */
   readonly undescribed?: readonly string[];
 }
 
@@ -110,8 +110,10 @@ export async function localSituation(
   if (consumer) {
     const contracts = new Map([...(await checkout.contractsOf(versions.keys())), ...(landscape.contracts ?? [])]);
     const presumed = reads ? [] : [...versions.keys()].filter((event) => deploy.versions?.[event] === undefined);
-    // Another build may read any field of its version.
-    const others = [...versions].filter(([event, version]) => consumedEvent(consumer, event)?.version !== version);
+    // Another build may read any field of its version, even if that is the file's. Only a checkout can leave `--version` out.
+    const others = [...versions].filter(([event, version]) =>
+      reads ? deploy.versions?.[event] !== undefined : consumedEvent(consumer, event)?.version !== version,
+    );
     const uses = others.map(([event, version]) => [
       event,
       { ...consumedEvent(consumer, event), version, fields: undefined },

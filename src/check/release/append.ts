@@ -16,6 +16,7 @@ import { semanticsRules as semantics } from "../../semantics/rules.js";
 import { compareWithBaselines } from "../compare.js";
 import type { Policy } from "../policy.js";
 import { baselinesOf, CORRECTABLE, compareOptions, prove } from "../prove.js";
+import { lateReplacements } from "../replacements.js";
 import { saysTheSame } from "../sameness.js";
 import type { Plan } from "./plan.js";
 import { changedSinceDraft } from "./stale-upcaster.js";
@@ -186,6 +187,7 @@ export async function addUpcaster(
   const { source, lossy, isKept } = upcasterSource(from.contract, to.contract, {
     findings,
     renames,
+    replaced: lateReplacements(from.contract, plan.ledger.releases).map(([replacement]) => replacement),
     manual,
     draft: (isOfDraft ? plan.draftUpcaster?.text : undefined) ?? plan.read(file),
     changed: isOfDraft ? await changedSinceDraft(plan, from, to, renames) : [],

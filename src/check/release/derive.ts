@@ -17,6 +17,7 @@ import { align } from "../../semantics/align.js";
 import { isQuantity, meaningOf } from "../../semantics/meaning.js";
 import { semanticsRules } from "../../semantics/rules.js";
 import { CORRECTABLE } from "../prove.js";
+import type { Replacement } from "../replacements.js";
 import { convertNumber } from "./conversion.js";
 import { sourcesIn } from "./sources.js";
 
@@ -34,6 +35,8 @@ export interface DeriveOptions {
   readonly findings: readonly Finding[];
   /** Older paths with their fields' new names, where the format cannot tell a rename. */
   readonly renames: ReadonlyMap<string, string>;
+  /** Fields of the older version whose value some rows hold only in the deprecated field that they replaced. */
+  readonly replaced?: readonly Replacement[];
   /** Names the TypeScript type of a record's values. */
   readonly typeOf: (side: "Old" | "New", record: RecordShape) => Code;
 }
@@ -51,7 +54,8 @@ const RESCALED = [semanticsRules.unitChanged.id, semanticsRules.scaleChanged.id]
 const HARMLESS = [semanticsRules.meaningRemoved.id, semanticsRules.fieldRemoved.id, semanticsRules.numberReused.id];
 
 /** Works out how a value of `older` becomes one of `newer`. What only a person can know is left as `tools.todo`. */
-export function derive(older: Contract, newer: Contract, { findings, renames, typeOf }: DeriveOptions): Derivation {
+export function derive(older: Contract, newer: Contract, options: DeriveOptions): Derivation {
+  const { findings, renames, replaced = [], typeOf } = options;
   const troubles = new Map<Field, string[]>();
   const unsaid = new Set<Field | undefined>();
   for (const { rule, path = "", direction } of findings) {
@@ -60,6 +64,7 @@ export function derive(older: Contract, newer: Contract, { findings, renames, ty
     if (field && direction !== "forward" && !HARMLESS.includes(rule)) addTo(troubles, field, rule);
   }
   const renamed = new Map([...renames].map(([path, name]) => [fieldAt(older.shape, path), name]));
+  const forerunners = new Map(replaced.map(({ old, path }) => [fieldAt(older.shape, path), fieldAt(older.shape, old)]));
   const helpers: Code[] = [];
   const lossy: string[] = [];
   const rescaled = new Set<Field | undefined>();
@@ -88,6 +93,9 @@ export function derive(older: Contract, newer: Contract, { findings, renames, ty
     };
     const lines = is.fields.flatMap((field) => {
       const [source, at] = [sources.get(field), childPath(path, field.name)];
+      const forerunner = source && forerunners.get(source);
+      if (forerunner && !carried.has(forerunner))
+        return js`${key(field.name)}: ${todo(`${at}, which older rows hold only as ${forerunner.name}`)},`;
       const value = source ? fieldValue(source, field, was, at) : fresh(field, at);
       return value ? js`${key(field.name)}: ${value},` : [];
     });
