@@ -243,7 +243,7 @@ function quantityVisit(site: Site, checks: readonly QuantityCheck[]): Visit {
 ${site.path};
 const amount = typeof value === "number" ? value : Number(value);
 const currency = currencyIn(${name !== undefined && get(js`record`, name)});
-${names.map((check) => js`${check}(amount, currency, value);`)}
+${names.map((check) => js`${check}(amount, currency, value, record);`)}
 };`;
   return new Function("currencyIn", ...names.map((check) => check.text), text)(currencyIn, ...checks);
 }

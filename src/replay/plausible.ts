@@ -9,12 +9,12 @@ import { localTimeProblems } from "./local-time.js";
 import type { Privacy } from "./privacy.js";
 import { replayRules } from "./rules.js";
 import type { Site } from "./site.js";
-import type { Visit } from "./walk.js";
+import type { Values, Visit } from "./walk.js";
 
 export type ReportFault = (fault: Fault) => void;
 
-/** Is given a quantity as a double, its currency, and the quantity as it was decoded. */
-export type QuantityCheck = (amount: number, currency: Currency, exact: unknown) => void;
+/** Is given a quantity as a double, its currency, the quantity as it was decoded, and the record that holds it. */
+export type QuantityCheck = (amount: number, currency: Currency, exact: unknown, record: Values) => void;
 
 /** A guessed unit may be wrong, so what follows from it only warns. */
 function trust({ meaning }: Site): Pick<Fault, "severity" | "fix"> {

@@ -11,16 +11,22 @@ import type { Site } from "./site.js";
 
 const IDENTIFIER = /(^|[_\-. ])(ids?|uuid|key|no|number|seq|sequence|nonce|version|offset|code|hash|seed|pin)$/;
 const COORDINATE = anyOf(
-  "lat lon lng latitude longitude latlng latlon coords? coordinates? gps geo geolocation easting northing",
+  "lat lon lng latitude longitude latlng latlon coords? coordinates? gps geo geolocation easting northing utm wgs84 mercator",
 );
 const DIRECTION = anyOf("heading bearing course azimuth direction angle tilt pitch roll yaw rotation slope phase");
+const AXIS = anyOf("x y");
+const PLACE = anyOf(
+  "location loc position pos point place spot site origin destination pickup dropoff center centre home grid map",
+);
 const ANGLES: readonly unknown[] = ["deg", "rad"];
 
 /** Any angle may be one, unless it is named as something else. A speed or a time is none, whatever its name. */
 function isCoordinate({ path, field, meaning: { unit = "1" } }: Site): boolean {
   const name = field?.name ?? "";
   if (ANGLES.includes(unit)) return holds(COORDINATE, name) || !holds(DIRECTION, name);
-  return holds(COORDINATE, path) && !/\bs-?\d/.test(parseUnit(unit)?.dimension ?? "");
+  const dimension = parseUnit(unit)?.dimension ?? "";
+  if (holds(AXIS, name) && holds(PLACE, path) && dimension === parseUnit("m")?.dimension) return true;
+  return holds(COORDINATE, path) && !/\bs-?\d/.test(dimension);
 }
 
 /** A number that names something and measures nothing. */
@@ -35,16 +41,18 @@ export function isWithin(path: string, outer: string): boolean {
 /** Decides which of an event's values may be seen in a fixture or a report. */
 export class Privacy {
   readonly #key: string | undefined;
+  readonly #invariants: readonly (readonly string[])[];
   readonly #inInvariants: ReadonlySet<string>;
   /** Paths from which an invariant would give a sensitive value away, as `net = gross - tax` does. */
   readonly #telling: string[] = [];
   readonly #personalPaths: () => (path: string) => boolean;
 
-  constructor(
-    contract: Contract,
-    root: Site,
-    private readonly invariants: readonly (readonly string[])[],
-  ) {
+  constructor(contract: Contract, root: Site, read: readonly (readonly string[])[]) {
+    // An invariant names a Protobuf wrapper's `value`, which has the wrapper's own path here.
+    const atSite = (path: string): string =>
+      path.endsWith(".value") && sitesAt(root, path).length === 0 ? path.slice(0, -".value".length) : path;
+    const invariants = read.map((paths) => paths.map(atSite));
+    this.#invariants = invariants;
     this.#key = eventAnnotations(contract).key;
     this.#inInvariants = new Set(invariants.flat());
     this.#personalPaths = once(() => {
@@ -75,7 +83,7 @@ export class Privacy {
   }
 
   #sharingWith(path: string): string[] {
-    return this.invariants.filter((paths) => paths.includes(path)).flat();
+    return this.#invariants.filter((paths) => paths.includes(path)).flat();
   }
 
   isKey({ path }: Site): boolean {

@@ -59,6 +59,15 @@ export class Site implements Place {
     return this.shape.kind === "record" && WRAPPER.test(this.shape.name ?? "");
   }
 
+  /** A wrapper, or a record such as `google.type.Decimal` whose one field has the unit that the record was given. */
+  get isBox(): boolean {
+    if (this.isWrapper) return true;
+    const [only, another] = this.shape.kind === "record" ? this.shape.fields : [];
+    if (!only || another || !this.field || this.meaning.unitSource !== "annotation") return false;
+    const { unit, scale, currency } = { ...fieldAnnotations(only.shape), ...fieldAnnotations(only) };
+    return (unit ?? scale ?? currency) === undefined && heldShapes(only.shape).every(({ kind }) => kind !== "record");
+  }
+
   /** A number, or a string that is declared to hold one. */
   get isNumber(): boolean {
     const { shape } = this;
@@ -112,7 +121,10 @@ export class Site implements Place {
     if (this.isWrapper) return this.#within(field.shape, "");
     const path = childPath(this.path, field.name);
     const sensitive = this.sensitive || isMarked;
-    return this.#below(field.shape, { path, field, holder: this, chain: [field.shape], twins, sensitive });
+    const owner = this.isBox
+      ? { field: this.field, holder: this.holder, chain: this.chain.concat(field.shape) }
+      : { field, holder: this, chain: [field.shape] };
+    return this.#below(field.shape, { path, twins, sensitive, ...owner });
   }
 
   /** A site in the same field as this one. */

@@ -27,7 +27,7 @@ export function unreadFields(root: Site, { invariants = [] }: EventAnnotations):
     if (invariants.some((expression) => expression.includes(name))) expose(name, site);
   for (const site of sites) {
     if (sites.size > MAX_SITES) return NONE;
-    for (const name of site.fields.keys()) names.add(name);
+    for (const name of site.fields.keys()) (site.isBox ? read : names).add(name);
     for (const below of [...site.fields.values(), ...site.inner]) sites.add(below);
     const name = site.field?.name ?? "";
     if (site.isNumber || site.meaning.zone !== undefined) read.add(name);

@@ -11,9 +11,9 @@ export type Visit = (value: unknown, record: Values) => void;
 const ignore: Visit = () => {};
 
 /** Written out as code, since one loop shared by every record type is several times slower. */
-function fieldsVisit(fields: readonly (readonly [string, Visit])[], isWrapper: boolean): Visit {
+function fieldsVisit(fields: readonly (readonly [string, Visit])[], isBox: boolean): Visit {
   if (fields.length === 0) return ignore;
-  const holder = isWrapper ? js`outer` : js`record`;
+  const holder = isBox ? js`outer` : js`record`;
   const steps = fields.map(
     ([name], index) => js`if ((held = ${get(js`record`, name)}) != null) ${local("visit", index)}(held, ${holder});`,
   );
@@ -78,7 +78,7 @@ export function compileVisit(root: Site, visitorFor: (leaf: Site) => Visit | und
     const wanted = [...site.fields].filter(([, field]) => visitOf(field) !== ignore);
     const fields = fieldsVisit(
       wanted.map(([name, field]) => [name, visitOf(field)]),
-      site.isWrapper,
+      site.isBox,
     );
     const rest = site.inner[0] ? visitOf(site.inner[0]) : ignore;
     if (rest === ignore) return fields;

@@ -652,3 +652,26 @@ test("digits that stand as text in a number's place are not kept", async () => {
   expect(kept[0].payload.weight).toMatch(/^\d{16}$/);
   expect(all).not.toContain("4111111111111111");
 });
+
+test("a place on a map grid is not kept, and a length beside it is", async () => {
+  const metres = { type: "number", "x-outbox": { unit: "m" } };
+  const schema = jsonSchema({ spot: { type: "object", properties: { x: metres } }, utm_n: metres, depth: metres });
+  const { kept, all } = await captured(schema, rowWith({ spot: { x: 391779.25 }, utm_n: 5820072.16, depth: 12.5 }));
+  expect(all).not.toMatch(/391779|5820072/);
+  expect(kept[0].payload.depth).toBe(12.5);
+});
+
+test("numbers that would give a sensitive wrapper away are not kept", async () => {
+  const schema = `syntax = "proto3"; import "outbox/v1/annotations.proto"; import "google/protobuf/wrappers.proto";
+    message Paid {
+      option (outbox.v1.event) = { invariants: ["net == gross - cut.value"] };
+      int32 net = 1; int32 gross = 2;
+      google.protobuf.Int32Value cut = 3 [(outbox.v1.field) = { sensitive: true }];
+    }`;
+  const { kept, all } = await captured(
+    { "schemas/paid.proto": schema },
+    rowWith({ net: 731246, gross: 985413, cut: 254167 }),
+  );
+  expect(kept).toHaveLength(1);
+  expect(all).not.toMatch(/731246|985413|254167/);
+});

@@ -124,6 +124,19 @@ describePostgres("PostgreSQL", () => {
     expect((await read(url, { table: "paid" })).rows[0].payload).toEqual({ id: "007", amount: 5 });
   });
 
+  test("a flat table's numeric is its digits for a field that is text", async () => {
+    const { url, query } = await postgres.database();
+    await query(`CREATE TABLE paid (event_type text, price numeric(30, 2), weight numeric, tip numeric);
+      INSERT INTO paid VALUES ('Paid', 12345678901234567890.50, 1.5, NULL)`);
+    const fields = {
+      fields: { Paid: ["price", "weight", "tip"] },
+      textFields: { Paid: ["price", "tip"] },
+      nullFields: { Paid: [] },
+    };
+    const { rows } = await read(url, { table: "paid", ...fields });
+    expect(rows[0].payload).toEqual({ price: "12345678901234567890.50", weight: 1.5 });
+  });
+
   test("a flat table's NULL is an absent field, unless the field can be null", async () => {
     const { url, query } = await postgres.database();
     await query("CREATE TABLE paid (event_type text, tip int, memo text); INSERT INTO paid VALUES ('Paid')");

@@ -44,7 +44,7 @@ function backlogFindings({ table, backlog, slots }: Health, limits: Limits): Fin
   const found = (rule: Rule, message: string): Finding => finding(rule, { change: table, message });
   if (backlog === undefined)
     return [found(auditRules.status, `${table} does not record delivery, so it shows no backlog.`)];
-  const { rows, oldestSeconds, neverMarked } = backlog;
+  const { rows, undated, oldestSeconds, neverMarked } = backlog;
   if (neverMarked && rows > 0 && slots.some(({ logical, active }) => logical && active))
     return [
       found(
@@ -62,7 +62,8 @@ function backlogFindings({ table, backlog, slots }: Health, limits: Limits): Fin
     });
   if ((oldestSeconds ?? 0) > limits.ageSeconds)
     errors.push(found(auditRules.backlogAge, `${state} The limit is ${duration(limits.ageSeconds)}.`));
-  if (rows > 0 && !backlog.hasTimes) errors.push(found(auditRules.ageUnknown, `${state} Their age is not known.`));
+  const unknown = undated === rows ? "Their age" : `The age of ${counted(undated, "row")}`;
+  if (undated > 0) errors.push(found(auditRules.ageUnknown, `${state} ${unknown} is not known.`));
   return errors.length > 0 ? errors : [found(auditRules.status, state)];
 }
 

@@ -128,10 +128,10 @@ export const lagRules = {
   ageUnknown: {
     id: "delivery/backlog-age-unknown",
     severity: "error",
-    summary: "Rows are waiting, and the table has no known column that says since when.",
+    summary: "Rows are waiting, and no known column of the table says since when.",
     reason: "A few rows can then be stuck for days, and stay within the limit on their count.",
     example: "a table whose time is in `enqueued_at`",
-    fix: "Name the column with --column occurredAt=NAME. If the table has none, set this rule to `note`.",
+    fix: "Name the column with --column occurredAt=NAME, or fill it where it is NULL. If the table has none, set this rule to `note`.",
   },
   lagUnknown: {
     id: "delivery/lag-unknown",

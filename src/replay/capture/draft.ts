@@ -43,7 +43,8 @@ function fieldCalled(site: Site, key: string): Site | undefined {
   const exact = site.fields.get(key);
   if (exact || site.shape.kind !== "record") return exact;
   const inProtoJson = (name: string): string => name.replace(/_+(.)/g, (_, letter: string) => letter.toUpperCase());
-  return [...site.fields.values()].find(({ field }) => field?.number !== undefined && inProtoJson(field.name) === key);
+  const field = site.shape.fields.find(({ name, number }) => number !== undefined && inProtoJson(name) === key);
+  return field && site.fields.get(field.name);
 }
 
 /** Takes a value apart into what stays and slots for all else. It may be decoded or plain JSON, and need not be valid. */

@@ -10,6 +10,8 @@ export interface Backlog {
   /** Absent if no row waits, or the table has no time column. */
   readonly oldestSeconds?: number;
   readonly hasTimes: boolean;
+  /** How many of the rows have no time. */
+  readonly undated: number;
   /** No row has ever been marked, as when a connector reads the log and leaves the table alone. */
   readonly neverMarked: boolean;
 }
@@ -62,8 +64,8 @@ async function readBacklog(session: Session, table: Table, options: SourceOption
   const time = table.columns.find(({ name }) => plainName(name) === "createdat") ?? table.columns[at.occurredAt];
   const zone = time && (await zoneOf(session, table, time));
   const earliest = time ? `min(${quoteIdentifier(time.name)})${zone ? " AT TIME ZONE $1" : ""}` : "NULL::text";
-  const [[rows, oldest, now, marked] = []] = await session.query(
-    `SELECT count(*), ${earliest}, extract(epoch FROM now()),
+  const [[rows, dated, oldest, now, marked] = []] = await session.query(
+    `SELECT count(*), count(${time ? quoteIdentifier(time.name) : "NULL::text"}), ${earliest}, extract(epoch FROM now()),
       EXISTS (SELECT FROM ${quotedName(table)} WHERE NOT (${waiting})) FROM ${quotedName(table)} WHERE ${waiting}`,
     zone ? [zone] : undefined,
   );
@@ -72,6 +74,7 @@ async function readBacklog(session: Session, table: Table, options: SourceOption
     rows: Number(rows),
     oldestSeconds: since === undefined ? undefined : Math.max(0, Number(now) - Date.parse(since) / 1000),
     hasTimes: time !== undefined,
+    undated: Number(rows) - Number(dated),
     neverMarked: marker !== undefined && marked === "f",
   };
 }

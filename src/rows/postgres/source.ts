@@ -88,6 +88,11 @@ async function* read({ url, table, condition, options }: TablePart): AsyncGenera
   const key = shownKey(table, columns);
   // A flat row's fields need their JSON types.
   const selected = columns.mayBeFlat ? ["to_jsonb(t.*)"] : columns.names.map(quoteIdentifier);
+  // As JSON, a `numeric` would lose its digits and could not be a field that is text.
+  const decimals = columns.mayBeFlat
+    ? table.columns.filter(({ type }) => type === "numeric").map(({ name }) => name)
+    : [];
+  selected.push(...decimals.map(quoteIdentifier));
   if (key !== undefined) selected.push(quoteIdentifier(key));
   const time = table.columns[columns.at.occurredAt];
   const filtered = options.since !== undefined && time?.type.startsWith("timestamp") && !columns.mayBeFlat;
@@ -108,7 +113,9 @@ async function* read({ url, table, condition, options }: TablePart): AsyncGenera
         const origin = { source: name, position: key === undefined ? `row ${++count}` : `${key} ${cells.at(-1)}` };
         try {
           const flat = columns.mayBeFlat && (parseExactJson(cells[0] as string) as Record<string, unknown>);
-          batch.add(flat ? withoutAbsent(envelopes.row(flat), options) : columns.read(cells), origin);
+          const digitsOf = (column: string): unknown =>
+            decimals.includes(column) && cells[decimals.indexOf(column) + 1];
+          batch.add(flat ? asFields(envelopes.row(flat), digitsOf, options) : columns.read(cells), origin);
         } catch (error) {
           batch.refuse(error, origin);
         }
@@ -121,13 +128,19 @@ async function* read({ url, table, condition, options }: TablePart): AsyncGenera
 }
 
 /** A table has no other way than NULL to leave a field out. With no schema to go by, a NULL stays. */
-function withoutAbsent(envelope: Envelope | undefined, { nullFields }: SourceOptions): Envelope | undefined {
+function asFields(
+  envelope: Envelope | undefined,
+  digitsOf: (column: string) => unknown,
+  { nullFields, textFields }: SourceOptions,
+): Envelope | undefined {
   const { flat, payload, eventType = "" } = envelope ?? {};
   if (!flat || payload?.kind !== "value" || !isObject(payload.value) || !Object.hasOwn(nullFields ?? {}, eventType))
     return envelope;
   const nullable = plainFieldsOf(nullFields, eventType);
   const held = Object.entries(payload.value).filter(([name, value]) => value !== null || nullable.has(plainName(name)));
-  return { ...envelope, payload: { kind: "value", value: Object.fromEntries(held) } };
+  const texts = plainFieldsOf(textFields, eventType);
+  const typed = held.map(([name, value]) => [name, (texts.has(plainName(name)) && digitsOf(name)) || value]);
+  return { ...envelope, payload: { kind: "value", value: Object.fromEntries(typed) } };
 }
 
 /** The server prepares the next batch while this one is being used. Batches hold about a megabyte. */
