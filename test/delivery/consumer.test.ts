@@ -129,6 +129,18 @@ describePostgres("the consumer", () => {
     expect(await query("SELECT FROM waiting_events")).toEqual([]);
   });
 
+  test("holds deltas behind an event with no version that failed", async () => {
+    const { inbox, moved, log, query } = await setUp();
+    let down = true;
+    const consumer = inbox({ after: () => down && Promise.reject(new Error("a deadlock")) });
+    expect(await consumer.receive(moved(undefined))).toBe("failed");
+    down = false;
+    expect(await outcomes(consumer, [moved(1), moved(3), moved(2)])).toEqual(["waiting", "waiting", "waiting"]);
+    await query("UPDATE waiting_events SET retry_at = now()");
+    await consumer.sweep();
+    expect(await log()).toEqual(["aundefined", "a1", "a2", "a3"]);
+  });
+
   test("still applies a snapshot that failed once it handles deltas too, and before them", async () => {
     const { inbox, moved, renamed, log, query } = await setUp();
     const failing = inbox({ types: ["AccountRenamed"], after: () => Promise.reject(new Error("a bug")) });
@@ -260,6 +272,7 @@ describePostgres("the consumer", () => {
     const { inbox, moved } = await setUp();
     class Projection {
       #seen = [];
+      last = null;
       MoneyMoved({ eventId }) {
         this.#seen.push(eventId);
       }

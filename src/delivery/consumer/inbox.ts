@@ -59,6 +59,7 @@ function handlersOf<Event extends AnyEvent>({ events, handlers }: InboxOptions<E
   const found = new Map<string, Handler<Event>>();
   for (const type of [...Object.keys(handlers), ...inherited]) {
     const handler = (handlers as Record<string, unknown>)[type];
+    if (!handler && !types.includes(type)) continue;
     if (!types.includes(type)) throw new InputError(`there is no event "${type}" to handle.${didYouMean(type, types)}`);
     if (typeof handler !== "function")
       throw new InputError(`handlers.${type} must be a function. To pass over that type for good, leave it out.`);
@@ -189,8 +190,8 @@ export class Inbox<Event extends AnyEvent> {
     const mayHandle = eventType === undefined || this.#handlers.has(eventType);
     // Events with no version keep the order in which they came. A snapshot must not make stale one of another type that failed.
     const mayBury = !this.#everyVersion && this.#handlers.size > 1 && mayHandle && turn === "due";
-    const isBehindOvertaken = this.#everyVersion && earlierWaits && turn === "due";
-    const queued = (version === undefined || mayBury || isBehindOvertaken) && othersWait && !isFirstWaiting;
+    const isBehindFailed = this.#everyVersion && earlierWaits && turn === "due";
+    const queued = (version === undefined || mayBury || isBehindFailed) && othersWait && !isFirstWaiting;
     if (!processed && (turn === "early" || queued)) {
       if (!waiting) await this.#keep(client, event);
       return { outcome: "waiting", othersWait };

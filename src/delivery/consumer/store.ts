@@ -88,7 +88,7 @@ export class Store {
       `SELECT EXISTS (SELECT FROM processed_events WHERE consumer = $1 AND event_id = $4),
         EXISTS (SELECT FROM waiting_events WHERE consumer = $1 AND event_id = $4),
         EXISTS (SELECT FROM waiting_events WHERE ${AGGREGATE} AND event_id <> $4),
-        EXISTS (SELECT FROM waiting_events WHERE ${AGGREGATE} AND aggregate_version < $5)`,
+        EXISTS (SELECT FROM waiting_events WHERE ${AGGREGATE} AND coalesce(aggregate_version < $5, true))`,
       [...this.#keyOf(event), event.eventId, event.version?.toString()],
     );
     return {

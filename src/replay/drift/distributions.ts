@@ -7,7 +7,7 @@ import { factorBetween } from "../../semantics/same-unit.js";
 import type { EventJudge } from "../judge.js";
 import { sitesAt } from "../privacy.js";
 import type { Profile, Sketch } from "../profile-file.js";
-import { compileMagnitudes, isFraction, isUnpublishable, type Magnitude, pathOfSeries } from "../quantities.js";
+import { compileMagnitudes, isUnpublishable, type Magnitude, pathOfSeries } from "../quantities.js";
 import { driftRules } from "../rules.js";
 import { Site } from "../site.js";
 import { BINS_PER_DECADE } from "./histogram.js";
@@ -110,8 +110,7 @@ export function shiftedScales(
     ...[...profile.sketches].flatMap(([series, { sample }]) => (sample.length >= MIN_ROWS ? pathOfSeries(series) : [])),
   ];
   for (const path of samples.length < MIN_ROWS ? [] : new Set(usualPaths)) {
-    const isWatched = (site: Site): boolean => site.field?.deprecated === false && !isFraction(site);
-    if (sampledPaths.has(path) || !sitesAt(judge.root, path).some(isWatched)) continue;
+    if (sampledPaths.has(path) || !sitesAt(judge.root, path).some(({ field }) => field && !field.deprecated)) continue;
     const message = "History has values here, and every sample has zero or none.";
     findings.push(
       finding(driftRules.notCompared, {
