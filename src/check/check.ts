@@ -1,6 +1,6 @@
 import { schemaPatterns } from "../formats/index.js";
 import { sameSchema } from "../history/events.js";
-import { type Ledger, latestRelease, readLedger } from "../history/ledger.js";
+import { correctedPaths, type Ledger, latestRelease, readLedger } from "../history/ledger.js";
 import { noEventsFix, openProject, overriding } from "../history/project.js";
 import { historyRules } from "../history/rules.js";
 import type { Contract } from "../model/contract.js";
@@ -109,11 +109,12 @@ async function standing(
   const findings = ledger.releases.flatMap((release) => {
     const { version, kind, reason, file } = release;
     if (!kind || !isDraft(surveyed, release)) return [];
+    const paths = [...new Set(correctedPaths(release))];
     const message = `v${version} ${kind === "breaking" ? "breaks on purpose" : "relabels earlier versions"}: ${reason}`;
     return finding(historyRules.released, {
       event,
       change: message,
-      message,
+      message: paths.length > 0 ? `${message}\nIt relabels ${paths.join(", ")}.` : message,
       location: { file, line: 1 },
       fix: "Review the reason, and any upcaster.",
     });

@@ -1,5 +1,6 @@
 import { readConsumers } from "../history/consumers.js";
 import { readRegistryIds, registryIdsPath } from "../history/registry-ids.js";
+import { shownAddress } from "../io/address.js";
 import type { Consumer } from "../model/consumer.js";
 import { InputError } from "../model/input-error.js";
 import type { Project } from "../model/settings.js";
@@ -25,7 +26,7 @@ export type SchemaIds = ReadonlyMap<string, Readonly<Record<string, number>>>;
 export function chooseSchemaIds(project: Project, registry: string | undefined): SchemaIds {
   if (registry === "none") return new Map();
   const recorded = Object.entries(readRegistryIds(project));
-  const bare = (url: string): string => url.replace(/\/+$/, "");
+  const bare = (url: string): string => shownAddress(url).replace(/\/+$/, "");
   const chosen = recorded.filter(([url]) => registry === undefined || bare(url) === bare(registry));
   if (chosen.length === 1 || (registry === undefined && chosen.length === 0))
     return new Map(Object.entries(chosen[0]?.[1] ?? {}));

@@ -129,9 +129,12 @@ export class Compiler {
   }
 
   #asWritten(value: Value): Value {
-    if (!value.type.single) return value;
+    const isList = value.type.kind === "list";
+    if (!(isList ? innerType(value.type) : value.type).single) return value;
     this.scope.rounds = true;
-    return this.scope.exact ? { ...value, code: this.scope.call("celShortest", value.code) } : value;
+    if (!this.scope.exact) return value;
+    const shortest = this.scope.call("celShortest", isList ? js`item` : value.code);
+    return { ...value, code: isList ? js`${value.code}.map((item) => item && ${shortest})` : shortest };
   }
 
   #select(holder: Value, name: string): Value {

@@ -79,6 +79,11 @@ function asCounts(...operands: [Value, Value]): [Value, Value] {
 
 /** A span of time and another number of time, counted in the greatest unit that makes both whole. */
 function inCommonUnit(scope: Scope, operands: [Value, Value]): [Value, Value] {
+  const months = operands.find(({ type }) => type.calendar);
+  if (months && operands.some(({ type }) => timeOf(type)))
+    throw new CelError(
+      `${months.type.path} counts months or years, which have no fixed length. Multiply it by one that you choose, in the other's unit.`,
+    );
   const [a, b] = operands.map(({ type }) => (isNumberKind(type) ? type.time : undefined));
   const sizes = [a?.nanosEach ?? Number.NaN, b?.nanosEach ?? Number.NaN] as const;
   const hasSpan = a?.kind === "duration" || b?.kind === "duration";

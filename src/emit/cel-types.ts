@@ -22,6 +22,8 @@ export interface CelType {
   readonly implicit?: boolean;
   /** Text that is declared to have a unit, and so holds a number; or a message that wraps such text. */
   readonly counts?: boolean;
+  /** A number of months or years. */
+  readonly calendar?: boolean;
   /** A 32-bit float, which is read back with digits that nobody wrote. */
   readonly single?: boolean;
   /** Text, a message or a number that stands for a time. `nanosEach` is set for a number. */
@@ -44,7 +46,9 @@ const SCALARS: Record<ScalarType, Kind> = {
   bytes: "bytes",
 };
 
-const NANOS = new Map(Object.entries({ d: 86_400e9, h: 3600e9, min: 60e9, s: 1e9, ms: 1e6, us: 1e3, ns: 1 }));
+const NANOS = new Map(
+  Object.entries({ wk: 604_800e9, d: 86_400e9, h: 3600e9, min: 60e9, s: 1e9, ms: 1e6, us: 1e3, ns: 1 }),
+);
 
 export function isNumberKind({ kind }: CelType): boolean {
   return kind === "int" || kind === "double" || kind === "decimal";
@@ -59,7 +63,7 @@ export function typeOf(shape: Shape, path: string, field?: Field): CelType {
       if (type.kind === "string" && shape.label === "date-time") return { ...type, time: { kind: "timestamp" } };
       if (type.kind === "string" && unit !== undefined) return { ...type, counts: true };
       const nanos = isNumberKind(type) ? NANOS.get(unit?.replace(/^epoch\./, "") ?? "") : undefined;
-      if (nanos === undefined) return type;
+      if (nanos === undefined) return { ...type, calendar: unit === "mo" || unit === "a" };
       const nanosEach = Number(`${nanos}e${shape.type === "decimal" ? 0 : -scale}`);
       return { ...type, time: { kind: unit?.startsWith("epoch.") ? "timestamp" : "duration", nanosEach } };
     }

@@ -157,3 +157,8 @@ export function identifyUnit(code: string, scale = 0): string {
 function atScale(name: string, scale: number): string {
   return scale === 0 ? name : `${name} at scale ${scale}`;
 }
+
+/** Whether the code has months or years in it, which UCUM gives a mean length and a calendar no fixed one. */
+export function isCalendarUnit(code = ""): boolean {
+  return /(?:^|[./(])(?:mo|a)(?![a-zA-Z_])/.test(code.replace(/\{[^}]*\}/g, ""));
+}

@@ -4,7 +4,7 @@ import type { EventHistory, Upcaster, Version } from "../model/contract.js";
 import { type Finding, finding } from "../model/finding.js";
 import type { Row } from "../model/row.js";
 import { allFields, type Field, fieldAt, type Shape } from "../model/shape.js";
-import { describeUnit, identifyUnit } from "../model/units.js";
+import { describeUnit, identifyUnit, isCalendarUnit } from "../model/units.js";
 import { counted } from "../model/words.js";
 import { DecodeError } from "../runtime/errors.js";
 import { align } from "../semantics/align.js";
@@ -19,6 +19,8 @@ import { compileLeaves, type Leaf } from "./walk.js";
 
 /** For a factor that people write in short, as 1.61 for miles. A whole one, such as 1,000, has only a float's error. */
 const [SHORTENED, EXACT] = [0.01, 1e-6];
+/** A month of 30 or 31 days, and a year of 360 to 366. */
+const CALENDAR = 0.02;
 
 /** Where a break changed a field's unit and nothing else about it, the factor is known, and the upcaster is held to it. */
 export async function misconvertedUnits(history: EventHistory, rows: readonly Row[]): Promise<Finding[]> {
@@ -119,8 +121,9 @@ async function acrossBreak(
       const key = `${is.path} ${factor}`;
       const votes = tallies.get(key) ?? { was, is, factor, right: 0, wrong: 0 };
       tallies.set(key, votes);
+      const slack = slackFor(factor, was.meaning, is.meaning);
       votes[
-        converted.some((leaf) => expected.some((one) => isNear(Number(leaf.value), one, factor))) ? "right" : "wrong"
+        converted.some((leaf) => expected.some((one) => isNear(Number(leaf.value), one, slack))) ? "right" : "wrong"
       ]++;
     }
   }
@@ -171,10 +174,14 @@ function onlyUnitDiffers(was: Meaning, is: Meaning): boolean {
   return kept && !same && was.unit !== undefined && is.unit !== undefined;
 }
 
-function isNear(value: number, expected: number, factor: number): boolean {
+function slackFor(factor: number, was: Meaning, is: Meaning): number {
+  if (isCalendarUnit(was.unit) !== isCalendarUnit(is.unit)) return CALENDAR;
+  return Number.isInteger(Number(Math.max(factor, 1 / factor).toPrecision(12))) ? EXACT : SHORTENED;
+}
+
+function isNear(value: number, expected: number, slack: number): boolean {
   const error = Math.abs(value - expected);
-  const isWhole = Number.isInteger(Number(Math.max(factor, 1 / factor).toPrecision(12)));
-  return error <= Math.abs(expected) * (isWhole ? EXACT : SHORTENED) || error < lastPlace(value);
+  return error <= Math.abs(expected) * slack || error < lastPlace(value);
 }
 
 /** The step to which a value may have been rounded. A float's noise is no part of its digits. */

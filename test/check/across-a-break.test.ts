@@ -89,3 +89,19 @@ describe.each(formats)("%s: an invariant on a field that a later version added",
     expect(await shop.errors()).toEqual([`replay/invariant-broken ${name}`]);
   });
 });
+
+test("nothing is derived from a delta to a snapshot", async () => {
+  const shop = await released({ event: paid({}, { kind: "delta" }) });
+  shop.edit(paid({}, { kind: "snapshot" }));
+  await shop.run("release", ...breaking);
+  expect(await shop.errors()).toEqual(["history/upcaster-unproven"]);
+});
+
+test("a correction's note names the fields that it relabels", async () => {
+  const waiting = (unit) => paid({ wait: { type: "int", optional: true, says: { unit } } });
+  const shop = await released({ event: waiting("s") });
+  shop.commit();
+  shop.edit(waiting("ms"));
+  await shop.release("--correct", "--reason", "It was always so");
+  expect((await shop.run("check", "--against", "main")).stdout).toContain("It relabels wait.");
+});

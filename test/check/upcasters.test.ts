@@ -137,12 +137,21 @@ test.each([
   ["heat", "(old.heat * 5) / 9", false],
   ["heatRise", "(old.heatRise * 5) / 9", true],
   ["heatRise", "old.heatRise", false],
+  ["dropOffHeat", "(old.dropOffHeat * 5) / 9", false],
 ])("%s from Fahrenheit to Celsius by %s passes: %s", async (name, formula, passes) => {
   const [older, newer] = ["[degF]", "Cel"].map((unit) => json({ [name]: counting(unit, { type: "number" }) }));
   const shop = await changed(older, newer, { [name]: 41 });
   await leftToFillIn(shop);
   shop.write({ [UPCASTER]: shop.read(UPCASTER).replace(`tools.todo("${name}")`, formula) });
   expect((await shop.report("check")).errors).toEqual(passes ? [] : [`replay/upcast-misconverts ${name}`]);
+});
+
+test("Celsius is not passed on as kelvin, whatever its field is called", async () => {
+  const [older, newer] = ["Cel", "K"].map((unit) => json({ delta: counting(unit, { type: "number" }) }));
+  const shop = await changed(older, newer, { delta: 4 });
+  await leftToFillIn(shop);
+  shop.write({ [UPCASTER]: shop.read(UPCASTER).replace('tools.todo("delta")', "old.delta") });
+  expect((await shop.report("check")).errors).toEqual(["replay/upcast-misconverts delta"]);
 });
 
 test.each(["old.a && 1 ?? 2", "{ a: 1,, }", "await lookup(old)", "/(/"])(
@@ -182,4 +191,25 @@ test.each([
   await leftToFillIn(shop);
   shop.write({ [UPCASTER]: shop.read(UPCASTER).replace('tools.todo("lines[].price")', "old.price") });
   expect((await shop.report("check")).errors).toEqual([]);
+});
+
+test.each([{ currency: "EUR" }, { currencyField: "currency" }])("cents to micros is derived, with %j", async (says) => {
+  const [older, newer] = [{ unit: "money.minor" }, { unit: "money.major", scale: 6 }].map((unit) =>
+    json({ price: { type: "integer", "x-outbox": { ...unit, ...says } }, currency: text }),
+  );
+  const shop = await changed(older, newer, { price: 1999, currency: "EUR" });
+  expect((await shop.report("release", ...breaking)).errors).toEqual([]);
+  expect(shop.read(UPCASTER)).toMatch(/^\/\/ Derived/);
+});
+
+test.each([
+  [30, true],
+  [31, true],
+  [7, false],
+])("a month's length is left to its owner: %d days pass: %s", async (days, passes) => {
+  const [older, newer] = ["mo", "s"].map((unit) => json({ term: counting(unit) }));
+  const shop = await changed(older, newer, { term: 12 });
+  await leftToFillIn(shop);
+  shop.write({ [UPCASTER]: shop.read(UPCASTER).replace('tools.todo("term")', `old.term * ${days} * 86400`) });
+  expect((await shop.report("check")).errors).toEqual(passes ? [] : ["replay/upcast-misconverts term"]);
 });

@@ -525,3 +525,18 @@ test("a consumer's deploy is recorded only on the server, and only with versions
   expect((await shop.run(...record, ...live)).stderr).toContain("--version Job=N");
   expect((await shop.run(...record, ...live, "--version", "Job=1")).exit).toBe(0);
 });
+
+test("a version that publish refused for a deployed consumer cannot be deployed", async () => {
+  const { url } = await startRegistry();
+  const [shop, cron] = [repositoryAt(url), repositoryAt(url, reader({ version: 1, fields: ["memo"] }))];
+  const live = ["--env", "live", "--registry", url];
+  await shop.release("avro", job("s", { memo: { ...memo, deprecated: true } }));
+  await shop.publish();
+  await shop.run("deployed", "--producer", ...live);
+  await shop.release("avro", job("s"));
+  await cron.pull();
+  await cron.publish();
+  await cron.run("deployed", "--consumer", "cron", ...live);
+  expect((await shop.report("can-i-deploy", "--producer", ...live)).errors).toEqual(["delivery/consumer-behind"]);
+  expect((await cron.run("generate", "--registry", url.replace("//", "//ci:secret@"))).exit).toBe(0);
+});

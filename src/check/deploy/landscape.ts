@@ -9,6 +9,8 @@ import { consumerRules as rules } from "../rules.js";
 export interface EventVersions {
   readonly versions: readonly Pick<Version, "version" | "minReader" | "withdrawn">[];
   readonly consumersComplete: boolean;
+  /** The newest version that a server has, where one was asked. Its gate has not seen a later one. */
+  readonly published?: number;
   readonly retired?: boolean;
 }
 

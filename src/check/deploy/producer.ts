@@ -42,7 +42,9 @@ function behindItsFile(
   const [was, is] = [harmTo({ ...consumer, ...declared.get(name) }, reader, writer), harmTo(consumer, reader, writer)];
   // The gate never sees a rollback.
   const [rejected] = is.added.length > 0 && version > running ? [] : was.added;
-  const missed = was.removed.find(({ field }) => !is.removed.some((seen) => seen.field === field));
+  // A consumer may have come to read a field since `check` passed, and then `publish` has refused this version.
+  const isGated = version <= (landscape.events.get(event)?.published ?? version);
+  const missed = was.removed.find(({ field }) => !(isGated && is.removed.some((seen) => seen.field === field)));
   const harm = rejected
     ? `rejected unknown fields, and v${version} ${version > running ? "adds" : "still has"} ${rejected.path}`
     : missed && `read ${missed.olderPath}, which v${version} drops`;
@@ -50,7 +52,10 @@ function behindItsFile(
   return finding(rules.consumerBehind, {
     event,
     message: `When ${name} (${owner}) was last deployed in ${environment}, it ${harm}.`,
-    fix: `${version < running ? `Roll ${name} back first` : `Deploy the ${name} that its file now describes`}, and record that with \`outbox-schema deployed\`.`,
+    fix:
+      !isGated && is.removed.length > 0
+        ? "Keep the field, and deploy a version that `publish` has registered."
+        : `${version < running ? `Roll ${name} back first` : `Deploy the ${name} that its file now describes`}, and record that with \`outbox-schema deployed\`.`,
     change: `${name} ${harm} ${environment}`,
     consumers: [name],
   });

@@ -80,7 +80,9 @@ export async function appendVersion(
       "",
     );
   if (!breaking) return;
-  await addUpcaster(plan, previous, release, changes, { ...intent, manual: intent.manual || changes.length === 0 });
+  // No one row tells what a delta adds up to, or what a snapshot added.
+  const manual = intent.manual || changes.length === 0 || changes.some(({ rule }) => rule === semantics.kindChanged.id);
+  await addUpcaster(plan, previous, release, changes, { ...intent, manual });
   await addShortcuts(plan, previous, release);
 }
 

@@ -1,6 +1,7 @@
 import { type Code, get, join, js } from "../../emit/code.js";
 import type { RecordShape, ScalarShape, Shape } from "../../model/shape.js";
-import { conversion, isMoney, parseUnit } from "../../model/units.js";
+import { conversion, isCalendarUnit, isMoney, parseUnit } from "../../model/units.js";
+import { minorDigits } from "../../runtime/currencies.js";
 import { isInferred, type Meaning } from "../../semantics/meaning.js";
 import { countsTheSame, fitsLoosely } from "../../semantics/same-unit.js";
 
@@ -51,7 +52,7 @@ export function convertNumber(
   ];
   return {
     apply: (value) => js`tools.rescale(${join([value, as, ...rest], ", ")})`,
-    lossy: per.length > 0 && isWhole(from.shape) && isWhole(to.shape),
+    lossy: per.length > 0 && !factor.isWhole && isWhole(from.shape) && isWhole(to.shape),
     rescales: times.length + per.length > 0,
     pads,
   };
@@ -63,7 +64,7 @@ function factorOf(
   from: Meaning,
   to: Meaning,
   record: RecordShape | undefined,
-): { times: Code[]; per: Code[] } | undefined {
+): { times: Code[]; per: Code[]; isWhole?: boolean } | undefined {
   if (
     from.unit === undefined
       ? from.scale === undefined
@@ -75,7 +76,7 @@ function factorOf(
     parseUnit(acrossMoney || from.unit === undefined ? "1" : (unit ?? "1"), scale),
   );
   const ratio = was && is && conversion(was, is);
-  if (!ratio) return undefined;
+  if (!ratio || isCalendarUnit(from.unit) !== isCalendarUnit(to.unit)) return undefined;
   const [times = [], per = []] = [ratio.times, ratio.per].map((number) => (number === 1n ? [] : [js`${number}`]));
   if (!acrossMoney) return { times, per };
 
@@ -85,5 +86,7 @@ function factorOf(
     fixed ?? (field && record?.fields.some(({ name }) => name === field) ? get(js`old`, field) : undefined);
   if (currency === undefined) return undefined;
   (to.unit === "money.minor" ? times : per).push(js`tools.minorUnits(${currency})`);
-  return { times, per };
+  // No currency in circulation has more than three digits.
+  const divisor = ratio.per * 10n ** BigInt(minorDigits(fixed ?? "") ?? 3);
+  return { times, per, isWhole: ratio.times % divisor === 0n };
 }

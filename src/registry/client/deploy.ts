@@ -37,7 +37,7 @@ export async function registrySituation(project: Project, registry: Registry, de
       const isProducer = deploy.consumer === undefined;
       const versions = ours && ours.versions.length > served.versions.length ? ours.versions : served.versions;
       const { consumersComplete, retired } = isProducer && ours ? ours : served;
-      events.set(served.event, { versions, consumersComplete, retired });
+      events.set(served.event, { versions, consumersComplete, retired, published: served.versions.length });
     }
     const [ours, theirs] = [local.consumers, known].map((all) => all.find(({ name }) => name === deploy.consumer));
     if (ours && theirs && ours.owner !== theirs.owner)
