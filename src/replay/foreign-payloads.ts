@@ -45,8 +45,8 @@ export class ForeignPayloads {
 
   faultOf(value: unknown, row: Written, payload: Payload): Fault | undefined {
     const json = this.mayBe(value, row) ? jsonOf(payload) : undefined;
-    if (!isJsonObject(json) || !Object.keys(json).every((name) => undeclaredFault(this.history, name)))
-      return undefined;
+    const names = isJsonObject(json) ? Object.keys(json) : [];
+    if (names.length === 0 || !names.every((name) => undeclaredFault(this.history, name))) return undefined;
     return {
       rule: replayRules.undecodable,
       change: "unrecognised",

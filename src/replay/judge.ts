@@ -111,7 +111,7 @@ export class EventJudge {
       if (!(error instanceof DecodeError)) throw error;
       this.#report(this.#decodeFault(error));
     }
-    const foreign = skipped.size > 0 && this.#foreign.faultOf(this.value, row, payload);
+    const foreign = this.#mayHaveSkipped() && this.#foreign.faultOf(this.value, row, payload);
     if (foreign) this.#report(foreign);
     return this.#check(this.value, row, payload);
   }
@@ -129,7 +129,7 @@ export class EventJudge {
     if (this.#skimmer === undefined) return undefined;
     this.#begin(row.date);
     const value = row.decode(this.#skimmer);
-    if (skipped.size > 0 && this.#foreign.mayBe(value, row)) {
+    if (this.#mayHaveSkipped() && this.#foreign.mayBe(value, row)) {
       // Only the whole payload tells.
       this.#check(undefined, row, undefined);
       return undefined;
@@ -142,6 +142,10 @@ export class EventJudge {
   recall(row: Row): void {
     this.row = row;
     this.value = row.payload && this.#decode(row, row.payload);
+  }
+
+  #mayHaveSkipped(): boolean {
+    return skipped.size > 0 || !this.#reportsUndeclared;
   }
 
   #unreadFields(): ReadonlySet<string> {

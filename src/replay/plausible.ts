@@ -74,6 +74,32 @@ function precisionCheck(site: Site, privacy: Privacy, report: ReportFault): Quan
   };
 }
 
+/** A `google.type.Money` may be a price finer than its currency, and has no other unit to say so; that only warns. */
+function nanosCheck({ holder, field, path }: Site, report: ReportFault): QuantityCheck | undefined {
+  if (holder?.shape.kind !== "record" || holder.shape.name !== "google.type.Money" || field?.name !== "nanos")
+    return undefined;
+  const cause = { rule: replayRules.amountTooPrecise, path };
+  const fix = "`nanos` counts billionths of a major unit, with the sign of `units`: EUR 0.99 is 990000000.";
+  return (nanos, { code }, _, { units }) => {
+    if (nanos === 0) return;
+    if (Math.abs(nanos) >= 1e9 || nanos * Number(units) < 0)
+      report({
+        ...cause,
+        change: "invalid",
+        message: "It is a whole unit or more, or has another sign than `units`.",
+        fix,
+      });
+    else if (nanos % 10 ** (9 - (minorDigits(code) ?? 9)) !== 0)
+      report({
+        ...cause,
+        change: "decimals",
+        severity: "warning",
+        message: "The amount has more decimals than its currency.",
+        fix,
+      });
+  };
+}
+
 function epochCheck(site: Site, report: ReportFault): QuantityCheck | undefined {
   const { meaning, path } = site;
   const tick = secondsPerTick(meaning);
@@ -90,7 +116,12 @@ function epochCheck(site: Site, report: ReportFault): QuantityCheck | undefined 
 }
 
 export function quantityChecks(site: Site, privacy: Privacy, report: ReportFault): QuantityCheck[] {
-  const checks = [currencyCheck(site, report), precisionCheck(site, privacy, report), epochCheck(site, report)];
+  const checks = [
+    currencyCheck(site, report),
+    precisionCheck(site, privacy, report),
+    nanosCheck(site, report),
+    epochCheck(site, report),
+  ];
   return checks.filter((check) => check !== undefined);
 }
 

@@ -5,18 +5,19 @@ import { remembered } from "../model/remembered.js";
 import { allFields } from "../model/shape.js";
 import { isEpoch, parseUnit } from "../model/units.js";
 import { holdsCurrency } from "./currency.js";
-import { anyOf, holds, inWords } from "./names.js";
+import { anyOf, endsIn, holds, inWords } from "./names.js";
 import { personalPaths } from "./personal.js";
 import type { Site } from "./site.js";
 
-const IDENTIFIER = /(^|[_\-. ])(ids?|uuid|key|no|number|seq|sequence|nonce|version|offset|code|hash|seed|pin)$/;
+const IDENTIFIER =
+  /(^|[_\-. ])(ids?|uuid|key|no|number|seq|sequence|nonce|version|offset|code|hash|seed|pin|otp|bin|iin|last_?(4|four)|exp(iry|iration)?_(month|year))$/;
 const COORDINATE = anyOf(
   "lat lon lng latitude longitude latlng latlon coords? coordinates? gps geo geolocation easting northing utm wgs84 mercator",
 );
 const DIRECTION = anyOf("heading bearing course azimuth direction angle tilt pitch roll yaw rotation slope phase");
 const AXIS = anyOf("x y");
 const PLACE = anyOf(
-  "location loc position pos point place spot site origin destination pickup dropoff center centre home grid map",
+  "locations? loc positions? pos (way)?points? places? spots? sites? origins? destinations? pickups? dropoffs? center centre home grid map",
 );
 const ANGLES: readonly unknown[] = ["deg", "rad"];
 
@@ -25,13 +26,16 @@ function isCoordinate({ path, field, meaning: { unit = "1" } }: Site): boolean {
   const name = field?.name ?? "";
   if (ANGLES.includes(unit)) return holds(COORDINATE, name) || !holds(DIRECTION, name);
   const dimension = parseUnit(unit)?.dimension ?? "";
-  if (holds(AXIS, name) && holds(PLACE, path) && dimension === parseUnit("m")?.dimension) return true;
+  const isOfPlace = holds(AXIS, name) ? holds(PLACE, path) : path.endsWith("[]") && endsIn(PLACE, name);
+  if (isOfPlace && dimension === parseUnit("m")?.dimension) return true;
   return holds(COORDINATE, path) && !/\bs-?\d/.test(dimension);
 }
 
 /** A number that names something and measures nothing. */
-export function isIdentifier({ field, meaning }: Site): boolean {
-  return (meaning.unit ?? "1") === "1" && IDENTIFIER.test(inWords(field?.name ?? ""));
+export function isIdentifier({ field, path, meaning }: Site): boolean {
+  // In a record of one field, the path ends in another name than the field's that has the unit.
+  const names = [field?.name ?? "", path.slice(path.lastIndexOf(".") + 1)];
+  return (meaning.unit ?? "1") === "1" && names.some((name) => IDENTIFIER.test(inWords(name)));
 }
 
 export function isWithin(path: string, outer: string): boolean {
@@ -48,10 +52,7 @@ export class Privacy {
   readonly #personalPaths: () => (path: string) => boolean;
 
   constructor(contract: Contract, root: Site, read: readonly (readonly string[])[]) {
-    // An invariant names a Protobuf wrapper's `value`, which has the wrapper's own path here.
-    const atSite = (path: string): string =>
-      path.endsWith(".value") && sitesAt(root, path).length === 0 ? path.slice(0, -".value".length) : path;
-    const invariants = read.map((paths) => paths.map(atSite));
+    const invariants = read.map((paths) => paths.map((path) => numberPath(root, path)));
     this.#invariants = invariants;
     this.#key = eventAnnotations(contract).key;
     this.#inInvariants = new Set(invariants.flat());
@@ -101,6 +102,14 @@ export class Privacy {
     if (this.isPersonal(site) || isCoordinate(site)) return false;
     return !isEpoch(unit) && (unit !== undefined || this.inInvariant(site));
   }
+}
+
+/** An invariant may name a record of one field or that field, where a site has only one of those paths for its number. */
+function numberPath(root: Site, path: string): string {
+  const sites = sitesAt(root, path);
+  if (sites.length === 0) return path.replace(/\.value$/, "");
+  const [inner] = sites.find(({ isBox }) => isBox)?.fields.values() ?? [];
+  return inner?.path ?? path;
 }
 
 export function sitesAt(root: Site, path: string): Site[] {

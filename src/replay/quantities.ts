@@ -12,18 +12,10 @@ export function isMeasured(site: Site, privacy: Privacy): boolean {
 
 const IN_TWO_PARTS: readonly unknown[] = ["google.protobuf.Duration", "google.type.Money"];
 
-function isPart({ holder }: Site): boolean {
-  return holder?.shape.kind === "record" && IN_TWO_PARTS.includes(holder.shape.name);
-}
-
-/** A `Duration`'s or a `Money`'s `nanos`, which count in the series of its whole part. */
-export function isFraction(site: Site): boolean {
-  return isPart(site) && site.field?.name === "nanos";
-}
-
-/** Gives what a site's value lacks of the whole quantity, from the record that holds it. */
-export function fractionReader(site: Site): ((record: Values) => number) | undefined {
-  return isPart(site) ? ({ nanos }) => Number(nanos) / 1e9 : undefined;
+/** For the whole part of a `Duration` or a `Money`, which is often zero: gives the fraction that its record adds. */
+export function fractionReader({ holder, field }: Site): ((record: Values) => number) | undefined {
+  const isPart = holder?.shape.kind === "record" && IN_TWO_PARTS.includes(holder.shape.name);
+  return isPart && field?.name !== "nanos" ? ({ nanos }) => Number(nanos) / 1e9 : undefined;
 }
 
 /** Whether even a rough distribution of the site, by currency, would tell something sensitive. */
@@ -47,7 +39,7 @@ export function compileMagnitudes({ root, privacy }: EventJudge): (value: unknow
   let found = new Map<string, Magnitude>();
   const seriesOf = remembered(({ path }: Site) => remembered((code: string) => `${path} in ${code}`));
   const walk = compileWalk(root, (site) => {
-    if (!isMeasured(site, privacy) || isFraction(site)) return undefined;
+    if (!isMeasured(site, privacy)) return undefined;
     const [currencyIn, fractionIn] = [currencyReader(site), fractionReader(site)];
     return (value, record) => {
       const log = Math.log10(Math.abs(Number(value) + (fractionIn?.(record) ?? 0)));

@@ -3,7 +3,7 @@ import { readPart } from "../rows/index.js";
 import type { Currency } from "./currency.js";
 import { Recorder } from "./drift/recorder.js";
 import type { Meter } from "./judge.js";
-import { fractionReader, isFraction, isMeasured, isUnpublishable } from "./quantities.js";
+import { fractionReader, isMeasured, isUnpublishable } from "./quantities.js";
 import { Counts, Replayer, type ReplaySetup } from "./replayer.js";
 import type { Job } from "./stream/job.js";
 import type { TallyData } from "./tally.js";
@@ -17,8 +17,7 @@ export function tallyJob(setup: ReplaySetup): Job<TallyData> {
     const { event, privacy } = judge;
     const { unit } = site.meaning;
     // Each point in time is checked by itself.
-    if (!isMeasured(site, privacy) || isFraction(site) || isUnpublishable(site, privacy) || isEpoch(unit))
-      return undefined;
+    if (!isMeasured(site, privacy) || isUnpublishable(site, privacy) || isEpoch(unit)) return undefined;
     const byCurrency: number[] = [];
     const open = ({ code, index }: Currency): number => {
       byCurrency[index] = recorder.open({ event, path: site.path, currency: code, unit, clear: privacy.shows(site) });

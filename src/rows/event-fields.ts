@@ -3,7 +3,7 @@ import { type Field, heldShapes, isNull, type Shape } from "../model/shape.js";
 import { plainName } from "../runtime/envelope-values.js";
 import type { SourceOptions } from "./part.js";
 
-export const FIELD_KINDS = ["fields", "textFields", "nullFields"] as const;
+export const FIELD_KINDS = ["fields", "textFields", "numberFields", "nullFields"] as const;
 export type FieldOptions = Pick<SourceOptions, (typeof FIELD_KINDS)[number]>;
 
 /** The options that tell an event's own fields, in any of its versions, from an outbox's columns. */
@@ -25,6 +25,7 @@ export function fieldsOf(versions: readonly Contract[]): Record<keyof FieldOptio
   return {
     fields: namesOf(fields),
     textFields: namesOf(fields.filter(({ shape }) => isText(shape))),
+    numberFields: namesOf(fields.filter(({ shape }) => isJsonNumber(shape))),
     nullFields: namesOf(fields.filter(({ name, shape }) => isNullable(shape) && !absent.has(name))),
   };
 }
@@ -52,4 +53,9 @@ function isText(shape: Shape): boolean {
   if (shape.kind === "union") return shape.branches.some((branch) => branch.kind !== "union" && isText(branch));
   if (shape.kind === "enum") return shape.values.every(({ value }) => typeof value === "string");
   return shape.kind === "scalar" && ["string", "bytes", "decimal"].includes(shape.type);
+}
+
+function isJsonNumber(shape: Shape): boolean {
+  if (shape.kind === "union") return shape.branches.some((branch) => branch.kind !== "union" && isJsonNumber(branch));
+  return shape.kind === "scalar" && ["integer", "int64", "float"].includes(shape.type);
 }

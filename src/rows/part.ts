@@ -10,6 +10,8 @@ export interface SourceOptions extends EnvelopeOptions {
   readonly cwd?: string;
   /** Each known event's top-level fields that hold text, so that a flat CSV row's `007` stays a string. */
   readonly textFields?: Readonly<Record<string, readonly string[]>>;
+  /** Those that hold a number, in any version. */
+  readonly numberFields?: Readonly<Record<string, readonly string[]>>;
   /** Those that can be null. In a flat row of a table or a CSV, any other's NULL says that it is absent. */
   readonly nullFields?: Readonly<Record<string, readonly string[]>>;
   /** A file's format, where its content does not tell. */

@@ -22,11 +22,6 @@ export function objectIn(stored: unknown, column: string): Record<string, unknow
   throw new DecodeError("malformed", "", `${column} is not a JSON object`);
 }
 
-/** kafkajs gives a message's headers as one object, and librdkafka's clients as a list of them. */
-export function headerEntries(headers: unknown): [string, unknown][] {
-  return Array.isArray(headers) ? headers.flatMap(headerEntries) : isObject(headers) ? Object.entries(headers) : [];
-}
-
 export function asText(stored: unknown): string | undefined {
   if (typeof stored === "string") return stored === "" ? undefined : stored;
   return typeof stored === "number" || typeof stored === "bigint" ? String(stored) : undefined;

@@ -1,9 +1,10 @@
 import { isByteArray } from "./binary-values.js";
 import { Columns, type Envelope, type EnvelopeOptions, envelopeOf } from "./envelope-columns.js";
-import { COLUMN_NAMES, ROLES, type Role, type RoleValues } from "./envelope-layouts.js";
-import { asText, asTime, headerEntries, isObject, objectIn, plainName } from "./envelope-values.js";
+import { HEADER_NAMES, headerEntries, headerText } from "./envelope-headers.js";
+import type { Role, RoleValues } from "./envelope-layouts.js";
+import { asText, asTime, isObject, objectIn, plainName } from "./envelope-values.js";
 import { parseExactJson } from "./exact-json.js";
-import { jsonWithin, type StoredPayload, schemaIdOf, textOf, unquote, unwrapPayload } from "./payload.js";
+import { jsonWithin, type StoredPayload, schemaIdOf, textOf, unwrapPayload } from "./payload.js";
 
 export type { Envelope, EnvelopeOptions };
 
@@ -65,11 +66,9 @@ export class EnvelopeReader {
   message({ topic, partition, offset, timestamp, key, value, headers }: KafkaRecord): Envelope | undefined {
     const named = new Map<string, unknown>();
     for (const [name, stored] of headerEntries(headers)) {
-      // A repeated header is an array, and its last value counts.
-      const last: unknown = Array.isArray(stored) ? stored.at(-1) : stored;
       named.set(
         remember(this.#headers, name, () => plainName(name)),
-        last,
+        stored,
       );
     }
     const found: RoleValues = { payload: value };
@@ -120,19 +119,6 @@ export class EnvelopeReader {
   }
 }
 
-const HEADER_NAMES = ROLES.filter((role) => role !== "payload" && role !== "published").map(
-  (role): [Role, string[]] => {
-    const cloudEvents: Partial<Record<Role, string[]>> = {
-      eventType: ["cetype"],
-      eventId: ["ceid"],
-      aggregateId: ["cesubject", "cepartitionkey"],
-      occurredAt: ["cetime"],
-    };
-    const [own, ...others] = COLUMN_NAMES[role];
-    return [role, [own, `ce${own}`, ...(cloudEvents[role] ?? []), ...(role === "occurredAt" ? [] : others)]];
-  },
-);
-
 function remember<T>(cache: Map<string, T>, key: string, make: () => T): T {
   let value = cache.get(key);
   if (value === undefined) {
@@ -168,11 +154,6 @@ function parsedObject(text: string): Record<string, unknown> | undefined {
     // The event's decoder reports it.
     return undefined;
   }
-}
-
-function headerText(stored: unknown): string | undefined {
-  const text = isByteArray(stored) ? textOf(stored) : asText(stored);
-  return (text?.startsWith('"') ? unquote(text) : undefined) ?? text;
 }
 
 /** With this header the value is bare. */

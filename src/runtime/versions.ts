@@ -1,16 +1,10 @@
 import { isByteArray } from "./binary-values.js";
+import { HEADER_NAMES, headerEntries, headerText } from "./envelope-headers.js";
 import { COLUMN_NAMES } from "./envelope-layouts.js";
-import { asInteger, asText, asTime, headerEntries, isObject, plainName } from "./envelope-values.js";
+import { asInteger, asText, asTime, isObject, plainName } from "./envelope-values.js";
 import { CodecError, ConversionError, DecodeError } from "./errors.js";
 import { parseJsonPayload } from "./json-read.js";
-import {
-  decodePayload,
-  jsonWithin,
-  mayLookFramed,
-  type PayloadDecoders,
-  type StoredPayload,
-  textOf,
-} from "./payload.js";
+import { decodePayload, jsonWithin, mayLookFramed, type PayloadDecoders, type StoredPayload } from "./payload.js";
 import { sameValue } from "./same.js";
 import type { Written } from "./written.js";
 
@@ -224,13 +218,13 @@ const WRITTEN_ROLES = {
 function withOwnNames(row: Written, { assignments = [] }: VersionTable): Written {
   if (row.schemaVersion != null) return row;
   const { message = row } = row as { message?: unknown };
-  const cells = new Map(Object.entries(row).map(([name, value]) => [plainName(name), value]));
-  for (const [name, value] of headerEntries(isObject(message) && "value" in message ? message.headers : undefined))
-    cells.set(plainName(name), value);
+  const headers = headerEntries(isObject(message) && "value" in message ? message.headers : undefined);
+  const cells = new Map([...headerEntries(row), ...headers].map(([name, value]) => [plainName(name), value]));
   // A column that nothing needs may hold anything.
   const needed = ["schemaVersion", "minReader", "writerLayout", ...assignments.flatMap(({ columns }) => columns)];
   const named = Object.entries(WRITTEN_ROLES).map(([role, read]) => {
-    const column = COLUMN_NAMES[role as keyof typeof WRITTEN_ROLES].find((name) => cells.has(name));
+    const inHeaders = HEADER_NAMES.find(([own]) => own === role)?.[1] ?? [];
+    const column = [...inHeaders, ...COLUMN_NAMES[role as keyof typeof WRITTEN_ROLES]].find((name) => cells.has(name));
     return [role, column && needed.includes(role) ? read(unboxed(cells.get(column)), role) : undefined];
   });
   return Object.fromEntries(named);
@@ -239,10 +233,8 @@ function withOwnNames(row: Written, { assignments = [] }: VersionTable): Written
 /** Kafka headers and `pg`'s `bigint` columns give numbers as text. */
 type WrittenNumber = number | bigint | string | Uint8Array;
 
-/** A Kafka header is bytes, or a list of them if it is repeated. */
 function unboxed(cell: unknown): unknown {
-  const last: unknown = Array.isArray(cell) ? cell.at(-1) : cell;
-  return isByteArray(last) ? textOf(last) : last;
+  return isByteArray(cell) ? headerText(cell) : cell;
 }
 
 function numbered(written: Omit<Written, Numbers> & { [Name in Numbers]?: unknown }): Written {

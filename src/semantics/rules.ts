@@ -190,6 +190,6 @@ export const schemaRules = {
     summary: "Numeric fields have no declared or inferred unit.",
     reason: "A change of unit cannot be caught on a field whose unit was never known.",
     example: "int64 amount = 2;",
-    fix: 'Annotate each with its `unit`; for a count or an id, use "1".',
+    fix: 'Annotate each with its `unit`; for a count or an id, use "1". `capture` keeps small numbers that have a unit, so mark a secret `sensitive` too.',
   },
 } satisfies Record<string, Rule>;

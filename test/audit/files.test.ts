@@ -106,3 +106,8 @@ test("a `--since` that leaves no row does not pass in silence", async () => {
   const { findings } = await audit(folder, "dump.jsonl", "--since", "2026-04-01");
   expect(findings).toMatchObject([{ rule: "replay/no-rows", severity: "warning" }]);
 });
+
+test("an event that comes again under another schema version is a conflict", async () => {
+  const folder = project({ "dump.jsonl": jsonLines([1, 2].map((schemaVersion) => event("a", 1, { schemaVersion }))) });
+  expect((await audit(folder, "dump.jsonl")).counts["id-conflict"]).toBe(1);
+});

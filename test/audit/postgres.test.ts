@@ -53,6 +53,8 @@ describePostgres("audit of a table", () => {
     expect(folder.read("out.prom")).not.toMatch(/backlog-age"|out-of-order|wrong-key|split-aggregate/);
     const named = await audit(folder, url, "--lag-only", "--column", "occurredAt=enqueued_at");
     expect(named.counts).toEqual({ "backlog-age": 1 });
+    await query("ALTER TABLE outbox ADD created_at timestamptz");
+    expect((await audit(folder, url, "--lag-only", "--column", "occurredAt=enqueued_at")).counts).toEqual(named.counts);
     await query("UPDATE outbox SET enqueued_at = NULL");
     const undated = await audit(folder, url, "--lag-only", "--column", "occurredAt=enqueued_at");
     expect(undated.counts).toEqual({ "backlog-age-unknown": 1 });

@@ -198,6 +198,8 @@ test("a newer break is refused, in whatever form Kafka's clients name it", async
     ({ headers }) => Job.decode(value, headers.schemaVersion),
     ({ headers }) => Job.decode(value, Uint8Array.from(headers.schemaVersion)),
     (message) => Job.decode(value, message),
+    ({ headers }) =>
+      Job.decode(value, { value, headers: { ce_schemaversion: Buffer.from(`"${headers.schemaVersion}"`) } }),
     (message) => Job.decode(value, { topic: "jobs", message }),
     ({ headers }) => Job.decode(value, { minReader: headers.minReader }),
     ({ headers }) =>

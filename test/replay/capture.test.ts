@@ -661,6 +661,23 @@ test("a place on a map grid is not kept, and a length beside it is", async () =>
   expect(kept[0].payload.depth).toBe(12.5);
 });
 
+test("places in lists, and a card's digits, are not kept", async () => {
+  const [metres, count] = ["m", "1"].map((unit) => ({ type: "number", "x-outbox": { unit } }));
+  const list = (items) => ({ type: "array", items });
+  const schema = jsonSchema({
+    points: list({ type: "object", properties: { x: metres } }),
+    position: list(metres),
+    last4: count,
+    otp: count,
+  });
+  const { kept, all } = await captured(
+    schema,
+    rowWith({ points: [{ x: 391779.25 }], position: [5820072.16], last4: 4242, otp: 55123 }),
+  );
+  expect(kept).toHaveLength(1);
+  expect(all).not.toMatch(/391779|5820072|:4242|55123/);
+});
+
 test("numbers that would give a sensitive wrapper away are not kept", async () => {
   const schema = `syntax = "proto3"; import "outbox/v1/annotations.proto"; import "google/protobuf/wrappers.proto";
     message Paid {
@@ -674,4 +691,13 @@ test("numbers that would give a sensitive wrapper away are not kept", async () =
   );
   expect(kept).toHaveLength(1);
   expect(all).not.toMatch(/731246|985413|254167/);
+});
+
+test("dates that must lie within a window of each other get pseudonyms that do", async () => {
+  const time = { type: "string", format: "date-time" };
+  const invariants = ["asked >= delivered", 'asked - delivered <= duration("720h")'];
+  const payload = { delivered: "2019-05-17T08:41:27Z", asked: "2019-05-29T13:02:55Z" };
+  const { kept, all } = await captured(jsonSchema({ delivered: time, asked: time }, { invariants }), rowWith(payload));
+  expect(Date.parse(kept[0].payload.asked) - Date.parse(kept[0].payload.delivered)).toBe(86_400_000);
+  expect(all).not.toMatch(/2019-05|08:41:27|13:02:55/);
 });

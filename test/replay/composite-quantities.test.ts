@@ -1,3 +1,4 @@
+import { readdirSync } from "node:fs";
 import { expect, test } from "vitest";
 import { jsonLines, project } from "../support/cli.js";
 import { day, useOwnHome } from "./support.js";
@@ -52,4 +53,42 @@ test("a Decimal is held to the currency beside it", async () => {
     { rule: "replay/amount-too-precise", path: "cost.value", count: 1 },
     { rule: "replay/currency-unknown", path: "currency", count: 1 },
   ]);
+});
+
+test("a Decimal that an invariant equates with a sensitive one is hidden, and so is an id in a record", async () => {
+  const secret = "[(outbox.v1.field) = { unit: 'money.major', currency: 'EUR', sensitive: true }]";
+  const fields = `option (outbox.v1.event) = { invariants: ["cost == quoted"] }; message Ref { int32 id = 1; }
+    google.type.Decimal cost = 1 ${EUROS}; google.type.Decimal quoted = 3 ${secret};
+    Ref buyer = 4 [(outbox.v1.field) = { unit: "1" }]`;
+  const payload = { cost: { value: "7312.46" }, quoted: { value: "7312.46" }, buyer: { id: 47113 }, currency: "EUR" };
+  const shop = await shopWith(fields, { "dump.jsonl": [{ eventType: "Paid", payload }] });
+  await shop.run("capture", "dump.jsonl");
+  expect(shop.read("fixtures/Paid.captured.jsonl")).toContain('"cost":{"value"');
+  expect(shop.read("fixtures/Paid.captured.jsonl")).not.toMatch(/7312|47113/);
+  expect(readdirSync(`${shop.root}/fixtures`)).toEqual(["Paid.captured.jsonl"]);
+});
+
+test("a Money's nanos are held to their range, sign and currency", async () => {
+  const rows = [
+    [19, 990_000_000],
+    [-19, -990_000_000],
+    [0, -10_000_000],
+    [19, 99],
+    [-20, 10_000_000],
+    [0, 1_990_000_000],
+  ].map(([units, nanos]) => ({ eventType: "Paid", payload: { cost: { currencyCode: "EUR", units, nanos } } }));
+  const shop = await shopWith("google.type.Money cost = 1", { "dump.jsonl": rows });
+  const { findings } = await shop.report("replay", "dump.jsonl");
+  expect(findings.filter(({ rule }) => rule === "replay/amount-too-precise")).toMatchObject([
+    { severity: "error", path: "cost.nanos", count: 2 },
+    { severity: "warning", path: "cost.nanos", count: 1 },
+  ]);
+});
+
+test("cents in a Money's nanos are a change of scale", async () => {
+  const rows = (date, nanos) => rowsOn(date, () => ({ currencyCode: "EUR", units: 12, nanos }), 1);
+  const shop = await shopWith("google.type.Money cost = 1", {
+    "dump.jsonl": [...rows(0, 500_000_000), ...rows(1, 50)],
+  });
+  expect((await shop.report("replay", "dump.jsonl")).errors).toEqual(["drift/scale-changed cost.nanos"]);
 });

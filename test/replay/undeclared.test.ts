@@ -36,6 +36,13 @@ describe.each(Object.entries(schemas))("%s", (_, schema) => {
     expect(await found(project(schema), rows)).toEqual(["warning replay/undeclared-property trace 21"]);
   });
 
+  test("open objects do not excuse a payload that holds no field", async () => {
+    const payloads = [{ data: { net_total: 5 } }, { net_total: 0, trace: 1 }, {}];
+    const rows = Array.from({ length: 30 }, (_, n) => ({ eventType: "Paid", payload: payloads[n % 3] }));
+    const folder = project({ ...schema, "outbox-schema.json": { objects: "open" } });
+    expect(await found(folder, rows)).toEqual(["error replay/undecodable 10"]);
+  });
+
   test("a wrapped payload is captured, and fails the gate", async () => {
     const rows = [{ eventType: "Paid", payload: { Paid: { net_total: 5 } } }];
     const folder = project({ ...schema, "dump.jsonl": jsonLines(rows) });

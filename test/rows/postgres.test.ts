@@ -130,7 +130,8 @@ describePostgres("PostgreSQL", () => {
       INSERT INTO paid VALUES ('Paid', 12345678901234567890.50, 1.5, NULL)`);
     const fields = {
       fields: { Paid: ["price", "weight", "tip"] },
-      textFields: { Paid: ["price", "tip"] },
+      textFields: { Paid: ["price", "weight", "tip"] },
+      numberFields: { Paid: ["weight"] },
       nullFields: { Paid: [] },
     };
     const { rows } = await read(url, { table: "paid", ...fields });

@@ -2,7 +2,7 @@ import { sameValue } from "../../runtime/same.js";
 import type { Pseudonyms } from "../pseudonym.js";
 import type { Slot } from "./draft.js";
 import { numberPseudonym, settleNumber } from "./numbers.js";
-import { nestPseudonyms, settleText, textPseudonym } from "./texts.js";
+import { nestPseudonyms, settleMoments, settleText, textPseudonym } from "./texts.js";
 
 export interface Search {
   readonly pseudonyms: Pseudonyms;
@@ -59,8 +59,13 @@ export function settle(slots: readonly Slot[], { pseudonyms, passes, schemaText 
   };
 
   const open = slots.filter((slot) => !choicesFor(slot));
-  if (!byHalves(open.filter(({ kind }) => kind === "text")) || !byHalves(open.filter(({ kind }) => kind !== "text")))
-    return false;
+  const texts = open.filter((slot) => slot.kind === "text");
+  const momentsFirst = (): boolean => {
+    for (const slot of texts) slot.value = slot.original;
+    const settled = settleMoments(texts, pseudonyms, passes);
+    return settled.length > 0 && byHalves(texts.filter((slot) => !settled.includes(slot)));
+  };
+  if (!(byHalves(texts) || momentsFirst()) || !byHalves(open.filter(({ kind }) => kind !== "text"))) return false;
   return slots.every((slot) => {
     const choices = choicesFor(slot);
     return !choices || settleChoice(slot, choices, passes) || alone(slot);

@@ -11,13 +11,33 @@ const FIRST_DAY = Date.UTC(1971, 0);
 const DAYS = 70 * 365;
 
 /** A made-up date or time with the layout of the original, and nothing of its value. */
-function moment(text: string, pseudonyms: Pseudonyms, seed: string): string | undefined {
+function moment(text: string, pseudonyms: Pseudonyms, seed: string, later = 0): string | undefined {
   const [, date, separator, minutes, seconds, fraction = "", zone = ""] = MOMENT.exec(text) ?? [];
   if (date === undefined && minutes === undefined) return undefined;
-  const made = new Date(FIRST_DAY + pseudonyms.below(DAYS * 86_400, seed) * 1000).toISOString();
+  const made = new Date(FIRST_DAY + (pseudonyms.below(DAYS * 86_400, seed) + later) * 1000).toISOString();
   const offset = zone.replace(/^[+-]/, "+").replace(/\d/g, "0");
   const time = minutes && made.slice(11, seconds ? 19 : 16) + fraction.replace(/\d/g, "0") + offset;
   return [date && made.slice(0, 10), separator, time].join("");
+}
+
+/** How many seconds apart the moments of one row are tried. */
+const STEPS = [86_400, 3600, 60, 1, 30 * 86_400, 365 * 86_400];
+
+/**
+ * For dates that invariants hold within a window of each other, as made-up ones seldom are. It puts them a step apart,
+ * which keeps nothing but their order, and gives the slots that it settled.
+ */
+export function settleMoments(slots: readonly TextSlot[], pseudonyms: Pseudonyms, passes: () => boolean): TextSlot[] {
+  const dated = slots
+    .filter(({ original }) => MOMENT.exec(original)?.[1] && !Number.isNaN(Date.parse(original)))
+    .sort((a, b) => Date.parse(a.original) - Date.parse(b.original));
+  const seed = dated.map(({ original }) => original).join();
+  for (const step of dated.length > 1 ? STEPS : []) {
+    for (const [rank, slot] of dated.entries()) slot.value = moment(slot.original, pseudonyms, seed, rank * step) ?? "";
+    if (passes()) return dated;
+  }
+  for (const slot of dated) slot.value = slot.original;
+  return [];
 }
 
 /** A stand-in of the same kind. Even attempts know common formats; odd ones also keep an invalid value invalid. */

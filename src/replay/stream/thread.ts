@@ -38,7 +38,13 @@ export class JobThread {
       // The thread has the events' fields already.
       this.#worker.postMessage({
         ...part,
-        options: { ...part.options, fields: undefined, textFields: undefined, nullFields: undefined },
+        options: {
+          ...part.options,
+          fields: undefined,
+          textFields: undefined,
+          numberFields: undefined,
+          nullFields: undefined,
+        },
       });
     });
 

@@ -61,22 +61,27 @@ async function readBacklog(session: Session, table: Table, options: SourceOption
   if (marker === undefined && !layout?.deletesDelivered) return undefined;
   const waiting = marker === undefined ? "true" : isUnset(marker);
   // An event may have occurred long before its row was written.
-  const time = table.columns.find(({ name }) => plainName(name) === "createdat") ?? table.columns[at.occurredAt];
-  const zone = time && (await zoneOf(session, table, time));
-  const earliest = time ? `min(${quoteIdentifier(time.name)})${zone ? " AT TIME ZONE $1" : ""}` : "NULL::text";
-  const [[rows, dated, oldest, now, marked] = []] = await session.query(
-    `SELECT count(*), count(${time ? quoteIdentifier(time.name) : "NULL::text"}), ${earliest}, extract(epoch FROM now()),
-      EXISTS (SELECT FROM ${quotedName(table)} WHERE NOT (${waiting})) FROM ${quotedName(table)} WHERE ${waiting}`,
-    zone ? [zone] : undefined,
+  const written = table.columns.find(({ name }) => plainName(name) === "createdat");
+  const times = [...new Set([written, table.columns[at.occurredAt]])].filter((column) => column !== undefined);
+  const from = `FROM ${quotedName(table)} WHERE`;
+  const [[rows, marked] = []] = await session.query(
+    `SELECT count(*), EXISTS (SELECT ${from} NOT (${waiting})) ${from} ${waiting}`,
   );
-  const since = asTime(oldest, time?.name ?? "");
-  return {
-    rows: Number(rows),
-    oldestSeconds: since === undefined ? undefined : Math.max(0, Number(now) - Date.parse(since) / 1000),
-    hasTimes: time !== undefined,
-    undated: Number(rows) - Number(dated),
-    neverMarked: marker !== undefined && marked === "f",
-  };
+  let [undated, oldestSeconds, left] = [Number(rows), undefined as number | undefined, waiting];
+  for (const time of times) {
+    if (undated === 0) break;
+    const [column, zone] = [quoteIdentifier(time.name), await zoneOf(session, table, time)];
+    const [[lacking, oldest, now] = []] = await session.query(
+      `SELECT count(*) - count(${column}), min(${column})${zone ? " AT TIME ZONE $1" : ""}, extract(epoch FROM now()) ${from} ${left}`,
+      zone ? [zone] : undefined,
+    );
+    const since = asTime(oldest, time.name);
+    if (since !== undefined) oldestSeconds = Math.max(oldestSeconds ?? 0, Number(now) - Date.parse(since) / 1000);
+    undated = Number(lacking);
+    left = `${left} AND ${column} IS NULL`;
+  }
+  const neverMarked = marker !== undefined && marked === "f";
+  return { rows: Number(rows), oldestSeconds, hasTimes: times.length > 0, undated, neverMarked };
 }
 
 type Column = Table["columns"][number];

@@ -131,7 +131,7 @@ async function* read({ url, table, condition, options }: TablePart): AsyncGenera
 function asFields(
   envelope: Envelope | undefined,
   digitsOf: (column: string) => unknown,
-  { nullFields, textFields }: SourceOptions,
+  { nullFields, textFields, numberFields }: SourceOptions,
 ): Envelope | undefined {
   const { flat, payload, eventType = "" } = envelope ?? {};
   if (!flat || payload?.kind !== "value" || !isObject(payload.value) || !Object.hasOwn(nullFields ?? {}, eventType))
@@ -139,6 +139,7 @@ function asFields(
   const nullable = plainFieldsOf(nullFields, eventType);
   const held = Object.entries(payload.value).filter(([name, value]) => value !== null || nullable.has(plainName(name)));
   const texts = plainFieldsOf(textFields, eventType);
+  for (const name of plainFieldsOf(numberFields, eventType)) texts.delete(name);
   const typed = held.map(([name, value]) => [name, (texts.has(plainName(name)) && digitsOf(name)) || value]);
   return { ...envelope, payload: { kind: "value", value: Object.fromEntries(typed) } };
 }
