@@ -70,7 +70,7 @@ export function removals(newer: Contract, older: Older, alignment: Alignment, op
       (!supported?.has(field) && fieldsAlong(older.contract.shape, olderPath).some(({ deprecated }) => deprecated));
     if (readers.length === 0 && (!older.guardsFields || announced || options.consumersComplete)) return [];
     const why =
-      readers.length > 0 ? "A declared consumer reads it." : "No release deprecated it, so someone may read it.";
+      readers.length > 0 ? "A declared consumer reads it." : "No merged release deprecated it, so someone may read it.";
     const own = options.label ?? "this change";
     const what =
       "newName" in lone

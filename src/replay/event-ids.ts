@@ -26,13 +26,14 @@ export function isBuiltFrom(id: string, text: string): boolean {
   const [own, words] = [wordsOf(unescaped(id)), wordsOf(text)];
   const serial = words.findLast((word) => word.length > 3 && /\d/.test(word));
   const spelt = words.join("");
+  const unpadded = (word: string): string => word.replace(/^0+(?=\d{4})/, "");
   return (
     (text.length > 3 && id.includes(text)) ||
     (spelt.length > 3
       ? own.join("").includes(spelt)
       : spelt.length > 1 && ` ${own.join(" ")} `.includes(` ${words.join(" ")} `)) ||
-    (serial !== undefined && own.includes(serial)) ||
-    (text.match(/\d{7,}/g)?.some((digits) => id.includes(digits)) ?? false)
+    (serial !== undefined && own.map(unpadded).includes(unpadded(serial))) ||
+    (text.match(/\d{7,}/g)?.some((digits) => id.includes(digits.replace(/^0+(?=\d{7})/, ""))) ?? false)
   );
 }
 

@@ -56,9 +56,11 @@ const OF_A_FAULT =
   "This row holds a pseudonym of the value, so once the real rows are mended, delete the captured file and `capture` again.";
 
 /** A pseudonym was only made to behave as its original under the schema of its day. */
-function onCapturedRow(faults: readonly Fault[], { redacted, faults: original = [] }: CaptureNote): Fault[] {
+function onCapturedRow(faults: readonly Fault[], note: CaptureNote, { reader }: EventJudge): Fault[] {
+  const { redacted, faults: original = [] } = note;
   return faults.flatMap((fault) => {
-    if (!redacted.includes(fault.path ?? "")) return fault;
+    const invariant = reader.invariants.find(({ expression }) => expression === fault.change);
+    if (!(invariant?.paths ?? [fault.path ?? ""]).some((path) => redacted.includes(path))) return fault;
     if (original.includes(faultLabel(fault))) return { ...fault, fix: `${fault.fix ?? fault.rule.fix} ${OF_A_FAULT}` };
     return PLAUSIBILITY.includes(fault.rule) ? [] : { ...fault, fix: ON_A_PSEUDONYM };
   });
@@ -139,7 +141,7 @@ export class Fixtures {
     const judge = await (await import("./judge.js")).EventJudge.of(history, this.project.settings.objects);
     const exposures = once(() => compileExposures(judge));
     const stored = this.#judge(judge, fixtures, (faults, note) =>
-      note ? [...onCapturedRow(faults, note), ...exposures()(note)] : faults,
+      note ? [...onCapturedRow(faults, note, judge), ...exposures()(note)] : faults,
     );
     const sampled = this.#judge(judge, this.#withoutMisdated(judge, samples), (faults) => faults.map(onSample));
     if (sampled.length > 0) {

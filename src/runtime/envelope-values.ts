@@ -51,7 +51,9 @@ export function isSet(stored: unknown): boolean {
 
 const UTC = /^\d{4}-(?:0[1-9]|1[0-2])-[0-3]\d[T ][0-2]\d:[0-5]\d:[0-5]\d(?:\.\d+)?(?:Z|\+00(?::?00)?)?$/;
 const DATE_AND_TIME =
-  /^(.*?)(?:[T ,]+(\d\d?):(\d\d)(?::(\d\d)(?:[.,](\d+))?)?\s*([AP]M)?\s*(?:Z|UTC|GMT|([+-])(\d\d):?(\d\d)?)?)?$/i;
+  /^(.*?)(?:[T ,]+(\d\d?):(\d\d)(?::(\d\d)(?:[.,](\d+))?)?\s*([AP]M)?\s*(?:Z|UTC|GMT|(?:UTC|GMT)?([+-])(\d\d):?(\d\d)?)?)?$/i;
+/** What Java, Go and JavaScript print after an offset. */
+const ZONE_AFTER_OFFSET = /(?<=:\d\d(?:\.\d+)? ?(?:Z|(?:GMT)?[+-]\d\d:?\d\d))(?:\[[^\]]+\]| [A-Z]{3,5}| \([^)]+\))$/;
 const MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"];
 
 /** Whether `asTime` takes the text, and keeps its first ten characters as the date. */
@@ -81,7 +83,7 @@ function millisecondsOf(text: string, column: string): number {
     return count < 1e11 ? count * 1e3 : count < 1e14 ? count : count < 1e17 ? count / 1e3 : count / 1e6;
   }
   const [, date = "", hour = 0, minute = 0, second = 0, fraction = 0, half, sign, zoneHours = 0, zoneMinutes = 0] =
-    DATE_AND_TIME.exec(text.slice(0, 64)) ?? [];
+    DATE_AND_TIME.exec(text.slice(0, 100).replace(ZONE_AFTER_OFFSET, "")) ?? [];
   const [year, month, day] = calendarDate(date, column);
   if (year < 1000 || month < 1 || month > 12 || day < 1 || day > 31 || +hour > 24 || +minute > 59) return Number.NaN;
   const hours = half ? (+hour % 12) + (half.toUpperCase() === "PM" ? 12 : 0) : +hour;
@@ -90,8 +92,12 @@ function millisecondsOf(text: string, column: string): number {
 }
 
 function calendarDate(text: string, column: string): [year: number, month: number, day: number] {
-  const [a = Number.NaN, b = Number.NaN, c = Number.NaN] = text.match(/\d+/g)?.map(Number) ?? [];
+  const numbers = text.match(/\d+/g)?.map(Number) ?? [];
+  const [a = Number.NaN, b = Number.NaN, c = Number.NaN] = numbers;
   const named = MONTHS.findIndex((month) => text.toLowerCase().includes(month)) + 1;
+  // What is left over is a time of day that was not understood, and must not pass for midnight.
+  if (numbers.length > (named > 0 ? 2 : 3))
+    throw new DecodeError("malformed", "", `${column} has an unknown layout or zone; write it as 2026-03-01 10:00+01`);
   if (named > 0) return a > 31 ? [a, named, b] : [b, named, a];
   if (a > 31) return [a, b, c];
   if (text.includes(".") || a > 12 || a === b) return [c, b, a];

@@ -151,6 +151,10 @@ function fieldProblems({ field, record }: PlacedField): Problem[] {
         parseUnit(unit ?? "") &&
         !isMoney(unit) &&
         `A currency needs a money unit, not "${unit}".`,
+      leaf.shape.kind === "enum" &&
+        leaf.shape.fallback !== undefined &&
+        [field, ...leaf.chain].some((holder) => fieldAnnotations(holder).open === false) &&
+        'An enum with a default is open: its readers take a new value for that. Remove the default, or "open": false.',
       ...Object.keys(values).map(
         (name) => !symbols.includes(name) && `"${name}" is not a value of this enum.${didYouMean(name, symbols)}`,
       ),

@@ -85,7 +85,7 @@ export const semanticsRules = {
     summary: "An invariant is gone or weaker, though its fields remain.",
     reason: "Readers were promised that it holds, and may compute one field from the others.",
     example: '- "invariants": ["amount == net + fee"]\n+ "invariants": ["amount >= net"]',
-    fix: "Keep it, and add others beside it. If it was never true: `release --correct`.",
+    fix: "Keep it, and add others beside it; to loosen it, `release --breaking`. If it was never true: `release --correct`.",
   },
   fieldRemoved: {
     id: "semantics/field-removed",

@@ -283,3 +283,19 @@ test("a rollback to an older build of the same version may read what the file no
   expect(await asking()).toEqual([]);
   expect(await asking("--version", "Paid=1")).toEqual(["delivery/consumer-behind memo"]);
 });
+
+test("a new event waits for the consumers that are to read it", async () => {
+  const file = "contracts/consumers/books.json";
+  const shop = await released({ files: { [file]: { owner: "finance", events: { Paid: { version: 1 } } } } });
+  const deployed = (...args) => shop.run("deployed", "--env", "live", ...args);
+  const held = async () => (await shop.report("can-i-deploy", "--env", "live", "--producer")).errors;
+  await deployed("--producer");
+  await deployed("--consumer", "books");
+  shop.edit({ ...paid(), name: "Refunded" });
+  await shop.release();
+  expect(await held()).toEqual([]);
+  shop.write({ [file]: { owner: "finance", events: { Paid: { version: 1 }, Refunded: { version: 1 } } } });
+  expect(await held()).toEqual(["delivery/consumer-behind"]);
+  await deployed("--consumer", "books");
+  expect(await held()).toEqual([]);
+});

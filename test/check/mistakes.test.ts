@@ -239,3 +239,14 @@ test.each(["--reason", "--owner"])("a waiver with a blank %s is refused", async 
   const terms = Object.entries({ "--reason": "Unread", "--owner": "shop", [flag]: " " }).flat();
   expect(await shop.run("waive", id, ...terms)).toMatchObject({ exit: 2, stderr: `error: ${flag} is blank.\n` });
 });
+
+test("an Avro enum with a default cannot be declared closed", async () => {
+  const type = { type: "enum", name: "S", symbols: ["CONFIRMED", "HELD"], default: "CONFIRMED" };
+  const errorsWith = async (open) => {
+    const fields = [{ name: "status", type, "x-outbox": { open } }];
+    return (await project({ "schemas/Booked.avsc": { type: "record", name: "Booked", fields } }).report("release"))
+      .errors;
+  };
+  expect(await errorsWith(false)).toEqual(["schema/invalid-annotation status"]);
+  expect(await errorsWith(true)).toEqual([]);
+});

@@ -129,6 +129,18 @@ describePostgres("the consumer", () => {
     expect(await query("SELECT FROM waiting_events")).toEqual([]);
   });
 
+  test("keeps an event that failed through a rollback to a build without its handler", async () => {
+    const { inbox, moved, renamed, log, query } = await setUp();
+    const types = ["MoneyMoved", "AccountRenamed"];
+    const faulty = inbox({ types, after: () => Promise.reject(new Error("a bug")) });
+    expect(await outcomes(faulty, [renamed(1), moved(2)])).toEqual(["failed", "waiting"]);
+    for (const build of [inbox(), inbox({ types })]) {
+      await query("UPDATE waiting_events SET retry_at = now()");
+      await build.sweep();
+    }
+    expect(await log()).toEqual(["a1", "a2"]);
+  });
+
   test("holds deltas behind an event with no version that failed", async () => {
     const { inbox, moved, log, query } = await setUp();
     let down = true;

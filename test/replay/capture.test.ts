@@ -701,3 +701,11 @@ test("dates that must lie within a window of each other get pseudonyms that do",
   expect(Date.parse(kept[0].payload.asked) - Date.parse(kept[0].payload.delivered)).toBe(86_400_000);
   expect(all).not.toMatch(/2019-05|08:41:27|13:02:55/);
 });
+
+test("a new invariant that reads any pseudonym does not blame the producer", async () => {
+  const properties = { total: { type: "integer", "x-outbox": { unit: "g" } }, each: { type: "integer" } };
+  const { folder } = await captured(jsonSchema(properties), rowWith({ total: 9642, each: 4821 }));
+  folder.write(jsonSchema(properties, { invariants: ["total == each * 2"] }));
+  const { findings } = await folder.report("release");
+  expect(findings.find(({ rule }) => rule === "replay/invariant-broken").fix).toContain("is a pseudonym");
+});

@@ -6,6 +6,8 @@ test.each([
   ["cust-7708:1", "cust-7708", false],
   ["Cust:7708:1", "cust-7708", false],
   ["scan-0146000125-1", "JD0146000125", false],
+  ["read-48151-1", "0000048151", false],
+  ["read48151623x", "AB0048151623", false],
   ["lot-482-3", "482", false],
   ["bid-L77-3", "l77", false],
   ["7708-1", "cust-7708", false],

@@ -161,12 +161,27 @@ test.each([
   "2026-01-02T08:34:05.0+05:30",
   "2026/01/02 03:04:05",
   "2 Jan 2026 3:04:05 AM",
+  "2026-01-02T04:04:05+01:00[Europe/Berlin]",
+  "2026-01-02T03:04:05Z[UTC]",
+  "2026-01-02 04:04:05.000 +0100 CET",
+  "Fri Jan 02 2026 04:04:05 GMT+0100 (Central European Standard Time)",
+  "Fri, 02 Jan 2026 03:04:05 GMT",
   "1767323045",
   "46024.1278356",
   1767323045000,
   1767323045000000,
   new Date(1767323045000),
 ])("%j is a time", (stored) => expect(asTime(stored, "time")).toBe("2026-01-02T03:04:05.000Z"));
+
+test.each([
+  "13.03.2026 15:00:00 CET",
+  "2026-03-13 15:00:00 EST",
+  "2026-03-13-15.00.00.000000",
+  "2026-03-13T15+01",
+  "13 Mar 2026 15:00 CET",
+])("%s is not taken for midnight", (stored) =>
+  expect(() => asTime(stored, "time")).toThrow("time has an unknown layout or zone"),
+);
 
 test("a timestamp that no date can hold makes its message unreadable", () => {
   expect(() => new EnvelopeReader().message({ timestamp: 1e18, value: "{}" })).toThrow("the timestamp is not a date");

@@ -78,6 +78,7 @@ export function producerObstacles(landscape: Landscape, versions: ReadonlyMap<st
   for (const [event, version] of versions) {
     const minReader = minReaderOf(landscape, event, version);
     const raised = minReader > minReaderOf(landscape, event, recordOf(producer, event)?.version ?? 1);
+    const isFirstWritten = Object.keys(producer).length > 0 && recordOf(producer, event) === undefined;
     if (raised && !events.get(event)?.consumersComplete) {
       const message = `Readers older than v${minReader} cannot read v${version}, and the list of consumers is not marked complete.`;
       findings.push(finding(rules.consumersUnknown, { event, message, change: String(minReader) }));
@@ -89,7 +90,16 @@ export function producerObstacles(landscape: Landscape, versions: ReadonlyMap<st
       if (running === undefined && !consumedEvent(consumer, event)) continue;
       // Its last deploy there was recorded, and does not read the event.
       const recorded = landscape.declared.get(name);
-      if (running === undefined && recorded && !Object.hasOwn(recorded.events, event)) continue;
+      if (running === undefined && recorded && !Object.hasOwn(recorded.events, event)) {
+        // A record with no events says that it does not run there.
+        if (!isFirstWritten || Object.keys(recorded.events).length === 0) continue;
+        const message = `${name} (${owner}) is to read this new event, and its deploy in ${environment} would pass it over for good.`;
+        const fix = `Deploy the ${name} that its file now describes, and record that with \`outbox-schema deployed\`.`;
+        const change = `${name} unread ${environment}`;
+        findings.push(finding(rules.consumerBehind, { event, message, fix, change, consumers: [name] }));
+        addTo(waitingFor, name, `${event} as its file has it`);
+        continue;
+      }
       if (running !== undefined && events.get(event)?.retired) {
         const message = `${name} (${owner}) still reads this event in ${environment}, and it is retired.`;
         const fix = `Deploy ${name} without it, and record that with \`outbox-schema deployed\`.`;

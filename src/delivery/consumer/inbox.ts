@@ -180,7 +180,7 @@ export class Inbox<Event extends AnyEvent> {
     const store = this.#store;
     const { eventId, eventType, version } = event;
     const position = await store.lock(client, event);
-    const { processed, waiting, othersWait, earlierWaits } = await store.status(client, event);
+    const { processed, waiting, hasFailed, othersWait, earlierWaits } = await store.status(client, event);
     const isHandled = this.#handlers.has(eventType ?? "");
     // While it handled snapshots alone, ignored events could pass one that failed.
     const isOvertaken = waiting && isHandled && this.#turnOf(version, position) === "past";
@@ -201,6 +201,8 @@ export class Inbox<Event extends AnyEvent> {
     if (turn === "past") return { outcome: "stale", othersWait };
 
     onHandling();
+    // After a rollback, the build that mends its handler is still to come.
+    if (hasFailed && !mayHandle) throw new Error(`its handler failed, and this build has none for ${eventType}`);
     const decoded = mayHandle ? this.options.events.decodeEvent(event.record) : undefined;
     const handler = decoded && this.#handlers.get(decoded.eventType);
     if (version !== undefined) {

@@ -82,18 +82,19 @@ export class Store {
   async status(
     client: Queryable,
     event: Incoming,
-  ): Promise<Record<"processed" | "waiting" | "othersWait" | "earlierWaits", boolean>> {
-    const [[processed, waiting, others, earlier] = []] = await queryText(
+  ): Promise<Record<"processed" | "waiting" | "hasFailed" | "othersWait" | "earlierWaits", boolean>> {
+    const [[processed, failed, others, earlier] = []] = await queryText(
       client,
       `SELECT EXISTS (SELECT FROM processed_events WHERE consumer = $1 AND event_id = $4),
-        EXISTS (SELECT FROM waiting_events WHERE consumer = $1 AND event_id = $4),
+        (SELECT failures > 0 FROM waiting_events WHERE consumer = $1 AND event_id = $4),
         EXISTS (SELECT FROM waiting_events WHERE ${AGGREGATE} AND event_id <> $4),
         EXISTS (SELECT FROM waiting_events WHERE ${AGGREGATE} AND coalesce(aggregate_version < $5, true))`,
       [...this.#keyOf(event), event.eventId, event.version?.toString()],
     );
     return {
       processed: processed === "t",
-      waiting: waiting === "t",
+      waiting: failed != null,
+      hasFailed: failed === "t",
       othersWait: others === "t",
       earlierWaits: earlier === "t",
     };

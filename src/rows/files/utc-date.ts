@@ -13,7 +13,7 @@ const [EARLIEST_SECOND, LATEST_SECOND] = [wordOf("0:00"), wordOf("9:59")];
 const dates = new TextCache((date) => (isUtcTime(`${date}T00:00:00`) ? date : undefined));
 /** In minutes. It is 0 for just the zones that `isUtcTime` takes. */
 const offsets = new TextCache((zone) => {
-  if (isUtcTime(`2000-01-01T00:00:00.0${zone}`)) return 0;
+  if (!/^\d/.test(zone) && isUtcTime(`2000-01-01T00:00:00.0${zone}`)) return 0;
   const [, sign, hours, minutes = 0] = /^([+-])([01]\d)(?::?([0-5]\d))?$/.exec(zone) ?? [];
   return Number(`${sign}1`) * (Number(hours) * 60 + Number(minutes)) || undefined;
 });
