@@ -80,7 +80,9 @@ function asCounts(...operands: [Value, Value]): [Value, Value] {
 /** A span of time and another number of time, counted in the greatest unit that makes both whole. */
 function inCommonUnit(scope: Scope, operands: [Value, Value]): [Value, Value] {
   const months = operands.find(({ type }) => type.calendar);
-  if (months && operands.some(({ type }) => timeOf(type)))
+  const isOtherTime = ({ type }: Value): boolean =>
+    type.calendar ? type.calendar !== months?.type.calendar : timeOf(type) !== undefined;
+  if (months && operands.some(isOtherTime))
     throw new CelError(
       `${months.type.path} counts months or years, which have no fixed length. Multiply it by one that you choose, in the other's unit.`,
     );

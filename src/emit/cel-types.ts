@@ -22,8 +22,8 @@ export interface CelType {
   readonly implicit?: boolean;
   /** Text that is declared to have a unit, and so holds a number; or a message that wraps such text. */
   readonly counts?: boolean;
-  /** A number of months or years. */
-  readonly calendar?: boolean;
+  /** The unit of a number of months or years. */
+  readonly calendar?: string;
   /** A 32-bit float, which is read back with digits that nobody wrote. */
   readonly single?: boolean;
   /** Text, a message or a number that stands for a time. `nanosEach` is set for a number. */
@@ -63,7 +63,7 @@ export function typeOf(shape: Shape, path: string, field?: Field): CelType {
       if (type.kind === "string" && shape.label === "date-time") return { ...type, time: { kind: "timestamp" } };
       if (type.kind === "string" && unit !== undefined) return { ...type, counts: true };
       const nanos = isNumberKind(type) ? NANOS.get(unit?.replace(/^epoch\./, "") ?? "") : undefined;
-      if (nanos === undefined) return { ...type, calendar: unit === "mo" || unit === "a" };
+      if (nanos === undefined) return { ...type, calendar: unit === "mo" || unit === "a" ? unit : undefined };
       const nanosEach = Number(`${nanos}e${shape.type === "decimal" ? 0 : -scale}`);
       return { ...type, time: { kind: unit?.startsWith("epoch.") ? "timestamp" : "duration", nanosEach } };
     }

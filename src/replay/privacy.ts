@@ -10,7 +10,7 @@ import { personalPaths } from "./personal.js";
 import type { Site } from "./site.js";
 
 const IDENTIFIER =
-  /(^|[_\-. ])(ids?|uuid|key|no|number|seq|sequence|nonce|version|offset|code|hash|seed|pin|otp|bin|iin|last_?(4|four)|exp(iry|iration)?_(month|year))$/;
+  /(^|[_\-. ])(ids?|uuid|key|no|number|seq|sequence|nonce|version|offset|code|hash|seed|pin|otp|(card|issuer)_bin|iin|last_?(4|four)|exp(iry|iration)?_(month|year))$|^bin$/;
 const COORDINATE = anyOf(
   "lat lon lng latitude longitude latlng latlon coords? coordinates? gps geo geolocation easting northing utm wgs84 mercator",
 );
@@ -104,11 +104,13 @@ export class Privacy {
   }
 }
 
-/** An invariant may name a record of one field or that field, where a site has only one of those paths for its number. */
+/** The path of the numbers that an invariant reads, which it may name by their list, their record of one field, or that field. */
 function numberPath(root: Site, path: string): string {
   const sites = sitesAt(root, path);
   if (sites.length === 0) return path.replace(/\.value$/, "");
-  const [inner] = sites.find(({ isBox }) => isBox)?.fields.values() ?? [];
+  const [item] = sites.find(({ shape }) => shape.kind === "list")?.inner ?? [];
+  if (item?.isNumber) return item.path;
+  const [inner] = [...sites, item].find((site) => site?.isBox)?.fields.values() ?? [];
   return inner?.path ?? path;
 }
 

@@ -1,6 +1,8 @@
 import { readRegistryIds } from "../history/registry-ids.js";
 import { limitHeapFor } from "../io/heap.js";
-import type { EventHistory } from "../model/contract.js";
+import { eventAnnotations } from "../model/annotations.js";
+import { currentVersion, type EventHistory } from "../model/contract.js";
+import { InputError } from "../model/input-error.js";
 import { BoundedMap } from "../model/remembered.js";
 import type { Row } from "../model/row.js";
 import { didYouMean } from "../model/suggest.js";
@@ -31,6 +33,8 @@ export interface ReplaySetup extends ProjectEvents {
 
 export interface ReplayHooks {
   readonly meter?: Meter;
+  /** An invariant that does not compile stops the run, where it would else be left out. */
+  readonly needsInvariants?: boolean;
   /** A row that it refuses is judged again, so it does not go with a meter. */
   readonly skimmed?: Suffices;
   /** Is told of each row whose type is missing or unknown. */
@@ -80,6 +84,7 @@ export class Replayer {
     const known = this.#judges.get(event);
     if (known) return known;
     const judge = await EventJudge.of(history, objects, this.hooks.meter);
+    if (this.hooks.needsInvariants) requireInvariants(judge);
     this.#judges.set(event, judge);
     if (!this.#dropped.has(event)) this.#meet(event);
     await limitHeapFor(this.#met.length);
@@ -173,6 +178,17 @@ export class Replayer {
     this.#unknown.set(type, fault);
     return fault;
   }
+}
+
+function requireInvariants({ history, reader }: EventJudge): void {
+  const { contract } = currentVersion(history);
+  const { invariants = [] } = eventAnnotations(contract);
+  const lost = invariants.find((text) => !reader.invariants.some(({ expression }) => expression === text));
+  if (lost === undefined) return;
+  throw new InputError(`the invariant \`${lost}\` of ${history.event} is not valid, so no row can be held to it.`, {
+    ...contract.locate?.(),
+    fix: "Run `outbox-schema check`, which says why.",
+  });
 }
 
 function witnessOf(row: Row, judge: EventJudge | undefined): Witness {

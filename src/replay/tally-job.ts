@@ -32,7 +32,7 @@ export function tallyJob(setup: ReplaySetup): Job<TallyData> {
     return fractionIn ? (whole, currency, _, record) => add(whole + fractionIn(record), currency) : add;
   };
 
-  const replayer = new Replayer(setup, { meter });
+  const replayer = new Replayer(setup, { meter, needsInvariants: true });
   return async (part) => {
     const counts = new Counts();
     for await (const batch of readPart(part, replayer.skimInto(counts))) await replayer.replay(batch, counts);

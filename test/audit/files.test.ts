@@ -110,4 +110,8 @@ test("a `--since` that leaves no row does not pass in silence", async () => {
 test("an event that comes again under another schema version is a conflict", async () => {
   const folder = project({ "dump.jsonl": jsonLines([1, 2].map((schemaVersion) => event("a", 1, { schemaVersion }))) });
   expect((await audit(folder, "dump.jsonl")).counts["id-conflict"]).toBe(1);
+  folder.write({
+    "dump.jsonl": jsonLines([undefined, 1, undefined].map((schemaVersion) => event("a", 1, { schemaVersion }))),
+  });
+  expect((await audit(folder, "dump.jsonl")).counts).toEqual({ redelivery: 2 });
 });

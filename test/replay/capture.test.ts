@@ -709,3 +709,27 @@ test("a new invariant that reads any pseudonym does not blame the producer", asy
   const { findings } = await folder.report("release");
   expect(findings.find(({ rule }) => rule === "replay/invariant-broken").fix).toContain("is a pseudonym");
 });
+
+test.each(["replay", "capture"])("%s stops on an invariant that is not valid", async (command) => {
+  const schema = jsonSchema({ net: { type: "integer" } }, { invariants: ["net < gros"] });
+  const folder = project({ ...schema, "dump.jsonl": jsonLines(rowWith({ net: 5 })) });
+  expect(await folder.run(command, "dump.jsonl")).toMatchObject({
+    exit: 2,
+    stderr: expect.stringContaining("`net < gros`"),
+  });
+  expect(existsSync(join(folder.root, "fixtures"))).toBe(false);
+});
+
+test("a list that holds a sensitive number is hidden, and a count for each bin is not", async () => {
+  const count = { type: "integer", "x-outbox": { unit: "1" } };
+  const properties = {
+    bid: { type: "integer", ...sensitive },
+    bids: { type: "array", items: count },
+    units_per_bin: count,
+  };
+  const schema = jsonSchema(properties, { invariants: ["bid in bids"] });
+  const { kept, texts, all } = await captured(schema, rowWith({ bid: 73124, bids: [73124], units_per_bin: 48 }));
+  expect(kept[0].payload.units_per_bin).toBe(48);
+  expect(texts["Paid.profile.json"]).not.toContain("bids");
+  expect(all).not.toContain("73124");
+});

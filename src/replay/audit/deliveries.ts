@@ -12,6 +12,8 @@ import { auditRules, rowRules } from "./rules.js";
 interface Delivery extends Witness {
   readonly version?: bigint;
   readonly fingerprint: number;
+  /** 0 if the row names none. */
+  readonly schemaVersion: number;
   /** Its event id holds a value of the payload, which is not kept. */
   readonly isIdTelling: boolean;
   readonly topic?: string;
@@ -21,6 +23,7 @@ interface Delivery extends Witness {
 
 type Stored = [
   fingerprint: number,
+  schemaVersion: number,
   source: number,
   place: number | string,
   isIdTelling: number,
@@ -78,6 +81,7 @@ export class Deliveries {
     const place = origin.line ?? origin.position ?? "";
     const stored: Stored = [
       fingerprint(row),
+      row.schemaVersion ?? 0,
       this.#sources.length - 1,
       place,
       Number(quotesPayload(eventId ?? "", row.payload)),
@@ -112,8 +116,10 @@ export class Deliveries {
 
   #checkRepeats(rows: readonly Delivery[]): void {
     const seen = new Set<number>();
+    let named = 0;
     for (const row of rows) {
-      if (seen.has(row.fingerprint)) this.#redelivered(row);
+      named ||= row.schemaVersion;
+      if (seen.has(row.fingerprint) && (row.schemaVersion || named) === named) this.#redelivered(row);
       else if (seen.size > 0)
         this.#report(auditRules.idConflict, row, "An event has the id of another that differs from it.");
       seen.add(row.fingerprint);
@@ -205,13 +211,14 @@ export class Deliveries {
   }
 
   #parse(line: string): Delivery {
-    const [print, index, place, isIdTelling, eventId, aggregateId, version, occurredAt, topic, partition, offset] =
-      JSON.parse(line) as Stored;
+    const [print, schemaVersion, index, place, isIdTelling, ...known] = JSON.parse(line) as Stored;
+    const [eventId, aggregateId, version, occurredAt, topic, partition, offset] = known;
     const source = this.#sources[index] as string;
     const origin: RowOrigin = typeof place === "number" ? { source, line: place } : { source, position: place };
     // JSON has written each missing value as null.
     return {
       fingerprint: print,
+      schemaVersion,
       isIdTelling: isIdTelling === 1,
       origin,
       eventId: eventId ?? undefined,

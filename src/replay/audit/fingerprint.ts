@@ -40,5 +40,5 @@ function contentOf({ payload }: Row): unknown {
 
 /** Tells a redelivery from another event. It is only compared between rows with one id or version, so 32 bits do. */
 export function fingerprint(row: Row): number {
-  return hashValue([row.eventType, row.aggregateId, row.aggregateVersion, row.schemaVersion, contentOf(row)], 0);
+  return hashValue([row.eventType, row.aggregateId, row.aggregateVersion, contentOf(row)], 0);
 }

@@ -188,6 +188,7 @@ export function coverageJob(setup: ReplaySetup, { key, forgotten }: CoverageOpti
   };
   const watched = new Set<string>();
   const replayer = new Replayer(setup, {
+    needsInvariants: true,
     skimmed: (row, value, faults, judge) => watcherOf(judge).addsNothing(row, value, faults),
     judged(row, _, faults, judge) {
       if (!judge) return faults;

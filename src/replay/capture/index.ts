@@ -13,7 +13,7 @@ import { stillApplies } from "../drift/distributions.js";
 import { offer } from "../drift/sample.js";
 import { MIN_ROWS } from "../drift/shift.js";
 import { EventJudge } from "../judge.js";
-import { sitesAt } from "../privacy.js";
+import { isIdentifier, sitesAt } from "../privacy.js";
 import { formatProfile, type Profile, profilePath, readProfile, type Sketch } from "../profile-file.js";
 import { Pseudonyms } from "../pseudonym.js";
 import { loadKey } from "../pseudonym-key.js";
@@ -21,6 +21,7 @@ import { isUnpublishable, pathOfSeries } from "../quantities.js";
 import type { ReplaySetup } from "../replayer.js";
 import { replayRules } from "../rules.js";
 import { type HistoryOptions, openHistory } from "../setup.js";
+import type { Site } from "../site.js";
 import { Plan } from "../stream/plan.js";
 import { scan } from "../stream/scan.js";
 import { Tally } from "../tally.js";
@@ -91,9 +92,10 @@ function mergeCoverage(into: EventCoverage, { coverage, sketches }: EventCoverag
 
 function addSketches({ sketches }: Profile, found: EventCoverage["sketches"], judge: EventJudge): void {
   // A field may have been marked since it was sketched.
+  const isUnfit = (site: Site): boolean =>
+    isUnpublishable(site, judge.privacy) || (site.isNumber && isIdentifier(site));
   for (const series of sketches.keys())
-    if (sitesAt(judge.root, pathOfSeries(series)).some((site) => isUnpublishable(site, judge.privacy)))
-      sketches.delete(series);
+    if (sitesAt(judge.root, pathOfSeries(series)).some(isUnfit)) sketches.delete(series);
   for (const [series, { clear, ...sketch }] of found) {
     const known = sketches.get(series);
     if (known && !stillApplies(known, sketch.unit, judge)) sketches.delete(series);

@@ -5,7 +5,7 @@ import { compareText } from "../../model/words.js";
 import type { Meaning } from "../../semantics/meaning.js";
 import { factorBetween } from "../../semantics/same-unit.js";
 import type { EventJudge } from "../judge.js";
-import { sitesAt } from "../privacy.js";
+import { isIdentifier, sitesAt } from "../privacy.js";
 import type { Profile, Sketch } from "../profile-file.js";
 import { compileMagnitudes, isUnpublishable, type Magnitude, pathOfSeries } from "../quantities.js";
 import { driftRules } from "../rules.js";
@@ -110,7 +110,8 @@ export function shiftedScales(
     ...[...profile.sketches].flatMap(([series, { sample }]) => (sample.length >= MIN_ROWS ? pathOfSeries(series) : [])),
   ];
   for (const path of samples.length < MIN_ROWS ? [] : new Set(usualPaths)) {
-    if (sampledPaths.has(path) || !sitesAt(judge.root, path).some(({ field }) => field && !field.deprecated)) continue;
+    const isWatched = (site: Site): boolean => site.field?.deprecated === false && !isIdentifier(site);
+    if (sampledPaths.has(path) || !sitesAt(judge.root, path).some(isWatched)) continue;
     const message = "History has values here, and every sample has zero or none.";
     findings.push(
       finding(driftRules.notCompared, {
