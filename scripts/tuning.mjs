@@ -61,6 +61,7 @@ export const lazyBuiltins = {
 const CHUNKS = {
   cli: ["cli/launch", "cli/report", "cli/gate-flags", "commands/check", "commands/generate"],
   project: [
+    "io/address",
     "runtime/fraction",
     "runtime/currencies",
     "model/[\\w-]+",

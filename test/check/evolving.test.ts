@@ -120,7 +120,10 @@ test("--correct relabels, converts nothing, and covers no structural change", as
   await shop.release("--correct", "--reason", "Always cents");
   expect(shop.version(2)).toMatchObject({ kind: "correction", minReader: 1 });
   const report = await shop.report("check", "--against", "main", "--frozen");
-  expect([report.errors, report.findings[0].message]).toEqual([[], "v2 relabels earlier versions: Always cents"]);
+  expect([report.errors, report.findings[0].message]).toEqual([
+    [],
+    "v2 relabels earlier versions: Always cents\nIt relabels amount.",
+  ]);
   expect((await decoded(shop, 1, [{ amount: 250 }]))[0].amount).toBe(250n);
   shop.edit(paid({ amount: { type: "long", says: major } }));
   expect(await shop.errors()).toEqual(["semantics/unit-changed amount"]);
